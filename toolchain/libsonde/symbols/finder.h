@@ -1,0 +1,35 @@
+/* Finds the objects that a recording names, and owns them. Not for use by two threads at once. */
+#ifndef SONDE_SYMBOLS_FINDER_H
+#define SONDE_SYMBOLS_FINDER_H
+
+#include "object.h"
+
+struct sonde_finder;
+
+struct sonde_finder *sonde_finder_new(void);
+void sonde_finder_free(struct sonde_finder *finder);
+
+/* --elf: an ELF file or an nm or System.map listing, which may be compressed. */
+bool sonde_finder_add_file(struct sonde_finder *finder, const char *path,
+                           struct sonde_error *error);
+/* --sysroot: the folder that stands for the guest's root. */
+void sonde_finder_set_sysroot(struct sonde_finder *finder, const char *folder);
+
+/* The object that the guest knew by this path ("/lib/libc.so: .text" will do) and build ID (hex;
+ * NULL or "" if unknown). NULL, with a warning, if it is missing or does not match. Repeated
+ * calls give the same answer and no second warning. Call it only once an address needs it. */
+struct sonde_object *sonde_finder_object(struct sonde_finder *finder, const char *guest_path,
+                                         const char *build_id);
+
+/* An address that no mapping covers: the kernel's, or a program's where the kernel records no
+ * mappings. Pass the kernel's build ID if the recording has one, and for a user address the
+ * process's executable or name if it has one; else NULL. */
+bool sonde_finder_place_kernel(struct sonde_finder *finder, const char *build_id, uint64_t address,
+                               struct sonde_place *place);
+bool sonde_finder_place_unmapped(struct sonde_finder *finder, const char *executable,
+                                 uint64_t address, struct sonde_place *place);
+
+/* Whole sentences on what was missing, refused or failed so far; NULL after the last. */
+const char *sonde_finder_warning(const struct sonde_finder *finder, size_t index);
+
+#endif
