@@ -1,0 +1,96 @@
+/* The profiling syscalls, as programs and kernels both see them. */
+#ifndef SONDE_CALLS_H
+#define SONDE_CALLS_H
+
+#include "format.h"
+
+/* A pid of -1 is the whole system. Errors are returned negated, with Linux's numbers. */
+enum sonde_call {
+    /* (pid, mask): SONDE_CALL_START with every other option at its default. */
+    SONDE_CALL_ENABLE = 1000,
+    SONDE_CALL_DISABLE = 1001,     /* (pid) */
+    SONDE_CALL_FREE_BUFFER = 1002, /* (pid) */
+    /* (type, arg1, arg2), where type is the mask bit of malloc (size, pointer), free (pointer) or
+     * signpost (string, any value), or one of SONDE_PERF_SPAN_*. Any other type is EINVAL. */
+    SONDE_CALL_EVENT = 1003,
+    /* (text, size) -> index. Index 0 is the empty string, and the answer while nothing records. */
+    SONDE_CALL_REGISTER_STRING = 1004,
+    /* (pid, const struct sonde_options *). Where the pid has a recording already, its mask and any
+     * rate given change, and its events, buffer, mode and depth stay. */
+    SONDE_CALL_START = 1005,
+    /* (pid, buffer, size, flags) -> bytes. Moves whole chunks out of the recording; written one
+     * after the other they are a .sonde file. It waits for some (EINTR on a signal): in stream mode
+     * for a second at most, else until the recording is off. 0 means that it is off and all is
+     * read. A buffer of SONDE_MAX_CHUNK_SIZE always holds a chunk; too small a one is EINVAL. */
+    SONDE_CALL_READ = 1006,
+    SONDE_CALL_STATUS = 1007 /* (pid, struct sonde_status *), whose size the caller sets */
+};
+
+enum sonde_error {
+    SONDE_EPERM = 1,
+    SONDE_ESRCH = 3,
+    SONDE_E2BIG = 7, /* a string too long, or options that this kernel does not know */
+    SONDE_EAGAIN = 11,
+    SONDE_ENOMEM = 12, /* also: over a user's cap */
+    SONDE_EFAULT = 14,
+    SONDE_EINVAL = 22, /* also: reading or freeing where there is no recording */
+    SONDE_ENOSPC = 28, /* a user's strings are at their limit */
+    SONDE_ENOSYS = 38,
+    SONDE_ENOTSUP = 95
+};
+
+#define SONDE_PERF_SPAN_BEGIN (SONDE_MASK(SONDE_SIGNPOST) | 1u << 29)
+#define SONDE_PERF_SPAN_END (SONDE_MASK(SONDE_SIGNPOST) | 1u << 30)
+
+#define SONDE_DEFAULT_RATE_HZ 1000
+#define SONDE_MAX_RATE_HZ 100000
+#define SONDE_DEFAULT_DEPTH 128
+#define SONDE_DEFAULT_STACK_COPY 16384 /* what `--unwind dwarf` asks for */
+#define SONDE_MAX_STACK_COPY 49152
+#define SONDE_DEFAULT_BUFFER_SIZE ((uint32_t)4 << 20)
+#define SONDE_MIN_BUFFER_SIZE ((uint32_t)16 << 10) /* through a syscall */
+#define SONDE_MAX_BUFFER_SIZE ((uint32_t)1 << 30)
+
+/* For each user but root. */
+#define SONDE_USER_BUFFER_CAP ((uint32_t)64 << 20)
+#define SONDE_USER_RECORDING_CAP 16
+
+#define SONDE_MAX_STRING_SIZE 1024
+#define SONDE_USER_STRING_CAP 1024 /* distinct strings for each user, root too */
+
+enum sonde_option_flag {
+    SONDE_NO_STACKS = 1,   /* `--depth 0` */
+    SONDE_NO_CHILDREN = 2, /* children forked from now on are followed unless this is set */
+    /* The caller will read it: it leaves no NAME_PID.profile, and stays, under its pid, after its
+     * last process has gone (which turns it off), until it is freed or the caller exits. In stream
+     * mode, processes that outrun the caller wait for it. */
+    SONDE_HELD = 4,
+    SONDE_OPTION_FLAGS = 7
+};
+
+/* A field left at 0 takes its default. New fields go at the end. */
+struct sonde_options {
+    uint32_t size; /* of this struct, as the caller knows it */
+    uint32_t flags;
+    uint64_t event_mask; /* unknown bits are ignored; SONDE_MASK_STATE is always on */
+    uint64_t buffer_size;
+    uint32_t mode; /* enum sonde_mode */
+    uint32_t rate_hz;
+    uint32_t depth;
+    uint32_t stack_copy_size; /* not 0: copy registers and stack, in place of the walk */
+};
+
+enum sonde_read_flag {
+    SONDE_READ_NOW = 1 /* flush what is being written, and never wait: EAGAIN if there is nothing */
+};
+
+struct sonde_status {
+    uint32_t size;
+    uint32_t is_on;
+    uint64_t event_mask;
+    uint64_t buffer_size;
+    uint64_t events;  /* all that happened, lost ones too */
+    uint64_t dropped; /* for want of room; what a ring overwrote shows only in the dump */
+};
+
+#endif

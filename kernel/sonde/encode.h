@@ -1,0 +1,85 @@
+/* The format's arithmetic: variable-length integers and the checksum. */
+#ifndef SONDE_ENCODE_H
+#define SONDE_ENCODE_H
+
+#include "format.h"
+
+#if defined(__BYTE_ORDER__) && __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
+#error "Sonde supports little-endian CPUs only"
+#endif
+
+#define SONDE_MAX_VARINT 10
+
+/* Views of bytes that need no alignment, and no call to memcpy. */
+struct __attribute__((packed, may_alias)) sonde_loose16 {
+    uint16_t value;
+};
+struct __attribute__((packed, may_alias)) sonde_loose32 {
+    uint32_t value;
+};
+struct __attribute__((packed, may_alias)) sonde_loose_word {
+    uintptr_t value;
+};
+
+/* LEB128. Returns the byte after it. */
+static inline uint8_t *sonde_put_varint(uint8_t *out, uint64_t value)
+{
+    while (value >= 0x80) {
+        *out++ = (uint8_t)(value | 0x80);
+        value >>= 7;
+    }
+    *out = (uint8_t)value;
+    return out + 1;
+}
+
+/* 0, -1, 1, -2... become 0, 1, 2, 3..., so that small differences of either sign are short. */
+static inline uintptr_t sonde_zigzag(uintptr_t value)
+{
+    return value << 1 ^ (uintptr_t)((intptr_t)value >> (sizeof value * 8 - 1));
+}
+
+/* One to one in each argument, so a change within any one word always changes the checksum. */
+static inline uint32_t sonde_checksum_step(uint32_t sum, uint32_t word)
+{
+    sum = (sum ^ word) * 0x9e3779b1u;
+    return sum << 13 | sum >> 19;
+}
+
+static inline uint32_t sonde_checksum(uint32_t sum, const void *data, size_t size)
+{
+    const struct sonde_loose32 *word = (const struct sonde_loose32 *)data;
+#ifndef __OPTIMIZE_SIZE__
+    for (; size >= 32; size -= 32, word += 8) {
+#pragma GCC unroll 8
+        for (int i = 0; i < 8; i++)
+            sum = sonde_checksum_step(sum, word[i].value);
+    }
+#endif
+    for (; size >= 4; size -= 4)
+        sum = sonde_checksum_step(sum, word++->value);
+    for (size_t i = 0; i < size; i++)
+        sum = sonde_checksum_step(sum, ((const uint8_t *)word)[i]);
+    return sum;
+}
+
+/* The checksum that a chunk has once its seal is `seal`. `header` may be a copy. */
+static inline uint32_t sonde_chunk_checksum(const struct sonde_chunk_header *header, uint8_t seal,
+                                            const void *payload)
+{
+    const size_t after_seal = offsetof(struct sonde_chunk_header, cpu);
+    uint32_t sum = sonde_checksum_step(SONDE_MAGIC_LOW,
+                                       header->version | (uint32_t)header->word_size << 8 |
+                                           (uint32_t)header->kind << 16 | (uint32_t)seal << 24);
+    sum = sonde_checksum(sum, (const uint8_t *)header + after_seal,
+                         offsetof(struct sonde_chunk_header, checksum) - after_seal);
+    return sonde_checksum(sum, payload, header->length);
+}
+
+/* The CHECK of a log line, where `id` is the chunk's checksum. */
+static inline uint32_t sonde_log_line_checksum(uint32_t id, uint32_t offset, const void *bytes,
+                                               size_t size)
+{
+    return sonde_checksum(sonde_checksum_step(id, offset), bytes, size);
+}
+
+#endif

@@ -1,0 +1,260 @@
+/* The bytes of a recording, for writers and readers alike. meta/docs/format.md is the text. */
+#ifndef SONDE_FORMAT_H
+#define SONDE_FORMAT_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#define SONDE_FORMAT_VERSION 1
+
+/* "\x89SONDE\r\n", as two little-endian words. */
+#define SONDE_MAGIC_LOW 0x4e4f5389u
+#define SONDE_MAGIC_HIGH 0x0a0d4544u
+
+#define SONDE_MAX_CHUNK_SIZE 65536 /* header included */
+#define SONDE_MAX_DEPTH 1024
+#define SONDE_MAX_FIELDS 127
+#define SONDE_MAX_BUILD_ID 32
+#define SONDE_HIDDEN_ADDRESS 0xdeadc0deu
+
+struct sonde_chunk_header {
+    uint32_t magic[2];
+    uint8_t version;
+    uint8_t word_size; /* 4 or 8 */
+    uint8_t kind;      /* enum sonde_chunk_kind */
+    uint8_t seal;      /* enum sonde_seal */
+    uint16_t cpu;
+    uint8_t lane;     /* a nesting level, or SONDE_LANE_* */
+    uint8_t clock;    /* enum sonde_clock */
+    uint32_t boot_id; /* with recording_id, names the recording */
+    uint32_t recording_id;
+    uint32_t sequence; /* from 0, per kind, CPU and lane */
+    uint32_t length;   /* of the payload that follows */
+    uint64_t base_time;
+    uint64_t ticks_per_second;
+    uint16_t elf_machine;
+    uint16_t reserved;
+    uint32_t checksum;
+};
+
+enum sonde_chunk_kind {
+    SONDE_CHUNK_RECORDS = 0,
+    SONDE_CHUNK_DESCRIPTION = 1, /* one SONDE_RECORD_DESCRIPTION; the highest sequence holds */
+    SONDE_CHUNK_LEDGER = 2,      /* struct sonde_ledger_times, then a word for each counted type */
+    SONDE_CHUNK_WATERMARK = 3,   /* empty: no record before base_time follows */
+    SONDE_CHUNK_AUX = 4          /* a 64-bit offset in the trace, then the bytes from there */
+};
+
+/* Four bits apart, so that one flipped bit cannot turn one into another. */
+enum sonde_seal {
+    SONDE_OPEN = 0x0f,   /* being written: no checksum */
+    SONDE_SEALED = 0xf0, /* checksummed by the kernel that wrote it */
+    SONDE_RESCUED = 0x3c /* found open in a dead kernel and checksummed then: unverified */
+};
+
+enum {
+    SONDE_LANE_STATE = 0x80,  /* what gives addresses meaning */
+    SONDE_LANE_REFUSED = 0x81 /* only a ledger: events nested too deep for any writer */
+};
+
+enum sonde_clock {
+    SONDE_CLOCK_WALL = 0,
+    SONDE_CLOCK_INSTRUCTIONS = 1
+};
+
+struct sonde_ledger_times {
+    uint64_t last_event; /* recorded or dropped */
+    uint64_t first_drop; /* since the writer last had a chunk; 0 if none */
+};
+
+/* A record: tag, field count, time, fields, then bytes and a stack if the tag says so. */
+enum {
+    SONDE_TAG_TYPE = 0x3f,
+    SONDE_TAG_STACK = 0x40,
+    SONDE_TAG_BYTES = 0x80
+};
+
+/*
+ * Each type's fields are listed in order; absent ones at the end read as 0. `~` marks a difference
+ * from the last such field in the chunk, and `-` a signed value: both are zigzag coded.
+ */
+enum sonde_type {
+    /* Events. The mask bit of each is 1 << type. */
+    SONDE_SAMPLE = 0,
+    SONDE_MALLOC = 1,         /* ~ptr, size */
+    SONDE_FREE = 2,           /* ~ptr (shared with malloc) */
+    SONDE_MMAP = 3,           /* flags, ptr, size, offset, build ID's size; bytes: build ID, name */
+    SONDE_MUNMAP = 4,         /* flags, ptr, size */
+    SONDE_PROCESS_CREATE = 5, /* flags, parent pid; bytes: executable */
+    SONDE_PROCESS_EXEC = 6,   /* flags; bytes: executable */
+    SONDE_PROCESS_EXIT = 7,   /* status, as a shell gives it: 128 + N for signal N */
+    SONDE_THREAD_CREATE = 8,  /* flags, parent tid; bytes: a name, if it has one */
+    SONDE_THREAD_EXIT = 9,
+    SONDE_CONTEXT_SWITCH = 10, /* next pid, next tid, reason | SONDE_SWITCH_FOLLOWED */
+    SONDE_KMALLOC = 11,        /* ~ptr, size */
+    SONDE_KFREE = 12,          /* ~ptr (shared with kmalloc), size */
+    SONDE_PAGE_FAULT = 13,     /* ~address, access */
+    SONDE_SYSCALL = 14,        /* number */
+    SONDE_SIGNPOST = 15,       /* string, argument, kind; a span adds run ticks, own ticks */
+    /* Written when the operation ends: kind, duration in ticks, -result, -fd, -dirfd, options,
+     * mode, offset, size, buffer; bytes: the path. */
+    SONDE_FILESYSTEM = 16,
+    /* The function's name as a string, then 0 and the arguments, or 1, the result and the duration
+     * in ticks. */
+    SONDE_PROBE = 17,
+    SONDE_PROVIDER = 18, /* its definition as a string, then its values; bytes: its texts */
+    SONDE_AUX = 19,      /* trace kind, offset, size, bytes lost before it */
+    SONDE_EVENT_TYPES = 20,
+
+    /* Records that complete or explain events. Their loss is counted too. */
+    SONDE_RECORD_SYSCALL_EXIT = 24, /* -result */
+    SONDE_RECORD_SWITCH_IN = 25,    /* this thread follows one that is not in the recording */
+    SONDE_RECORD_STRING = 26,       /* index; bytes: the text */
+    SONDE_RECORD_RUN_TIME = 27,     /* see enum sonde_run_time_field */
+    SONDE_RECORD_RESTATE = 28,      /* 0 before the present state is written, 1 after */
+    SONDE_COUNTED_TYPES = 32,
+
+    /* Framing. */
+    SONDE_RECORD_THREAD = 32, /* pid, tid: whose the records after it are */
+    /* First in a chunk: ticks since the writer's last event, ticks since its first drop plus one
+     * (0 if none), then how many records of each type it was given before this chunk. */
+    SONDE_RECORD_TALLY = 33,
+    SONDE_RECORD_DESCRIPTION = 34 /* see enum sonde_description_field; bytes: kernel's build ID */
+};
+
+#define SONDE_MASK(type) ((uint32_t)1 << (type))
+#define SONDE_MASK_ALL (SONDE_MASK(SONDE_EVENT_TYPES) - 1)
+/* mmap to thread_exit: recorded whatever the mask says. */
+#define SONDE_MASK_STATE (SONDE_MASK(SONDE_THREAD_EXIT + 1) - SONDE_MASK(SONDE_MMAP))
+
+/* The flags of mapping, process and thread events. */
+enum {
+    SONDE_RESTATED = 1,   /* it describes what was there already */
+    SONDE_EXECUTABLE = 2, /* a mapping of code */
+    SONDE_IN_KERNEL = 4,  /* a mapping in the kernel, such as a module: every process has it */
+    SONDE_UNFOLLOWED = 8  /* an exec of a set-id program: the recording leaves this process */
+};
+
+enum sonde_switch_reason {
+    SONDE_PREEMPTED = 0,
+    SONDE_BLOCKED = 1,
+    SONDE_EXITED = 2,
+    SONDE_SWITCH_REASON = 3,
+    SONDE_SWITCH_FOLLOWED = 4 /* the next thread is in the recording, and owns the next records */
+};
+
+enum sonde_access {
+    SONDE_ACCESS_READ = 0,
+    SONDE_ACCESS_WRITE = 1,
+    SONDE_ACCESS_EXECUTE = 2
+};
+
+enum sonde_signpost_kind {
+    SONDE_INSTANT = 0,
+    SONDE_SPAN_BEGIN = 1,
+    SONDE_SPAN_END = 2
+};
+
+enum sonde_file_operation {
+    SONDE_FILE_OPEN = 0,
+    SONDE_FILE_CLOSE = 1,
+    SONDE_FILE_READ = 2,
+    SONDE_FILE_PREAD = 3,
+    SONDE_FILE_PREADV = 4,
+    SONDE_FILE_WRITE = 5
+};
+
+enum sonde_trace_kind {
+    SONDE_TRACE_BTS = 1,
+    SONDE_TRACE_PT = 2
+};
+
+/* A reading of one thread's running totals. Only differences between readings mean anything. */
+enum sonde_run_time_field {
+    SONDE_RUN_TIME_IS_BASELINE, /* 1: what came since the last reading was not recorded */
+    SONDE_RUN_TIME_TICKS,       /* on a CPU, the profiler's own included */
+    SONDE_RUN_TIME_OWN_TICKS,   /* in the profiler */
+    /* Present where the port counts them. */
+    SONDE_RUN_TIME_SWITCHES,
+    SONDE_RUN_TIME_FAULTS,
+    SONDE_RUN_TIME_SYSCALLS,
+    SONDE_RUN_TIME_INSTRUCTIONS,
+    SONDE_RUN_TIME_CYCLES,
+    SONDE_RUN_TIME_FIELDS
+};
+
+enum sonde_description_field {
+    SONDE_DESCRIBE_FLAGS, /* SONDE_IS_* */
+    SONDE_DESCRIBE_MASK,  /* every type that was on at some time */
+    SONDE_DESCRIBE_MODE,
+    SONDE_DESCRIBE_SAMPLING,
+    SONDE_DESCRIBE_RATE_HZ,
+    SONDE_DESCRIBE_DEPTH,
+    SONDE_DESCRIBE_STACK_COPY_SIZE,
+    SONDE_DESCRIBE_CPUS,
+    SONDE_DESCRIBE_ROOT_PID,
+    SONDE_DESCRIBE_KERNEL_TEXT, /* where the kernel's code was loaded; 0 if unknown or hidden */
+    SONDE_DESCRIBE_KERNEL_TEXT_SIZE,
+    SONDE_DESCRIBE_START_TIME,
+    SONDE_DESCRIBE_STOP_TIME,     /* 0 while it is on */
+    SONDE_DESCRIBE_SAMPLE_SOURCE, /* enum sonde_sample_source */
+    SONDE_DESCRIBE_SAMPLE_PERIOD, /* counts between samples, where the source is a counter */
+    SONDE_DESCRIPTION_FIELDS
+};
+
+enum {
+    SONDE_IS_SYSTEM_WIDE = 1,
+    SONDE_IS_UNPRIVILEGED = 2, /* kernel addresses are hidden */
+    SONDE_IS_LINUX_ABI = 4     /* syscall numbers are Linux's for this CPU */
+};
+
+enum sonde_mode {
+    SONDE_FILL = 0,  /* stop when full */
+    SONDE_RING = 1,  /* keep the newest */
+    SONDE_STREAM = 2 /* a reader drains it meanwhile */
+};
+
+enum sonde_sampling {
+    SONDE_SAMPLING_NONE = 0,
+    SONDE_SAMPLING_INTERRUPT = 1, /* blind while interrupts are masked */
+    SONDE_SAMPLING_NMI = 2,
+    SONDE_SAMPLING_DEBUGGER = 3 /* stopped from outside, through a gdb stub */
+};
+
+enum sonde_sample_source {
+    SONDE_ON_TIME = 0,
+    SONDE_ON_INSTRUCTIONS = 1,
+    SONDE_ON_CYCLES = 2
+};
+
+/* A stack begins with one byte: the kernel part's bits, and above them the user part's. */
+enum {
+    SONDE_PART_WALKED = 1, /* present; the next three say what differs from its last value */
+    SONDE_PART_PC = 2,
+    SONDE_PART_HINTS = 4,
+    SONDE_PART_CALLERS = 8,
+    SONDE_PART_COPIED = 2, /* as the whole four bits: registers and a copy of the stack */
+    SONDE_USER_PART_SHIFT = 4
+};
+
+/* A hint mask has bit N for the word at sp + N words, and this bit for the link register. */
+enum {
+    SONDE_HINT_SLOTS = 6,
+    SONDE_HINT_LINK = 1 << SONDE_HINT_SLOTS
+};
+
+/* How a walk ended, if not at the outermost frame. */
+enum {
+    SONDE_WALK_CUT = 1,         /* at the depth limit */
+    SONDE_WALK_BAD_POINTER = 2, /* at a frame pointer that could not be one */
+    SONDE_WALK_FLAG_BITS = 2
+};
+
+/* Among kernel callers, the word ~mask announces an interrupted pc and the hints in that mask. */
+#define SONDE_INTERRUPT_MARKERS 128
+
+/* A serial log's line is "@sonde:ID:OFFSET:BASE64:CHECK@", for this many bytes of a chunk. */
+#define SONDE_LOG_PREFIX "@sonde:"
+#define SONDE_LOG_LINE_BYTES 72
+
+#endif
