@@ -17,9 +17,11 @@ void sonde_finder_set_sysroot(struct sonde_finder *finder, const char *folder);
 
 /* The object that the guest knew by this path ("/lib/libc.so: .text" will do) and build ID (hex;
  * NULL or "" if unknown). NULL, with a warning, if it is missing or does not match. Repeated
- * calls give the same answer and no second warning. Call it only once an address needs it. */
+ * calls give the same answer and no second warning. Call it only once an address needs it.
+ * `placement` may be NULL; it lets a given file of another name stand in where its code fits. */
 struct sonde_object *sonde_finder_object(struct sonde_finder *finder, const char *guest_path,
-                                         const char *build_id);
+                                         const char *build_id,
+                                         const struct sonde_placement *placement);
 
 /* An address that no mapping covers: the kernel's, or a program's where the kernel records no
  * mappings. Pass the kernel's build ID if the recording has one, and for a user address the

@@ -18,7 +18,8 @@ struct sonde_caller_hint {
 };
 
 enum sonde_walk_end {
-    SONDE_WALK_AT_ROOT, /* a null frame pointer, an interrupt frame or the entry from user mode */
+    SONDE_WALK_AT_ROOT,      /* a null frame pointer */
+    SONDE_WALK_AT_INTERRUPT, /* an interrupt frame, or the entry from user mode */
     SONDE_WALK_AT_LIMIT,
     SONDE_WALK_AT_BAD_POINTER,
 };
