@@ -1,4 +1,16 @@
-/* libsonde: reads Sonde's recordings and other profilers' files. */
+/* libsonde: reads Sonde's recordings, and other profilers' files, as one stream of events.
+ *
+ *     struct sonde_error error;
+ *     struct sonde_profile *profile = sonde_profile_open("app.sonde", NULL, &error);
+ *     for (const struct sonde_event *event; (event = sonde_profile_next(profile));)
+ *         ...
+ *     sonde_profile_close(profile);
+ *
+ * The library never prints or exits. A profile belongs to one thread at a time. Unless a comment
+ * says otherwise, pointers are never NULL and last until the profile is closed, equal strings are
+ * equal pointers, and times are nanoseconds since the guest's boot. An `index` or id counts up
+ * without gaps, so it suits an array. Strings are the input's own bytes: escape them for display.
+ */
 #ifndef LIBSONDE_H
 #define LIBSONDE_H
 
@@ -6,11 +18,428 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* Why a call failed, as a line for a person. */
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Why a call failed, as a line for a person. Any function takes NULL in its place. */
 struct sonde_error {
     char message[512];
 };
 
+/* Processes and threads */
+
+/* One life of a pid: when a pid is used again, that is another process. */
+struct sonde_profile_process {
+    uint32_t index;
+    int64_t pid;            /* -1 if the input has none */
+    const char *name;       /* the last part of `executable`; "" if the input has none */
+    const char *executable; /* the last that it ran; "" if unknown */
+    const struct sonde_profile_process *parent; /* NULL if not in the recording */
+    uint64_t start_ns, end_ns;                  /* of its first and last event */
+    bool has_exited;
+    int64_t exit_status;
+};
+
+struct sonde_counter_total {
+    const char *name; /* "instructions" */
+    uint64_t value;
+};
+
+struct sonde_profile_thread {
+    uint32_t index;
+    int64_t tid;      /* -1 if the input has none */
+    const char *name; /* its own if it has one, else its process's */
+    const struct sonde_profile_process *process;
+    uint64_t start_ns, end_ns;
+    bool is_idle;         /* it stands for a CPU with nothing to do */
+    bool has_run_time;    /* the next two were measured, not estimated from samples */
+    uint64_t run_ns;      /* on a CPU, without the profiler's own time */
+    uint64_t overhead_ns; /* the profiler's own time */
+    const struct sonde_counter_total *counters;
+    size_t counter_count;
+};
+
+/* Stacks */
+
+/* What was mapped where. Processes that have the same thing at the same place share one. */
+struct sonde_profile_mapping {
+    uint32_t index;
+    uint64_t start, size, file_offset;
+    bool has_file_offset;
+    const char *name;
+    const char *build_id; /* lower-case hex; "" if unknown */
+};
+
+struct sonde_function {
+    uint32_t index;
+    const char *name;   /* demangled; "libc.so+0x1a2b" or "0x401a2b" when unresolved */
+    const char *object; /* the file's name without its folder; "[kernel]"; "" if unknown */
+    bool is_kernel, is_resolved;
+};
+
+/* One address in one mapping, or one named frame of an imported file. */
+struct sonde_frame {
+    uint32_t index;
+    uint64_t address; /* at run time; 0 if the input has none */
+    bool is_kernel;
+    bool is_return; /* a return address: its function and lines are those of address - 1 */
+    const struct sonde_function *function;
+    const struct sonde_profile_mapping *mapping; /* NULL if none covers it */
+};
+
+struct sonde_line {
+    const struct sonde_function *function;
+    const char *file; /* "" if unknown */
+    uint32_t line;    /* 0 if unknown */
+};
+
+enum {
+    SONDE_STACK_IS_CUT = 1,        /* outer frames were left off at the depth limit */
+    SONDE_STACK_IS_BROKEN = 2,     /* the walk met code that it could not see through */
+    SONDE_STACK_IS_UNRESOLVED = 4, /* some frame has no name */
+};
+
+/* Stacks form a tree: each is its innermost frame, and its caller's stack, whose id is smaller.
+ * Id 0 is the empty stack. Equal stacks have equal ids, in every process and every walk. */
+struct sonde_stack {
+    uint32_t caller;
+    uint32_t frame;
+    uint16_t depth;
+    uint16_t flags; /* of the whole stack */
+};
+
+enum {
+    SONDE_DEEPEST_STACK = 16384
+};
+
+/* Events */
+
+enum sonde_type {
+    SONDE_TYPE_SAMPLE,
+    SONDE_TYPE_MALLOC,
+    SONDE_TYPE_FREE,
+    SONDE_TYPE_MMAP,
+    SONDE_TYPE_MUNMAP,
+    SONDE_TYPE_PROCESS_CREATE,
+    SONDE_TYPE_PROCESS_EXEC,
+    SONDE_TYPE_PROCESS_EXIT,
+    SONDE_TYPE_THREAD_CREATE,
+    SONDE_TYPE_THREAD_EXIT,
+    SONDE_TYPE_CONTEXT_SWITCH,
+    SONDE_TYPE_KMALLOC,
+    SONDE_TYPE_KFREE,
+    SONDE_TYPE_PAGE_FAULT,
+    SONDE_TYPE_SYSCALL,
+    SONDE_TYPE_SIGNPOST,
+    SONDE_TYPE_FILESYSTEM,
+    SONDE_TYPE_PROBE,
+    SONDE_TYPE_PROVIDER,
+    SONDE_TYPE_AUX,
+    SONDE_TYPE_LOST, /* not an event but a mark: some were lost just before this time */
+    SONDE_TYPE_COUNT
+};
+
+#define SONDE_TYPE_BIT(type) ((uint64_t)1 << (type))
+#define SONDE_EVERY_TYPE (SONDE_TYPE_BIT(SONDE_TYPE_COUNT) - 1)
+
+/* As in the JSON dump, by type; NULL-terminated. */
+extern const char *const sonde_type_names[];
+
+enum sonde_value_kind {
+    SONDE_VALUE_UNSIGNED,
+    SONDE_VALUE_SIGNED,
+    SONDE_VALUE_ADDRESS, /* unsigned, and best shown in hex */
+    SONDE_VALUE_BOOLEAN,
+    SONDE_VALUE_TEXT,
+};
+
+/* A named field of an event. */
+struct sonde_value {
+    const char *name;
+    enum sonde_value_kind kind;
+    bool is_absent;   /* such as the result of a call that never returned; then 0 and "" */
+    uint64_t number;  /* cast a signed one to int64_t */
+    const char *text; /* for SONDE_VALUE_TEXT */
+};
+
+enum {
+    SONDE_MOST_VALUES = 32,
+    SONDE_MOST_ARGUMENTS = 8
+};
+
+/* One kind of event that a provider declared. */
+struct sonde_description {
+    uint32_t index;
+    const char *provider, *name;
+    uint64_t keywords;
+    unsigned level;
+    const struct sonde_value *fields; /* names and kinds only */
+    size_t field_count;
+};
+
+enum sonde_phase {
+    SONDE_PHASE_INSTANT,
+    SONDE_PHASE_BEGIN,
+    SONDE_PHASE_END
+};
+
+struct sonde_event {
+    enum sonde_type type;
+    uint32_t cpu;
+    uint64_t time_ns;
+    const struct sonde_profile_process *process;
+    const struct sonde_profile_thread *thread;
+    const char *command; /* the process's name at this time, which exec changes */
+    uint32_t stack;      /* repaired; kernel frames are inside user frames */
+    bool is_selected;    /* it passes the filter */
+    uint64_t count;      /* how many events this stands for: 1, except in some imported files */
+
+    /* A syscall, probe or filesystem call is at its start, and lasts until it returns. A context
+     * switch lasts until its thread runs again. A span's end has the time since its begin. Without
+     * `has_duration` the other half was never seen. An imported sample may have its weight here. */
+    bool has_duration;
+    uint64_t duration_ns;
+
+    union {
+        struct {
+            uint64_t address, size; /* free and kfree may have no size */
+        } memory;                   /* malloc, free, kmalloc, kfree, munmap */
+        struct {
+            const struct sonde_profile_mapping *mapping;
+        } mmap;
+        struct {
+            int64_t parent; /* a pid for process_create, a tid for thread_create */
+            int64_t status; /* process_exit */
+            const char *executable;
+        } life;
+        struct {
+            int64_t next_pid, next_tid;
+            bool is_blocked;      /* rather than preempted */
+            uint32_t resumed_cpu; /* with has_duration */
+        } context_switch;
+        struct {
+            uint64_t address;
+            const char *access;                          /* "read", "write", "execute"; or "" */
+            const struct sonde_profile_mapping *mapping; /* around the address, or NULL */
+        } page_fault;
+        struct {
+            bool has_number; /* SerenityOS records none */
+            uint64_t number;
+            int64_t result;
+        } syscall;
+        struct {
+            const char *name;
+            uint64_t name_index, argument;
+            enum sonde_phase phase;
+            bool has_run_time; /* for an end: the thread's exact time in the span, as in its totals
+                                */
+            uint64_t run_ns, overhead_ns;
+        } signpost;
+        struct {
+            const char *operation; /* "open", "close", "read", "pread", "preadv", "write"... */
+            const char *path;
+            int64_t fd, result; /* for open, `fd` is the folder's */
+            uint64_t options, mode, offset, size, buffer;
+        } filesystem;
+        struct {
+            const char *function;
+            uint64_t arguments[SONDE_MOST_ARGUMENTS];
+            size_t argument_count;
+            int64_t result;
+        } probe;
+        struct {
+            const struct sonde_description *description;
+            const struct sonde_value *values; /* one for each field; they last like the event */
+        } provider;
+        struct {
+            const char *format;   /* "bts" or "pt" */
+            uint64_t offset;      /* of these bytes in their stream */
+            uint64_t lost;        /* bytes missing just before them */
+            const uint8_t *bytes; /* they last like the event */
+            size_t size;
+        } aux;
+        struct {
+            enum sonde_type type;
+            uint64_t count;
+        } lost;
+    };
+};
+
+/* The event's own fields, under their names in the JSON dump. Returns how many. The names and
+ * kinds depend only on the type and the provider's description, so a zeroed event gives them too.
+ */
+size_t sonde_event_values(const struct sonde_event *event,
+                          struct sonde_value values[SONDE_MOST_VALUES]);
+
+/* What an input says about itself */
+
+enum sonde_time_base {
+    SONDE_TIME_UNKNOWN,
+    SONDE_TIME_WALL,
+    SONDE_TIME_INSTRUCTIONS, /* 1 ns is 1 instruction, and runs repeat exactly */
+};
+
+enum sonde_sampler {
+    SONDE_SAMPLER_UNKNOWN,
+    SONDE_SAMPLER_NMI,      /* sees code that runs with interrupts off */
+    SONDE_SAMPLER_TIMER,    /* does not */
+    SONDE_SAMPLER_DEBUGGER, /* stops the machine from outside */
+    SONDE_SAMPLER_COUNTER,  /* a counter's overflow */
+};
+
+/* Complete as soon as the profile is open, and not narrowed by the filter. */
+struct sonde_facts {
+    const char *format; /* "sonde", "json", "serenity", "log", "memory image", or an importer's */
+    unsigned format_version;
+    const char *architecture;    /* "x86_64", "riscv64"...; "" if unknown */
+    unsigned word_size;          /* in bytes */
+    const char *kernel_build_id; /* lower-case hex; "" if unknown */
+    const char *mode;            /* "stream", "fill", "ring"; "" if unknown */
+    unsigned cpu_count;          /* above every event's `cpu` */
+    unsigned recording_count;    /* in the input */
+    unsigned recording;          /* which of them this is, from 1 */
+    bool is_whole_system;
+
+    bool has_time; /* without it, events are in the file's order and all times are 0 */
+    enum sonde_time_base time_base;
+    uint64_t start_ns, end_ns;
+
+    enum sonde_sampler sampler;
+    const char *blind_spot;     /* a sentence on the sampler's bias; "" if none is known */
+    uint64_t sample_hz;         /* 0 if unknown, or if samples come from a counter */
+    const char *sample_counter; /* with SONDE_SAMPLER_COUNTER */
+    uint64_t sample_period;     /* in ns, or in that counter's units; 0 if unknown */
+
+    uint64_t enabled_types; /* SONDE_TYPE_BITs that were asked for, or that occur */
+    uint64_t events[SONDE_TYPE_COUNT], lost[SONDE_TYPE_COUNT];
+    uint64_t total_events, total_lost;
+
+    uint64_t chunks;
+    uint64_t damaged_chunks;    /* left out: cut off, missing, or with a wrong checksum */
+    uint64_t unverified_chunks; /* read, but found still open and so without a checksum */
+    uint64_t unknown_events;    /* of types newer than this library */
+    uint64_t skipped_lines;
+    bool is_cut_short;
+
+    bool has_run_time; /* the threads' sums: */
+    uint64_t run_ns, overhead_ns;
+};
+
+/* How good the stacks were among the selected events of one type, since the last rewind. */
+struct sonde_stack_quality {
+    uint64_t stacks, cut, broken;
+    uint64_t unresolved;      /* with any frame that has no name */
+    uint64_t unresolved_leaf; /* whose innermost frame has none */
+};
+
+/* Opening */
+
+struct sonde_profile;
+
+struct sonde_open_options {
+    const char *const *elf_files; /* programs, libraries, kernels, or their nm listings */
+    size_t elf_file_count;
+    const char *sysroot; /* the folder that stands for the guest's root, or NULL */
+    unsigned recording;  /* of several in one input, from 1; 0 picks the last */
+};
+
+/* Tells the format by content. "-" is standard input. `options` may be NULL. NULL on failure. */
+struct sonde_profile *sonde_profile_open(const char *path, const struct sonde_open_options *options,
+                                         struct sonde_error *error);
+/* The bytes must outlive the profile, and cannot be compressed. */
+struct sonde_profile *sonde_profile_open_memory(const void *bytes, size_t size,
+                                                const struct sonde_open_options *options,
+                                                struct sonde_error *error);
+void sonde_profile_close(struct sonde_profile *profile);
+
+const struct sonde_facts *sonde_profile_facts(const struct sonde_profile *profile);
+/* What was lost, damaged, skipped or not found, oldest first; NULL after the last. Walking the
+ * events may add more. */
+const char *sonde_profile_warning(struct sonde_profile *profile, size_t index);
+
+/* Each gives NULL after the last. All are known as soon as the profile is open. */
+const struct sonde_profile_process *sonde_profile_process(const struct sonde_profile *profile,
+                                                          size_t index);
+const struct sonde_profile_thread *sonde_profile_thread(const struct sonde_profile *profile,
+                                                        size_t index);
+const struct sonde_profile_mapping *sonde_profile_mapping(const struct sonde_profile *profile,
+                                                          size_t index);
+const struct sonde_description *sonde_profile_description(const struct sonde_profile *profile,
+                                                          size_t index);
+
+/* Between the guest's clock (its rdtsc or rdtime) and the times of events. */
+uint64_t sonde_profile_ticks_to_ns(const struct sonde_profile *profile, uint64_t ticks);
+uint64_t sonde_profile_ns_to_ticks(const struct sonde_profile *profile, uint64_t ns);
+
+/* Walking */
+
+enum sonde_side {
+    SONDE_SIDE_BOTH,
+    SONDE_SIDE_KERNEL,
+    SONDE_SIDE_USER
+};
+
+/* An event must pass every part that is set. Patterns are the shell's, and may be NULL. */
+struct sonde_filter {
+    const uint64_t *pids, *tids;
+    size_t pid_count, tid_count;
+    const char *name;     /* of its process or thread */
+    const char *function; /* anywhere in its stack */
+    const char *span;     /* that its thread is inside */
+    uint64_t from_ns,
+        to_ns;            /* after the recording's start; `to_ns` is left out, and 0 is the end */
+    enum sonde_side side; /* of its innermost frame */
+};
+
+/* Rewinds too. What the filter points to must outlive the profile. NULL selects everything. */
+void sonde_profile_set_filter(struct sonde_profile *profile, const struct sonde_filter *filter);
+/* NULL if it selects everything. */
+const struct sonde_filter *sonde_profile_filter(const struct sonde_profile *profile);
+
+/* Starts again, for the types whose SONDE_TYPE_BIT is given. Others cost almost nothing. */
+void sonde_profile_rewind(struct sonde_profile *profile, uint64_t types);
+/* The next selected event in time order, or NULL at the end. It lasts until the next call.
+ * Memory grows with the number of distinct stacks, not of events. */
+const struct sonde_event *sonde_profile_next(struct sonde_profile *profile);
+/* The same, but also those that the filter rejects: a free may end a selected allocation. */
+const struct sonde_event *sonde_profile_next_unfiltered(struct sonde_profile *profile);
+/* After a walk: true, with the cause, if it ended because the input could no longer be read. */
+bool sonde_profile_failed(const struct sonde_profile *profile, struct sonde_error *error);
+
+const struct sonde_stack_quality *sonde_profile_stack_quality(const struct sonde_profile *profile,
+                                                              enum sonde_type type);
+
+/* Resolving. These tables grow as events are walked. */
+
+size_t sonde_profile_stack_count(const struct sonde_profile *profile);
+size_t sonde_profile_frame_count(const struct sonde_profile *profile);
+size_t sonde_profile_function_count(const struct sonde_profile *profile);
+struct sonde_stack sonde_profile_stack(const struct sonde_profile *profile, uint32_t id);
+const struct sonde_frame *sonde_profile_frame(const struct sonde_profile *profile, uint32_t index);
+const struct sonde_function *sonde_profile_function(const struct sonde_profile *profile,
+                                                    uint32_t index);
+
+/* A stack's frames, innermost first. The array lasts until the next call. */
+size_t sonde_profile_frames(struct sonde_profile *profile, uint32_t stack,
+                            const struct sonde_frame *const **frames);
+
+/* A frame's source: the innermost inlined function first, frame->function last; so at least one.
+ * One run of addr2line serves all the frames met so far, so walk first and ask afterwards. */
+size_t sonde_profile_lines(struct sonde_profile *profile, const struct sonde_frame *frame,
+                           const struct sonde_line **lines);
+
+/* The frame for any address in a process, as it is mapped at the walk's present event. */
+const struct sonde_frame *sonde_profile_resolve(struct sonde_profile *profile,
+                                                const struct sonde_profile_process *process,
+                                                uint64_t address, bool is_kernel);
+
+/* If memory runs out while opening or walking, that call fails. Anywhere else the library calls
+ * this handler, which must not return; without one, it aborts. */
 void sonde_on_out_of_memory(void (*handler)(void));
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

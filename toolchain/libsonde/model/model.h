@@ -1,0 +1,33 @@
+/* What the rest of the toolchain may ask of a profile, beyond the public header. */
+#ifndef SONDE_MODEL_MODEL_H
+#define SONDE_MODEL_MODEL_H
+
+#include "base/output.h"
+#include "symbols/finder.h"
+
+struct sonde_finder *sonde_profile_finder(struct sonde_profile *profile);
+
+/* The object and its own address for a frame, already minus one for a return address.
+ * `object` is NULL if no binary was found. */
+struct sonde_place sonde_profile_place(const struct sonde_profile *profile,
+                                       const struct sonde_frame *frame);
+
+/* The function of that name, for frames that an analysis makes up. */
+const struct sonde_function *sonde_profile_intern_function(struct sonde_profile *profile,
+                                                           const char *name, const char *object,
+                                                           bool is_kernel);
+/* The stack with one more frame inside `caller`. At SONDE_DEEPEST_STACK it gives `caller`. */
+uint32_t sonde_profile_push_frame(struct sonde_profile *profile, uint32_t caller,
+                                  const struct sonde_frame *frame);
+
+void sonde_profile_warn(struct sonde_profile *profile, const char *format, ...) SONDE_PRINTF(2, 3);
+
+/* The input as it is, after decompression and out of its pack. It lasts like the profile. */
+void sonde_profile_input(const struct sonde_profile *profile, const uint8_t **bytes, size_t *size);
+
+/* Writes the JSON dump, with the stacks as they were recorded. Of the events, it keeps the selected
+ * ones of the given types, and all that give addresses their meaning. Rewinds. */
+bool sonde_profile_write_dump(struct sonde_profile *profile, uint64_t types,
+                              struct sonde_output *output, struct sonde_error *error);
+
+#endif
