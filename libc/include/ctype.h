@@ -1,0 +1,12 @@
+/* Classes of ASCII characters. */
+#ifndef _CTYPE_H
+#define _CTYPE_H
+
+int isalnum(int character);
+int isalpha(int character);
+int isdigit(int character);
+int isspace(int character);
+int tolower(int character);
+int toupper(int character);
+
+#endif

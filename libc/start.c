@@ -1,0 +1,46 @@
+/* The beginning and the end of a program. */
+#include "internal.h"
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+int main(int argc, char **argv, char **environment);
+
+extern void (*const __init_array_start[])(void), (*const __init_array_end[])(void);
+
+const char *__program_name = "";
+char **environ;
+
+/* The kernel leaves argc, the arguments and the environment on the stack. */
+void __libc_start(long *stack)
+{
+    static struct thread main_thread = {.self = &main_thread};
+    int argc = (int)stack[0];
+    char **argv = (char **)(stack + 1);
+
+    set_thread_pointer(&main_thread);
+    environ = argv + argc + 1;
+    if (argc > 0) {
+        const char *slash = strrchr(argv[0], '/');
+        __program_name = slash ? slash + 1 : argv[0];
+    }
+    for (void (*const *constructor)(void) = __init_array_start; constructor < __init_array_end;
+         constructor++)
+        (*constructor)();
+    exit(main(argc, argv, environ));
+}
+
+void exit(int status)
+{
+    fflush(NULL);
+    _exit(status);
+}
+
+void abort(void)
+{
+    signal(SIGABRT, SIG_DFL);
+    raise(SIGABRT);
+    _exit(128 + SIGABRT);
+}
