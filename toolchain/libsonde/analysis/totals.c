@@ -1,0 +1,48 @@
+/* Sums weighted events by stack id, before any name is looked at. */
+#include "analysis/totals.h"
+
+#include "base/map.h"
+
+struct summing {
+    struct sonde_totals totals;
+    enum sonde_grouping grouping;
+    struct sonde_interner groups;
+    struct sonde_map places; /* a group and a stack, to their item's index + 1 */
+};
+
+static uint32_t group_of(struct summing *summing, const struct sonde_event *event)
+{
+    if (summing->grouping == SONDE_BY_STACK)
+        return 0;
+    const void *key[] = {event->command,
+                         summing->grouping == SONDE_BY_THREAD_AND_STACK ? event->thread : NULL};
+    return sonde_intern(&summing->groups, key, sizeof key);
+}
+
+static void add_event(void *context, const struct sonde_event *event, uint64_t amount)
+{
+    struct summing *summing = context;
+    struct sonde_totals *totals = &summing->totals;
+    uint64_t *place =
+        sonde_map_at(&summing->places, sonde_key_pair(group_of(summing, event), event->stack));
+    if (*place == 0) {
+        SONDE_APPEND(*totals,
+                     (struct sonde_stack_total){event->thread, event->command, event->stack, 0, 0});
+        *place = totals->count;
+    }
+    totals->items[*place - 1].amount += amount;
+    totals->items[*place - 1].events += event->count;
+    totals->amount += amount;
+    totals->events += event->count;
+}
+
+struct sonde_totals sonde_total_by_stack(struct sonde_profile *profile,
+                                         const struct sonde_weight *weight,
+                                         enum sonde_grouping grouping)
+{
+    struct summing summing = {.grouping = grouping};
+    sonde_weigh(profile, weight, add_event, &summing);
+    sonde_interner_free(&summing.groups);
+    sonde_map_free(&summing.places);
+    return summing.totals;
+}

@@ -1,0 +1,31 @@
+/* Sums of a weight by distinct stack. */
+#ifndef SONDE_ANALYSIS_TOTALS_H
+#define SONDE_ANALYSIS_TOTALS_H
+
+#include "analysis/weight.h"
+
+enum sonde_grouping {
+    SONDE_BY_STACK,
+    SONDE_BY_COMMAND_AND_STACK,
+    SONDE_BY_THREAD_AND_STACK, /* and by command, which an exec changes */
+};
+
+struct sonde_stack_total {
+    const struct sonde_profile_thread *thread; /* of the first of its events */
+    const char *command;                       /* likewise */
+    uint32_t stack;
+    uint64_t amount, events;
+};
+
+/* A SONDE_ARRAY in order of first appearance, and its sums. free(items) ends it. */
+struct sonde_totals {
+    struct sonde_stack_total *items;
+    size_t count, capacity;
+    uint64_t amount, events;
+};
+
+struct sonde_totals sonde_total_by_stack(struct sonde_profile *profile,
+                                         const struct sonde_weight *weight,
+                                         enum sonde_grouping grouping);
+
+#endif

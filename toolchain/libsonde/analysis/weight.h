@@ -1,0 +1,60 @@
+/* What a report, a page or an export weighs, and the pass that weighs it. */
+#ifndef SONDE_ANALYSIS_WEIGHT_H
+#define SONDE_ANALYSIS_WEIGHT_H
+
+#include "libsonde.h"
+
+enum sonde_unit {
+    SONDE_UNIT_COUNT,
+    SONDE_UNIT_TIME, /* nanoseconds */
+    SONDE_UNIT_BYTES,
+};
+
+enum sonde_measure {
+    SONDE_MEASURE_EVENTS,
+    SONDE_MEASURE_DURATION,
+    SONDE_MEASURE_ALLOCATED,
+    SONDE_MEASURE_LIVE,
+};
+
+struct sonde_weight {
+    const char *name;  /* for --weight: "live" */
+    const char *title; /* for people: "bytes still live" */
+    enum sonde_measure measure;
+    enum sonde_unit unit;
+    uint64_t types; /* SONDE_TYPE_BITs */
+};
+
+enum sonde_weight_index {
+    SONDE_WEIGHT_SAMPLES,
+    SONDE_WEIGHT_WAITING,
+    SONDE_WEIGHT_ALLOCATED,
+    SONDE_WEIGHT_LIVE,
+    SONDE_WEIGHT_FAULTS,
+    SONDE_WEIGHT_SYSCALL_TIME,
+    SONDE_WEIGHT_COUNT
+};
+
+extern const struct sonde_weight sonde_weights[SONDE_WEIGHT_COUNT];
+/* In the same order; NULL-terminated. */
+extern const char *const sonde_weight_names[];
+
+/* The number of events of these types. */
+struct sonde_weight sonde_weight_of_types(uint64_t types);
+/* Whether the recording has any event of the weight's types. */
+bool sonde_has_weight(const struct sonde_profile *profile, const struct sonde_weight *weight);
+
+/* What one event weighs; false if it does not count, like the wait of an idle thread or a syscall
+ * that never returned. A thread still blocked at the end has waited until then. For live bytes this
+ * is the block's size: only sonde_weigh() and sonde_walk_heap() know whether it was freed. */
+bool sonde_event_weight(const struct sonde_profile *profile, const struct sonde_weight *weight,
+                        const struct sonde_event *event, uint64_t *amount);
+
+typedef void sonde_weight_visitor(void *context, const struct sonde_event *event, uint64_t amount);
+
+/* Rewinds, and visits each selected event that counts, in time order. For live bytes, these are the
+ * selected allocations that nothing in the whole recording frees. */
+void sonde_weigh(struct sonde_profile *profile, const struct sonde_weight *weight,
+                 sonde_weight_visitor *visit, void *context);
+
+#endif
