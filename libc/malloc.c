@@ -1,5 +1,7 @@
 /* The allocator: a free list for each power of two, and a mapping for each large block. */
+#include "internal.h"
 #include <errno.h>
+#include <profiling.h>
 #include <pthread.h>
 #include <stdint.h>
 #include <stdlib.h>
@@ -23,6 +25,12 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* guards the three bel
 static struct block *free_lists[LARGEST_ORDER + 1];
 static char *arena;
 static size_t arena_left;
+
+/* Not perf_event, which would touch errno on a kernel without it. */
+PROFILING_INLINE void report(int type, uintptr_t arg1, uintptr_t arg2)
+{
+    raw_syscall(PROFILING_CALL_EVENT, type, (long)arg1, (long)arg2, 0, 0, 0);
+}
 
 static void *map(size_t size)
 {
@@ -79,6 +87,7 @@ void *malloc(size_t size)
         return NULL;
     }
     block->size = total;
+    report(PERF_EVENT_MALLOC, size, (uintptr_t)(block + 1));
     return block + 1;
 }
 
@@ -86,6 +95,7 @@ void free(void *memory)
 {
     if (!memory)
         return;
+    report(PERF_EVENT_FREE, (uintptr_t)memory, 0);
     struct block *block = (struct block *)memory - 1;
     if (block->size > LARGEST_BLOCK) {
         munmap(block, block->size);
