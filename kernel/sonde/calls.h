@@ -15,8 +15,8 @@ enum sonde_call {
     SONDE_CALL_EVENT = 1003,
     /* (text, size) -> index. Index 0 is the empty string, and the answer while nothing records. */
     SONDE_CALL_REGISTER_STRING = 1004,
-    /* (pid, const struct sonde_options *). Where the pid has a recording already, its mask and any
-     * rate given change, and its events, buffer, mode and depth stay. */
+    /* (pid, const struct sonde_options *). Where the pid has a recording already, its mask
+     * changes, and its events and other options stay. */
     SONDE_CALL_START = 1005,
     /* (pid, buffer, size, flags) -> bytes. Moves whole chunks out of the recording; written one
      * after the other they are a .sonde file. It waits for some (EINTR on a signal): in stream mode
@@ -65,7 +65,8 @@ enum sonde_option_flag {
      * last process has gone (which turns it off), until it is freed or the caller exits. In stream
      * mode, processes that outrun the caller wait for it. */
     SONDE_HELD = 4,
-    SONDE_OPTION_FLAGS = 7
+    SONDE_ON_EXEC = 8, /* the process is recorded from its next exec on */
+    SONDE_OPTION_FLAGS = 15
 };
 
 /* A field left at 0 takes its default. New fields go at the end. */

@@ -78,7 +78,7 @@ enum {
  * Each type's fields are listed in order; absent ones at the end read as 0. `~` marks a difference
  * from the last such field in the chunk, and `-` a signed value: both are zigzag coded.
  */
-enum sonde_type {
+enum sonde_record_type {
     /* Events. The mask bit of each is 1 << type. */
     SONDE_SAMPLE = 0,
     SONDE_MALLOC = 1,         /* ~ptr, size */
