@@ -1,0 +1,240 @@
+/* Reads the text of `perf script`: for each event a heading, then its frames, innermost first. */
+#include "import/perf_line.h"
+
+#include "base/map.h"
+#include "read/lines.h"
+
+#include <inttypes.h>
+
+struct reader {
+    struct sonde_profile *profile;
+    struct sonde_buffer name;
+
+    /* From a first pass. */
+    struct sonde_text sampled_event;
+    bool has_events;
+    struct sonde_map last_commands; /* by tid: an index into `commands` */
+    struct sonde_interner commands;
+
+    bool is_in_event;
+    struct sonde_perf_heading heading;
+    SONDE_ARRAY(struct sonde_named_frame) frames;
+
+    uint64_t samples, sampled_ns, other_events, first_other_line;
+};
+
+static struct sonde_text trimmed_line(const struct sonde_lines *lines)
+{
+    return sonde_text_trimmed((struct sonde_text){lines->line, lines->size});
+}
+
+static bool is_indented(const struct sonde_lines *lines)
+{
+    return lines->size && (lines->line[0] == '\t' || lines->line[0] == ' ');
+}
+
+/* Headings may be indented too, but only by spaces. */
+static bool is_heading(const struct sonde_lines *lines, struct sonde_perf_heading *heading)
+{
+    struct sonde_named_frame frame;
+    struct sonde_text line = trimmed_line(lines);
+    if (line.size == 0 || line.start[0] == '#' ||
+        (lines->line[0] == '\t' && sonde_parse_perf_frame(line, &frame)))
+        return false;
+    return sonde_parse_perf_heading(line, heading);
+}
+
+static bool recognizes(const char *text, size_t size)
+{
+    struct sonde_lines lines = {.rest = text, .rest_size = size};
+    struct sonde_perf_heading heading;
+    struct sonde_named_frame frame;
+    bool follows_heading = false;
+    for (unsigned seen = 0; seen < SONDE_LINES_TO_RECOGNIZE && sonde_next_line(&lines);) {
+        struct sonde_text line = trimmed_line(&lines);
+        if (line.size == 0 || line.start[0] == '#')
+            continue;
+        seen++;
+        if (follows_heading && is_indented(&lines) && sonde_parse_perf_frame(line, &frame))
+            return true;
+        follows_heading = is_heading(&lines, &heading);
+        if (follows_heading && heading.has_time && heading.tid >= 0 && heading.event.size)
+            return true;
+    }
+    return false;
+}
+
+static bool counts_nanoseconds(struct sonde_text event)
+{
+    return sonde_text_drop_prefix(&event, "cpu-clock") ||
+           sonde_text_drop_prefix(&event, "task-clock");
+}
+
+static bool measures_cpu_time(struct sonde_text event)
+{
+    return counts_nanoseconds(event) || sonde_text_is(event, "sample") ||
+           sonde_text_contains(event, "cycles");
+}
+
+/* One of perf's own records, or one of `sonde script`'s events that are no samples. */
+static bool is_never_a_sample(struct sonde_text event)
+{
+    for (int type = SONDE_TYPE_SAMPLE + 1; type < SONDE_TYPE_COUNT; type++)
+        if (sonde_text_is(event, sonde_type_names[type]))
+            return true;
+    return sonde_text_contains(event, "PERF_RECORD_");
+}
+
+/* Counts of different events cannot be added, so one becomes the samples: CPU time if it is there.
+ * A thread is known by its last name, as after an exec. */
+static void survey(struct reader *reader, struct sonde_lines lines)
+{
+    struct sonde_perf_heading heading;
+    while (sonde_next_line(&lines)) {
+        if (!is_heading(&lines, &heading) || is_never_a_sample(heading.event))
+            continue;
+        if (!reader->has_events ||
+            (!measures_cpu_time(reader->sampled_event) && measures_cpu_time(heading.event)))
+            reader->sampled_event = heading.event;
+        reader->has_events = true;
+        struct sonde_text name = sonde_text_unescaped(heading.command, &reader->name);
+        if (heading.tid >= 0)
+            *sonde_map_at(&reader->last_commands, (uint64_t)heading.tid) =
+                sonde_intern(&reader->commands, name.start, name.size);
+    }
+}
+
+static struct sonde_text last_command(const struct reader *reader, int64_t tid,
+                                      const char *otherwise)
+{
+    const uint64_t *index = sonde_map_find(&reader->last_commands, (uint64_t)tid);
+    return sonde_text_of(index ? reader->commands.items[*index].text : otherwise);
+}
+
+static bool is_sample(const struct reader *reader)
+{
+    struct sonde_text event = reader->heading.event;
+    return reader->has_events && event.size == reader->sampled_event.size &&
+           memcmp(event.start, reader->sampled_event.start, event.size) == 0;
+}
+
+static bool import_stack(struct reader *reader, uint32_t *stack)
+{
+    /* Without call chains, the one frame is on the heading. */
+    struct sonde_named_frame frame;
+    if (reader->frames.count == 0 && sonde_parse_perf_frame(reader->heading.rest, &frame))
+        SONDE_APPEND(reader->frames, frame);
+    for (size_t i = reader->frames.count; i-- > 0;) {
+        frame = reader->frames.items[i];
+        if (frame.function.size)
+            frame.function = sonde_text_unescaped(frame.function, &reader->name);
+        if (!sonde_deepen_stack(reader->profile, stack,
+                                sonde_import_frame(reader->profile, &frame)))
+            return false;
+    }
+    return true;
+}
+
+static bool import_sample(struct reader *reader)
+{
+    const struct sonde_perf_heading *heading = &reader->heading;
+    struct sonde_event event = {
+        .type = SONDE_TYPE_SAMPLE, .count = 1, .cpu = heading->cpu, .time_ns = heading->time_ns};
+    event.command =
+        sonde_import_text(reader->profile, sonde_text_unescaped(heading->command, &reader->name));
+    event.thread = sonde_import_thread(reader->profile, heading->pid, heading->tid,
+                                       last_command(reader, heading->pid, event.command),
+                                       last_command(reader, heading->tid, event.command));
+    if (!import_stack(reader, &event.stack))
+        return false;
+    sonde_import_event(reader->profile, &event);
+    sonde_import_facts(reader->profile)->has_time |= heading->has_time;
+    reader->samples++;
+    reader->sampled_ns += counts_nanoseconds(heading->event) ? heading->period : 0;
+    return true;
+}
+
+/* False if its stack is too deep. */
+static bool end_event(struct reader *reader)
+{
+    bool fits = !reader->is_in_event || !is_sample(reader) || import_sample(reader);
+    reader->is_in_event = false;
+    reader->frames.count = 0;
+    return fits;
+}
+
+static void begin_event(struct reader *reader, const struct sonde_perf_heading *heading,
+                        uint64_t line_number)
+{
+    reader->is_in_event = true;
+    reader->heading = *heading;
+    struct sonde_text rest = heading->rest;
+    uint64_t lost;
+    if (sonde_text_is(heading->event, "PERF_RECORD_LOST") &&
+        sonde_text_number(sonde_text_take_last_word(&rest), 10, &lost))
+        sonde_import_facts(reader->profile)->lost[SONDE_TYPE_SAMPLE] += SONDE_MIN(lost, UINT32_MAX);
+    if (!is_sample(reader) && !sonde_text_contains(heading->event, "PERF_RECORD_") &&
+        reader->other_events++ == 0)
+        reader->first_other_line = line_number;
+}
+
+static bool read_detail(struct reader *reader, const struct sonde_lines *lines)
+{
+    struct sonde_text line = trimmed_line(lines);
+    struct sonde_named_frame frame;
+    if (!reader->is_in_event)
+        return false;
+    /* Text that has lost its indentation still shows a frame by its object. */
+    if ((is_indented(lines) || line.start[line.size - 1] == ')') &&
+        sonde_parse_perf_frame(line, &frame)) {
+        SONDE_APPEND(reader->frames, frame);
+        return true;
+    }
+    size_t count = reader->frames.count;
+    return is_indented(lines) &&
+           sonde_parse_perf_source(line, count ? &reader->frames.items[count - 1] : &frame);
+}
+
+static bool read_events(struct reader *reader, struct sonde_lines *lines)
+{
+    struct sonde_perf_heading heading;
+    while (sonde_next_line(lines)) {
+        struct sonde_text line = trimmed_line(lines);
+        if (is_heading(lines, &heading)) {
+            if (!end_event(reader))
+                return false;
+            begin_event(reader, &heading, lines->number);
+        } else if (line.size && line.start[0] != '#' && !read_detail(reader, lines)) {
+            sonde_skip_line(reader->profile, lines->number, "it is neither an event nor a frame");
+        }
+    }
+    return end_event(reader);
+}
+
+static bool read_perf_script(struct sonde_profile *profile, const char *text, size_t size,
+                             struct sonde_error *error)
+{
+    struct reader reader = {.profile = profile, .sampled_event = sonde_text_of("sample")};
+    struct sonde_lines lines = {.rest = text, .rest_size = size};
+    survey(&reader, lines);
+    bool is_read = read_events(&reader, &lines);
+    if (reader.samples)
+        sonde_import_facts(profile)->sample_period = reader.sampled_ns / reader.samples;
+    if (reader.other_events)
+        sonde_profile_warn(profile,
+                           "only '%.*s' events were read; %" PRIu64
+                           " others were left out, the first on line %" PRIu64,
+                           (int)SONDE_MIN(reader.sampled_event.size, 80),
+                           reader.sampled_event.start, reader.other_events,
+                           reader.first_other_line);
+    sonde_buffer_free(&reader.name);
+    sonde_map_free(&reader.last_commands);
+    sonde_interner_free(&reader.commands);
+    free(reader.frames.items);
+    return is_read ||
+           sonde_fail(error, "the stack that ends at line %" PRIu64 " has more than %d frames",
+                      lines.number, SONDE_DEEPEST_STACK);
+}
+
+const struct sonde_importer sonde_perf_script_importer = {"perf script", recognizes,
+                                                          read_perf_script};

@@ -1,0 +1,347 @@
+/* Reads speedscope's own format, with sampled and evented profiles.
+ *
+ * Sonde's export adds keys that speedscope ignores: "pid", "tid", "process" and "thread" on a
+ * profile, and a "role" on the frames that stand for processes and on the profiles of spans. */
+#include "import/importers.h"
+#include "import/weights.h"
+
+#include "read/json.h"
+
+struct frame {
+    const char *name;
+    const struct sonde_frame *frame; /* NULL if it stands for a process */
+};
+
+/* A stack, and the process at its root. */
+struct position {
+    uint32_t stack;
+    const char *command;
+};
+
+struct opening {
+    uint64_t frame;
+    double at;
+    struct position outside;
+};
+
+/* One entry of "profiles". Keys come in any order, so its arrays are read afterwards. */
+struct track {
+    const char *name, *process_name, *thread_name;
+    int64_t pid, tid;
+    const struct sonde_weight_unit *unit;
+    double start;
+    bool has_spans;
+    const char *samples, *weights, *events; /* where each is in the text, or NULL */
+    const struct sonde_profile_thread *thread;
+};
+
+struct reader {
+    struct sonde_profile *profile;
+    struct sonde_json json;
+    SONDE_ARRAY(struct frame) frames;
+    SONDE_ARRAY(double) weights;
+    SONDE_ARRAY(struct opening) open;
+    struct sonde_weighted_events events;
+};
+
+static bool recognizes(const char *text, size_t size)
+{
+    struct sonde_json json;
+    sonde_json_open(&json, text, size);
+    bool is_ours = false;
+    if (sonde_json_find_object(&json) && sonde_json_enter(&json, '{')) {
+        while (!is_ours && sonde_json_member(&json)) {
+            is_ours = sonde_json_is(&json, "profiles") || sonde_json_is(&json, "shared");
+            if (!is_ours)
+                sonde_json_skip(&json);
+        }
+    }
+    sonde_json_close(&json);
+    return is_ours;
+}
+
+/* Writers put null for what they do not know. */
+static bool next_member(struct sonde_json *json)
+{
+    while (sonde_json_member(json)) {
+        if (sonde_json_peek(json) != SONDE_JSON_NULL)
+            return true;
+        sonde_json_skip(json);
+    }
+    return false;
+}
+
+static const char *read_text(struct reader *reader)
+{
+    if (!sonde_json_string(&reader->json))
+        return "";
+    return sonde_import_text(reader->profile,
+                             (struct sonde_text){reader->json.text, reader->json.size});
+}
+
+static bool reads_as(struct sonde_json *json, const char *word)
+{
+    if (sonde_json_peek(json) == SONDE_JSON_STRING)
+        return sonde_json_string(json) && sonde_json_is(json, word);
+    sonde_json_skip(json);
+    return false;
+}
+
+/* Skips a value, and returns where it is. */
+static const char *postpone(struct sonde_json *json)
+{
+    const char *start = json->at;
+    sonde_json_skip(json);
+    return start;
+}
+
+static void read_frame(struct reader *reader)
+{
+    struct sonde_json *json = &reader->json;
+    struct frame frame = {.name = ""};
+    struct sonde_named_frame named = {0};
+    bool is_process = false;
+    for (sonde_json_enter(json, '{'); next_member(json);) {
+        if (sonde_json_is(json, "name"))
+            frame.name = read_text(reader);
+        else if (sonde_json_is(json, "file"))
+            named.file = sonde_text_of(read_text(reader));
+        else if (sonde_json_is(json, "line"))
+            named.line = (uint32_t)sonde_json_integer(json);
+        else if (sonde_json_is(json, "role"))
+            is_process = reads_as(json, "process");
+        else
+            sonde_json_skip(json);
+    }
+    named.function = sonde_text_of(*frame.name ? frame.name : "(anonymous)");
+    named.is_kernel = sonde_text_drop_suffix(&named.function, "_[k]");
+    frame.frame = is_process ? NULL : sonde_import_frame(reader->profile, &named);
+    SONDE_APPEND(reader->frames, frame);
+}
+
+static void read_shared(struct reader *reader)
+{
+    struct sonde_json *json = &reader->json;
+    for (sonde_json_enter(json, '{'); next_member(json);) {
+        if (!sonde_json_is(json, "frames"))
+            sonde_json_skip(json);
+        else
+            for (sonde_json_enter(json, '['); sonde_json_element(json);)
+                read_frame(reader);
+    }
+}
+
+static uint64_t read_frame_index(struct reader *reader)
+{
+    uint64_t index = sonde_json_integer(&reader->json);
+    if (index >= reader->frames.count)
+        sonde_json_fail(&reader->json, "there is no frame %lld", (long long)index);
+    return index;
+}
+
+static void enter_frame(struct reader *reader, struct position *position, uint64_t index)
+{
+    if (reader->json.failed)
+        return;
+    const struct frame *frame = &reader->frames.items[index];
+    if (!frame->frame)
+        position->command = frame->name;
+    else if (!sonde_deepen_stack(reader->profile, &position->stack, frame->frame))
+        sonde_json_fail(&reader->json, "a stack has more than %d frames", SONDE_DEEPEST_STACK);
+}
+
+static void add_sample(struct reader *reader, const struct track *track, struct position position,
+                       double at, double weight)
+{
+    if (weight < 0)
+        sonde_json_fail(&reader->json, "a weight is negative, or time runs backwards");
+    if (weight > 0)
+        SONDE_APPEND(reader->events,
+                     (struct sonde_weighted_event){track->thread, position.command, position.stack,
+                                                   track->unit, at, weight, NULL});
+}
+
+static void read_samples(struct reader *reader, const struct track *track)
+{
+    struct sonde_json *json = &reader->json;
+    reader->weights.count = 0;
+    if (track->weights) {
+        json->at = track->weights;
+        for (sonde_json_enter(json, '['); sonde_json_element(json);)
+            SONDE_APPEND(reader->weights, sonde_json_real(json));
+    }
+    size_t count = 0;
+    double at = track->start;
+    json->at = track->samples;
+    for (sonde_json_enter(json, '['); sonde_json_element(json); count++) {
+        struct position position = {0};
+        for (sonde_json_enter(json, '['); sonde_json_element(json);)
+            enter_frame(reader, &position, read_frame_index(reader));
+        double weight = count < reader->weights.count ? reader->weights.items[count] : 1;
+        add_sample(reader, track, position, at, weight);
+        at += weight;
+    }
+    if (track->weights && count != reader->weights.count)
+        sonde_json_fail(json, "%zu samples have %zu weights", count, reader->weights.count);
+}
+
+/* True if it opens its frame, false if it closes it. */
+static bool read_event(struct reader *reader, struct opening *event)
+{
+    struct sonde_json *json = &reader->json;
+    bool opens = false, has_type = false, has_time = false, has_frame = false;
+    for (sonde_json_enter(json, '{'); next_member(json);) {
+        if (sonde_json_is(json, "type")) {
+            opens = reads_as(json, "O");
+            has_type = opens || sonde_json_is(json, "C");
+        } else if (sonde_json_is(json, "at")) {
+            event->at = sonde_json_real(json);
+            has_time = true;
+        } else if (sonde_json_is(json, "frame")) {
+            event->frame = read_frame_index(reader);
+            has_frame = true;
+        } else {
+            sonde_json_skip(json);
+        }
+    }
+    if (!has_type || !has_time || !has_frame)
+        sonde_json_fail(json, "an event needs a \"type\" of O or C, an \"at\" and a \"frame\"");
+    return opens;
+}
+
+static void close_frame(struct reader *reader, const struct track *track,
+                        const struct opening *event, struct position *position)
+{
+    size_t depth = reader->open.count;
+    if (depth == 0 || reader->open.items[depth - 1].frame != event->frame) {
+        sonde_json_fail(&reader->json, "frame %llu is closed, but is not the innermost open one",
+                        (unsigned long long)event->frame);
+        return;
+    }
+    const struct opening *opening = &reader->open.items[--reader->open.count];
+    *position = opening->outside;
+    if (track->has_spans)
+        SONDE_APPEND(reader->events,
+                     (struct sonde_weighted_event){track->thread, NULL, 0, track->unit, opening->at,
+                                                   event->at - opening->at,
+                                                   reader->frames.items[event->frame].name});
+}
+
+/* What lies between two events is a sample of the frames that are open. */
+static void read_events(struct reader *reader, const struct track *track)
+{
+    struct sonde_json *json = &reader->json;
+    struct position position = {0};
+    double last = 0;
+    reader->open.count = 0;
+    json->at = track->events;
+    for (sonde_json_enter(json, '['); sonde_json_element(json);) {
+        struct opening event = {.outside = position};
+        bool opens = read_event(reader, &event);
+        if (reader->open.count && (!track->has_spans || event.at < last))
+            add_sample(reader, track, position, last, event.at - last);
+        last = event.at;
+        if (opens) {
+            SONDE_APPEND(reader->open, event);
+            enter_frame(reader, &position, event.frame);
+        } else if (!json->failed) {
+            close_frame(reader, track, &event, &position);
+        }
+    }
+    if (reader->open.count && !json->failed)
+        sonde_profile_warn(reader->profile, "profile '%s' ends with frames open", track->name);
+}
+
+static void read_track_member(struct reader *reader, struct track *track)
+{
+    struct sonde_json *json = &reader->json;
+    if (sonde_json_is(json, "name"))
+        track->name = read_text(reader);
+    else if (sonde_json_is(json, "unit"))
+        track->unit = sonde_find_weight_unit(read_text(reader));
+    else if (sonde_json_is(json, "startValue"))
+        track->start = sonde_json_real(json);
+    else if (sonde_json_is(json, "samples"))
+        track->samples = postpone(json);
+    else if (sonde_json_is(json, "weights"))
+        track->weights = postpone(json);
+    else if (sonde_json_is(json, "events"))
+        track->events = postpone(json);
+    else if (sonde_json_is(json, "role"))
+        track->has_spans = reads_as(json, "spans");
+    else if (sonde_json_is(json, "process") && sonde_json_peek(json) == SONDE_JSON_STRING)
+        track->process_name = read_text(reader);
+    else if (sonde_json_is(json, "thread") && sonde_json_peek(json) == SONDE_JSON_STRING)
+        track->thread_name = read_text(reader);
+    else if (sonde_json_is(json, "pid") && sonde_json_peek(json) == SONDE_JSON_NUMBER)
+        track->pid = (int64_t)sonde_json_integer(json);
+    else if (sonde_json_is(json, "tid") && sonde_json_peek(json) == SONDE_JSON_NUMBER)
+        track->tid = (int64_t)sonde_json_integer(json);
+    else
+        sonde_json_skip(json);
+}
+
+static void read_track(struct reader *reader)
+{
+    struct sonde_json *json = &reader->json;
+    struct track track = {.name = "", .pid = -1, .tid = -1, .unit = sonde_find_weight_unit("none")};
+    for (sonde_json_enter(json, '{'); next_member(json);)
+        read_track_member(reader, &track);
+    if (!track.unit)
+        sonde_json_fail(json, "profile '%s' has an unknown unit", track.name);
+    if (!track.samples == !track.events)
+        sonde_json_fail(json, "profile '%s' needs either \"samples\" or \"events\"", track.name);
+    if (json->failed)
+        return;
+    /* Without Sonde's own keys, the file has no process, and none is added. */
+    bool has_process = track.process_name && track.thread_name;
+    track.thread = sonde_import_thread(reader->profile, has_process ? track.pid : -1, track.tid,
+                                       sonde_text_of(has_process ? track.process_name : ""),
+                                       sonde_text_of(has_process ? track.thread_name : track.name));
+    const char *end = json->at;
+    if (track.samples)
+        read_samples(reader, &track);
+    else
+        read_events(reader, &track);
+    json->at = end;
+}
+
+static void read_file(struct reader *reader)
+{
+    struct sonde_json *json = &reader->json;
+    const char *tracks = NULL;
+    sonde_json_find_object(json);
+    for (sonde_json_enter(json, '{'); next_member(json);) {
+        if (sonde_json_is(json, "shared"))
+            read_shared(reader);
+        else if (sonde_json_is(json, "profiles"))
+            tracks = postpone(json);
+        else
+            sonde_json_skip(json);
+    }
+    if (!tracks)
+        sonde_json_fail(json, "a speedscope file needs \"profiles\"");
+    if (json->failed)
+        return;
+    json->at = tracks;
+    for (sonde_json_enter(json, '['); sonde_json_element(json);)
+        read_track(reader);
+}
+
+static bool read_speedscope(struct sonde_profile *profile, const char *text, size_t size,
+                            struct sonde_error *error)
+{
+    struct reader reader = {.profile = profile};
+    sonde_json_open(&reader.json, text, size);
+    read_file(&reader);
+    bool is_read = reader.json.failed ? sonde_fail(error, "%s", reader.json.error.message)
+                                      : sonde_import_weighted(profile, &reader.events, error);
+    sonde_json_close(&reader.json);
+    free(reader.frames.items);
+    free(reader.weights.items);
+    free(reader.open.items);
+    free(reader.events.items);
+    return is_read;
+}
+
+const struct sonde_importer sonde_speedscope_importer = {"speedscope", recognizes, read_speedscope};
