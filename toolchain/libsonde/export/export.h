@@ -1,0 +1,34 @@
+/* Writes a profile in other tools' formats. Each writer walks it by its own filter. */
+#ifndef SONDE_EXPORT_EXPORT_H
+#define SONDE_EXPORT_EXPORT_H
+
+#include "analysis/weight.h"
+#include "model/model.h"
+
+struct sonde_export {
+    struct sonde_profile *profile;
+    struct sonde_weight weight;
+    /* For formats that can hold every event: the weight's types, or SONDE_EVERY_TYPE. */
+    uint64_t types;
+    const char *title; /* the input's name; may be NULL */
+};
+
+/* A failed write is left in the output, for whoever closes it. */
+typedef bool sonde_exporter(const struct sonde_export *export, struct sonde_output *output,
+                            struct sonde_error *error);
+
+sonde_exporter sonde_export_folded, sonde_export_json, sonde_export_svg;
+
+struct sonde_export_format {
+    const char *name;
+    sonde_exporter *write;
+    bool is_binary;
+    bool holds_every_event;
+};
+
+/* Ends with {0}. */
+extern const struct sonde_export_format sonde_export_formats[];
+/* In the same order; NULL-terminated. */
+extern const char *const sonde_export_format_names[];
+
+#endif
