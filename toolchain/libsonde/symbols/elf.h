@@ -2,11 +2,7 @@
 #ifndef SONDE_SYMBOLS_ELF_H
 #define SONDE_SYMBOLS_ELF_H
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-
-struct sonde_error;
+#include "base/file.h"
 
 /* The format's numbers, spelled out because not every host has <elf.h>. */
 enum {
@@ -40,7 +36,6 @@ enum {
 
 enum {
     SONDE_SEGMENT_IS_CODE = 0x1,
-    SONDE_SECTION_IS_LOADED = 0x2,
     SONDE_SECTION_IS_CODE = 0x4,
     SONDE_SECTION_IS_COMPRESSED = 0x800,
 };
@@ -50,6 +45,9 @@ enum {
     SONDE_DYNAMIC_RPATH = 15,
     SONDE_DYNAMIC_RUNPATH = 29
 };
+
+/* The most that a compressed binary may expand to. */
+#define SONDE_MAX_BINARY_SIZE ((uint64_t)2 << 30)
 
 /* A build ID is always lower-case hex text; this holds the longest, with its NUL. */
 enum {
@@ -81,7 +79,8 @@ struct sonde_elf {
     struct sonde_elf_segment *segments;
     struct sonde_elf_section *sections;
     size_t segment_count, section_count;
-    struct sonde_binary *owned; /* what sonde_elf_open read */
+    const struct sonde_elf_section *symbol_tables[2]; /* .symtab and .dynsym, or NULL */
+    struct sonde_file owned;                          /* what sonde_elf_open read */
 };
 
 struct sonde_elf_symbol {
@@ -96,6 +95,9 @@ bool sonde_is_elf(const void *bytes, size_t size);
 /* The bytes must outlive `elf`. After a failure there is nothing to close. */
 bool sonde_elf_parse(struct sonde_elf *elf, const void *bytes, size_t size,
                      struct sonde_error *error);
+/* Maps a binary that may be compressed. `was_compressed` means something only for ELF. */
+bool sonde_map_binary(struct sonde_file *file, const char *path, bool *was_compressed,
+                      struct sonde_error *error);
 /* Opens a regular file, which may be compressed with xz, gzip or zstd. */
 bool sonde_elf_open(struct sonde_elf *elf, const char *path, struct sonde_error *error);
 void sonde_elf_close(struct sonde_elf *elf);
@@ -104,6 +106,10 @@ void sonde_elf_close(struct sonde_elf *elf);
 const char *sonde_elf_cpu_name(const struct sonde_elf *elf);
 /* NULL if there is no such section. */
 const struct sonde_elf_section *sonde_elf_section(const struct sonde_elf *elf, const char *name);
+const struct sonde_elf_section *sonde_elf_code_section(const struct sonde_elf *elf,
+                                                       uint64_t address);
+/* A string in a string table; "" if it is out of range. */
+const char *sonde_elf_string(const struct sonde_elf_section *strings, uint64_t offset);
 /* What is loaded at an address, and how many bytes follow; NULL if the file holds none. */
 const uint8_t *sonde_elf_bytes_at(const struct sonde_elf *elf, uint64_t address, size_t *size);
 
@@ -115,10 +121,18 @@ const char *sonde_elf_dynamic_string(const struct sonde_elf *elf, uint64_t tag, 
 /* Steps through the defined symbols of .symtab and .dynsym. `position` starts at 0. */
 bool sonde_elf_next_symbol(const struct sonde_elf *elf, size_t *position,
                            struct sonde_elf_symbol *symbol);
+/* Entry `index` of a symbol table, defined or not. */
+bool sonde_elf_symbol_in(const struct sonde_elf *elf, const struct sonde_elf_section *table,
+                         uint64_t index, struct sonde_elf_symbol *symbol);
 /* Finds a function, label or variable by its raw name. */
 bool sonde_elf_find_symbol(const struct sonde_elf *elf, const char *name,
                            struct sonde_elf_symbol *symbol);
 
+/* False for a separate debug file, which describes code that it does not hold. */
+bool sonde_elf_has_code(const struct sonde_elf *elf);
+
+/* The hash that stands in for a missing build ID; recorders compute it too. */
+uint64_t sonde_hash_contents(const void *bytes, size_t size);
 /* The build ID, or for a file without one a hash of its bytes, as recordings give it. */
 void sonde_elf_identity(const struct sonde_elf *elf, char identity[SONDE_BUILD_ID_TEXT_SIZE]);
 

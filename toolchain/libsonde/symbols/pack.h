@@ -4,8 +4,6 @@
 
 #include "finder.h"
 
-#include <stdio.h>
-
 /* Tells by the first 8 bytes. */
 bool sonde_is_pack(const void *bytes, size_t size);
 
@@ -14,8 +12,8 @@ bool sonde_is_pack(const void *bytes, size_t size);
 bool sonde_pack_open(struct sonde_finder *finder, const void *bytes, size_t size,
                      const uint8_t **recording, size_t *recording_size, struct sonde_error *error);
 
-/* Writes a recording with every object that the finder has found. Returns how many those are;
- * the caller checks the stream for errors. */
-size_t sonde_pack_write(struct sonde_finder *finder, const void *recording, size_t size, FILE *out);
+/* Writes a recording with every object that the finder has found. Returns how many those are. */
+size_t sonde_pack_write(struct sonde_finder *finder, const void *recording, size_t size,
+                        struct sonde_output *output);
 
 #endif

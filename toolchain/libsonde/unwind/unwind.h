@@ -3,7 +3,7 @@
 #ifndef SONDE_UNWIND_UNWIND_H
 #define SONDE_UNWIND_UNWIND_H
 
-#include "../symbols/object.h"
+#include "symbols/object.h"
 
 /* Says which object held an address when the event happened. False if none is known to. */
 struct sonde_address_space {
@@ -44,6 +44,7 @@ struct sonde_snapshot {
     uint64_t valid_registers;  /* bit N stands for registers[N] */
     const uint8_t *stack;
     size_t stack_size;
+    bool stack_goes_on; /* beyond the copy: running out of it is then a cut, not a break */
 };
 
 struct sonde_unwound_frame {

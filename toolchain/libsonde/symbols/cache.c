@@ -1,0 +1,72 @@
+/* Keeps binaries in the user's cache folder, each named by its build ID. */
+#include "symbols/cache.h"
+
+#include "base/output.h"
+#include "symbols/internal.h"
+
+#include <sys/stat.h>
+
+char *sonde_cache_path(const char *identity, bool is_debug_file)
+{
+    const char *cache = getenv("XDG_CACHE_HOME"), *home = getenv("HOME");
+    const char *suffix = is_debug_file ? ".debug" : "";
+    if (!*identity || identity[strspn(identity, "0123456789abcdef")])
+        return NULL;
+    if (cache && *cache)
+        return sonde_format("%s/sonde/binaries/%s%s", cache, identity, suffix);
+    return home && *home ? sonde_format("%s/.cache/sonde/binaries/%s%s", home, identity, suffix)
+                         : NULL;
+}
+
+/* A failure shows when the file itself is written. */
+static void make_folders_above(char *path)
+{
+    for (char *slash = path; (slash = strchr(slash + 1, '/'));) {
+        *slash = '\0';
+        mkdir(path, S_IRWXU);
+        *slash = '/';
+    }
+}
+
+/* Stripping keeps the build ID, so of two files the larger knows more, and stays. */
+static bool keep(const char *identity, const struct sonde_object *object, bool is_debug_file,
+                 struct sonde_error *error)
+{
+    char *path = sonde_cache_path(identity, is_debug_file);
+    if (!path)
+        return sonde_fail(error, "there is no cache folder: set HOME or XDG_CACHE_HOME");
+    struct stat status;
+    bool is_kept = stat(path, &status) == 0 && (uint64_t)status.st_size >= object->file.size;
+    struct sonde_output output;
+    if (!is_kept) {
+        make_folders_above(path);
+        if (sonde_output_open(&output, path, error)) {
+            sonde_put_bytes(&output, object->file.bytes, object->file.size);
+            is_kept = sonde_output_close(&output, error);
+        }
+    }
+    free(path);
+    return is_kept;
+}
+
+bool sonde_cache_store(const char *path, struct sonde_error *error)
+{
+    struct sonde_file file;
+    if (!sonde_file_map(&file, path, error))
+        return false;
+    bool is_elf = sonde_is_elf(file.bytes, file.size);
+    sonde_file_unmap(&file);
+    if (!is_elf)
+        return true;
+
+    struct sonde_finder *finder = sonde_finder_new();
+    struct sonde_object *object = sonde_object_open(finder, path, error);
+    bool is_kept = object && keep(sonde_object_identity(object), object,
+                                  !sonde_elf_has_code(&object->elf), error);
+    if (is_kept)
+        sonde_find_debug_file(object);
+    if (is_kept && object->debug && !sonde_elf_has_code(&object->debug->elf))
+        is_kept = keep(sonde_object_identity(object), object->debug, true, error);
+    sonde_finder_free(finder);
+    return is_kept;
+}

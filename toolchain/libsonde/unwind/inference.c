@@ -1,0 +1,274 @@
+/* Reads prologues and epilogues, to make or mend the rules for a frame. */
+#include "unwind/inference.h"
+
+enum {
+    MAX_SCAN_BEHIND = 16384,
+    MAX_SCAN_AHEAD = 24
+};
+
+static struct sonde_bytes code_at(const struct sonde_code *code, uint64_t address, uint64_t most)
+{
+    size_t size = 0;
+    const uint8_t *bytes = sonde_elf_bytes_at(sonde_object_elf(code->object), address, &size);
+    return sonde_bytes_of(bytes, SONDE_MIN(size, most));
+}
+
+static void set_cfa(struct sonde_cfi_row *row, unsigned base, int64_t offset)
+{
+    row->cfa = (struct sonde_rule){.kind = SONDE_RULE_IS_REGISTER, .base = base, .offset = offset};
+}
+
+static void set_saved(struct sonde_cfi_row *row, unsigned target, int64_t offset)
+{
+    row->registers[target] =
+        (struct sonde_rule){.kind = SONDE_RULE_AT_OFFSET, .target = target, .offset = offset};
+}
+
+static struct sonde_inferred use_frame_record(const struct sonde_cpu *cpu, bool has_return,
+                                              struct sonde_cfi_row *row)
+{
+    int64_t word = cpu->word_size;
+    *row = (struct sonde_cfi_row){0};
+    set_cfa(row, cpu->frame_pointer, (cpu->frame_record + 2) * word);
+    set_saved(row, cpu->frame_pointer, has_return ? -2 * word : -word);
+    if (has_return)
+        set_saved(row, cpu->return_register, -word);
+    return (struct sonde_inferred){.cfa_is_estimate = sonde_cpu_has_link_register(cpu)};
+}
+
+enum {
+    X86_PUSH_FP = 0x55,
+    X86_POP_FP = 0x5d,
+    X86_RETURN = 0xc3,
+    X86_CALL = 0xe8,
+    X86_JUMP = 0xe9,
+    X86_SHORT_JUMP = 0xeb,
+    X86_INDIRECT = 0xff,
+};
+
+/* Where `push %rbp` and `mov %rsp,%rbp` are; other instructions may stand between them. */
+static bool find_x86_prologue(const struct sonde_code *code, uint64_t *push, uint64_t *move)
+{
+    enum {
+        MAX_GAP = 48
+    };
+    const char *pattern = code->cpu->word_size == 8 ? "\x48\x89\xe5" : "\x89\xe5";
+    struct sonde_bytes body = code_at(code, code->start, SONDE_MIN(code->size, MAX_SCAN_BEHIND));
+    const uint8_t *found =
+        sonde_find_bytes(body.at, sonde_bytes_left(&body), pattern, strlen(pattern));
+    if (!found)
+        return false;
+    *move = code->start + (uint64_t)(found - body.at);
+    for (ptrdiff_t gap = 1; gap <= MAX_GAP && gap <= found - body.at; gap++) {
+        *push = *move - gap;
+        if (found[-gap] == X86_PUSH_FP)
+            return true;
+    }
+    return false;
+}
+
+static bool is_leaving_x86_function(const struct sonde_code *code)
+{
+    struct sonde_bytes before = code_at(code, code->address - 1, 1);
+    struct sonde_bytes here = code_at(code, code->address, 1);
+    unsigned opcode = sonde_bytes_integer(&here, 1);
+    return opcode == X86_RETURN || (sonde_bytes_integer(&before, 1) == X86_POP_FP &&
+                                    (opcode == X86_JUMP || opcode == X86_SHORT_JUMP));
+}
+
+static struct sonde_inferred infer_x86(const struct sonde_code *code, struct sonde_cfi_row *row)
+{
+    const struct sonde_cpu *cpu = code->cpu;
+    uint64_t push = code->start, move = 0;
+    bool has_frame = find_x86_prologue(code, &push, &move);
+    int64_t word = cpu->word_size;
+    set_saved(row, cpu->return_register, -word);
+    if (!code->is_return &&
+        (is_leaving_x86_function(code) || code->address <= (has_frame ? push : code->start)))
+        set_cfa(row, cpu->stack_pointer, word);
+    else if (!code->is_return && has_frame && code->address <= move)
+        set_cfa(row, cpu->stack_pointer, 2 * word);
+    else if (has_frame)
+        return use_frame_record(cpu, true, row);
+    return (struct sonde_inferred){0};
+}
+
+/* The sum of a run of instructions. */
+struct passage {
+    unsigned effects;
+    int64_t stack_change;
+    bool touches_stack;
+};
+
+static void add_to_passage(struct passage *passage, struct sonde_decoded decoded)
+{
+    passage->effects |= decoded.effects;
+    passage->stack_change += decoded.stack_change;
+    passage->touches_stack |= decoded.stack_change || decoded.effects & SONDE_MOVES_SP;
+}
+
+/* All that lies between the function's start and the address, whichever of it has run. */
+static struct passage look_behind(const struct sonde_code *code)
+{
+    uint64_t distance = code->address - code->start;
+    struct sonde_bytes bytes = code_at(code, code->start, SONDE_MIN(distance, MAX_SCAN_BEHIND));
+    struct passage passage = {.effects = sonde_bytes_left(&bytes) < distance ? SONDE_JUMPS : 0};
+    while (sonde_bytes_left(&bytes))
+        add_to_passage(&passage, code->cpu->decode(&bytes));
+    return passage;
+}
+
+static bool is_tail_call(const struct sonde_code *code, uint64_t target)
+{
+    const struct sonde_symbol *symbol = sonde_object_symbol(code->object, target);
+    return target - code->start >= code->size && symbol && symbol->address == target &&
+           !strstr(symbol->raw_name, ".cold");
+}
+
+/* What is certain to run next. A tail call counts as a return. */
+static struct passage look_ahead(const struct sonde_code *code)
+{
+    const unsigned ends =
+        SONDE_CALLS | SONDE_RETURNS | SONDE_JUMPS | SONDE_BRANCHES | SONDE_MOVES_SP;
+    struct sonde_bytes bytes =
+        code_at(code, code->address, code->start + code->size - code->address);
+    const uint8_t *first = bytes.at;
+    struct passage passage = {0};
+    for (int i = 0; i < MAX_SCAN_AHEAD && sonde_bytes_left(&bytes) && !(passage.effects & ends);
+         i++) {
+        uint64_t address = code->address + (uint64_t)(bytes.at - first);
+        struct sonde_decoded decoded = code->cpu->decode(&bytes);
+        if (decoded.effects & SONDE_JUMPS && is_tail_call(code, address + decoded.distance))
+            decoded.effects = SONDE_RETURNS;
+        add_to_passage(&passage, decoded);
+    }
+    return passage;
+}
+
+static bool runs_straight(struct passage passage)
+{
+    return !(passage.effects & (SONDE_CALLS | SONDE_RETURNS | SONDE_JUMPS | SONDE_MOVES_SP));
+}
+
+/* What the rest of an epilogue will not restore has been restored already. */
+static void finish_epilogue(const struct sonde_cpu *cpu, struct passage ahead,
+                            struct sonde_cfi_row *row)
+{
+    bool frame_is_gone = !(ahead.effects & SONDE_RESTORES_FP);
+    if (!(ahead.effects & SONDE_RETURNS) || ahead.effects & (SONDE_SAVES_FP | SONDE_SAVES_LINK))
+        return;
+    if (frame_is_gone || row->cfa.base == cpu->stack_pointer)
+        set_cfa(row, cpu->stack_pointer, ahead.stack_change);
+    if (frame_is_gone)
+        row->registers[cpu->frame_pointer].kind = SONDE_RULE_UNCHANGED;
+    if (!(ahead.effects & SONDE_RESTORES_LINK))
+        row->registers[cpu->return_register].kind = SONDE_RULE_UNCHANGED;
+}
+
+static bool is_in_prologue(struct passage ahead)
+{
+    return ahead.effects & SONDE_SETS_FP && !(ahead.effects & SONDE_RESTORES_FP);
+}
+
+static struct sonde_inferred infer_with_link(const struct sonde_code *code,
+                                             struct sonde_cfi_row *row)
+{
+    const struct sonde_cpu *cpu = code->cpu;
+    const unsigned makes_frame = SONDE_SAVES_FP | SONDE_SETS_FP;
+    struct passage behind = look_behind(code);
+    struct sonde_inferred inferred = {0};
+    if ((behind.effects & makes_frame) == makes_frame) {
+        bool is_leaf = cpu->machine == SONDE_ELF_RISCV && !(behind.effects & SONDE_SAVES_LINK);
+        inferred = use_frame_record(cpu, !is_leaf, row);
+    } else {
+        if (runs_straight(behind) || !behind.touches_stack)
+            set_cfa(row, cpu->stack_pointer, -behind.stack_change);
+        if (behind.effects & SONDE_CALLS)
+            row->registers[cpu->return_register].kind = SONDE_RULE_UNDEFINED;
+        if (behind.effects & SONDE_SAVES_FP)
+            row->registers[cpu->frame_pointer].kind = SONDE_RULE_UNDEFINED;
+    }
+    if (!code->is_return) {
+        struct passage ahead = look_ahead(code);
+        finish_epilogue(cpu, ahead, row);
+        inferred.is_in_prologue = is_in_prologue(ahead) && !(behind.effects & SONDE_SETS_FP);
+        if (inferred.is_in_prologue)
+            row->registers[cpu->frame_pointer].kind = SONDE_RULE_UNCHANGED;
+    }
+    inferred.cfa_is_estimate &= row->cfa.base == cpu->frame_pointer;
+    return inferred;
+}
+
+struct sonde_inferred sonde_infer_row(const struct sonde_code *code, struct sonde_cfi_row *row)
+{
+    *row =
+        (struct sonde_cfi_row){.cfa = {.kind = SONDE_RULE_UNDEFINED, .base = SONDE_REGISTER_COUNT}};
+    struct sonde_bytes body = code_at(code, code->start, code->size);
+    if (!sonde_bytes_left(&body))
+        return use_frame_record(code->cpu, true, row);
+    return sonde_cpu_has_link_register(code->cpu) ? infer_with_link(code, row)
+                                                  : infer_x86(code, row);
+}
+
+struct sonde_inferred sonde_correct_row(const struct sonde_code *code, struct sonde_cfi_row *row)
+{
+    const struct sonde_cpu *cpu = code->cpu;
+    if (!sonde_cpu_has_link_register(cpu) || code->is_return ||
+        row->cfa.kind != SONDE_RULE_IS_REGISTER)
+        return (struct sonde_inferred){0};
+    if (row->cfa.base == cpu->stack_pointer && row->cfa.offset == 0) {
+        struct passage behind = look_behind(code);
+        if (runs_straight(behind) && behind.stack_change < 0)
+            return sonde_infer_row(code, row);
+    }
+    struct passage ahead = look_ahead(code);
+    finish_epilogue(cpu, ahead, row);
+    return (struct sonde_inferred){.is_in_prologue = is_in_prologue(ahead)};
+}
+
+/* The length of `call *operand`, which its ModRM and SIB bytes decide; 0 for another opcode. */
+static unsigned x86_indirect_call_length(struct sonde_bytes bytes)
+{
+    unsigned opcode = sonde_bytes_integer(&bytes, 1), modrm = sonde_bytes_integer(&bytes, 1);
+    unsigned mode = modrm >> 6, base = modrm & 7, length = 2;
+    if (opcode != X86_INDIRECT || (modrm >> 3 & 7) != 2)
+        return 0;
+    if (mode != 3 && base == 4) {
+        base = sonde_bytes_integer(&bytes, 1) & 7;
+        length++;
+    }
+    return length + (mode == 1 ? 1 : mode == 2 || (mode == 0 && base == 5) ? 4 : 0);
+}
+
+static enum sonde_call x86_call_before(const struct sonde_code *code, uint64_t *callee)
+{
+    enum {
+        DIRECT_LENGTH = 5,
+        MAX_LENGTH = 7
+    };
+    struct sonde_bytes bytes = code_at(code, code->address - DIRECT_LENGTH, DIRECT_LENGTH);
+    if (sonde_bytes_integer(&bytes, 1) == X86_CALL) {
+        *callee = sonde_cpu_word(code->cpu, code->address + sonde_bytes_signed(&bytes, 4));
+        return SONDE_DIRECT_CALL;
+    }
+    for (unsigned length = 2; length <= MAX_LENGTH; length++)
+        if (x86_indirect_call_length(code_at(code, code->address - length, length)) == length)
+            return SONDE_SOME_CALL;
+    return SONDE_NOT_A_CALL;
+}
+
+enum sonde_call sonde_call_before(const struct sonde_code *code, uint64_t *callee)
+{
+    struct sonde_bytes last = code_at(code, code->address - 1, 1);
+    if (!sonde_bytes_left(&last))
+        return SONDE_SOME_CALL;
+    if (!sonde_cpu_has_link_register(code->cpu))
+        return x86_call_before(code, callee);
+    for (unsigned length = 2; length <= 4; length += 2) {
+        struct sonde_bytes bytes = code_at(code, code->address - length, length);
+        if (code->cpu->decode(&bytes).effects & SONDE_CALLS && !bytes.failed &&
+            !sonde_bytes_left(&bytes))
+            return SONDE_SOME_CALL;
+    }
+    return SONDE_NOT_A_CALL;
+}

@@ -1,0 +1,36 @@
+/* What a function's instructions say about its frame, where call-frame information is silent. */
+#ifndef SONDE_UNWIND_INFERENCE_H
+#define SONDE_UNWIND_INFERENCE_H
+
+#include "symbols/object.h"
+#include "unwind/cfi.h"
+
+/* An address, and the function around it. */
+struct sonde_code {
+    const struct sonde_cpu *cpu;
+    struct sonde_object *object;
+    uint64_t start, size; /* size is 0 if the function is not known */
+    uint64_t address;
+    bool is_return;
+};
+
+struct sonde_inferred {
+    bool is_in_prologue;  /* so the frame pointer and link register are still the caller's */
+    bool cfa_is_estimate; /* good for finding saved registers, but not the caller's sp */
+};
+
+/* Makes the rules for code that has none. The CFA stays undefined if it cannot be told. */
+struct sonde_inferred sonde_infer_row(const struct sonde_code *code, struct sonde_cfi_row *row);
+/* Mends rules that lag behind a prologue or leave out the epilogue, as clang's do off x86. */
+struct sonde_inferred sonde_correct_row(const struct sonde_code *code, struct sonde_cfi_row *row);
+
+enum sonde_call {
+    SONDE_NOT_A_CALL,
+    SONDE_SOME_CALL,
+    SONDE_DIRECT_CALL,
+};
+
+/* What precedes a return address. Only x86 gives `callee`. Absent code counts as some call. */
+enum sonde_call sonde_call_before(const struct sonde_code *code, uint64_t *callee);
+
+#endif

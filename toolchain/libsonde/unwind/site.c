@@ -1,0 +1,224 @@
+/* Classifies an address by its call-frame rules, and remembers the answer in its object. */
+#include "unwind/site.h"
+
+#include "symbols/internal.h"
+#include "unwind/inference.h"
+
+struct sites {
+    const struct sonde_cpu *cpu;
+    struct sonde_cfi_table table;
+    struct sonde_map known; /* address * 2 + is_return -> site */
+    struct sonde_arena arena;
+};
+
+static void free_sites(void *memory)
+{
+    struct sites *sites = memory;
+    free(sites->table.items);
+    sonde_map_free(&sites->known);
+    sonde_arena_free(&sites->arena);
+    free(sites);
+}
+
+static struct sites *sites_of(struct sonde_object *object)
+{
+    if (object->sites)
+        return object->sites;
+    struct sites *sites = sonde_allocate(1, sizeof *sites);
+    object->sites = sites;
+    object->free_sites = free_sites;
+    sites->cpu = sonde_cpu_of(&object->elf);
+    sonde_cfi_add(&sites->table, &object->elf);
+    if (object->debug)
+        sonde_cfi_add(&sites->table, &object->debug->elf);
+    return sites;
+}
+
+static bool is_named(const struct sonde_symbol *symbol, const char *const *names)
+{
+    for (; symbol && *names; names++)
+        if (strcmp(symbol->raw_name, *names) == 0)
+            return true;
+    return false;
+}
+
+static bool starts_thread(const struct sonde_code *code, const struct sonde_symbol *symbol)
+{
+    static const char *const starters[] = {"_start",
+                                           "start",
+                                           "__libc_start_main",
+                                           "__libc_start_call_main",
+                                           "libc_start_main_stage2",
+                                           "start_thread",
+                                           "start_c11",
+                                           "clone",
+                                           "clone3",
+                                           "__clone",
+                                           "__clone3",
+                                           NULL};
+    /* A stripped glibc has no names for its two, but each lies just before a public function. */
+    static const char *const neighbours[] = {"__libc_start_main", "pthread_create", NULL};
+    enum {
+        MAX_PADDING = 15
+    };
+    if (symbol || !code->size)
+        return is_named(symbol, starters);
+    return is_named(sonde_object_symbol(code->object, code->start + code->size + MAX_PADDING),
+                    neighbours);
+}
+
+/* Compilers do not say that a register is restored when they pop it. */
+static void forget_popped_registers(const struct sonde_cpu *cpu, struct sonde_cfi_row *row)
+{
+    if (row->cfa.kind != SONDE_RULE_IS_REGISTER || row->cfa.base != cpu->stack_pointer)
+        return;
+    for (struct sonde_rule *rule = row->registers; rule < row->registers + SONDE_REGISTER_COUNT;
+         rule++)
+        if (rule->kind == SONDE_RULE_AT_OFFSET &&
+            (int64_t)((uint64_t)row->cfa.offset + rule->offset) < 0)
+            rule->kind = SONDE_RULE_UNCHANGED;
+}
+
+static enum sonde_frame_pointer classify_frame_pointer(const struct sonde_site *site,
+                                                       const struct sonde_cfi_row *row,
+                                                       bool is_between_frames)
+{
+    const struct sonde_cpu *cpu = site->cpu;
+    const struct sonde_rule *saved = &row->registers[cpu->frame_pointer];
+    const struct sonde_rule *link = &row->registers[site->return_register];
+    if (row->cfa.kind == SONDE_RULE_UNDEFINED && !site->link_is_return)
+        return SONDE_FP_UNTRUSTWORTHY;
+    if (saved->kind == SONDE_RULE_UNCHANGED)
+        return SONDE_FP_CALLERS;
+    if (saved->kind == SONDE_RULE_AT_EXPRESSION && !site->is_signal_frame)
+        return SONDE_FP_OWN; /* gcc, having realigned the stack */
+    if (saved->kind != SONDE_RULE_AT_OFFSET || row->cfa.kind != SONDE_RULE_IS_REGISTER)
+        return SONDE_FP_UNTRUSTWORTHY;
+    if (row->cfa.base == cpu->frame_pointer) {
+        int64_t record = (int64_t)((uint64_t)row->cfa.offset + saved->offset);
+        if (record == cpu->frame_record * cpu->word_size)
+            return SONDE_FP_OWN;
+        bool is_leaf = cpu->machine == SONDE_ELF_RISCV && record == -cpu->word_size;
+        return is_leaf ? SONDE_FP_OWN_OF_LEAF : SONDE_FP_UNTRUSTWORTHY;
+    }
+    if (is_between_frames)
+        return SONDE_FP_CALLERS;
+    /* On aarch64, gcc goes on describing the frame by sp. */
+    bool has_record = cpu->machine == SONDE_ELF_AARCH64 && link->kind == SONDE_RULE_AT_OFFSET &&
+                      (uint64_t)link->offset - saved->offset == cpu->word_size;
+    return has_record ? SONDE_FP_OWN : SONDE_FP_UNTRUSTWORTHY;
+}
+
+/* Applies the rules to a made-up stack pointer, as a PLT's depend on the address too. */
+static int32_t find_return_slot(const struct sonde_code *code, const struct sonde_site *site,
+                                const struct sonde_cfi_row *row)
+{
+    const struct sonde_cpu *cpu = code->cpu;
+    const struct sonde_rule *rule = &row->registers[site->return_register];
+    struct sonde_machine_state state = {
+        .cpu = cpu, .pc = code->address, .valid = (uint64_t)1 << cpu->stack_pointer};
+    uint64_t cfa;
+    if (sonde_cpu_has_link_register(cpu) || rule->kind != SONDE_RULE_AT_OFFSET ||
+        !sonde_state_apply(&state, &row->cfa, NULL, &cfa) || cfa + rule->offset > INT32_MAX)
+        return SONDE_NO_SLOT;
+    return (int32_t)((cfa + rule->offset) / cpu->word_size);
+}
+
+static void classify_arrival(const struct sonde_code *code, struct sonde_site *site)
+{
+    if (!code->is_return || site->is_signal_frame ||
+        sonde_call_before(code, &site->callee) != SONDE_NOT_A_CALL)
+        return;
+    const struct sonde_symbol *symbol = sonde_object_symbol(code->object, code->address);
+    site->arrival = symbol && symbol->address == code->address ? SONDE_ARRIVAL_PLANTED
+                                                               : SONDE_ARRIVAL_IMPOSSIBLE;
+}
+
+static const struct sonde_site *keep_site(struct sites *sites, const struct sonde_site *facts,
+                                          const struct sonde_cfi_row *row)
+{
+    size_t count = 0;
+    for (unsigned i = 0; i < SONDE_REGISTER_COUNT; i++)
+        count += row->registers[i].kind != SONDE_RULE_UNCHANGED;
+    struct sonde_site *site =
+        sonde_arena_allocate(&sites->arena, sizeof *site + count * sizeof *site->rules);
+    *site = *facts;
+    site->cfa = row->cfa;
+    for (unsigned i = 0; i < SONDE_REGISTER_COUNT; i++) {
+        if (row->registers[i].kind == SONDE_RULE_UNCHANGED)
+            continue;
+        site->rules[site->rule_count] = row->registers[i];
+        site->rules[site->rule_count++].target = i;
+    }
+    return site;
+}
+
+static const struct sonde_site *study(struct sites *sites, struct sonde_place place, bool is_return)
+{
+    const struct sonde_cpu *cpu = sites->cpu;
+    struct sonde_code code = {cpu, place.object, 0, 0, place.address + is_return, is_return};
+    struct sonde_site site = {.cpu = cpu,
+                              .object = place.object,
+                              .callee = UINT64_MAX,
+                              .return_register = cpu->return_register};
+    const struct sonde_symbol *symbol = sonde_object_symbol(place.object, place.address);
+    struct sonde_cfi_entry entry;
+    struct sonde_cfi_row row;
+    site.has_cfi = sonde_cfi_find(&sites->table, place.address, &entry) &&
+                   sonde_cfi_row(&entry, place.address, &row);
+    if (site.has_cfi) {
+        code.start = entry.start;
+        code.size = entry.size;
+        site.return_register = entry.return_register;
+        site.is_signal_frame = entry.is_signal_frame;
+        site.is_outermost = row.registers[entry.return_register].kind == SONDE_RULE_UNDEFINED;
+    } else if (symbol) {
+        code.start = symbol->address;
+        code.size = symbol->size;
+    }
+    struct sonde_inferred inferred =
+        site.has_cfi ? sonde_correct_row(&code, &row) : sonde_infer_row(&code, &row);
+    forget_popped_registers(cpu, &row);
+
+    bool keeps_frame = site.has_cfi && sonde_cfi_uses_frame_pointer(&entry, cpu->frame_pointer);
+    bool is_in_prologue =
+        inferred.is_in_prologue && (keeps_frame || cpu->machine == SONDE_ELF_AARCH64);
+    site.function = symbol ? symbol->address : code.start;
+    site.cfa_is_estimate = inferred.cfa_is_estimate;
+    site.link_is_return =
+        sonde_cpu_has_link_register(cpu) && !is_return &&
+        (is_in_prologue || row.registers[site.return_register].kind == SONDE_RULE_UNCHANGED);
+    site.frame_pointer =
+        classify_frame_pointer(&site, &row, is_in_prologue || (keeps_frame && !is_return));
+    site.return_slot = find_return_slot(&code, &site, &row);
+    site.starts_thread = starts_thread(&code, symbol);
+    site.is_main = symbol && strcmp(symbol->raw_name, "main") == 0;
+    classify_arrival(&code, &site);
+    return keep_site(sites, &site, &row);
+}
+
+const struct sonde_site *sonde_site_at(const struct sonde_address_space *space, uint64_t address,
+                                       bool is_return)
+{
+    struct sonde_place place;
+    if (!space->locate(space->context, address - is_return, &place) || !place.object ||
+        place.object->is_listing)
+        return NULL;
+    struct sites *sites = sites_of(place.object);
+    if (!sites->cpu)
+        return NULL;
+    uint64_t *known = sonde_map_at(&sites->known, place.address * 2 + is_return);
+    if (!*known)
+        *known = (uintptr_t)study(sites, place, is_return);
+    return (const struct sonde_site *)(uintptr_t)*known;
+}
+
+bool sonde_unwound_add(struct sonde_unwound *result, uint64_t address, bool is_return)
+{
+    if (result->count == result->capacity) {
+        result->is_cut = true;
+        return false;
+    }
+    result->frames[result->count++] = (struct sonde_unwound_frame){address, is_return};
+    return true;
+}

@@ -1,0 +1,53 @@
+/* All that the unwinders need to know about one address, worked out once. */
+#ifndef SONDE_UNWIND_SITE_H
+#define SONDE_UNWIND_SITE_H
+
+#include "unwind/cfi.h"
+#include "unwind/unwind.h"
+
+enum sonde_frame_pointer {
+    SONDE_FP_OWN,          /* it points at this function's frame record */
+    SONDE_FP_OWN_OF_LEAF,  /* likewise, but the record has no return address (riscv) */
+    SONDE_FP_CALLERS,      /* it is as the caller left it */
+    SONDE_FP_UNTRUSTWORTHY /* the function may keep anything in it */
+};
+
+enum sonde_arrival {
+    SONDE_ARRIVAL_BY_CALL,
+    SONDE_ARRIVAL_PLANTED,   /* a function's start, put on a new thread's stack as its return */
+    SONDE_ARRIVAL_IMPOSSIBLE /* nothing returns here */
+};
+
+enum {
+    SONDE_NO_SLOT = -1
+};
+
+struct sonde_site {
+    const struct sonde_cpu *cpu;
+    const struct sonde_object *object;
+    uint64_t function;   /* its start */
+    uint64_t callee;     /* of the direct call before a return address; else UINT64_MAX */
+    int32_t return_slot; /* words from the stack pointer to the return address (x86) */
+    uint8_t frame_pointer, arrival;
+    bool link_is_return; /* the link register holds the return address */
+    bool has_cfi, is_signal_frame, cfa_is_estimate;
+    bool is_outermost;  /* its CFI says that it has no caller */
+    bool starts_thread; /* it is start-up code, and nothing of interest lies beyond */
+    bool is_main;
+    uint8_t return_register, rule_count;
+    struct sonde_rule cfa, rules[];
+};
+
+/* NULL if the address is in no object whose code can be read. */
+const struct sonde_site *sonde_site_at(const struct sonde_address_space *space, uint64_t address,
+                                       bool is_return);
+
+static inline bool sonde_site_calls(const struct sonde_site *caller, const struct sonde_site *site)
+{
+    return caller && caller->object == site->object && caller->callee == site->function;
+}
+
+/* Appends a frame; or marks the stack as cut, and returns false. */
+bool sonde_unwound_add(struct sonde_unwound *result, uint64_t address, bool is_return);
+
+#endif
