@@ -2,7 +2,7 @@
 #ifndef SONDE_SYMBOLS_FINDER_H
 #define SONDE_SYMBOLS_FINDER_H
 
-#include "object.h"
+#include "symbols/object.h"
 
 struct sonde_finder;
 

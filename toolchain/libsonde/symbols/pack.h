@@ -2,7 +2,8 @@
 #ifndef SONDE_SYMBOLS_PACK_H
 #define SONDE_SYMBOLS_PACK_H
 
-#include "finder.h"
+#include "base/output.h"
+#include "symbols/finder.h"
 
 /* Tells by the first 8 bytes. */
 bool sonde_is_pack(const void *bytes, size_t size);
