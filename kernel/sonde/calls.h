@@ -26,7 +26,7 @@ enum sonde_call {
     SONDE_CALL_STATUS = 1007 /* (pid, struct sonde_status *), whose size the caller sets */
 };
 
-enum sonde_error {
+enum sonde_errno {
     SONDE_EPERM = 1,
     SONDE_ESRCH = 3,
     SONDE_E2BIG = 7, /* a string too long, or options that this kernel does not know */
