@@ -5,6 +5,8 @@
 #include "arch/arch.h"
 
 void uart_init(void);
+void uart_put(char byte);
+/* Ends lines with CR LF. */
 void uart_write(const char *text, size_t size);
 /* The next byte received, or -1. */
 int uart_read(void);

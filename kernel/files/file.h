@@ -13,6 +13,8 @@ struct file;
 /* Each may be NULL. Buffers are user addresses. read and write may sleep. */
 struct file_operations {
     int (*open)(struct file *file);
+    /* An open file to share, in place of a new one. */
+    struct file *(*substitute)(void);
     long (*read)(struct file *file, uintptr_t buffer, size_t size);
     long (*write)(struct file *file, uintptr_t buffer, size_t size);
     /* What is ready, as POLL* bits; call poll_notify() when that changes. NULL: always ready. */
@@ -77,6 +79,8 @@ static inline bool file_can_write(const struct file *file)
 
 /* Of the current process. NULL if it is not open. */
 struct file *descriptor_file(int fd);
+/* The same, but it frees the descriptor and hands over its reference. */
+struct file *descriptor_take(int fd);
 /* Gives the caller's reference to the lowest free descriptor from `lowest`, or drops it. */
 int descriptor_add(struct file *file, unsigned lowest, bool close_on_exec);
 int descriptors_copy(struct process *child);

@@ -8,6 +8,7 @@
 #include <linux/limits.h>
 #include <linux/stat.h>
 
+#define PERMISSION_BITS 07777
 #define MAY_EXECUTE 1
 #define MAY_WRITE 2
 #define MAY_READ 4
@@ -65,6 +66,11 @@ static inline struct inode *inode_share(struct inode *inode)
     return inode;
 }
 
+static inline int inode_refresh(struct inode *inode, const char *name)
+{
+    return inode->refresh ? inode->refresh(inode, name) : 0;
+}
+
 /* Contents. Reads and writes return how many bytes they moved. */
 size_t inode_read(struct inode *inode, uint64_t offset, void *buffer, size_t size);
 long inode_write(struct inode *inode, uint64_t offset, const void *data, size_t size);
@@ -100,8 +106,8 @@ enum lookup_flags {
 /* A relative path starts at the descriptor `base`, or at AT_FDCWD. */
 int path_lookup(int base, const char *path, int flags, struct location *found);
 int path_lookup_user(int base, uintptr_t path, int flags, struct location *found);
-/* The absolute path of a name in a directory (of the directory, for ""), from kmalloc. */
-char *path_of(const struct inode *directory, const char *name);
+/* The absolute path of a name in a directory (of itself, for ""), or NULL if it is too long. */
+const char *path_of(const struct inode *directory, const char *name, char buffer[PATH_MAX]);
 /* Makes the missing inode at a location, if the current process may. */
 int location_create(struct location *location, unsigned mode);
 int location_permits_change(const struct location *location);

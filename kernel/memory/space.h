@@ -30,6 +30,7 @@ struct mapping {
 struct address_space {
     uint64_t *page_table;
     struct list mappings; /* in rising order */
+    struct mapping *recent; /* found last, or NULL */
     unsigned references;  /* a vfork child borrows its parent's space */
     uintptr_t heap_start, heap_end;
     uintptr_t arguments_start, arguments_end;

@@ -69,6 +69,8 @@ struct thread {
     enum thread_state state;
     struct list queue_link; /* in the run queue or a wait queue */
     struct timer timeout;
+    bool is_notified; /* its wait was ended by wake_all() */
+    unsigned affinity; /* a bit for each CPU that it may run on */
     struct cpu *cpu; /* where it runs, or ran last */
     uint64_t run_ticks;
 
@@ -119,6 +121,10 @@ static inline bool signal_is_pending(const struct thread *thread)
 
 struct process *process_find(int pid);
 struct thread *thread_find(int tid);
+/* As kill() and wait() read `pid`: one process, 0 for the caller's group, -1 all, -N group N. */
+bool process_is_named_by(const struct process *process, int pid);
+/* Whether the current process may signal it. */
+bool may_control(const struct process *process);
 uint64_t thread_run_ticks(const struct thread *thread);
 uint64_t process_run_ticks(const struct process *process);
 

@@ -7,6 +7,7 @@
 
 #define NS_PER_SECOND 1000000000UL
 #define TICK_NS 4000000UL /* the scheduler's tick */
+#define CLOCK_TICKS_PER_SECOND 100 /* the unit of times() and /proc */
 /* The time of day at boot is fixed, so that runs repeat: 2024-01-01 00:00:00 UTC. */
 #define BOOT_TIME_NS (1704067200 * NS_PER_SECOND)
 
@@ -25,6 +26,11 @@ static inline uint64_t clock_ns(void)
 static inline uint64_t time_of_day_ns(void)
 {
     return BOOT_TIME_NS + clock_ns();
+}
+
+static inline uint64_t time_of_day_to_clock(uint64_t ns)
+{
+    return ns > BOOT_TIME_NS ? ns - BOOT_TIME_NS : 0;
 }
 
 /* `expire` runs with the kernel lock held, and must not sleep. */
@@ -49,5 +55,9 @@ void timers_run(void);
 int timespec_from_user(uintptr_t address, uint64_t *ns);
 /* The deadline for a user's relative timeout, which may be null. */
 int deadline_from_user(uintptr_t timeout, uint64_t *deadline);
+struct timeval;
+int timeval_to_ns(const struct timeval *time, uint64_t *ns);
+/* Writes a struct rusage for that much run time. */
+int usage_to_user(uintptr_t address, uint64_t ticks);
 
 #endif

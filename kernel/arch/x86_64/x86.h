@@ -6,20 +6,20 @@
 
 #define HPET_ADDRESS 0xfed00000 /* its main counter runs from boot */
 #define FPU_STATE_SIZE 832      /* x87, SSE and AVX, as xsave lays them out */
+#define FPU_COMPONENTS 7
 
 /* A CPU's APIC ID is its number. */
 void apic_init(void);
+void apic_start_others(unsigned trampoline_page);
 void apic_end_interrupt(void);
 void legacy_devices_init(void);
 
 /* The top word of each CPU's NMI stack holds its struct cpu, just above the hardware's frame. */
 #define NMI_STACK_SIZE 16384
 extern char nmi_stacks[MAX_CPUS][NMI_STACK_SIZE];
-void processor_init(struct cpu *cpu);
 
 extern bool has_xsave;
 void fpu_save(struct thread *thread);
-void fpu_load(const struct thread *thread);
 void fpu_reset(void);
 /* Loads a state that a program may have tampered with. */
 bool fpu_load_from_user(uintptr_t address);

@@ -1,0 +1,46 @@
+/* The kernel's image. layout.ld, in the CPU's folder, says where it is linked and loaded. */
+INCLUDE layout.ld
+ENTRY(boot_entry_physical)
+
+PHDRS {
+    text PT_LOAD;
+    data PT_LOAD;
+    notes PT_NOTE;
+}
+
+SECTIONS {
+    . = LINK_ADDRESS;
+    .text : AT(LOAD_ADDRESS) {
+        kernel_text_start = .;
+        *(.text.boot)
+        *(.text .text.*)
+        kernel_text_end = .;
+    } :text
+    boot_entry_physical = boot_entry - LINK_ADDRESS + LOAD_ADDRESS;
+
+    .note.gnu.build-id : {
+        kernel_build_id_note = .;
+        *(.note.gnu.build-id)
+        kernel_build_id_note_end = .;
+    } :text :notes
+    .note.boot : { *(.note.boot) } :text :notes
+
+    .rodata : ALIGN(8) {
+        initcalls_start = .;
+        KEEP(*(.initcalls))
+        initcalls_end = .;
+        syscalls_start = .;
+        KEEP(*(.syscalls))
+        syscalls_end = .;
+        *(.rodata .rodata.* .srodata .srodata.*)
+    } :text
+    .eh_frame : { *(.eh_frame) } :text
+
+    /* QEMU is slow to write to a page that holds code. */
+    . = ALIGN(4096);
+    .data : { *(.data .data.* .sdata .sdata.*) } :data
+    .bss : { *(.sbss .sbss.* .bss .bss.* COMMON) } :data
+    kernel_image_end = .;
+
+    /DISCARD/ : { *(.note.gnu.property .comment .eh_frame_hdr) }
+}
