@@ -4,6 +4,7 @@
 #include "profiling/hooks.h"
 #include "syscall/syscall.h"
 
+#include <linux/auxvec.h>
 #include <linux/elf.h>
 
 #define STRINGS_ORDER 6

@@ -157,7 +157,8 @@ SYSCALL(setitimer, int which, uintptr_t new_value, uintptr_t old_value)
 
 int usage_to_user(uintptr_t address, uint64_t ticks)
 {
-    struct rusage usage = {.ru_utime = to_timeval(ticks_to_ns(ticks))};
+    struct timeval time = to_timeval(ticks_to_ns(ticks));
+    struct rusage usage = {.ru_utime = {time.tv_sec, time.tv_usec}};
     return copy_to_user(address, &usage, sizeof usage);
 }
 
