@@ -16,8 +16,12 @@ static struct termios settings = {
     .c_oflag = OPOST | ONLCR,
     .c_cflag = B115200 | CS8 | CREAD,
     .c_lflag = ISIG | ICANON | ECHO | ECHOE,
-    .c_cc = {[VINTR] = CONTROL('C'), [VQUIT] = CONTROL('\\'), [VERASE] = DELETE,
-             [VKILL] = CONTROL('U'), [VEOF] = CONTROL('D'), [VMIN] = 1},
+    .c_cc = {[VINTR] = CONTROL('C'),
+             [VQUIT] = CONTROL('\\'),
+             [VERASE] = DELETE,
+             [VKILL] = CONTROL('U'),
+             [VEOF] = CONTROL('D'),
+             [VMIN] = 1},
 };
 static struct winsize window = {.ws_row = 24, .ws_col = 80};
 static int foreground_group = INIT_PID;

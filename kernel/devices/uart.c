@@ -2,7 +2,13 @@
 #include "devices/console.h"
 #include "scheduler/cpu.h"
 
-enum { DATA = 0, INTERRUPT_ENABLE = 1, LINE_CONTROL = 3, MODEM_CONTROL = 4, LINE_STATUS = 5 };
+enum {
+    DATA = 0,
+    INTERRUPT_ENABLE = 1,
+    LINE_CONTROL = 3,
+    MODEM_CONTROL = 4,
+    LINE_STATUS = 5
+};
 
 #define EIGHT_BITS 0x03
 #define READY_WITH_INTERRUPTS 0x0b

@@ -47,7 +47,8 @@ static int stat_to_user(const struct inode *inode, uintptr_t buffer)
         .st_blocks = ALIGN_UP(inode->size, PAGE_SIZE) / SECTOR_SIZE,
     };
     stat.st_atime = stat.st_ctime = stat.st_mtime = inode->modified_ns / NS_PER_SECOND;
-    stat.st_atime_nsec = stat.st_ctime_nsec = stat.st_mtime_nsec = inode->modified_ns % NS_PER_SECOND;
+    stat.st_atime_nsec = stat.st_ctime_nsec = stat.st_mtime_nsec =
+        inode->modified_ns % NS_PER_SECOND;
     return copy_to_user(buffer, &stat, sizeof stat);
 }
 

@@ -35,7 +35,8 @@ static bool make_room(struct inode *inode, size_t index)
 static char *own_page(struct inode *inode, uint64_t offset, bool will_be_filled)
 {
     void *page = existing_page(inode, offset);
-    if (page || pages_free < pages_total / RESERVE_FRACTION || !make_room(inode, offset / PAGE_SIZE))
+    if (page || pages_free < pages_total / RESERVE_FRACTION ||
+        !make_room(inode, offset / PAGE_SIZE))
         return page;
     return inode->pages[offset / PAGE_SIZE] = will_be_filled ? page_alloc(0) : page_alloc_zeroed();
 }

@@ -1,6 +1,6 @@
 /* Inodes and directories. */
-#include "memory/memory.h"
 #include "files/inode.h"
+#include "memory/memory.h"
 #include "process/process.h"
 
 #define EXECUTABLE_BY_ANY (S_IXUSR | S_IXGRP | S_IXOTH)
@@ -61,7 +61,8 @@ int inode_set_target(struct inode *link, const char *target)
 
 struct entry *directory_find(struct inode *directory, const char *name)
 {
-    LIST_FOR_EACH(struct entry, entry, &directory->entries, link) {
+    LIST_FOR_EACH(struct entry, entry, &directory->entries, link)
+    {
         if (strcmp(entry->name, name) == 0)
             return entry;
     }

@@ -25,7 +25,8 @@ static int list_entry(struct listing *listing, uint64_t position, const char *na
 {
     if (position < listing->file->offset)
         return 0;
-    struct listed_entry entry = {inode->number, position + 1, 0, inode->mode >> FILE_TYPE_SHIFT, ""};
+    struct listed_entry entry = {inode->number, position + 1, 0, inode->mode >> FILE_TYPE_SHIFT,
+                                 ""};
     size_t length = format(entry.name, sizeof entry.name, "%s", name);
     entry.size = ALIGN_UP(offsetof(struct listed_entry, name) + length + 1, sizeof(uint64_t));
     if (entry.size > listing->size - listing->used)
@@ -48,7 +49,8 @@ SYSCALL(getdents64, int fd, uintptr_t buffer, unsigned size)
     int error = inode_refresh(directory, NULL)
                     ?: list_entry(&listing, 0, ".", directory)
                     ?: list_entry(&listing, 1, "..", directory->parent);
-    LIST_FOR_EACH(struct entry, entry, &directory->entries, link) {
+    LIST_FOR_EACH(struct entry, entry, &directory->entries, link)
+    {
         if (error)
             break;
         error = list_entry(&listing, entry->position, entry->name, entry->inode);
@@ -60,7 +62,8 @@ SYSCALL(mkdirat, int base, uintptr_t path, unsigned mode)
 {
     struct location at;
     return path_lookup_user(base, path, LOOKUP_MAY_CREATE, &at)
-               ?: location_create(&at, S_IFDIR | (mode & PERMISSION_BITS & ~current_process()->umask));
+               ?: location_create(&at,
+                                  S_IFDIR | (mode & PERMISSION_BITS & ~current_process()->umask));
 }
 
 static void remove_name(const struct location *at)

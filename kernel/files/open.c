@@ -110,7 +110,8 @@ int file_open(int base, const char *path, int flags, unsigned mode, struct file 
     if (error)
         return error;
     mode &= PERMISSION_BITS & ~current_process()->umask;
-    error = found.inode ? check_existing(found.inode, flags) : location_create(&found, S_IFREG | mode);
+    error =
+        found.inode ? check_existing(found.inode, flags) : location_create(&found, S_IFREG | mode);
     return error ?: file_open_location(&found, flags, opened);
 }
 

@@ -52,7 +52,8 @@ static int walk(struct location *at, struct inode *start, const char *path, bool
         if (!error && at->inode && S_ISLNK(at->inode->mode) && (follow || *path)) {
             if (++*links > MAX_LINKS_FOLLOWED)
                 return -ELOOP;
-            error = inode_refresh(at->inode, NULL) ?: walk(at, at->directory, at->inode->target, true, links);
+            error = inode_refresh(at->inode, NULL)
+                        ?: walk(at, at->directory, at->inode->target, true, links);
         }
         if (error)
             return error;

@@ -29,9 +29,9 @@ struct mapping {
 
 struct address_space {
     uint64_t *page_table;
-    struct list mappings; /* in rising order */
+    struct list mappings;   /* in rising order */
     struct mapping *recent; /* found last, or NULL */
-    unsigned references;  /* a vfork child borrows its parent's space */
+    unsigned references;    /* a vfork child borrows its parent's space */
     uintptr_t heap_start, heap_end;
     uintptr_t arguments_start, arguments_end;
     uintptr_t signal_return; /* code that handlers return to, on a CPU whose libc has none */

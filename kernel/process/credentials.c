@@ -65,16 +65,31 @@ static long get_three(const struct identity *identity, uintptr_t real, uintptr_t
 }
 
 /* The same six syscalls exist for users and for groups. */
-#define IDENTITY_SYSCALLS(id, identity)                                            \
-    SYSCALL(get##id, void) { return (identity)->real; }                            \
-    SYSCALL(gete##id, void) { return (identity)->effective; }                      \
-    SYSCALL(getres##id, uintptr_t real, uintptr_t effective, uintptr_t saved)      \
-    { return get_three(identity, real, effective, saved); }                        \
-    SYSCALL(set##id, unsigned wanted) { return set_one(identity, wanted); }        \
-    SYSCALL(setre##id, unsigned real, unsigned effective)                          \
-    { return set_two(identity, real, effective); }                                 \
-    SYSCALL(setres##id, unsigned real, unsigned effective, unsigned saved)         \
-    { return set_three(identity, real, effective, saved); }
+#define IDENTITY_SYSCALLS(id, identity)                                       \
+    SYSCALL(get##id, void)                                                    \
+    {                                                                         \
+        return (identity)->real;                                              \
+    }                                                                         \
+    SYSCALL(gete##id, void)                                                   \
+    {                                                                         \
+        return (identity)->effective;                                         \
+    }                                                                         \
+    SYSCALL(getres##id, uintptr_t real, uintptr_t effective, uintptr_t saved) \
+    {                                                                         \
+        return get_three(identity, real, effective, saved);                   \
+    }                                                                         \
+    SYSCALL(set##id, unsigned wanted)                                         \
+    {                                                                         \
+        return set_one(identity, wanted);                                     \
+    }                                                                         \
+    SYSCALL(setre##id, unsigned real, unsigned effective)                     \
+    {                                                                         \
+        return set_two(identity, real, effective);                            \
+    }                                                                         \
+    SYSCALL(setres##id, unsigned real, unsigned effective, unsigned saved)    \
+    {                                                                         \
+        return set_three(identity, real, effective, saved);                   \
+    }
 
 IDENTITY_SYSCALLS(uid, user())
 IDENTITY_SYSCALLS(gid, group())

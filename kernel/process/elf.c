@@ -55,7 +55,8 @@ static int elf_open(struct elf *elf, struct file *file)
     return header->e_entry >= elf->low && header->e_entry < elf->high ? 0 : -ENOEXEC;
 }
 
-static int map_segment(const struct elf *elf, const Elf64_Phdr *segment, struct address_space *space)
+static int map_segment(const struct elf *elf, const Elf64_Phdr *segment,
+                       struct address_space *space)
 {
     uintptr_t start = elf->bias + segment->p_vaddr, data_end = start + segment->p_filesz;
     struct mapping data = {
@@ -107,7 +108,8 @@ static int map_segments(struct elf *elf, struct address_space *space, uintptr_t 
 static int load_loader(const struct elf *program, const Elf64_Phdr *name, struct image *image)
 {
     char path[NAME_MAX + 1] = "";
-    if (name->p_filesz >= sizeof path || !read_exactly(program, name->p_offset, path, name->p_filesz))
+    if (name->p_filesz >= sizeof path ||
+        !read_exactly(program, name->p_offset, path, name->p_filesz))
         return -ENOEXEC;
     struct file *file;
     int error = open_executable(path, &file);

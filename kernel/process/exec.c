@@ -50,7 +50,8 @@ static void add_argument(struct execution *execution, const char *text)
     execution->argument_count++;
 }
 
-static int add_user_strings(struct execution *execution, uintptr_t array, size_t skip, size_t *count)
+static int add_user_strings(struct execution *execution, uintptr_t array, size_t skip,
+                            size_t *count)
 {
     for (uintptr_t string; array; array += sizeof string) {
         if (copy_from_user(&string, array, sizeof string))
@@ -243,7 +244,6 @@ static void commit(const struct execution *execution)
     descriptors_close_on_exec();
     reset_signal_handlers(process);
     current_thread()->clear_tid_address = 0;
-    arch_thread_exec(0, 0); /* until the new mappings are announced, no address means anything */
     process_set_space(execution->image.space);
 
     if (process->executable)
@@ -254,7 +254,7 @@ static void commit(const struct execution *execution)
     process->credentials = execution->credentials;
     profiling_process_exec(process, execution->file->inode->mode & (S_ISUID | S_ISGID));
     FOR_EACH_MAPPING(mapping, process->space)
-        profiling_mmap(process, mapping);
+    profiling_mmap(process, mapping);
     arch_thread_exec(execution->image.start, execution->stack);
 }
 

@@ -31,7 +31,8 @@ void pids_init(void)
 
 struct process *process_find(int pid)
 {
-    FOR_EACH_PROCESS(process) {
+    FOR_EACH_PROCESS(process)
+    {
         if (process->pid == pid)
             return process;
     }
@@ -40,8 +41,10 @@ struct process *process_find(int pid)
 
 struct thread *thread_find(int tid)
 {
-    FOR_EACH_PROCESS(process) {
-        FOR_EACH_THREAD(thread, process) {
+    FOR_EACH_PROCESS(process)
+    {
+        FOR_EACH_THREAD(thread, process)
+        {
             if (thread->tid == tid)
                 return thread;
         }
@@ -58,11 +61,12 @@ bool process_is_named_by(const struct process *process, int pid)
 
 static bool pid_is_used(int pid)
 {
-    FOR_EACH_PROCESS(process) {
+    FOR_EACH_PROCESS(process)
+    {
         if (process->pid == pid || process->group == pid || process->session == pid)
             return true;
     }
-    return thread_find(pid);
+    return thread_find(pid) || profiling_pid_is_taken(pid);
 }
 
 /* Processes and threads share the numbers below pid_max. */
@@ -142,7 +146,6 @@ struct process *process_create(int pid)
 
 void process_free(struct process *process)
 {
-    profiling_process_free(process);
     proc_forget(process);
     descriptors_close_all(process);
     space_release(process->space);
@@ -178,7 +181,7 @@ uint64_t process_run_ticks(const struct process *process)
 {
     uint64_t ticks = process->ended_threads_ticks;
     FOR_EACH_THREAD(thread, process)
-        ticks += thread_run_ticks(thread);
+    ticks += thread_run_ticks(thread);
     return ticks;
 }
 

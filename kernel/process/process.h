@@ -69,9 +69,9 @@ struct thread {
     enum thread_state state;
     struct list queue_link; /* in the run queue or a wait queue */
     struct timer timeout;
-    bool is_notified; /* its wait was ended by wake_all() */
+    bool is_notified;  /* its wait was ended by wake_all() */
     unsigned affinity; /* a bit for each CPU that it may run on */
-    struct cpu *cpu; /* where it runs, or ran last */
+    struct cpu *cpu;   /* where it runs, or ran last */
     uint64_t run_ticks;
 
     bool must_exit;

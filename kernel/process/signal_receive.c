@@ -60,7 +60,7 @@ static void act_by_default(struct process *process, int signal)
         process_exit(signal);
     process->is_stopped = true;
     FOR_EACH_THREAD(thread, process)
-        signal_alert(thread);
+    signal_alert(thread);
     process_tell_parent(process, STATUS_OF_STOP(signal), CLD_STOPPED);
 }
 
@@ -177,7 +177,8 @@ SYSCALL(rt_sigsuspend, uintptr_t set)
 SYSCALL(rt_sigtimedwait, uintptr_t set, uintptr_t user_info, uintptr_t timeout)
 {
     uint64_t wanted, deadline;
-    int error = copy_from_user(&wanted, set, sizeof wanted) ?: deadline_from_user(timeout, &deadline);
+    int error =
+        copy_from_user(&wanted, set, sizeof wanted) ?: deadline_from_user(timeout, &deadline);
     if (error)
         return error;
     siginfo_t info;

@@ -32,7 +32,7 @@ static inline void profiling_before_user(void)
 static inline void profiling_syscall_enter(unsigned long number)
 {
 }
-static inline void profiling_syscall_exit(long result)
+static inline void profiling_syscall_exit(unsigned long number, long result)
 {
 }
 static inline long profiling_syscall(unsigned long number, const uintptr_t arguments[6])
@@ -67,9 +67,9 @@ static inline void profiling_process_exec(struct process *process, bool is_set_i
 static inline void profiling_process_exit(struct process *process, int wait_status)
 {
 }
-/* Also for a process whose fork failed, and which was never announced. */
-static inline void profiling_process_free(struct process *process)
+static inline bool profiling_pid_is_taken(int pid)
 {
+    return false;
 }
 static inline void profiling_thread_create(struct thread *parent, struct thread *thread)
 {

@@ -45,6 +45,6 @@ void trap_syscall(struct trap_frame *frame)
                       ? table[number](SYSCALL_ARGUMENTS(frame))
                       : other_syscall(frame);
     SYSCALL_RESULT(frame) = result;
-    profiling_syscall_exit(result);
+    profiling_syscall_exit(number, result);
     leave_kernel(number);
 }

@@ -21,7 +21,8 @@ static int join_time(long seconds, unsigned long fraction, unsigned long unit, u
 int timespec_from_user(uintptr_t address, uint64_t *ns)
 {
     struct timespec time;
-    return copy_from_user(&time, address, sizeof time) ?: join_time(time.tv_sec, time.tv_nsec, 1, ns);
+    return copy_from_user(&time, address, sizeof time)
+               ?: join_time(time.tv_sec, time.tv_nsec, 1, ns);
 }
 
 int deadline_from_user(uintptr_t timeout, uint64_t *deadline)

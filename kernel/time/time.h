@@ -6,7 +6,7 @@
 #include "lib/list.h"
 
 #define NS_PER_SECOND 1000000000UL
-#define TICK_NS 4000000UL /* the scheduler's tick */
+#define TICK_NS 4000000UL          /* the scheduler's tick */
 #define CLOCK_TICKS_PER_SECOND 100 /* the unit of times() and /proc */
 /* The time of day at boot is fixed, so that runs repeat: 2024-01-01 00:00:00 UTC. */
 #define BOOT_TIME_NS (1704067200 * NS_PER_SECOND)

@@ -57,6 +57,7 @@ trap_function syscall_entry
     sub $16, %rsp
     save_registers
     call trap_syscall
+    .globl return_to_user
 return_to_user:
     restore_registers
     swapgs

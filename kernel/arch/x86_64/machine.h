@@ -54,6 +54,13 @@ static inline uintptr_t frame_fp(const struct trap_frame *frame)
     return frame->rbp;
 }
 
+/* The link register, which x86-64 lacks. */
+static inline uintptr_t frame_link(const struct trap_frame *frame)
+{
+    (void)frame;
+    return 0;
+}
+
 /* Where a frame pointer's saved frame pointer and return address lie, in words. */
 #define FRAME_RECORD_OFFSET 0
 

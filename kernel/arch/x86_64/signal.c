@@ -8,9 +8,10 @@
 #define FLAGS_USER_MAY_SET 0x40dd5
 #define TRAP_AND_DIRECTION_FLAGS 0x500
 
-#define FOR_EACH_REGISTER(DO)                                                             \
-    DO(r8) DO(r9) DO(r10) DO(r11) DO(r12) DO(r13) DO(r14) DO(r15) DO(rdi) DO(rsi) DO(rbp) \
-    DO(rbx) DO(rdx) DO(rax) DO(rcx) DO(rsp) DO(rip)
+#define FOR_EACH_REGISTER(DO)                                                                      \
+    DO(r8)                                                                                         \
+    DO(r9) DO(r10) DO(r11) DO(r12) DO(r13) DO(r14) DO(r15) DO(rdi) DO(rsi) DO(rbp) DO(rbx) DO(rdx) \
+        DO(rax) DO(rcx) DO(rsp) DO(rip)
 #define SAVE(name) context->name = frame->name;
 #define RESTORE(name) frame->name = context->name;
 
@@ -37,7 +38,8 @@ bool arch_signal_enter(const struct signal_action *action, const siginfo_t *info
     context->eflags = frame->rflags;
     context->fpstate = (void *)fpu;
     fpu_save(thread);
-    if (copy_to_user(fpu, thread->stack, FPU_STATE_SIZE) || copy_to_user(address, &saved, sizeof saved))
+    if (copy_to_user(fpu, thread->stack, FPU_STATE_SIZE) ||
+        copy_to_user(address, &saved, sizeof saved))
         return false;
 
     fpu_reset();

@@ -12,10 +12,15 @@
 #define KERNEL_GATE 0x8e
 #define USER_GATE 0xee
 #define CR4_XSAVE (1UL << 18)
-#define FLAGS_CLEARED_BY_SYSCALL 0x47700 /* trap, interrupt, direction, I/O level, nested, align */
+#define FLAGS_CLEARED_BY_SYSCALL 0x47700 /* trap, interrupt, direction, I/O level, nested, align \
+                                          */
 #define FAULT_STACK_SIZE 8192
 
-enum interrupt_stack { SAME_STACK, NMI_STACK, DOUBLE_FAULT_STACK };
+enum interrupt_stack {
+    SAME_STACK,
+    NMI_STACK,
+    DOUBLE_FAULT_STACK
+};
 
 struct pvh_start_info {
     uint32_t magic, version, flags, module_count;
@@ -73,7 +78,8 @@ static void load_tables(struct cpu *cpu)
     nmi_top[0] = nmi_top[1] = cpu;
     struct task_state *task = &cpu->arch.task;
     task->interrupt_stacks[NMI_STACK - 1] = (uintptr_t)nmi_top;
-    task->interrupt_stacks[DOUBLE_FAULT_STACK - 1] = (uintptr_t)double_fault_stack + FAULT_STACK_SIZE;
+    task->interrupt_stacks[DOUBLE_FAULT_STACK - 1] =
+        (uintptr_t)double_fault_stack + FAULT_STACK_SIZE;
     task->io_map = sizeof *task;
 
     uint64_t *segments = cpu->arch.segments, base = (uintptr_t)task;
@@ -85,7 +91,8 @@ static void load_tables(struct cpu *cpu)
     struct table_pointer segment_table = {sizeof cpu->arch.segments - 1, segments};
     struct table_pointer gate_table = {sizeof gates - 1, gates};
     __asm__ volatile("lgdt %0; lidt %1; ltr %w2" ::"m"(segment_table), "m"(gate_table),
-                     "r"(TASK_SELECTOR) : "memory");
+                     "r"(TASK_SELECTOR)
+                     : "memory");
 }
 
 static void enable_xsave(void)
@@ -123,7 +130,8 @@ static void read_start_info(const struct pvh_start_info *info, struct boot_info 
     const struct pvh_memory *map = physical_to_virtual(info->memory_map);
     for (unsigned i = 0; i < info->memory_map_count && boot->ram_count < MAX_RAM_RANGES; i++) {
         if (map[i].type == E820_RAM)
-            boot->ram[boot->ram_count++] = (struct range){map[i].address, map[i].address + map[i].size};
+            boot->ram[boot->ram_count++] =
+                (struct range){map[i].address, map[i].address + map[i].size};
     }
 }
 
@@ -142,7 +150,8 @@ void arch_start_other_cpus(void)
 {
     for (unsigned number = 1; number < cpu_count; number++)
         boot_stack_pointers[number] = (uintptr_t)user_frame(cpus[number].idle);
-    memcpy(physical_to_virtual(TRAMPOLINE_PAGE * PAGE_SIZE), trampoline, trampoline_end - trampoline);
+    memcpy(physical_to_virtual(TRAMPOLINE_PAGE * PAGE_SIZE), trampoline,
+           trampoline_end - trampoline);
     apic_start_others(TRAMPOLINE_PAGE);
 }
 

@@ -25,7 +25,8 @@ bool has_xsave;
 void fpu_save(struct thread *thread)
 {
     if (has_xsave)
-        __asm__ volatile("xsave64 (%0)" ::"r"(thread->stack), "a"(FPU_COMPONENTS), "d"(0) : "memory");
+        __asm__ volatile("xsave64 (%0)" ::"r"(thread->stack), "a"(FPU_COMPONENTS), "d"(0)
+                         : "memory");
     else
         __asm__ volatile("fxsave64 (%0)" ::"r"(thread->stack) : "memory");
 }
