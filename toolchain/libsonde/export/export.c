@@ -18,10 +18,18 @@ bool sonde_export_svg(const struct sonde_export *export, struct sonde_output *ou
 }
 
 const struct sonde_export_format sonde_export_formats[] = {
-    {"folded", sonde_export_folded, false, false},
-    {"json", sonde_export_json, false, true},
-    {"svg", sonde_export_svg, false, false},
+    {"chrome", sonde_export_chrome, .holds_every_event = true},
+    {"ctf", sonde_export_ctf, sonde_export_ctf_folder, .is_binary = true,
+     .holds_every_event = true},
+    {"folded", sonde_export_folded, .is_binary = false},
+    {"json", sonde_export_json, .holds_every_event = true},
+    {"perf", sonde_export_perf, .is_binary = true},
+    {"pprof", sonde_export_pprof, .is_binary = true},
+    {"speedscope", sonde_export_speedscope, .is_binary = false},
+    {"svg", sonde_export_svg, .is_binary = false},
     {0},
 };
 
-const char *const sonde_export_format_names[] = {"folded", "json", "svg", NULL};
+const char *const sonde_export_format_names[] = {
+    "chrome", "ctf", "folded", "json", "perf", "pprof", "speedscope", "svg", NULL,
+};

@@ -17,11 +17,18 @@ struct sonde_export {
 typedef bool sonde_exporter(const struct sonde_export *export, struct sonde_output *output,
                             struct sonde_error *error);
 
-sonde_exporter sonde_export_folded, sonde_export_json, sonde_export_svg;
+sonde_exporter sonde_export_chrome, sonde_export_folded, sonde_export_json, sonde_export_perf,
+    sonde_export_pprof, sonde_export_speedscope, sonde_export_svg;
+/* A CTF trace is a folder. The first writes it as a tar archive. */
+sonde_exporter sonde_export_ctf;
+bool sonde_export_ctf_folder(const struct sonde_export *export, const char *path,
+                             struct sonde_error *error);
 
 struct sonde_export_format {
     const char *name;
     sonde_exporter *write;
+    /* For a format that is a folder when it is given a path; else NULL. */
+    bool (*write_folder)(const struct sonde_export *, const char *path, struct sonde_error *);
     bool is_binary;
     bool holds_every_event;
 };
