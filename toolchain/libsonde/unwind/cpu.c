@@ -16,9 +16,9 @@ static struct sonde_decoded stack_change(int64_t change)
     return (struct sonde_decoded){.stack_change = change};
 }
 
-static struct sonde_decoded jump(uint64_t distance, unsigned width)
+static struct sonde_decoded jump(bool is_call, uint64_t distance, unsigned width)
 {
-    return (struct sonde_decoded){.effects = SONDE_JUMPS,
+    return (struct sonde_decoded){.effects = is_call ? SONDE_CALLS : SONDE_JUMPS,
                                   .distance = sonde_sign_extend(distance, width)};
 }
 
@@ -71,10 +71,10 @@ static struct sonde_decoded decode_riscv_long(uint32_t code)
     case 0x67: /* jalr */
         return target ? effects(SONDE_CALLS) : riscv_jump_through(base);
     case 0x6f: /* jal */
-        return target ? effects(SONDE_CALLS)
-                      : jump(bits(code, 31, 31) << 20 | bits(code, 19, 12) << 12 |
-                                 bits(code, 20, 20) << 11 | bits(code, 30, 21) << 1,
-                             21);
+        return jump(target != 0,
+                    bits(code, 31, 31) << 20 | bits(code, 19, 12) << 12 | bits(code, 20, 20) << 11 |
+                        bits(code, 30, 21) << 1,
+                    21);
     default:
         return effects(0);
     }
@@ -100,8 +100,6 @@ static struct sonde_decoded decode_riscv_short(uint32_t code, unsigned word_size
         if (target != RISCV_SP)
             return effects(0);
         return stack_change(sonde_sign_extend(bits(code, 12, 12) << 5 | bits(code, 6, 2), 6));
-    case 0x2001: /* c.jal, on riscv32 only */
-        return effects(word_size == 4 ? SONDE_CALLS : 0);
     case 0x6001: /* c.addi16sp */
         if (target != RISCV_SP)
             return effects(0);
@@ -109,8 +107,12 @@ static struct sonde_decoded decode_riscv_short(uint32_t code, unsigned word_size
                                                   bits(code, 5, 5) << 6 | bits(code, 2, 2) << 5 |
                                                   bits(code, 6, 6) << 4,
                                               10));
+    case 0x2001: /* c.jal on riscv32, but c.addiw on riscv64 */
     case 0xa001: /* c.j */
-        return jump(bits(code, 12, 12) << 11 | bits(code, 8, 8) << 10 | bits(code, 10, 9) << 8 |
+        if (word_size == 8 && !bits(code, 15, 15))
+            return effects(0);
+        return jump(!bits(code, 15, 15),
+                    bits(code, 12, 12) << 11 | bits(code, 8, 8) << 10 | bits(code, 10, 9) << 8 |
                         bits(code, 6, 6) << 7 | bits(code, 7, 7) << 6 | bits(code, 2, 2) << 5 |
                         bits(code, 11, 11) << 4 | bits(code, 5, 3) << 1,
                     12);
@@ -191,10 +193,10 @@ static struct sonde_decoded decode_aarch64_stack_use(uint32_t code)
 static struct sonde_decoded decode_aarch64(struct sonde_bytes *cursor)
 {
     uint32_t code = sonde_bytes_integer(cursor, 4);
-    if ((code & 0xfc000000) == 0x94000000 || (code & 0xfffffc1f) == 0xd63f0000) /* bl, blr */
+    if ((code & 0xfffffc1f) == 0xd63f0000) /* blr */
         return effects(SONDE_CALLS);
-    if ((code & 0xfc000000) == 0x14000000) /* b */
-        return jump(bits(code, 25, 0) << 2, 28);
+    if ((code & 0x7c000000) == 0x14000000) /* b, bl */
+        return jump(bits(code, 31, 31), bits(code, 25, 0) << 2, 28);
     if ((code & 0xfffff000) == 0xd65f0000) /* ret */
         return effects(SONDE_RETURNS);
     if ((code & 0xfe000000) == 0xd6000000 || (code & 0xff000000) == 0x54000000 ||
@@ -253,7 +255,7 @@ static struct sonde_decoded decode_thumb_short(uint32_t code)
     if ((code & 0xff80) == 0x4780) /* blx */
         return effects(SONDE_CALLS);
     if ((code & 0xf800) == 0xe000) /* b, which counts from 4 bytes on */
-        return jump(sonde_sign_extend(bits(code, 10, 0) << 1, 12) + 4, 64);
+        return jump(false, sonde_sign_extend(bits(code, 10, 0) << 1, 12) + 4, 64);
     if ((code & 0xfd87) == 0x4485) /* mov or add to sp */
         return effects(SONDE_MOVES_SP);
     bool makes_conditional = (code & 0xff00) == 0xbf00 && bits(code, 3, 0);
@@ -265,15 +267,13 @@ static struct sonde_decoded decode_thumb_short(uint32_t code)
 
 static struct sonde_decoded decode_thumb_branch(uint32_t code)
 {
-    if (bits(code, 14, 14))
-        return effects(SONDE_CALLS);
     if (!bits(code, 12, 12))
         return effects(SONDE_BRANCHES);
     uint32_t sign = bits(code, 26, 26);
     uint32_t offset = sign << 24 | (bits(code, 13, 13) == sign) << 23 |
                       (bits(code, 11, 11) == sign) << 22 | bits(code, 25, 16) << 12 |
                       bits(code, 10, 0) << 1;
-    return jump(sonde_sign_extend(offset, 25) + 4, 64);
+    return jump(bits(code, 14, 14), sonde_sign_extend(offset, 25) + 4, 64);
 }
 
 /* add.w, sub.w, addw or subw, from sp to sp. */

@@ -13,7 +13,7 @@ enum {
 enum sonde_effect {
     SONDE_CALLS = 1 << 0,
     SONDE_RETURNS = 1 << 1,
-    SONDE_JUMPS = 1 << 2,    /* always, to `distance` */
+    SONDE_JUMPS = 1 << 2,    /* always */
     SONDE_BRANCHES = 1 << 3, /* on a condition, or through a register */
     SONDE_MOVES_SP = 1 << 4, /* by an amount that is not known */
     SONDE_SAVES_FP = 1 << 5,
@@ -26,7 +26,7 @@ enum sonde_effect {
 struct sonde_decoded {
     unsigned effects;
     int64_t stack_change; /* a constant that it adds to the stack pointer */
-    int64_t distance;     /* of a jump's target from the instruction */
+    int64_t distance;     /* to the target of a jump or a direct call */
 };
 
 struct sonde_cpu {

@@ -129,7 +129,7 @@ static bool is_tail_call(const struct sonde_code *code, uint64_t target)
 static struct passage look_ahead(const struct sonde_code *code)
 {
     const unsigned ends =
-        SONDE_CALLS | SONDE_RETURNS | SONDE_JUMPS | SONDE_BRANCHES | SONDE_MOVES_SP;
+        SONDE_CALLS | SONDE_RETURNS | SONDE_JUMPS | SONDE_BRANCHES | SONDE_MOVES_SP | SONDE_SETS_FP;
     struct sonde_bytes bytes =
         code_at(code, code->address, code->start + code->size - code->address);
     const uint8_t *first = bytes.at;
@@ -165,11 +165,6 @@ static void finish_epilogue(const struct sonde_cpu *cpu, struct passage ahead,
         row->registers[cpu->return_register].kind = SONDE_RULE_UNCHANGED;
 }
 
-static bool is_in_prologue(struct passage ahead)
-{
-    return ahead.effects & SONDE_SETS_FP && !(ahead.effects & SONDE_RESTORES_FP);
-}
-
 static struct sonde_inferred infer_with_link(const struct sonde_code *code,
                                              struct sonde_cfi_row *row)
 {
@@ -191,7 +186,8 @@ static struct sonde_inferred infer_with_link(const struct sonde_code *code,
     if (!code->is_return) {
         struct passage ahead = look_ahead(code);
         finish_epilogue(cpu, ahead, row);
-        inferred.is_in_prologue = is_in_prologue(ahead) && !(behind.effects & SONDE_SETS_FP);
+        inferred.is_in_prologue =
+            ahead.effects & SONDE_SETS_FP && !(behind.effects & SONDE_SETS_FP);
         if (inferred.is_in_prologue)
             row->registers[cpu->frame_pointer].kind = SONDE_RULE_UNCHANGED;
     }
@@ -216,14 +212,18 @@ struct sonde_inferred sonde_correct_row(const struct sonde_code *code, struct so
     if (!sonde_cpu_has_link_register(cpu) || code->is_return ||
         row->cfa.kind != SONDE_RULE_IS_REGISTER)
         return (struct sonde_inferred){0};
-    if (row->cfa.base == cpu->stack_pointer && row->cfa.offset == 0) {
-        struct passage behind = look_behind(code);
-        if (runs_straight(behind) && behind.stack_change < 0)
+    struct passage behind = look_behind(code);
+    if (row->cfa.base == cpu->stack_pointer && runs_straight(behind)) {
+        if (row->cfa.offset == 0 && behind.stack_change < 0)
             return sonde_infer_row(code, row);
+        if (row->cfa.offset == -behind.stack_change && !(behind.effects & SONDE_SAVES_LINK) &&
+            row->registers[cpu->return_register].kind == SONDE_RULE_AT_OFFSET)
+            row->registers[cpu->return_register].kind = SONDE_RULE_UNCHANGED;
     }
     struct passage ahead = look_ahead(code);
     finish_epilogue(cpu, ahead, row);
-    return (struct sonde_inferred){.is_in_prologue = is_in_prologue(ahead)};
+    return (struct sonde_inferred){.is_in_prologue = ahead.effects & SONDE_SETS_FP,
+                                   .will_restore_frame = ahead.effects & SONDE_RESTORES_FP};
 }
 
 /* The length of `call *operand`, which its ModRM and SIB bytes decide; 0 for another opcode. */
@@ -240,7 +240,7 @@ static unsigned x86_indirect_call_length(struct sonde_bytes bytes)
     return length + (mode == 1 ? 1 : mode == 2 || (mode == 0 && base == 5) ? 4 : 0);
 }
 
-static enum sonde_call x86_call_before(const struct sonde_code *code, uint64_t *callee)
+static bool follows_x86_call(const struct sonde_code *code, uint64_t *callee)
 {
     enum {
         DIRECT_LENGTH = 5,
@@ -249,26 +249,29 @@ static enum sonde_call x86_call_before(const struct sonde_code *code, uint64_t *
     struct sonde_bytes bytes = code_at(code, code->address - DIRECT_LENGTH, DIRECT_LENGTH);
     if (sonde_bytes_integer(&bytes, 1) == X86_CALL) {
         *callee = sonde_cpu_word(code->cpu, code->address + sonde_bytes_signed(&bytes, 4));
-        return SONDE_DIRECT_CALL;
+        return true;
     }
     for (unsigned length = 2; length <= MAX_LENGTH; length++)
         if (x86_indirect_call_length(code_at(code, code->address - length, length)) == length)
-            return SONDE_SOME_CALL;
-    return SONDE_NOT_A_CALL;
+            return true;
+    return false;
 }
 
-enum sonde_call sonde_call_before(const struct sonde_code *code, uint64_t *callee)
+bool sonde_follows_call(const struct sonde_code *code, uint64_t *callee)
 {
     struct sonde_bytes last = code_at(code, code->address - 1, 1);
     if (!sonde_bytes_left(&last))
-        return SONDE_SOME_CALL;
+        return true;
     if (!sonde_cpu_has_link_register(code->cpu))
-        return x86_call_before(code, callee);
-    for (unsigned length = 2; length <= 4; length += 2) {
+        return follows_x86_call(code, callee);
+    for (unsigned length = 4; length >= 2; length -= 2) {
         struct sonde_bytes bytes = code_at(code, code->address - length, length);
-        if (code->cpu->decode(&bytes).effects & SONDE_CALLS && !bytes.failed &&
-            !sonde_bytes_left(&bytes))
-            return SONDE_SOME_CALL;
+        struct sonde_decoded decoded = code->cpu->decode(&bytes);
+        if (!(decoded.effects & SONDE_CALLS) || bytes.failed || sonde_bytes_left(&bytes))
+            continue;
+        if (decoded.distance)
+            *callee = code->address - length + decoded.distance;
+        return true;
     }
-    return SONDE_NOT_A_CALL;
+    return false;
 }

@@ -15,8 +15,9 @@ struct sonde_code {
 };
 
 struct sonde_inferred {
-    bool is_in_prologue;  /* so the frame pointer and link register are still the caller's */
-    bool cfa_is_estimate; /* good for finding saved registers, but not the caller's sp */
+    bool is_in_prologue;     /* so the frame pointer and link register are still the caller's */
+    bool will_restore_frame; /* an epilogue is about to reload the frame pointer */
+    bool cfa_is_estimate;    /* good for finding saved registers, but not the caller's sp */
 };
 
 /* Makes the rules for code that has none. The CFA stays undefined if it cannot be told. */
@@ -24,13 +25,8 @@ struct sonde_inferred sonde_infer_row(const struct sonde_code *code, struct sond
 /* Mends rules that lag behind a prologue or leave out the epilogue, as clang's do off x86. */
 struct sonde_inferred sonde_correct_row(const struct sonde_code *code, struct sonde_cfi_row *row);
 
-enum sonde_call {
-    SONDE_NOT_A_CALL,
-    SONDE_SOME_CALL,
-    SONDE_DIRECT_CALL,
-};
-
-/* What precedes a return address. Only x86 gives `callee`. Absent code counts as some call. */
-enum sonde_call sonde_call_before(const struct sonde_code *code, uint64_t *callee);
+/* Whether a call precedes the address, or may, as the code is absent. A direct one sets `callee`.
+ */
+bool sonde_follows_call(const struct sonde_code *code, uint64_t *callee);
 
 #endif

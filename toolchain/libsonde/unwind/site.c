@@ -79,9 +79,16 @@ static void forget_popped_registers(const struct sonde_cpu *cpu, struct sonde_cf
             rule->kind = SONDE_RULE_UNCHANGED;
 }
 
+/* Why a function that keeps a frame pointer may be describing its frame by sp. */
+enum stage {
+    UNEXPLAINED,
+    BETWEEN_FRAMES,
+    LEAVING_FRAME
+};
+
 static enum sonde_frame_pointer classify_frame_pointer(const struct sonde_site *site,
                                                        const struct sonde_cfi_row *row,
-                                                       bool is_between_frames)
+                                                       enum stage stage)
 {
     const struct sonde_cpu *cpu = site->cpu;
     const struct sonde_rule *saved = &row->registers[cpu->frame_pointer];
@@ -101,8 +108,12 @@ static enum sonde_frame_pointer classify_frame_pointer(const struct sonde_site *
         bool is_leaf = cpu->machine == SONDE_ELF_RISCV && record == -cpu->word_size;
         return is_leaf ? SONDE_FP_OWN_OF_LEAF : SONDE_FP_UNTRUSTWORTHY;
     }
-    if (is_between_frames)
+    if (stage == BETWEEN_FRAMES)
         return SONDE_FP_CALLERS;
+    if (stage == LEAVING_FRAME)
+        return link->kind == SONDE_RULE_UNCHANGED && saved->offset == -cpu->word_size
+                   ? SONDE_FP_OWN_OF_LEAF
+                   : SONDE_FP_OWN;
     /* On aarch64, gcc goes on describing the frame by sp. */
     bool has_record = cpu->machine == SONDE_ELF_AARCH64 && link->kind == SONDE_RULE_AT_OFFSET &&
                       (uint64_t)link->offset - saved->offset == cpu->word_size;
@@ -126,8 +137,7 @@ static int32_t find_return_slot(const struct sonde_code *code, const struct sond
 
 static void classify_arrival(const struct sonde_code *code, struct sonde_site *site)
 {
-    if (!code->is_return || site->is_signal_frame ||
-        sonde_call_before(code, &site->callee) != SONDE_NOT_A_CALL)
+    if (!code->is_return || site->is_signal_frame || sonde_follows_call(code, &site->callee))
         return;
     const struct sonde_symbol *symbol = sonde_object_symbol(code->object, code->address);
     site->arrival = symbol && symbol->address == code->address ? SONDE_ARRIVAL_PLANTED
@@ -183,13 +193,15 @@ static const struct sonde_site *study(struct sites *sites, struct sonde_place pl
     bool keeps_frame = site.has_cfi && sonde_cfi_uses_frame_pointer(&entry, cpu->frame_pointer);
     bool is_in_prologue =
         inferred.is_in_prologue && (keeps_frame || cpu->machine == SONDE_ELF_AARCH64);
+    enum stage stage = is_in_prologue ? BETWEEN_FRAMES : UNEXPLAINED;
+    if (keeps_frame && !is_return)
+        stage = inferred.will_restore_frame ? LEAVING_FRAME : BETWEEN_FRAMES;
     site.function = symbol ? symbol->address : code.start;
     site.cfa_is_estimate = inferred.cfa_is_estimate;
     site.link_is_return =
         sonde_cpu_has_link_register(cpu) && !is_return &&
         (is_in_prologue || row.registers[site.return_register].kind == SONDE_RULE_UNCHANGED);
-    site.frame_pointer =
-        classify_frame_pointer(&site, &row, is_in_prologue || (keeps_frame && !is_return));
+    site.frame_pointer = classify_frame_pointer(&site, &row, stage);
     site.return_slot = find_return_slot(&code, &site, &row);
     site.starts_thread = starts_thread(&code, symbol);
     site.is_main = symbol && strcmp(symbol->raw_name, "main") == 0;
