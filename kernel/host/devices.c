@@ -1,0 +1,87 @@
+/* /dev/host: a device for each channel of the link. */
+#include "boot/boot.h"
+#include "files/file.h"
+#include "host/queue.h"
+#include "host/transport.h"
+#include "memory/space.h"
+#include "scheduler/scheduler.h"
+#include "time/time.h"
+
+#define INPUT_RETRY_NS 10000000UL
+
+static long write_frames(enum link_channel channel, uintptr_t buffer, size_t size)
+{
+    size_t done = 0;
+    while (done < size) {
+        size_t start = done, end = MIN(size, done + LINK_FRAME_LIMIT);
+        const void *bytes;
+        while (done < end && (bytes = user_pointer(buffer + done, ACCESS_READ))) {
+            size_t piece = bytes_in_page(buffer + done, end - done);
+            queue_add(bytes, piece);
+            done += piece;
+        }
+        if (done == start)
+            return done ? (long)done : -EFAULT;
+        queue_send(channel);
+    }
+    return done;
+}
+
+/* Page-aligned, so that the host never writes beside code that QEMU has translated. */
+static _Alignas(PAGE_SIZE) struct link_input_reply reply;
+
+static int64_t ask_for_input(size_t size)
+{
+    static struct link_input_request request;
+    request.reply_offset = virtual_to_physical(&reply) - transport_ram_start;
+    request.size = MIN(size, sizeof reply.bytes);
+    queue_add(&request, sizeof request);
+    for (size_t left = LINK_FRAME_LIMIT - sizeof request; left > 0;) {
+        size_t padding = MIN(left, sizeof reply.bytes);
+        queue_add(reply.bytes, padding);
+        left -= padding;
+    }
+    queue_send(LINK_INPUT_REQUEST);
+    return reply.size;
+}
+
+static long read_input(struct file *file, uintptr_t buffer, size_t size)
+{
+    if (size == 0)
+        return 0;
+    while (ask_for_input(size) == LINK_INPUT_NOT_YET) {
+        if (file->flags & O_NONBLOCK)
+            return -EAGAIN;
+        if (wait_on(NULL, clock_ns() + INPUT_RETRY_NS) == -EINTR)
+            return -EINTR;
+    }
+    return copy_to_user(buffer, reply.bytes, reply.size) < 0 ? -EFAULT : reply.size;
+}
+
+#define OUTPUT_DEVICE(name, channel)                                           \
+    static long write_##name(struct file *file, uintptr_t buffer, size_t size) \
+    {                                                                          \
+        (void)file;                                                            \
+        return write_frames(channel, buffer, size);                            \
+    }                                                                          \
+    static const struct file_operations name##_device = {.write = write_##name}
+
+OUTPUT_DEVICE(stdout, LINK_STDOUT);
+OUTPUT_DEVICE(stderr, LINK_STDERR);
+OUTPUT_DEVICE(recording, LINK_RECORDING);
+OUTPUT_DEVICE(status, LINK_STATUS);
+OUTPUT_DEVICE(files, LINK_FILES);
+static const struct file_operations stdin_device = {.read = read_input};
+
+static void host_devices_init(void)
+{
+    if (!queue_start())
+        return;
+    device_register("/dev/host/stdin", 0444, &stdin_device);
+    device_register("/dev/host/stdout", 0222, &stdout_device);
+    device_register("/dev/host/stderr", 0222, &stderr_device);
+    device_register("/dev/host/recording", 0200, &recording_device);
+    device_register("/dev/host/status", 0200, &status_device);
+    device_register("/dev/host/files", 0200, &files_device);
+}
+INITCALL(host_devices_init);
