@@ -1,0 +1,181 @@
+/* Collects chunks from a stream, a log or memory into one file. */
+#include "machine/capture.h"
+
+#include "base/file.h"
+#include "encode.h"
+#include "machine/system.h"
+#include "read/sonde_read.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define HEADER_SIZE sizeof(struct sonde_chunk_header)
+
+enum {
+    NEW_FILE_PERMISSIONS = 0666
+};
+
+static bool asks_for_json(const char *path)
+{
+    const char *extension = strrchr(path, '.');
+    return extension && (strcmp(extension, ".json") == 0 || strcmp(extension, ".profile") == 0);
+}
+
+/* Sets `is_direct` if the name is that of a regular file that takes chunks as they are. */
+static bool try_path(struct capture *capture, struct sonde_error *error)
+{
+    struct stat status;
+    capture->is_new_file = stat(capture->path, &status) != 0;
+    if (!capture->is_new_file && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode))
+        return true;
+    /* Opened now, so that a bad name is refused before the run and not after it. */
+    capture->file = open(capture->path, O_RDWR | O_CREAT | O_CLOEXEC, NEW_FILE_PERMISSIONS);
+    if (capture->file < 0)
+        return sonde_fail_errno(error, "cannot write %s", capture->path);
+    capture->is_direct = !capture->becomes_json;
+    if (!capture->is_direct) {
+        host_close(&capture->file);
+        if (capture->is_new_file)
+            unlink(capture->path);
+    }
+    return true;
+}
+
+bool capture_open(struct capture *capture, const char *path, struct sonde_error *error)
+{
+    *capture =
+        (struct capture){.path = path ? sonde_duplicate(path, strlen(path)) : NULL, .file = -1};
+    capture->becomes_json = path && asks_for_json(path);
+    if (path && strcmp(path, "-") != 0 && !try_path(capture, error))
+        return false;
+    if (!capture->is_direct)
+        capture->file = sonde_open_scratch(error);
+    return capture->file >= 0;
+}
+
+/* After a failure the file is cut back to its whole chunks. */
+static void flush(struct capture *capture)
+{
+    struct sonde_buffer *chunks = &capture->unwritten;
+    if (chunks->count > 0 && !capture->has_failed) {
+        if ((capture->size > 0 || ftruncate(capture->file, 0) == 0) &&
+            sonde_write_all(capture->file, chunks->items, chunks->count)) {
+            capture->size += chunks->count;
+        } else {
+            sonde_fail_errno(&capture->failure, "cannot write %s",
+                             capture->is_direct ? capture->path : "a temporary file");
+            capture->has_failed = true;
+            if (ftruncate(capture->file, capture->size) != 0)
+                sonde_fail_within(&capture->failure, "its end is damaged");
+        }
+    }
+    chunks->count = 0;
+}
+
+/* Notes a stop time, and adds the kernel's build ID if it is missing. It is last in `chunks`. */
+static void amend_description(struct capture *capture, size_t start)
+{
+    struct sonde_buffer *chunks = &capture->unwritten;
+    struct sonde_bytes record = sonde_bytes_of(chunks->items + start, chunks->count - start);
+    uint64_t tag = sonde_bytes_integer(&record, 1), field_count = sonde_bytes_integer(&record, 1);
+    sonde_bytes_uleb(&record); /* its time */
+    for (uint64_t field = 0; field < field_count; field++)
+        capture->has_stopped |= sonde_bytes_uleb(&record) && field == SONDE_DESCRIBE_STOP_TIME;
+    if (record.failed || capture->kernel_id.count == 0)
+        return;
+    size_t fields_end = record.at - chunks->items;
+    if ((tag & SONDE_TAG_BYTES) && sonde_bytes_uleb(&record) > 0)
+        return;
+    chunks->items[start] |= SONDE_TAG_BYTES;
+    chunks->count = fields_end;
+    sonde_buffer_uleb(chunks, capture->kernel_id.count);
+    sonde_buffer_append(chunks, capture->kernel_id.items, capture->kernel_id.count);
+}
+
+static void add_chunk(struct capture *capture, struct sonde_chunk_header header,
+                      const uint8_t *payload)
+{
+    uint64_t recording = sonde_key_pair(header.boot_id, header.recording_id);
+    if (capture->keeps_one_recording && capture->chunk_count && recording != capture->recording)
+        return;
+    if ((*sonde_map_at(&capture->seen, sonde_hash_bytes(&header, HEADER_SIZE)))++ > 0)
+        return;
+    capture->recording = recording;
+    capture->chunk_count++;
+
+    struct sonde_buffer *chunks = &capture->unwritten;
+    size_t start = chunks->count + HEADER_SIZE;
+    sonde_buffer_append(chunks, &header, HEADER_SIZE);
+    sonde_buffer_append(chunks, payload, header.length);
+    if (header.version == SONDE_FORMAT_VERSION) {
+        if (header.kind == SONDE_CHUNK_DESCRIPTION)
+            amend_description(capture, start);
+        if (capture->counts_instructions)
+            header.clock = SONDE_CLOCK_INSTRUCTIONS;
+        if (header.seal == SONDE_OPEN)
+            header.seal = SONDE_RESCUED;
+        header.length = chunks->count - start;
+        header.checksum = sonde_chunk_checksum(&header, header.seal, chunks->items + start);
+        memcpy(chunks->items + start - HEADER_SIZE, &header, HEADER_SIZE);
+    }
+    if (chunks->count >= SONDE_MAX_CHUNK_SIZE)
+        flush(capture);
+}
+
+/* Returns where it stopped. With `waits`, that is at the first chunk that may yet become whole. */
+static size_t add_chunks(struct capture *capture, const uint8_t *bytes, size_t size,
+                         size_t available, bool waits)
+{
+    static const uint32_t magic[] = {SONDE_MAGIC_LOW, SONDE_MAGIC_HIGH};
+    size_t at = 0, end = SONDE_MIN(available, size + sizeof magic - 1);
+    const uint8_t *found;
+    while (at < size && (found = sonde_find_bytes(bytes + at, end - at, magic, sizeof magic))) {
+        struct sonde_chunk_header header;
+        at = found - bytes;
+        enum sonde_chunk_verdict verdict = SONDE_CHUNK_IS_ABSENT;
+        if (waits && (verdict == SONDE_CHUNK_IS_CUT || available - at < HEADER_SIZE))
+            return at;
+        bool is_sound = verdict == SONDE_CHUNK_IS_GOOD || verdict == SONDE_CHUNK_IS_NEWER;
+        if (is_sound)
+            add_chunk(capture, header, found + HEADER_SIZE);
+        /* An open chunk's length is unverified, so it must not hide what follows. */
+        at += is_sound && header.seal != SONDE_OPEN ? HEADER_SIZE + header.length : sizeof magic;
+    }
+    return SONDE_MAX(at, size - SONDE_MIN(size, sizeof magic - 1));
+}
+
+void capture_search(struct capture *capture, const uint8_t *bytes, size_t size, size_t beyond)
+{
+    add_chunks(capture, bytes, size, size + beyond, false);
+    flush(capture);
+}
+
+void capture_stream(struct capture *capture, const void *bytes, size_t size)
+{
+    struct sonde_buffer *arriving = &capture->arriving;
+    sonde_buffer_append(arriving, bytes, size);
+    size_t used = add_chunks(capture, arriving->items, arriving->count, arriving->count, true);
+    arriving->count -= used;
+    if (used > 0)
+        memmove(arriving->items, arriving->items + used, arriving->count);
+    flush(capture);
+}
+
+void capture_end_stream(struct capture *capture)
+{
+    capture_search(capture, capture->arriving.items, capture->arriving.count, 0);
+    capture->arriving.count = 0;
+}
+
+void capture_close(struct capture *capture)
+{
+    if (capture->is_direct && capture->is_new_file && capture->size == 0)
+        unlink(capture->path);
+    host_close(&capture->file);
+    free(capture->path);
+    sonde_buffer_free(&capture->kernel_id);
+    sonde_map_free(&capture->seen);
+    sonde_buffer_free(&capture->arriving);
+    sonde_buffer_free(&capture->unwritten);
+}

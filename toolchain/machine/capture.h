@@ -1,0 +1,51 @@
+/* The file that a recording becomes. It takes whole, sound chunks only, each of them once. */
+#ifndef MACHINE_CAPTURE_H
+#define MACHINE_CAPTURE_H
+
+#include "base/bytes.h"
+#include "base/map.h"
+#include "format.h"
+
+struct capture {
+    char *path; /* NULL if it is only to be read */
+    int file;
+    bool becomes_json;
+    bool is_direct;   /* chunks go straight to `path`, and not by way of a scratch file */
+    bool is_new_file; /* nothing stood at `path` before */
+    uint64_t size;    /* as far as it is written */
+
+    bool keeps_one_recording;      /* chunks of any but the first are left out */
+    bool counts_instructions;      /* so chunks are to say, whatever their kernel believed */
+    struct sonde_buffer kernel_id; /* for descriptions that have none */
+
+    uint64_t chunk_count, recording;
+    bool has_stopped; /* the last description has a stop time */
+    struct sonde_map seen;
+    struct sonde_buffer arriving, unwritten;
+    bool has_failed;
+    struct sonde_error failure;
+};
+
+/* A file at `path` stays as it is until there is something to put in its place. Close the
+ * capture also after a failure. */
+bool capture_open(struct capture *capture, const char *path, struct sonde_error *error);
+
+/* Adds the chunks that start in the first `size` bytes; they may run `beyond` bytes further. */
+void capture_search(struct capture *capture, const uint8_t *bytes, size_t size, size_t beyond);
+/* The same for bytes that come in portions. After the last, call capture_end_stream. */
+void capture_stream(struct capture *capture, const void *bytes, size_t size);
+void capture_end_stream(struct capture *capture);
+
+/* Adds the chunks that are framed as lines in a serial log. */
+void capture_log(struct capture *capture, const void *text, size_t size);
+
+/* Opens what was captured. NULL if that is nothing, or cannot be read. */
+struct sonde_profile *capture_read(struct capture *capture,
+                                   const struct sonde_open_options *options,
+                                   struct sonde_error *error);
+/* Puts it in its place: as JSON, if the name asks for that. */
+bool capture_save(struct capture *capture, struct sonde_profile *profile,
+                  struct sonde_error *error);
+void capture_close(struct capture *capture);
+
+#endif

@@ -1,0 +1,68 @@
+/* Describes the two boards. */
+#include "machine/guest/board.h"
+
+#include "base/program.h"
+
+#include <unistd.h>
+
+/* Without ioeventfd a write to the link ends within the instruction that starts it. */
+// clang-format off
+static const char *const x86_64_command[] = {
+    "qemu-system-x86_64",
+    "-machine", "q35,sata=off",
+    "-cpu", "max",
+    "-bios", "qboot.rom",
+    "-global", "hpet.msi=on",
+    "-global", "hpet.timers=8",
+    "-device", "virtio-serial-pci,max_ports=1,ioeventfd=off,disable-modern=on,vectors=0",
+    NULL,
+};
+
+static const char *const riscv64_command[] = {
+    "qemu-system-riscv64",
+    "-machine", "virt",
+    "-cpu", "rv64,sscofpmf=on",
+    "-global", "virtio-mmio.ioeventfd=off",
+    "-device", "virtio-serial-device,max_ports=1",
+    NULL,
+};
+// clang-format on
+
+const char *const board_names[] = {"x86_64", "riscv64", NULL};
+const struct board boards[] = {
+    {"x86_64", "x86_64-linux-gnu", x86_64_command},
+    {"riscv64", "riscv64-linux-gnu", riscv64_command},
+};
+
+static char *find_own_file(const char *sonde)
+{
+    char *path = realpath("/proc/self/exe", NULL);
+    if (path)
+        return path;
+    char *on_path = strchr(sonde, '/') ? NULL : sonde_find_program(sonde);
+    path = realpath(on_path ? on_path : sonde, NULL);
+    free(on_path);
+    return path;
+}
+
+char *board_find_image(const struct board *board, const char *sonde, struct sonde_error *error)
+{
+    char *prefix = find_own_file(sonde);
+    if (!prefix) {
+        sonde_fail_errno(error, "cannot tell where %s is installed", sonde);
+        return NULL;
+    }
+    for (int level = 0; level < 2 && strrchr(prefix, '/'); level++)
+        *strrchr(prefix, '/') = '\0';
+    char *image = sonde_format("%s/share/sonde/%s", prefix, board->name);
+    char *kernel = sonde_format("%s/kernel.elf", image);
+    if (access(kernel, R_OK) != 0) {
+        sonde_fail(error, "the %s guest is missing: there is no %s; `make ARCH=%s guest` builds it",
+                   board->name, kernel, board->name);
+        free(image);
+        image = NULL;
+    }
+    free(kernel);
+    free(prefix);
+    return image;
+}

@@ -1,0 +1,141 @@
+/* Looks for libraries in the order that the dynamic loader does. */
+#include "machine/guest/libraries.h"
+
+#include "base/bytes.h"
+
+#include <glob.h>
+#include <limits.h>
+#include <stdio.h>
+
+/* Each is a prefix and a suffix, with the board's triplet between them unless the suffix is NULL.
+ */
+static const char *const system_folders[][2] = {
+    {"/lib/", ""},     {"/usr/lib/", ""}, {"/lib64", NULL},   {"/usr/lib64", NULL},
+    {"/usr/", "/lib"}, {"/lib", NULL},    {"/usr/lib", NULL}, {"/usr/local/lib", NULL},
+};
+enum {
+    STANDARD_FOLDER_COUNT = 4
+};
+
+struct search {
+    struct sonde_arena *arena;
+    const struct board *board;
+    const char *name, *origin;
+    const char *found;
+};
+
+bool is_binary_for(const struct board *board, const char *path)
+{
+    struct sonde_elf elf;
+    if (!sonde_elf_open(&elf, path, NULL))
+        return false;
+    bool matches = strcmp(sonde_elf_cpu_name(&elf), board->name) == 0;
+    sonde_elf_close(&elf);
+    return matches;
+}
+
+static char *system_folder(const struct board *board, size_t index)
+{
+    const char *prefix = system_folders[index][0], *suffix = system_folders[index][1];
+    return sonde_format("%s%s%s", prefix, suffix ? board->triplet : "", suffix ? suffix : "");
+}
+
+bool is_standard_library_folder(const struct board *board, const char *folder)
+{
+    bool is_standard = false;
+    for (size_t i = 0; i < STANDARD_FOLDER_COUNT; i++) {
+        char *standard = system_folder(board, i);
+        is_standard |= strcmp(standard, folder) == 0;
+        free(standard);
+    }
+    return is_standard;
+}
+
+static void try_folder(struct search *search, const char *folder)
+{
+    char *path = sonde_format("%s/%s", folder, search->name);
+    if (!search->found && is_binary_for(search->board, path))
+        search->found = sonde_arena_copy(search->arena, path, strlen(path));
+    free(path);
+}
+
+static void try_listed_folder(struct search *search, const char *entry)
+{
+    const char *origin = "";
+    static const char *const spellings[] = {"$ORIGIN", "${ORIGIN}"};
+    for (size_t i = 0; i < SONDE_COUNT(spellings); i++)
+        if (strncmp(entry, spellings[i], strlen(spellings[i])) == 0) {
+            origin = search->origin;
+            entry += strlen(spellings[i]);
+        }
+    char *expanded = sonde_format("%s%s", origin, entry), *folder = realpath(expanded, NULL);
+    if (folder)
+        try_folder(search, folder);
+    free(folder);
+    free(expanded);
+}
+
+static void try_list(struct search *search, const char *list)
+{
+    while (list && *list) {
+        size_t length = strcspn(list, ":");
+        char *entry = sonde_duplicate(list, length);
+        try_listed_folder(search, entry);
+        free(entry);
+        list += length + (list[length] == ':');
+    }
+}
+
+static void try_system_folders(struct search *search)
+{
+    for (size_t i = 0; i < SONDE_COUNT(system_folders); i++) {
+        char *folder = system_folder(search->board, i);
+        try_folder(search, folder);
+        free(folder);
+    }
+}
+
+static void try_configured_folders(struct search *search)
+{
+    glob_t lists;
+    if (search->found || glob("/etc/ld.so.conf.d/*.conf", 0, NULL, &lists) != 0)
+        return;
+    for (size_t i = 0; i < lists.gl_pathc; i++) {
+        FILE *list = fopen(lists.gl_pathv[i], "r");
+        for (char line[PATH_MAX]; list && fgets(line, sizeof line, list);) {
+            line[strcspn(line, " \t\r\n#")] = '\0';
+            if (line[0] == '/')
+                try_listed_folder(search, line);
+        }
+        if (list)
+            fclose(list);
+    }
+    globfree(&lists);
+}
+
+const char *find_library(struct sonde_arena *arena, const struct board *board, const char *name,
+                         const struct sonde_elf *user, const char *origin)
+{
+    struct search search = {.arena = arena, .board = board, .name = name, .origin = origin};
+    const char *run_path = sonde_elf_dynamic_string(user, SONDE_DYNAMIC_RUNPATH, 0);
+    if (!run_path)
+        try_list(&search, sonde_elf_dynamic_string(user, SONDE_DYNAMIC_RPATH, 0));
+    try_list(&search, getenv("LD_LIBRARY_PATH"));
+    try_list(&search, run_path);
+    try_system_folders(&search);
+    try_configured_folders(&search);
+    try_folder(&search, origin);
+    return search.found;
+}
+
+const char *find_loader(struct sonde_arena *arena, const struct board *board, const char *path)
+{
+    if (path[0] != '/')
+        return NULL;
+    if (is_binary_for(board, path))
+        return sonde_arena_copy(arena, path, strlen(path));
+    /* A cross compiler's loader lies among its libraries. */
+    struct search search = {.arena = arena, .board = board, .name = strrchr(path, '/') + 1};
+    try_system_folders(&search);
+    return search.found;
+}

@@ -1,0 +1,326 @@
+/* Serves a running guest, ends it when that is called for, and rescues the recording if it dies. */
+#include "machine/guest/session.h"
+
+#include "base/file.h"
+#include "machine/console.h"
+#include "machine/guest/delivery.h"
+#include "machine/guest/input.h"
+#include "machine/system.h"
+#include "machine/terminal.h"
+
+#include <poll.h>
+#include <signal.h>
+#include <unistd.h>
+
+#define PANIC_PREFIX "kernel panic:"
+
+enum {
+    READ_SIZE = 64 * 1024,
+    QUIT_KEY = ']' & 0x1f,
+    /* How long a guest that was asked to end may go without sending its recording or files. */
+    PATIENCE_MS = 2000,
+    PATIENCE_IN_ALL_MS = 20000,
+    PANIC_PATIENCE_MS = 200,
+};
+
+_Static_assert(READ_SIZE + PIPE_CAPACITY < LINK_FRAME_LIMIT,
+               "a request's padding holds the guest until it is answered");
+
+enum stage {
+    RUNNING,
+    INTERRUPTED, /* the guest's processes have been asked to end */
+    KILLED,      /* init has been asked to kill them */
+    OVER,
+};
+
+struct session {
+    const struct guest_settings *settings;
+    struct capture *capture;
+    struct outcome *outcome;
+    struct guest guest;
+    struct link_reader link;
+    struct delivery delivery;
+    struct input input;
+    struct console_line line;
+
+    enum stage stage;
+    uint64_t stage_time, activity_time, panic_time;
+    int job_status; /* -1 until it is known */
+    bool is_closed[STDERR_FILENO + 1];
+};
+
+static void type_on_console(struct session *session, const char *keys, size_t size)
+{
+    /* A guest that takes no keys loses them, as on a real line. */
+    sonde_write_all(session->guest.keyboard, keys, size);
+}
+
+static void enter_stage(struct session *session, enum stage stage)
+{
+    session->stage = stage;
+    session->stage_time = session->activity_time = host_time_ns();
+    if (stage != OVER)
+        type_on_console(session, "\n", 1);
+}
+
+static void give_up(struct session *session, const char *message)
+{
+    outcome_decide(session->outcome, STATUS_SONDE_FAILED, message);
+    enter_stage(session, OVER);
+}
+
+static void forward(struct session *session, int descriptor, const void *bytes, size_t size)
+{
+    if (!session->is_closed[descriptor])
+        session->is_closed[descriptor] =
+            !outcome_forward(session->outcome, descriptor, bytes, size);
+}
+
+static void take_recording(struct session *session, const struct link_piece *piece)
+{
+    struct capture *capture = session->capture;
+    if (!capture || capture->has_failed)
+        return;
+    capture_stream(capture, piece->bytes, piece->size);
+    if (capture->has_failed)
+        outcome_fail(session->outcome, &capture->failure);
+}
+
+static void take_files(struct session *session, const struct link_piece *piece)
+{
+    struct sonde_error error;
+    if (!delivery_receive(&session->delivery, piece->bytes, piece->size, &error))
+        give_up(session, error.message);
+    else if (session->delivery.is_complete)
+        enter_stage(session, OVER);
+}
+
+static void take_piece(struct session *session, const struct link_piece *piece)
+{
+    switch (piece->channel) {
+    case LINK_STDOUT:
+        forward(session, STDOUT_FILENO, piece->bytes, piece->size);
+        break;
+    case LINK_STDERR:
+        forward(session, STDERR_FILENO, piece->bytes, piece->size);
+        break;
+    case LINK_RECORDING:
+        take_recording(session, piece);
+        session->activity_time = host_time_ns();
+        break;
+    case LINK_STATUS:
+        session->job_status = *(const uint8_t *)piece->bytes;
+        /* The job was the recorder, so there is nobody left to wait for. */
+        if (session->capture && session->stage == INTERRUPTED)
+            enter_stage(session, KILLED);
+        break;
+    case LINK_FILES:
+        take_files(session, piece);
+        session->stage_time = session->activity_time = host_time_ns();
+        break;
+    case LINK_INPUT_REQUEST:
+        if (!input_begin(&session->input, piece->bytes))
+            give_up(session, "the guest's request for input makes no sense");
+        break;
+    }
+}
+
+static void read_link(struct session *session)
+{
+    uint8_t bytes[READ_SIZE];
+    ssize_t size = read(session->guest.link, bytes, sizeof bytes);
+    if (size <= 0) {
+        host_close(&session->guest.link);
+        return;
+    }
+    struct sonde_bytes input = sonde_bytes_of(bytes, size);
+    struct link_piece piece;
+    enum link_result result = LINK_NEEDS_MORE;
+    while (session->stage != OVER &&
+           (result = link_next(&session->link, &input, &piece)) == LINK_HAS_PIECE)
+        take_piece(session, &piece);
+    if (result == LINK_IS_GARBLED)
+        give_up(session, "the guest's output is garbled; has the kernel overwritten its memory?");
+}
+
+static void read_console(struct session *session)
+{
+    char bytes[READ_SIZE];
+    ssize_t size = read(session->guest.console, bytes, sizeof bytes);
+    if (size <= 0) {
+        host_close(&session->guest.console);
+        return;
+    }
+    if (session->settings->is_on_console)
+        forward(session, STDOUT_FILENO, bytes, size);
+    struct sonde_bytes input = sonde_bytes_of(bytes, size);
+    while (console_next_line(&session->line, &input)) {
+        if (session->panic_time || !strncmp(session->line.text, PANIC_PREFIX, strlen(PANIC_PREFIX)))
+            session->panic_time = host_time_ns();
+        if (!session->settings->is_on_console && session->line.size > 0) {
+            terminal_clear_progress();
+            session->outcome->say("%s", session->line.text);
+        }
+    }
+}
+
+static void read_keyboard(struct session *session)
+{
+    char keys[READ_SIZE];
+    ssize_t size = read(STDIN_FILENO, keys, sizeof keys);
+    if (size <= 0 || memchr(keys, QUIT_KEY, size))
+        outcome_decide(session->outcome, STATUS_SIGNALLED + SIGINT, "switched the guest off");
+    else
+        type_on_console(session, keys, size);
+}
+
+static void serve_input(struct session *session)
+{
+    input_continue(&session->input);
+    /* On the wall clock the rest of the guest goes on meanwhile. */
+    if (session->settings->uses_wall_clock || session->stage != RUNNING ||
+        session->guest.console < 0)
+        input_answer_now(&session->input);
+}
+
+static void serve(struct session *session)
+{
+    bool wants_input = session->input.is_waiting || session->settings->is_on_console;
+    struct pollfd watched[] = {
+        {.fd = session->guest.console, .events = POLLIN},
+        {.fd = session->input.is_waiting ? -1 : session->guest.link, .events = POLLIN},
+        {.fd = wants_input ? STDIN_FILENO : -1, .events = POLLIN},
+    };
+    poll(watched, SONDE_COUNT(watched), POLL_INTERVAL_MS);
+    if (watched[0].revents)
+        read_console(session);
+    if (watched[1].revents)
+        read_link(session);
+    if (watched[2].revents && session->settings->is_on_console)
+        read_keyboard(session);
+    serve_input(session);
+}
+
+static void pass_on_complaints(struct session *session)
+{
+    struct sonde_file complaints;
+    struct console_line line = {0};
+    if (!sonde_file_map_descriptor(&complaints, session->guest.complaints, NULL))
+        return;
+    struct sonde_bytes text = sonde_bytes_of(complaints.bytes, complaints.size);
+    while (console_next_line(&line, &text))
+        session->outcome->say("%s", line.text);
+    sonde_file_unmap(&complaints);
+}
+
+static void explain_early_end(struct session *session)
+{
+    struct sonde_error error;
+    emulator_wait(&session->guest.emulator);
+    terminal_clear_progress();
+    pass_on_complaints(session);
+    if (emulator_ended_well(&session->guest.emulator, &error))
+        sonde_fail(&error, "the machine reset (a triple fault?) or went off before the job ended");
+    give_up(session, error.message);
+}
+
+static bool is_older(uint64_t time, uint64_t milliseconds)
+{
+    return host_time_ns() - time > milliseconds * NS_PER_MS;
+}
+
+static void press_for_the_end(struct session *session)
+{
+    if (session->stage == RUNNING) {
+        enter_stage(session, session->settings->is_on_console ? OVER : INTERRUPTED);
+    } else if (host_signal_repeated()) {
+        enter_stage(session, OVER);
+    } else if (is_older(session->activity_time, PATIENCE_MS) ||
+               is_older(session->stage_time, PATIENCE_IN_ALL_MS)) {
+        /* Killing the recorder would free the memory that holds the recording. */
+        if (session->stage == INTERRUPTED && !session->capture)
+            enter_stage(session, KILLED);
+        else
+            give_up(session, "the guest does not answer");
+    }
+}
+
+static void supervise(struct session *session)
+{
+    if (session->guest.link < 0 && session->guest.console < 0)
+        explain_early_end(session);
+    else if (session->panic_time && is_older(session->panic_time, PANIC_PATIENCE_MS))
+        give_up(session, "the guest's kernel panicked");
+    else if (outcome_check(session->outcome))
+        press_for_the_end(session);
+    else if (session->capture && !session->input.is_waiting)
+        terminal_show_progress("recording, %.0f s, %s; Ctrl-C ends it",
+                               outcome_seconds(session->outcome),
+                               size_in_words(session->capture->size));
+}
+
+static void rescue_recording(struct session *session)
+{
+    struct sonde_error error;
+    struct capture *capture = session->capture;
+    uint64_t streamed = capture->chunk_count;
+    if (!ram_search(&session->guest.ram, capture, &error))
+        outcome_fail(session->outcome, &error);
+    else if (capture->has_failed)
+        outcome_fail(session->outcome, &capture->failure);
+    else if (capture->chunk_count > streamed)
+        session->outcome->say("took the last events out of the guest's memory");
+}
+
+static void conclude(struct session *session)
+{
+    emulator_end(&session->guest.emulator);
+    struct capture *capture = session->capture;
+    if (capture && !capture->has_failed && (session->job_status < 0 || !capture->has_stopped))
+        rescue_recording(session);
+    size_t file_count = session->delivery.file_count;
+    if (session->settings->out_folder && !session->delivery.is_complete)
+        session->outcome->say("the files in " JOB_FOLDER " did not all arrive");
+    else if (!session->settings->out_folder && file_count > 0)
+        session->outcome->say("%zu file%s written in " JOB_FOLDER " not kept; --out DIR keeps %s",
+                              file_count, file_count == 1 ? "" : "s",
+                              file_count == 1 ? "it" : "them");
+    outcome_decide(session->outcome,
+                   session->job_status < 0 ? STATUS_SONDE_FAILED : session->job_status, NULL);
+}
+
+static void attend(struct session *session, const struct staging *staging)
+{
+    struct sonde_error error;
+    session->input.ram = session->guest.ram.file;
+    session->input.ram_size = session->guest.ram.size;
+    session->input.fills_requests = !session->settings->uses_wall_clock && !isatty(STDIN_FILENO);
+    /* Done here, while QEMU starts, it adds no time. */
+    if (!staging_keep_binaries(staging, &error))
+        session->outcome->say("warning: %s", error.message);
+    if (session->settings->is_on_console)
+        terminal_make_raw();
+    while (session->stage != OVER) {
+        serve(session);
+        if (session->stage != OVER)
+            supervise(session);
+    }
+    terminal_restore();
+    conclude(session);
+}
+
+void session_run(const struct guest_settings *settings, const struct staging *staging,
+                 struct capture *capture, struct outcome *outcome)
+{
+    struct sonde_error error;
+    struct session session = {
+        .settings = settings, .capture = capture, .outcome = outcome, .job_status = -1};
+    if (delivery_open(&session.delivery, settings->out_folder, &error)) {
+        if (guest_launch(&session.guest, settings, staging, &error))
+            attend(&session, staging);
+        guest_end(&session.guest);
+    }
+    delivery_close(&session.delivery);
+    if (!outcome->is_decided)
+        outcome_fail(outcome, &error);
+}

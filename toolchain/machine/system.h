@@ -1,0 +1,46 @@
+/* What driving an emulator needs from the host: time, pipes, shared memory and signals. */
+#ifndef MACHINE_SYSTEM_H
+#define MACHINE_SYSTEM_H
+
+#include "base/bytes.h"
+
+#define NS_PER_MS UINT64_C(1000000)
+#define NS_PER_SECOND UINT64_C(1000000000)
+
+enum {
+    /* No wait is longer, so that signals and deadlines are noticed. */
+    POLL_INTERVAL_MS = 50,
+    PIPE_CAPACITY = 128 * 1024,
+};
+
+uint64_t host_time_ns(void);
+void host_sleep_ns(uint64_t nanoseconds);
+
+/* Every descriptor made here is closed on exec. */
+bool host_pipe(int ends[2], struct sonde_error *error);
+bool host_socket_pair(int ends[2], struct sonde_error *error);
+/* `address` is a Unix socket's path, or [HOST]:PORT. Returns the socket, or -1. */
+int host_connect(const char *address, struct sonde_error *error);
+/* A file without a name that takes memory only where it is written, or -1. */
+int host_memory_file(struct sonde_error *error);
+/* The next part of such a file, from *start on, that was written. False if there is none. */
+bool host_next_written(int file, uint64_t size, uint64_t *start, uint64_t *end);
+/* Closes a descriptor unless it is -1, and makes it -1. */
+void host_close(int *descriptor);
+
+bool host_is_readable(int descriptor, int timeout_ms);
+/* Waits for a peer's next bytes and appends them. Fails when it has gone, or stays silent. */
+bool host_receive(int descriptor, struct sonde_buffer *buffer, struct sonde_error *error);
+
+/* From here on SIGINT, SIGTERM and SIGHUP are only noted, and descriptors 0 to 2 are open. */
+void host_note_signals(void);
+void host_restore_signals(void);
+/* The first signal that came, or 0. */
+int host_signal(void);
+/* Whether the user has insisted with another. */
+bool host_signal_repeated(void);
+
+/* In a new child: has the system end it when its parent dies, where that can be asked for. */
+void host_die_with_parent(void);
+
+#endif
