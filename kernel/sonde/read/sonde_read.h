@@ -167,6 +167,8 @@ void sonde_reader_free(struct sonde_reader *reader);
 /* Adds a chunk that sonde_check_chunk() found good. All belong to one recording, in any order. */
 void sonde_reader_add(struct sonde_reader *reader, const struct sonde_chunk_header *header,
                       const void *chunk, uint64_t place);
+/* Counts chunks that were found but cannot be used. */
+void sonde_reader_add_damaged(struct sonde_reader *reader, uint64_t count);
 /* Adds a run of chunks. It ends at the first that is not good, which counts as damaged. */
 void sonde_reader_add_all(struct sonde_reader *reader, const void *chunks, size_t size);
 
@@ -225,7 +227,7 @@ struct sonde_raw_run {
 };
 
 /* From the inside out. sonde_next_run() is false after the outermost. */
-void sonde_first_run(const struct sonde_record *record, unsigned part, unsigned word_size,
+void sonde_first_run(const struct sonde_record *record, unsigned which, unsigned word_size,
                      struct sonde_raw_run *run);
 bool sonde_next_run(const struct sonde_raw_part *part, unsigned word_size,
                     struct sonde_raw_run *run);
@@ -233,6 +235,9 @@ bool sonde_next_run(const struct sonde_raw_part *part, unsigned word_size,
 /* Takes the next "name:type" off a provider's definition; the first call also drops its head.
  * Returns the type's letter, or 0 after the last. */
 char sonde_next_provided(struct sonde_slice *definition, struct sonde_slice *name);
+
+/* The length of the valid UTF-8 character at `text`, or 0 if there is none. */
+size_t sonde_utf8_decode(const char *text, size_t size, uint32_t *character);
 
 /* Takes a varint off the front. False if there is none. */
 bool sonde_take_varint(struct sonde_slice *from, uint64_t *value);

@@ -1,0 +1,61 @@
+/* Finds how each syscall, probed call and context switch ended, in bounded memory.
+ *
+ * Pairs are numbered in the order in which they open. A scout reads the same records up to
+ * SONDE_PAIR_WINDOW pairs ahead of the reader, which finds most ends. The few that come later than
+ * that are remembered from the first pass, the survey. */
+#ifndef SONDE_READ_PAIRS_H
+#define SONDE_READ_PAIRS_H
+
+#include "merge.h"
+
+#define SONDE_PAIR_WINDOW 1024
+
+enum sonde_pair_kind {
+    SONDE_PAIR_SYSCALL,
+    SONDE_PAIR_SWITCH,
+    SONDE_PAIR_PROBE,
+    SONDE_PAIR_KINDS
+};
+
+/* A probe record's fields. */
+enum {
+    SONDE_PROBE_FUNCTION,
+    SONDE_PROBE_IS_RETURN,
+    SONDE_PROBE_FIRST_ARGUMENT,
+    SONDE_PROBE_RESULT = SONDE_PROBE_FIRST_ARGUMENT,
+    SONDE_PROBE_TICKS
+};
+
+struct sonde_pair_end {
+    uint64_t time;  /* in ticks */
+    uint64_t value; /* the result, or the CPU that the thread ran on next */
+    bool is_known;
+};
+
+struct sonde_pairs {
+    struct sonde_merge scout;
+    bool is_surveying;
+    uint64_t opened;
+    struct sonde_lookup waiting; /* by thread and kind: a vector of the pairs still open */
+    struct sonde_lookup late;    /* by number: a struct sonde_pair_end */
+    /* After a loss of both halves, a pair from before this number or time may meet a wrong end. */
+    uint64_t sure_from_number[SONDE_PAIR_KINDS], sure_from_time[SONDE_PAIR_KINDS];
+    struct sonde_pair_end window[SONDE_PAIR_WINDOW];
+};
+
+static inline bool sonde_opens_pair(const struct sonde_decoder *record)
+{
+    if (record->type == SONDE_CONTEXT_SWITCH)
+        return (sonde_decoded(record, SONDE_AT_REASON) & SONDE_SWITCH_REASON) != SONDE_EXITED;
+    return record->type == SONDE_SYSCALL ||
+           (record->type == SONDE_PROBE && !sonde_decoded(record, SONDE_PROBE_IS_RETURN));
+}
+
+void sonde_pairs_rewind(struct sonde_pairs *pairs, bool is_surveying);
+/* Moves the scout on by one record, and returns that, or NULL. */
+const struct sonde_cursor *sonde_pairs_scout(struct sonde_pairs *pairs);
+/* How this pair ended, or NULL if it never did. Ask in order. */
+const struct sonde_pair_end *sonde_pairs_end(struct sonde_pairs *pairs, uint64_t number);
+void sonde_pairs_free(struct sonde_pairs *pairs);
+
+#endif

@@ -1,0 +1,279 @@
+/* Hands out a recording's records in time order, in their paired form. */
+#include "reader.h"
+
+static struct sonde_reader *sonde_reader_of(struct sonde_source *source)
+{
+    return (struct sonde_reader *)(void *)((char *)source - offsetof(struct sonde_reader, source));
+}
+
+static void sonde_copy_fields(struct sonde_record *record, unsigned to,
+                              const struct sonde_decoder *decoded, unsigned from, unsigned count)
+{
+    for (unsigned i = 0; i < count && to + i < SONDE_RECORD_FIELDS; i++)
+        sonde_set_field(record, to + i, sonde_decoded(decoded, from + i));
+}
+
+static void sonde_convert_ticks(struct sonde_reader *reader, unsigned index)
+{
+    struct sonde_record *record = &reader->record;
+    record->fields[index] = sonde_reader_ns(reader, sonde_field(record, index));
+}
+
+static void sonde_complete_pair(struct sonde_reader *reader)
+{
+    struct sonde_record *record = &reader->record;
+    const struct sonde_pair_end *end = sonde_pairs_end(&reader->pairs, reader->pairs_seen - 1);
+    if (!end)
+        return;
+    uint64_t end_ns = sonde_reader_ns(reader, end->time);
+    if (record->type == SONDE_CONTEXT_SWITCH) {
+        sonde_set_field(record, SONDE_AT_RESUMED, end_ns);
+        sonde_set_field(record, SONDE_AT_RESUMED_CPU, end->value);
+    } else {
+        sonde_set_field(record, SONDE_AT_RESULT, end->value);
+        sonde_set_field(record, SONDE_AT_DURATION, end_ns - record->time_ns);
+    }
+}
+
+/* Only the fields that its kind has, unless the kernel filled in more. */
+static void sonde_complete_file_operation(struct sonde_reader *reader)
+{
+    struct sonde_record *record = &reader->record;
+    uint64_t kind = record->fields[SONDE_AT_FILE_KIND];
+    for (unsigned i = SONDE_AT_FILE_RESULT; i <= SONDE_AT_FILE_DIRFD; i++)
+        record->fields[i] = sonde_unzigzag(record->fields[i]);
+    for (unsigned i = SONDE_AT_FILE_FD; i <= SONDE_AT_FILE_BUFFER; i++) {
+        bool is_for_open = i >= SONDE_AT_FILE_DIRFD && i <= SONDE_AT_FILE_MODE;
+        bool belongs = kind == SONDE_FILE_OPEN    ? is_for_open
+                       : kind == SONDE_FILE_CLOSE ? i == SONDE_AT_FILE_FD
+                                                  : !is_for_open;
+        if (!belongs && record->fields[i] == 0)
+            record->present &= ~((uint32_t)1 << i);
+    }
+    sonde_convert_ticks(reader, SONDE_AT_FILE_DURATION);
+    sonde_set_field(record, SONDE_AT_FILE_NAME,
+                    sonde_names_file(&reader->heap, &reader->names, record->text));
+}
+
+/* What the AUX area no longer holds of the range counts as lost before it. */
+static void sonde_complete_trace_range(struct sonde_reader *reader)
+{
+    uint64_t *fields = reader->record.fields;
+    reader->record.data = sonde_catalog_trace(&reader->catalog, fields[SONDE_AT_AUX_OFFSET],
+                                              fields[SONDE_AT_AUX_SIZE], &reader->trace);
+    uint64_t missing = fields[SONDE_AT_AUX_SIZE] - reader->record.data.size;
+    fields[SONDE_AT_AUX_OFFSET] += missing;
+    fields[SONDE_AT_AUX_SIZE] -= missing;
+    fields[SONDE_AT_AUX_LOST] += missing;
+}
+
+static void sonde_fill_fields(struct sonde_reader *reader, const struct sonde_decoder *decoded)
+{
+    /* How many fields each type of event always has, even where the writer left them off. */
+    static const uint8_t fixed[SONDE_EVENT_TYPES] = {0, 2, 1, 4, 3, 2, 1,  1, 2, 0,
+                                                     3, 2, 2, 2, 1, 3, 10, 1, 1, 4};
+    struct sonde_record *record = &reader->record;
+    unsigned count = decoded->field_count;
+    if (record->type < SONDE_EVENT_TYPES)
+        sonde_copy_fields(record, 0, decoded, 0, fixed[record->type]);
+    switch (record->type) {
+    case SONDE_MMAP:
+        record->data = sonde_slice_take(&record->text, sonde_decoded(decoded, SONDE_AT_MAP_ID_SIZE));
+        break;
+    case SONDE_CONTEXT_SWITCH:
+        record->fields[SONDE_AT_REASON] &= SONDE_SWITCH_REASON;
+        break;
+    case SONDE_SIGNPOST:
+        if (count > SONDE_AT_SIGN_RUN) {
+            sonde_copy_fields(record, SONDE_AT_SIGN_RUN, decoded, SONDE_AT_SIGN_RUN, 2);
+            sonde_convert_ticks(reader, SONDE_AT_SIGN_RUN);
+            sonde_convert_ticks(reader, SONDE_AT_SIGN_OWN);
+        }
+        break;
+    case SONDE_FILESYSTEM:
+        sonde_complete_file_operation(reader);
+        break;
+    case SONDE_PROBE:
+        if (count > SONDE_PROBE_FIRST_ARGUMENT)
+            sonde_copy_fields(record, SONDE_AT_ARGUMENTS, decoded, SONDE_PROBE_FIRST_ARGUMENT,
+                              count - SONDE_PROBE_FIRST_ARGUMENT);
+        break;
+    case SONDE_PROVIDER:
+        sonde_copy_fields(record, 0, decoded, 0, count);
+        break;
+    case SONDE_AUX:
+        sonde_complete_trace_range(reader);
+        break;
+    case SONDE_RECORD_RUN_TIME:
+        sonde_copy_fields(record, 0, decoded, 0,
+                          (unsigned)sonde_later(count, SONDE_RUN_TIME_OWN_TICKS + 1));
+        sonde_convert_ticks(reader, SONDE_RUN_TIME_TICKS);
+        sonde_convert_ticks(reader, SONDE_RUN_TIME_OWN_TICKS);
+        break;
+    default:
+        break;
+    }
+}
+
+static const struct sonde_record *sonde_make_record(struct sonde_reader *reader,
+                                                    const struct sonde_cursor *cursor)
+{
+    const struct sonde_decoder *decoded = &cursor->record;
+    struct sonde_record *record = &reader->record;
+    record->type = decoded->type;
+    record->cpu = cursor->writer->cpu;
+    record->time_ns = sonde_reader_ns(reader, cursor->time);
+    record->pid = decoded->pid;
+    record->tid = decoded->tid;
+    record->present = 0;
+    record->text = sonde_slice_of(decoded->bytes.bytes, decoded->bytes.size);
+    record->data.size = 0;
+    record->parts[SONDE_KERNEL_PART] = decoded->parts[SONDE_KERNEL_PART];
+    record->parts[SONDE_USER_PART] = decoded->parts[SONDE_USER_PART];
+    if (record->type != SONDE_SAMPLE)
+        sonde_fill_fields(reader, decoded);
+    if (sonde_opens_pair(decoded))
+        sonde_complete_pair(reader);
+    return record;
+}
+
+static void sonde_begin_losses(struct sonde_reader *reader, const uint64_t *lost, uint32_t cpu,
+                               uint64_t from, uint64_t until)
+{
+    if (!(reader->mask & SONDE_MASK(SONDE_RECORD_LOST)))
+        return;
+    sonde_read_zero(&reader->record, sizeof reader->record);
+    reader->record.type = SONDE_RECORD_LOST;
+    reader->record.cpu = cpu;
+    reader->record.time_ns = sonde_reader_ns(reader, from);
+    sonde_set_field(&reader->record, SONDE_AT_LOST_DURATION,
+                    sonde_reader_ns(reader, until) - reader->record.time_ns);
+    reader->untold_losses = lost;
+    reader->untold_type = 0;
+}
+
+/* A gap becomes one mark for each type that it lost. */
+static bool sonde_tell_next_loss(struct sonde_reader *reader)
+{
+    while (reader->untold_type < SONDE_COUNTED_TYPES) {
+        uint32_t type = reader->untold_type++;
+        if (reader->untold_losses[type] > 0) {
+            sonde_set_field(&reader->record, SONDE_AT_LOST_TYPE, type);
+            sonde_set_field(&reader->record, SONDE_AT_LOST_COUNT, reader->untold_losses[type]);
+            return true;
+        }
+    }
+    reader->untold_losses = NULL;
+    return false;
+}
+
+static bool sonde_is_wanted(const struct sonde_reader *reader, const struct sonde_cursor *cursor)
+{
+    uint32_t type = cursor->record.type;
+    if (type >= SONDE_COUNTED_TYPES || !(reader->mask & SONDE_MASK(type)))
+        return false;
+    return type == SONDE_RECORD_RUN_TIME ||
+           (sonde_is_event(&cursor->record) && !sonde_is_retired(reader, cursor));
+}
+
+static const struct sonde_record *sonde_reader_next(struct sonde_source *source)
+{
+    struct sonde_reader *reader = sonde_reader_of(source);
+    for (;;) {
+        if (reader->untold_losses && sonde_tell_next_loss(reader))
+            return &reader->record;
+        const struct sonde_cursor *cursor = sonde_merge_next(&reader->merge);
+        if (!cursor) {
+            source->has_failed = reader->heap.has_failed;
+            return NULL;
+        }
+        reader->pairs_seen += sonde_opens_pair(&cursor->record);
+        if (sonde_is_wanted(reader, cursor))
+            return sonde_make_record(reader, cursor);
+        if (cursor->record.type == SONDE_RECORD_GAP)
+            sonde_begin_losses(reader, cursor->lost, cursor->writer->cpu, cursor->time,
+                               cursor->gap_end);
+    }
+}
+
+static void sonde_reader_rewind(struct sonde_source *source, uint32_t mask)
+{
+    struct sonde_reader *reader = sonde_reader_of(source);
+    reader->mask = mask;
+    reader->pairs_seen = 0;
+    reader->untold_losses = NULL;
+    sonde_merge_rewind(&reader->merge);
+    sonde_pairs_rewind(&reader->pairs, false);
+    sonde_begin_losses(reader, reader->retired, 0, 0, reader->restated_from);
+}
+
+static struct sonde_slice sonde_reader_string(struct sonde_source *source, uint64_t index)
+{
+    return sonde_names_at(&sonde_reader_of(source)->names, index);
+}
+
+struct sonde_reader *sonde_reader_new(const struct sonde_read_memory *memory,
+                                      sonde_fetch_chunk *fetch, void *context)
+{
+    struct sonde_reader *reader = (struct sonde_reader *)sonde_heap_new(memory, sizeof *reader);
+    if (!reader)
+        return NULL;
+    reader->catalog.heap = &reader->heap;
+    reader->catalog.fetch = fetch;
+    reader->catalog.fetch_context = context;
+    reader->source.rewind = sonde_reader_rewind;
+    reader->source.next = sonde_reader_next;
+    reader->source.string = sonde_reader_string;
+    return reader;
+}
+
+void sonde_reader_add(struct sonde_reader *reader, const struct sonde_chunk_header *header,
+                      const void *chunk, uint64_t place)
+{
+    if (reader)
+        sonde_catalog_add(&reader->catalog, header, chunk, place);
+}
+
+void sonde_reader_add_damaged(struct sonde_reader *reader, uint64_t count)
+{
+    if (reader)
+        reader->catalog.damaged += count;
+}
+
+void sonde_reader_add_all(struct sonde_reader *reader, const void *chunks, size_t size)
+{
+    struct sonde_chunk_header header;
+    for (size_t at = 0; at < size; at += sizeof header + header.length) {
+        const uint8_t *chunk = (const uint8_t *)chunks + at;
+        if (sonde_check_chunk(chunk, size - at, &header) != SONDE_CHUNK_IS_GOOD) {
+            sonde_reader_add_damaged(reader, 1);
+            return;
+        }
+        sonde_reader_add(reader, &header, chunk, at);
+    }
+}
+
+struct sonde_source *sonde_reader_start(struct sonde_reader *reader)
+{
+    if (!reader)
+        return NULL;
+    sonde_catalog_close(&reader->catalog);
+    if (!sonde_merge_open(&reader->merge, &reader->catalog, true) ||
+        !sonde_merge_open(&reader->pairs.scout, &reader->catalog, false))
+        return NULL;
+    sonde_reader_survey(reader);
+    sonde_reader_rewind(&reader->source, SONDE_MASK_ALL | SONDE_MASK_MARKS);
+    return reader->heap.has_failed ? NULL : &reader->source;
+}
+
+void sonde_reader_free(struct sonde_reader *reader)
+{
+    if (!reader)
+        return;
+    sonde_pairs_free(&reader->pairs);
+    sonde_merge_free(&reader->merge);
+    sonde_catalog_free(&reader->catalog);
+    sonde_names_free(&reader->heap, &reader->names);
+    sonde_vector_free(&reader->heap, &reader->trace);
+    sonde_heap_give(&reader->heap, reader, sizeof *reader);
+}

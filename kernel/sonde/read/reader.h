@@ -1,0 +1,54 @@
+/* The reader's state, shared by its survey and its walk. */
+#ifndef SONDE_READ_READER_H
+#define SONDE_READ_READER_H
+
+#include "names.h"
+#include "pairs.h"
+
+struct sonde_reader {
+    struct sonde_heap heap;
+    struct sonde_source source;
+    struct sonde_catalog catalog;
+    struct sonde_names names;
+    uint8_t kernel_build_id[SONDE_MAX_BUILD_ID];
+
+    /* What a ring can no longer explain: all events before `restated_from`, and all but the
+     * restatement itself before `restated_until`. Both are in ticks. */
+    uint64_t restated_from, restated_until;
+    uint64_t retired[SONDE_COUNTED_TYPES];
+
+    /* The walk. */
+    struct sonde_merge merge;
+    uint32_t mask;
+    uint64_t pairs_seen;
+    const uint64_t *untold_losses; /* by type, from `untold_type` on */
+    uint32_t untold_type;
+    struct sonde_record record;
+    struct sonde_vector trace;
+    struct sonde_pairs pairs;
+};
+
+/* Reads everything once: the description, the strings, the counts and the late ends of pairs. */
+void sonde_reader_survey(struct sonde_reader *reader);
+
+static inline uint64_t sonde_reader_ns(const struct sonde_reader *reader, uint64_t ticks)
+{
+    uint64_t rate = reader->catalog.first.ticks_per_second;
+    return rate == SONDE_NS_PER_SECOND ? ticks : sonde_scale(ticks, SONDE_NS_PER_SECOND, rate);
+}
+
+/* Not the second half of a pair, nor any other record that only explains events. */
+static inline bool sonde_is_event(const struct sonde_decoder *record)
+{
+    return record->type < SONDE_EVENT_TYPES &&
+           (record->type != SONDE_PROBE || sonde_opens_pair(record));
+}
+
+static inline bool sonde_is_retired(const struct sonde_reader *reader,
+                                    const struct sonde_cursor *event)
+{
+    bool is_state = SONDE_MASK(event->record.type) & SONDE_MASK_STATE;
+    return event->time < (is_state ? reader->restated_from : reader->restated_until);
+}
+
+#endif

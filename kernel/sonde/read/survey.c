@@ -1,0 +1,117 @@
+/* The reader's first pass, which learns what the walk must know beforehand. */
+#include "reader.h"
+
+static void sonde_read_description(struct sonde_reader *reader)
+{
+    struct sonde_record *summary = &reader->source.summary;
+    struct sonde_decoder *decoder =
+        (struct sonde_decoder *)sonde_heap_take(&reader->heap, sizeof *decoder);
+    if (!decoder)
+        return;
+    decoder->heap = &reader->heap;
+    sonde_decoder_begin(
+        decoder,
+        sonde_catalog_load(&reader->catalog, reader->catalog.description, &reader->trace, NULL), 0);
+    while (sonde_decoder_next(decoder)) {
+        if (decoder->type != SONDE_RECORD_DESCRIPTION)
+            continue;
+        for (unsigned i = 0; i < SONDE_DESCRIPTION_FIELDS; i++) {
+            uint64_t value = sonde_decoded(decoder, i);
+            bool is_time = i == SONDE_DESCRIBE_START_TIME || i == SONDE_DESCRIBE_STOP_TIME;
+            sonde_set_field(summary, i, is_time ? sonde_reader_ns(reader, value) : value);
+        }
+        struct sonde_slice id = sonde_slice_take(&decoder->bytes, SONDE_MAX_BUILD_ID);
+        sonde_read_copy(reader->kernel_build_id, id.bytes, id.size);
+        summary->data = sonde_slice_of(reader->kernel_build_id, id.size);
+    }
+    sonde_heap_give(&reader->heap, decoder, sizeof *decoder);
+}
+
+static bool sonde_has_lost_state(const struct sonde_cursor *gap)
+{
+    for (unsigned type = SONDE_MMAP; type <= SONDE_PROCESS_EXIT; type++)
+        if (gap->lost[type])
+            return true;
+    return false;
+}
+
+/* Finds the first whole restatement after the last loss of state. */
+static void sonde_find_restatement(struct sonde_reader *reader)
+{
+    const struct sonde_cursor *cursor, *restating = NULL;
+    uint64_t lost_until = 0, began = 0;
+    bool is_needed = false;
+    while ((cursor = sonde_merge_next(&reader->pairs.scout)) != NULL) {
+        if (cursor->record.type == SONDE_RECORD_GAP && sonde_has_lost_state(cursor)) {
+            lost_until = sonde_later(lost_until, cursor->gap_end);
+            is_needed = true;
+            restating = NULL;
+        }
+        if (cursor->record.type != SONDE_RECORD_RESTATE || !is_needed || cursor->time < lost_until)
+            continue;
+        if (sonde_decoded(&cursor->record, 0) == 0) {
+            restating = cursor;
+            began = cursor->time;
+        } else if (cursor == restating) {
+            reader->restated_from = began;
+            reader->restated_until = cursor->time;
+            is_needed = false;
+        }
+    }
+}
+
+static bool sonde_is_known_type(uint32_t type)
+{
+    return type < SONDE_EVENT_TYPES ||
+           (type >= SONDE_RECORD_SYSCALL_EXIT && type <= SONDE_RECORD_RESTATE);
+}
+
+static void sonde_survey_record(struct sonde_reader *reader, const struct sonde_cursor *cursor)
+{
+    const struct sonde_decoder *record = &cursor->record;
+    struct sonde_source *source = &reader->source;
+    if (sonde_is_event(record)) {
+        if (sonde_is_retired(reader, cursor)) {
+            reader->retired[record->type]++;
+            source->lost[record->type]++;
+            return;
+        }
+        source->events[record->type]++;
+        if (record->type == SONDE_FILESYSTEM)
+            sonde_names_file(&reader->heap, &reader->names, record->bytes);
+    } else if (record->type == SONDE_RECORD_STRING) {
+        sonde_names_register(&reader->heap, &reader->names, sonde_decoded(record, 0),
+                             record->bytes);
+    } else if (record->type == SONDE_RECORD_GAP) {
+        for (unsigned type = 0; type < SONDE_COUNTED_TYPES; type++)
+            source->lost[type] += cursor->lost[type];
+    } else if (!sonde_is_known_type(record->type)) {
+        source->summary.fields[SONDE_SUMMARY_UNKNOWN_EVENTS]++;
+    }
+}
+
+void sonde_reader_survey(struct sonde_reader *reader)
+{
+    const struct sonde_catalog *catalog = &reader->catalog;
+    struct sonde_record *summary = &reader->source.summary;
+    if (catalog->description)
+        sonde_read_description(reader);
+    if (sonde_field(summary, SONDE_DESCRIBE_MODE) == SONDE_RING)
+        sonde_find_restatement(reader);
+
+    sonde_set_field(summary, SONDE_SUMMARY_UNKNOWN_EVENTS, 0);
+    sonde_pairs_rewind(&reader->pairs, true);
+    for (const struct sonde_cursor *cursor; (cursor = sonde_pairs_scout(&reader->pairs)) != NULL;)
+        sonde_survey_record(reader, cursor);
+
+    reader->source.string_count = sonde_names_count(&reader->names);
+    sonde_set_field(summary, SONDE_SUMMARY_VERSION, SONDE_FORMAT_VERSION);
+    sonde_set_field(summary, SONDE_SUMMARY_WORD_SIZE, catalog->first.word_size);
+    sonde_set_field(summary, SONDE_SUMMARY_ELF_MACHINE, catalog->first.elf_machine);
+    sonde_set_field(summary, SONDE_SUMMARY_CLOCK, catalog->first.clock);
+    sonde_set_field(summary, SONDE_SUMMARY_TICKS_PER_SECOND, catalog->first.ticks_per_second);
+    sonde_set_field(summary, SONDE_SUMMARY_CHUNKS, catalog->chunks.count);
+    sonde_set_field(summary, SONDE_SUMMARY_UNVERIFIED_CHUNKS, catalog->unverified);
+    sonde_set_field(summary, SONDE_SUMMARY_DAMAGED_CHUNKS,
+                    catalog->damaged + reader->pairs.scout.malformed_chunks);
+}
