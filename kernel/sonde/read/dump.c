@@ -24,7 +24,8 @@ static void sonde_dump_enter(struct sonde_dump *dump, enum sonde_dump_stage stag
 {
     dump->stage = stage;
     dump->items = 0;
-    dump->source->rewind(dump->source, SONDE_MASK_ALL | SONDE_MASK_MARKS);
+    uint32_t detail = stage == SONDE_DUMP_MARKS ? SONDE_MASK_OUTLINE : 0;
+    dump->source->rewind(dump->source, SONDE_MASK_ALL | SONDE_MASK_MARKS | detail);
 }
 
 static void sonde_dump_number(struct sonde_dump *dump, const char *key, uint64_t number)

@@ -132,8 +132,10 @@ const struct sonde_cursor *sonde_merge_next(struct sonde_merge *merge)
     return merge->queue_size > 0 && !merge->catalog->heap->has_failed ? merge->queue[0] : NULL;
 }
 
-void sonde_merge_rewind(struct sonde_merge *merge)
+void sonde_merge_rewind(struct sonde_merge *merge, bool wants_callers)
 {
+    for (size_t i = 0; i < merge->cursor_count; i++)
+        merge->cursors[i].record.wants_callers = wants_callers;
     merge->has_begun = false;
     merge->queue_size = 0;
     merge->malformed_chunks = 0;
@@ -144,7 +146,7 @@ static size_t sonde_merge_size(size_t cursor_count)
     return cursor_count * (sizeof(struct sonde_cursor) + sizeof(struct sonde_cursor *));
 }
 
-bool sonde_merge_open(struct sonde_merge *merge, struct sonde_catalog *catalog, bool wants_callers)
+bool sonde_merge_open(struct sonde_merge *merge, struct sonde_catalog *catalog)
 {
     size_t count = catalog->writers.count;
     merge->catalog = catalog;
@@ -160,7 +162,6 @@ bool sonde_merge_open(struct sonde_merge *merge, struct sonde_catalog *catalog, 
         cursor->writer = (const struct sonde_listed_writer *)catalog->writers.items + i;
         cursor->record.heap = catalog->heap;
         cursor->record.word_mask = sonde_word_mask(catalog->first.word_size);
-        cursor->record.wants_callers = wants_callers;
     }
     return true;
 }

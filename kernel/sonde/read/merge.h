@@ -32,8 +32,8 @@ struct sonde_merge {
     uint64_t malformed_chunks;
 };
 
-bool sonde_merge_open(struct sonde_merge *merge, struct sonde_catalog *catalog, bool wants_callers);
-void sonde_merge_rewind(struct sonde_merge *merge);
+bool sonde_merge_open(struct sonde_merge *merge, struct sonde_catalog *catalog);
+void sonde_merge_rewind(struct sonde_merge *merge, bool wants_callers);
 /* The cursor that holds the next record, or NULL. */
 const struct sonde_cursor *sonde_merge_next(struct sonde_merge *merge);
 void sonde_merge_free(struct sonde_merge *merge);

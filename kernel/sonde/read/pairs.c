@@ -198,7 +198,7 @@ static void sonde_forget_open_pairs(struct sonde_pairs *pairs)
 
 void sonde_pairs_rewind(struct sonde_pairs *pairs, bool is_surveying)
 {
-    sonde_merge_rewind(&pairs->scout);
+    sonde_merge_rewind(&pairs->scout, false);
     sonde_forget_open_pairs(pairs);
     sonde_read_zero(pairs->sure_from_number, sizeof pairs->sure_from_number);
     sonde_read_zero(pairs->sure_from_time, sizeof pairs->sure_from_time);

@@ -128,11 +128,12 @@ static const struct sonde_record *sonde_make_record(struct sonde_reader *reader,
     record->present = 0;
     record->text = sonde_slice_of(decoded->bytes.bytes, decoded->bytes.size);
     record->data.size = 0;
-    record->parts[SONDE_KERNEL_PART] = decoded->parts[SONDE_KERNEL_PART];
-    record->parts[SONDE_USER_PART] = decoded->parts[SONDE_USER_PART];
+    bool is_outline = reader->mask & SONDE_MASK_OUTLINE;
+    for (unsigned which = 0; which < SONDE_PARTS; which++)
+        record->parts[which] = is_outline ? NULL : decoded->parts[which];
     if (record->type != SONDE_SAMPLE)
         sonde_fill_fields(reader, decoded);
-    if (sonde_opens_pair(decoded))
+    if (!is_outline && sonde_opens_pair(decoded))
         sonde_complete_pair(reader);
     return record;
 }
@@ -202,7 +203,7 @@ static void sonde_reader_rewind(struct sonde_source *source, uint32_t mask)
     reader->mask = mask;
     reader->pairs_seen = 0;
     reader->untold_losses = NULL;
-    sonde_merge_rewind(&reader->merge);
+    sonde_merge_rewind(&reader->merge, !(mask & SONDE_MASK_OUTLINE));
     sonde_pairs_rewind(&reader->pairs, false);
     sonde_begin_losses(reader, reader->retired, 0, 0, reader->restated_from);
 }
@@ -258,8 +259,8 @@ struct sonde_source *sonde_reader_start(struct sonde_reader *reader)
     if (!reader)
         return NULL;
     sonde_catalog_close(&reader->catalog);
-    if (!sonde_merge_open(&reader->merge, &reader->catalog, true) ||
-        !sonde_merge_open(&reader->pairs.scout, &reader->catalog, false))
+    if (!sonde_merge_open(&reader->merge, &reader->catalog) ||
+        !sonde_merge_open(&reader->pairs.scout, &reader->catalog))
         return NULL;
     sonde_reader_survey(reader);
     sonde_reader_rewind(&reader->source, SONDE_MASK_ALL | SONDE_MASK_MARKS);

@@ -223,3 +223,11 @@ const char *sonde_word_for(const char *const *words, uint64_t value)
         words++;
     return *words && **words ? *words : NULL;
 }
+
+const char *sonde_word_in(const struct sonde_record *record, uint32_t type, unsigned index)
+{
+    for (const struct sonde_dump_field *field = sonde_dump_fields(type); field->name; field++)
+        if (field->words && field->index == index && sonde_has_field(record, index))
+            return sonde_word_for(field->words, record->fields[index]);
+    return NULL;
+}

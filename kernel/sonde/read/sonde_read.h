@@ -73,6 +73,8 @@ enum {
 /* Made by the reader, with a number that is free among the counted types. */
 #define SONDE_RECORD_LOST 31
 #define SONDE_MASK_MARKS (SONDE_MASK(SONDE_RECORD_LOST) | SONDE_MASK(SONDE_RECORD_RUN_TIME))
+/* In a mask: only the type, time and thread of events matter, not their stacks or pairs' ends. */
+#define SONDE_MASK_OUTLINE SONDE_MASK(30)
 #define SONDE_RECORD_FIELDS 32
 
 /* An event in its paired form, or a mark (loss, run time). Its fields are those of format.h, with
@@ -213,6 +215,8 @@ struct sonde_dump_field {
 const struct sonde_dump_field *sonde_dump_fields(uint32_t type);
 /* The word for a value in a NULL-terminated list, or NULL. */
 const char *sonde_word_for(const char *const *words, uint64_t value);
+/* The word that the dump has for a field of a record of this type, or NULL. */
+const char *sonde_word_in(const struct sonde_record *record, uint32_t type, unsigned index);
 
 /* Helpers for those who interpret records */
 

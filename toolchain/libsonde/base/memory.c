@@ -1,6 +1,7 @@
 /* Allocation that never returns NULL, growable arrays and arenas. */
 #include "base/memory.h"
 
+#include <setjmp.h>
 #include <stdarg.h>
 #include <stdio.h>
 
@@ -16,6 +17,7 @@ struct sonde_arena_block {
 };
 
 static void (*out_of_memory_handler)(void);
+static _Thread_local sigjmp_buf *way_out;
 
 void sonde_on_out_of_memory(void (*handler)(void))
 {
@@ -26,7 +28,24 @@ static _Noreturn void out_of_memory(void)
 {
     if (out_of_memory_handler)
         out_of_memory_handler();
+    if (way_out)
+        siglongjmp(*way_out, 1);
     abort();
+}
+
+bool sonde_try(void (*function)(void *context), void *context)
+{
+    sigjmp_buf here, *outer = way_out;
+    if (!out_of_memory_handler) {
+        if (sigsetjmp(here, 0)) {
+            way_out = outer;
+            return false;
+        }
+        way_out = &here;
+    }
+    function(context);
+    way_out = outer;
+    return true;
 }
 
 void *sonde_allocate(size_t count, size_t size)

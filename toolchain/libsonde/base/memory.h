@@ -25,6 +25,9 @@ char *sonde_duplicate(const void *bytes, size_t size);
 /* A new string. */
 char *sonde_format(const char *format, ...) SONDE_PRINTF(1, 2);
 
+/* Runs the function, and is false if memory ran out in it and there is no handler. */
+bool sonde_try(void (*function)(void *context), void *context);
+
 /* A growable array, empty when zeroed. Growing moves the items; free(array.items) ends it.
  * The macros take the array itself, and evaluate it more than once. */
 #define SONDE_ARRAY(type)       \

@@ -4,7 +4,7 @@
 
 #include "base/bytes.h"
 
-/* The length of the valid UTF-8 character at `text`, or 0 if there is none. */
+/* The length of the valid UTF-8 character at `text`, or 0 if there is none. It is the core's. */
 size_t sonde_utf8_decode(const char *text, size_t size, uint32_t *character);
 void sonde_utf8_append(struct sonde_buffer *buffer, uint32_t character);
 /* True for what would steer a terminal: control characters, and marks that reorder text. */

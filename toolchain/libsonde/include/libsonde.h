@@ -136,7 +136,7 @@ enum sonde_type {
     SONDE_TYPE_PROBE,
     SONDE_TYPE_PROVIDER,
     SONDE_TYPE_AUX,
-    SONDE_TYPE_LOST, /* not an event but a mark: some were lost just before this time */
+    SONDE_TYPE_LOST, /* not an event but a mark: some were lost. Ignore its thread */
     SONDE_TYPE_COUNT
 };
 
@@ -152,6 +152,7 @@ enum sonde_value_kind {
     SONDE_VALUE_ADDRESS, /* unsigned, and best shown in hex */
     SONDE_VALUE_BOOLEAN,
     SONDE_VALUE_TEXT,
+    SONDE_VALUE_REAL, /* `number` has the bits of a double, and `text` its digits */
 };
 
 /* A named field of an event. */
@@ -195,9 +196,10 @@ struct sonde_event {
     bool is_selected;    /* it passes the filter */
     uint64_t count;      /* how many events this stands for: 1, except in some imported files */
 
-    /* A syscall, probe or filesystem call is at its start, and lasts until it returns. A context
-     * switch lasts until its thread runs again. A span's end has the time since its begin. Without
-     * `has_duration` the other half was never seen. An imported sample may have its weight here. */
+    /* A syscall or probe is at its start, and lasts until it returns. A context switch lasts until
+     * its thread runs again, and a loss until its last lost event. A filesystem call and a span's
+     * end are at their end. Without `has_duration` the other half was never seen. An imported
+     * sample may have its weight here. */
     bool has_duration;
     uint64_t duration_ns;
 
@@ -216,6 +218,7 @@ struct sonde_event {
         struct {
             int64_t next_pid, next_tid;
             bool is_blocked;      /* rather than preempted */
+            bool has_exited;      /* neither: it will not run again */
             uint32_t resumed_cpu; /* with has_duration */
         } context_switch;
         struct {
@@ -300,6 +303,10 @@ struct sonde_facts {
     unsigned recording_count;    /* in the input */
     unsigned recording;          /* which of them this is, from 1 */
     bool is_whole_system;
+    bool is_unprivileged;    /* kernel addresses are hidden */
+    bool has_linux_syscalls; /* syscall numbers are Linux's for this architecture */
+    unsigned depth;          /* the limit on a stack's frames; 0 if unknown */
+    unsigned stack_copy_size; /* not 0: stacks were copied, not walked */
 
     bool has_time; /* without it, events are in the file's order and all times are 0 */
     enum sonde_time_base time_base;
@@ -321,6 +328,7 @@ struct sonde_facts {
     uint64_t unknown_events;    /* of types newer than this library */
     uint64_t skipped_lines;
     bool is_cut_short;
+    bool is_unfinished; /* it was still on when it was taken */
 
     bool has_run_time; /* the threads' sums: */
     uint64_t run_ns, overhead_ns;
@@ -434,8 +442,8 @@ const struct sonde_frame *sonde_profile_resolve(struct sonde_profile *profile,
                                                 const struct sonde_profile_process *process,
                                                 uint64_t address, bool is_kernel);
 
-/* If memory runs out while opening or walking, that call fails. Anywhere else the library calls
- * this handler, which must not return; without one, it aborts. */
+/* If memory runs out, the library calls this handler, which must not return. Without one, opening
+ * or walking fails with that cause, and any other call aborts. */
 void sonde_on_out_of_memory(void (*handler)(void));
 
 #ifdef __cplusplus

@@ -64,6 +64,8 @@ void sonde_json_skip(struct sonde_json *json);
 
 /* Records an error of the caller's own at the present position. Returns false. */
 bool sonde_json_fail(struct sonde_json *json, const char *format, ...) SONDE_PRINTF(2, 3);
+/* The same, for something missing; at the end of the text that means it was cut short. */
+bool sonde_json_expected(struct sonde_json *json, const char *what);
 
 /* Whether the last key or string is this word. */
 static inline bool sonde_json_is(const struct sonde_json *json, const char *word)

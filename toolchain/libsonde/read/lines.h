@@ -8,6 +8,9 @@
  * Anything else stays where it is. */
 void sonde_normalize_text(const char **text, size_t *size, struct sonde_buffer *storage);
 
+/* The character that a UTF-16 unit begins, which is above 0xffff if it took the next unit too. */
+uint32_t sonde_join_surrogates(uint32_t unit, uint32_t next);
+
 /* Start with {.rest = text, .rest_size = size}. */
 struct sonde_lines {
     const char *rest;

@@ -1,0 +1,73 @@
+/* Writes a profile as the JSON dump, through the core's writer. */
+#include "model/profile.h"
+
+enum { PIECE_SIZE = 64 * 1024 };
+
+/* The profile's source, less the events that were not asked for. */
+struct selection {
+    struct sonde_source source;
+    struct sonde_profile *profile;
+    uint64_t types;
+};
+
+static void rewind_selection(struct sonde_source *source, uint32_t mask)
+{
+    struct selection *selection = (struct selection *)source;
+    struct sonde_profile *profile = selection->profile;
+    sonde_profile_rewind(profile, selection->types);
+    profile->source->rewind(profile->source, mask & ~SONDE_MASK_OUTLINE);
+}
+
+static bool is_kept(struct selection *selection, const struct sonde_record *record)
+{
+    struct sonde_profile *profile = selection->profile;
+    struct sonde_event *event = &profile->walk.event;
+    bool needs_stack = profile->filter.function || profile->filter.side != SONDE_SIDE_BOTH;
+    bool is_selected = sonde_take_record(profile, record, needs_stack, event) &&
+                       sonde_filter_selects(profile, event) &&
+                       selection->types & SONDE_TYPE_BIT(event->type);
+    return is_selected || SONDE_MASK(record->type) & (SONDE_MASK_STATE | SONDE_MASK_MARKS);
+}
+
+static const struct sonde_record *next_selected(struct sonde_source *source)
+{
+    struct selection *selection = (struct selection *)source;
+    struct sonde_source *whole = selection->profile->source;
+    const struct sonde_record *record;
+    do
+        record = whole->next(whole);
+    while (record && !is_kept(selection, record));
+    source->has_failed = whole->has_failed;
+    return record;
+}
+
+static struct sonde_slice string_of_selection(struct sonde_source *source, uint64_t index)
+{
+    struct sonde_source *whole = ((struct selection *)source)->profile->source;
+    return whole->string(whole, index);
+}
+
+static void copy_dump(struct sonde_source *source, struct sonde_output *output)
+{
+    struct sonde_dump *dump = sonde_dump_new(&sonde_host_memory, source);
+    for (ptrdiff_t size = PIECE_SIZE; size == PIECE_SIZE && !output->failure;) {
+        size = sonde_dump_read(dump, sonde_put_space(output, PIECE_SIZE), PIECE_SIZE);
+        output->buffer.count -= PIECE_SIZE - (size_t)SONDE_MAX(size, 0);
+    }
+    sonde_dump_free(dump);
+}
+
+bool sonde_profile_write_dump(struct sonde_profile *profile, uint64_t types,
+                              struct sonde_output *output, struct sonde_error *error)
+{
+    if (!profile->source)
+        return sonde_fail(error, "a JSON dump holds addresses, and this input has only names");
+    struct selection selection = {*profile->source, profile, types};
+    selection.source.rewind = rewind_selection;
+    selection.source.next = next_selected;
+    selection.source.string = string_of_selection;
+    bool is_whole = !profile->has_filter && (types & SONDE_MASK_ALL) == SONDE_MASK_ALL;
+    copy_dump(is_whole ? profile->source : &selection.source, output);
+    sonde_profile_rewind(profile, SONDE_EVERY_TYPE);
+    return !sonde_profile_failed(profile, error);
+}

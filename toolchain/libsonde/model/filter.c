@@ -1,0 +1,99 @@
+/* Decides which events the filter selects. Each string and stack is matched only once. */
+#include "model/profile.h"
+
+#include <fnmatch.h>
+
+enum { UNJUDGED, REJECTED, SELECTED };
+
+/* A name such as `operator[]` is a poor pattern for itself. */
+static bool matches(const char *pattern, const char *text)
+{
+    return strcmp(pattern, text) == 0 || fnmatch(pattern, text, 0) == 0;
+}
+
+static bool matches_interned(struct sonde_map *verdicts, const char *pattern, const char *text)
+{
+    uint64_t *verdict = sonde_map_at(verdicts, (uintptr_t)text);
+    if (*verdict == UNJUDGED)
+        *verdict = matches(pattern, text) ? SELECTED : REJECTED;
+    return *verdict == SELECTED;
+}
+
+static bool is_listed(const uint64_t *ids, size_t count, int64_t id)
+{
+    for (size_t i = 0; i < count; i++)
+        if (ids[i] == (uint64_t)id)
+            return true;
+    return count == 0;
+}
+
+/* A caller's id is smaller, so judging stacks in order needs one step for each. */
+static bool has_function(struct sonde_profile *profile, uint32_t stack)
+{
+    for (size_t id = profile->stack_verdicts.count; id <= stack; id++) {
+        struct sonde_stack inner = profile->stacks.items[id];
+        bool is_selected =
+            id > 0 && (profile->stack_verdicts.items[inner.caller] ||
+                       matches_interned(&profile->function_verdicts, profile->filter.function,
+                                        sonde_profile_frame(profile, inner.frame)->function->name));
+        SONDE_APPEND(profile->stack_verdicts, is_selected);
+    }
+    return profile->stack_verdicts.items[stack];
+}
+
+/* A span's own begin and end are inside it. */
+static bool is_inside_span(struct sonde_profile *profile, const struct sonde_event *event)
+{
+    uint64_t *open = &profile->threads.items[event->thread->index]->now.selected_spans;
+    if (event->type != SONDE_TYPE_SIGNPOST || event->signpost.phase == SONDE_PHASE_INSTANT ||
+        !matches_interned(&profile->span_verdicts, profile->filter.span, event->signpost.name))
+        return *open > 0;
+    if (event->signpost.phase == SONDE_PHASE_BEGIN)
+        return ++*open;
+    return *open > 0 && (*open)--;
+}
+
+static bool is_on_side(const struct sonde_profile *profile, uint32_t stack)
+{
+    return stack != 0 && sonde_profile_frame(profile, profile->stacks.items[stack].frame)->is_kernel ==
+                             (profile->filter.side == SONDE_SIDE_KERNEL);
+}
+
+bool sonde_filter_selects(struct sonde_profile *profile, const struct sonde_event *event)
+{
+    const struct sonde_filter *filter = &profile->filter;
+    uint64_t time_ns = event->time_ns - profile->facts.start_ns;
+    bool is_early_enough = !filter->to_ns || time_ns < filter->to_ns;
+    if (event->type == SONDE_TYPE_LOST)
+        return is_early_enough && time_ns + event->duration_ns >= filter->from_ns;
+    if (filter->span && !is_inside_span(profile, event))
+        return false;
+    if (filter->name && !matches_interned(&profile->name_verdicts, filter->name, event->command) &&
+        (event->thread->name == event->process->name ||
+         !matches_interned(&profile->name_verdicts, filter->name, event->thread->name)))
+        return false;
+    return is_early_enough && time_ns >= filter->from_ns &&
+           is_listed(filter->pids, filter->pid_count, event->process->pid) &&
+           is_listed(filter->tids, filter->tid_count, event->thread->tid) &&
+           (filter->side == SONDE_SIDE_BOTH || is_on_side(profile, event->stack)) &&
+           (!filter->function || has_function(profile, event->stack));
+}
+
+void sonde_profile_set_filter(struct sonde_profile *profile, const struct sonde_filter *filter)
+{
+    profile->filter = filter ? *filter : (struct sonde_filter){0};
+    filter = &profile->filter;
+    profile->has_filter = filter->pid_count || filter->tid_count || filter->name ||
+                          filter->function || filter->span || filter->from_ns || filter->to_ns ||
+                          filter->side != SONDE_SIDE_BOTH;
+    sonde_map_free(&profile->name_verdicts);
+    sonde_map_free(&profile->span_verdicts);
+    sonde_map_free(&profile->function_verdicts);
+    profile->stack_verdicts.count = 0;
+    sonde_profile_rewind(profile, SONDE_EVERY_TYPE);
+}
+
+const struct sonde_filter *sonde_profile_filter(const struct sonde_profile *profile)
+{
+    return profile->has_filter ? &profile->filter : NULL;
+}

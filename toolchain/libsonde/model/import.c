@@ -1,0 +1,125 @@
+/* Holds what an importer read: named frames, threads, and events in memory. */
+#include "model/import.h"
+
+#include "model/profile.h"
+
+#define DETAILS_OFFSET offsetof(struct sonde_event, memory)
+#define DETAILS_SIZE (sizeof(struct sonde_event) - DETAILS_OFFSET)
+
+const char *sonde_import_text(struct sonde_profile *profile, struct sonde_text text)
+{
+    return sonde_keep_text(profile, text.start, text.size);
+}
+
+struct sonde_facts *sonde_import_facts(struct sonde_profile *profile)
+{
+    return &profile->facts;
+}
+
+const struct sonde_frame *sonde_import_frame(struct sonde_profile *profile,
+                                             const struct sonde_named_frame *named)
+{
+    const char *name = sonde_import_text(profile, named->function);
+    const char *object = sonde_import_text(profile, named->object);
+    const char *file = sonde_import_text(profile, named->file);
+    const uint64_t key[] = {(uintptr_t)name, (uintptr_t)object, (uintptr_t)file, named->address,
+                            sonde_key_pair(named->line, named->is_kernel)};
+    struct model_frame *frame = sonde_intern_frame(profile, key, sizeof key);
+    if (frame->shown.function)
+        return &frame->shown;
+    object = sonde_file_name(profile, object);
+    frame->shown.address = named->address;
+    frame->shown.is_kernel = named->is_kernel;
+    frame->shown.function =
+        *name ? sonde_profile_intern_function(profile, name, object, named->is_kernel)
+              : sonde_unresolved_function(profile, object, named->address, false, named->is_kernel);
+    struct sonde_line line = {frame->shown.function, file, named->line};
+    frame->lines = (void *)sonde_arena_copy(&profile->arena, &line, sizeof line);
+    frame->line_count = 1;
+    return &frame->shown;
+}
+
+const struct sonde_profile_thread *sonde_import_thread(struct sonde_profile *profile, int64_t pid,
+                                                       int64_t tid, struct sonde_text process_name,
+                                                       struct sonde_text thread_name)
+{
+    const char *command = sonde_import_text(profile, process_name);
+    const char *name = sonde_import_text(profile, thread_name);
+    const uint64_t process_key[] = {(uint64_t)pid, pid < 0 ? (uintptr_t)command : 0};
+    uint64_t *process_number =
+        sonde_map_at(&profile->first_processes, sonde_hash_bytes(process_key, sizeof process_key));
+    if (*process_number == 0) {
+        struct model_process *process = sonde_add_process(profile, pid);
+        process->shown.name = command;
+        *process_number = profile->processes.count;
+    }
+    const uint64_t thread_key[] = {*process_number, (uint64_t)tid, (uintptr_t)name};
+    uint64_t *thread_number =
+        sonde_map_at(&profile->first_threads, sonde_hash_bytes(thread_key, sizeof thread_key));
+    if (*thread_number == 0) {
+        struct model_process *process = profile->processes.items[*process_number - 1];
+        sonde_add_thread(profile, process, tid)->shown.name = name;
+        *thread_number = profile->threads.count;
+    }
+    return &profile->threads.items[*thread_number - 1]->shown;
+}
+
+void sonde_import_event(struct sonde_profile *profile, const struct sonde_event *event)
+{
+    struct model_imported_event kept = {
+        .time_ns = event->time_ns,
+        .count = event->count,
+        .duration_ns = event->duration_ns,
+        .command = event->command ? event->command : event->thread->process->name,
+        .thread = event->thread->index,
+        .stack = event->stack,
+        .order = (uint32_t)profile->imported.count,
+        .cpu = (uint16_t)event->cpu,
+        .type = (uint8_t)event->type,
+        .has_duration = event->has_duration,
+    };
+    if (event->type != SONDE_TYPE_SAMPLE)
+        kept.details =
+            sonde_arena_copy(&profile->arena, (const char *)event + DETAILS_OFFSET, DETAILS_SIZE);
+    SONDE_APPEND(profile->imported, kept);
+}
+
+static int compare_times(const void *one, const void *other)
+{
+    const struct model_imported_event *first = one, *second = other;
+    return first->time_ns != second->time_ns ? SONDE_COMPARE(first->time_ns, second->time_ns)
+                                             : SONDE_COMPARE(first->order, second->order);
+}
+
+void sonde_sort_imported(struct sonde_profile *profile)
+{
+    for (size_t i = 1; i < profile->imported.count; i++) {
+        if (profile->imported.items[i].time_ns < profile->imported.items[i - 1].time_ns) {
+            SONDE_SORT(profile->imported, compare_times);
+            return;
+        }
+    }
+}
+
+bool sonde_next_imported(struct sonde_profile *profile, struct sonde_event *event)
+{
+    if (profile->walk.next_imported == profile->imported.count)
+        return false;
+    const struct model_imported_event *kept = &profile->imported.items[profile->walk.next_imported++];
+    const struct sonde_profile_thread *thread = &profile->threads.items[kept->thread]->shown;
+    *event = (struct sonde_event){
+        .type = (enum sonde_type)kept->type,
+        .cpu = kept->cpu,
+        .time_ns = kept->time_ns,
+        .process = thread->process,
+        .thread = thread,
+        .command = kept->command,
+        .stack = kept->stack,
+        .count = kept->count,
+        .has_duration = kept->has_duration,
+        .duration_ns = kept->duration_ns,
+    };
+    if (kept->details)
+        memcpy((char *)event + DETAILS_OFFSET, kept->details, DETAILS_SIZE);
+    return true;
+}

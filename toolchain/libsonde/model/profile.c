@@ -1,0 +1,191 @@
+/* A profile's life, its strings and warnings, and access to its tables. */
+#include "model/profile.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+enum { LONGEST_WARNING = 1024, MOST_WARNINGS = 100 };
+
+static void *allocate_for_core(void *context, size_t size)
+{
+    (void)context;
+    return sonde_reallocate(NULL, size, 1);
+}
+
+static void release_for_core(void *context, void *memory, size_t size)
+{
+    (void)context, (void)size;
+    free(memory);
+}
+
+const struct sonde_read_memory sonde_host_memory = {allocate_for_core, release_for_core, NULL};
+
+struct sonde_profile *sonde_profile_new(void)
+{
+    struct sonde_profile *profile = sonde_allocate(1, sizeof *profile);
+    const char *empty = profile->empty = sonde_keep_text(profile, "", 0);
+    profile->facts = (struct sonde_facts){
+        .architecture = empty,
+        .word_size = sizeof(uint64_t),
+        .kernel_build_id = empty,
+        .mode = empty,
+        .cpu_count = 1,
+        .recording_count = 1,
+        .recording = 1,
+        .blind_spot = empty,
+        .sample_counter = empty,
+    };
+    profile->finder = sonde_finder_new();
+    SONDE_APPEND(profile->stacks, (struct sonde_stack){0});
+    return profile;
+}
+
+void sonde_profile_own(struct sonde_profile *profile, void *object, void (*release)(void *object))
+{
+    SONDE_APPEND(profile->owned, (struct model_owned){object, release});
+}
+
+#define FREE_TABLE(table) (free((table).items), sonde_interner_free(&(table).keys))
+
+void sonde_profile_close(struct sonde_profile *profile)
+{
+    if (!profile)
+        return;
+    for (size_t i = profile->owned.count; i-- > 0;)
+        profile->owned.items[i].release(profile->owned.items[i].object);
+    sonde_reset_tasks(profile);
+    sonde_finder_free(profile->finder);
+    sonde_input_close(&profile->input);
+    FREE_TABLE(profile->mappings);
+    FREE_TABLE(profile->descriptions);
+    FREE_TABLE(profile->functions);
+    FREE_TABLE(profile->frames);
+    sonde_map_free(&profile->first_processes);
+    sonde_map_free(&profile->first_threads);
+    sonde_map_free(&profile->name_verdicts);
+    sonde_map_free(&profile->span_verdicts);
+    sonde_map_free(&profile->function_verdicts);
+    sonde_buffer_free(&profile->walk.texts);
+    sonde_interner_free(&profile->strings);
+    sonde_arena_free(&profile->arena);
+    free(profile->owned.items);
+    free(profile->warnings.items);
+    free(profile->imported.items);
+    free(profile->processes.items);
+    free(profile->threads.items);
+    free(profile->stacks.items);
+    free(profile->stack_slots);
+    free(profile->listed_frames.items);
+    free(profile->stack_verdicts.items);
+    free(profile);
+}
+
+const char *sonde_keep_text(struct sonde_profile *profile, const void *text, size_t size)
+{
+    return sonde_intern_text(&profile->strings, text, size ? strnlen(text, size) : 0);
+}
+
+const char *sonde_keep_hex(struct sonde_profile *profile, struct sonde_slice bytes)
+{
+    struct sonde_output hex;
+    sonde_output_to_memory(&hex);
+    for (size_t i = 0; i < bytes.size; i++)
+        sonde_put_padded(&hex, bytes.bytes[i], 16, 2, '0');
+    const char *kept = sonde_keep_text(profile, hex.buffer.items, hex.buffer.count);
+    sonde_output_discard(&hex);
+    return kept;
+}
+
+const char *sonde_file_name(struct sonde_profile *profile, const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    const char *name = slash && slash[1] ? slash + 1 : path;
+    return sonde_keep_text(profile, name, strlen(name));
+}
+
+static void take_finder_warnings(struct sonde_profile *profile)
+{
+    for (const char *text; (text = sonde_finder_warning(profile->finder, profile->finder_warnings));
+         profile->finder_warnings++)
+        SONDE_APPEND(profile->warnings, sonde_keep_text(profile, text, strlen(text)));
+}
+
+void sonde_profile_warn(struct sonde_profile *profile, const char *format, ...)
+{
+    char text[LONGEST_WARNING];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    const char *warning = sonde_keep_text(profile, text, strlen(text));
+    for (size_t i = 0; i < profile->warnings.count; i++)
+        if (profile->warnings.items[i] == warning)
+            return;
+    if (profile->warnings.count < MOST_WARNINGS)
+        SONDE_APPEND(profile->warnings, warning);
+}
+
+const char *sonde_profile_warning(struct sonde_profile *profile, size_t index)
+{
+    take_finder_warnings(profile);
+    return index < profile->warnings.count ? profile->warnings.items[index] : NULL;
+}
+
+const struct sonde_facts *sonde_profile_facts(const struct sonde_profile *profile)
+{
+    return &profile->facts;
+}
+
+struct sonde_finder *sonde_profile_finder(struct sonde_profile *profile)
+{
+    return profile->finder;
+}
+
+void sonde_profile_input(const struct sonde_profile *profile, const uint8_t **bytes, size_t *size)
+{
+    *bytes = profile->input.bytes;
+    *size = profile->input.size;
+}
+
+const struct sonde_profile_process *sonde_profile_process(const struct sonde_profile *profile,
+                                                          size_t index)
+{
+    return index < profile->processes.count ? &profile->processes.items[index]->shown : NULL;
+}
+
+const struct sonde_profile_thread *sonde_profile_thread(const struct sonde_profile *profile,
+                                                        size_t index)
+{
+    return index < profile->threads.count ? &profile->threads.items[index]->shown : NULL;
+}
+
+const struct sonde_profile_mapping *sonde_profile_mapping(const struct sonde_profile *profile,
+                                                          size_t index)
+{
+    return index < profile->mappings.count ? &profile->mappings.items[index]->shown : NULL;
+}
+
+const struct sonde_description *sonde_profile_description(const struct sonde_profile *profile,
+                                                          size_t index)
+{
+    return index < profile->descriptions.count ? profile->descriptions.items[index] : NULL;
+}
+
+/* 0 if unknown, which sonde_scale() takes as a tick to the nanosecond. */
+static uint64_t ticks_per_second(const struct sonde_profile *profile)
+{
+    return profile->source ? sonde_field(&profile->source->summary, SONDE_SUMMARY_TICKS_PER_SECOND)
+                           : 0;
+}
+
+uint64_t sonde_profile_ticks_to_ns(const struct sonde_profile *profile, uint64_t ticks)
+{
+    return sonde_scale(ticks, SONDE_NS_PER_SECOND, ticks_per_second(profile));
+}
+
+/* The first tick at or after that time, which undoes the other's rounding down. */
+uint64_t sonde_profile_ns_to_ticks(const struct sonde_profile *profile, uint64_t ns)
+{
+    uint64_t ticks = sonde_scale(ns, ticks_per_second(profile), SONDE_NS_PER_SECOND);
+    return ticks + (sonde_profile_ticks_to_ns(profile, ticks) < ns);
+}

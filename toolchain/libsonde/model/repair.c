@@ -1,0 +1,197 @@
+/* Turns a record's raw stack into a true one, and remembers the outcome for its next occurrence. */
+#include "model/profile.h"
+#include "unwind/unwind.h"
+
+enum {
+    /* Each run may gain a caller from every hint. */
+    MOST_FRAMES = 2 * SONDE_MAX_DEPTH,
+    MOST_REGISTERS = 64,
+    RECENT_FRAMES = 4096,
+};
+
+struct recent_frame {
+    uint64_t layout, address;
+    const struct sonde_frame *frame;
+};
+
+struct sonde_repairs {
+    struct sonde_map known; /* from a raw part's fingerprint to its stack */
+    struct recent_frame recent[RECENT_FRAMES];
+
+    /* The part in hand. */
+    struct model_site site;
+    struct sonde_unwound_frame frames[MOST_FRAMES];
+    size_t count;
+    unsigned flags;
+    uint64_t returns[SONDE_MAX_DEPTH];
+};
+
+static void free_repairs(void *repairs)
+{
+    sonde_map_free(&((struct sonde_repairs *)repairs)->known);
+    free(repairs);
+}
+
+static inline uint64_t scramble(uint64_t word, uint64_t place)
+{
+    word += place * 0x9e3779b97f4a7c15;
+    word = (word ^ word >> 32) * 0xbf58476d1ce4e5b9;
+    word = (word ^ word >> 29) * 0x94d049bb133111eb;
+    return word ^ word >> 32;
+}
+
+/* Stands for the part, so that raw stacks need not be kept. Among a million distinct ones, two
+ * share a fingerprint in one recording out of thirty million. A sum lets the CPU work on several
+ * words at once. */
+static uint64_t fingerprint(const struct sonde_raw_part *part, uint64_t layout, uint32_t outer,
+                            unsigned which)
+{
+    uint64_t place = 1, shape = sonde_key_pair(outer, which << 16 | part->end << 8 | part->hint_mask);
+    uint64_t sum = scramble(layout, place++);
+    sum += scramble(shape, place++);
+    sum += scramble(part->pc, place++);
+    for (unsigned mask = part->hint_mask, i = 0; mask != 0; mask &= mask - 1)
+        sum += scramble(part->hints[i++], place++);
+    for (uint32_t i = 0; i < part->caller_count; i++)
+        sum += scramble(part->callers[i], place++);
+    return sum;
+}
+
+static bool locate(void *site, uint64_t address, struct sonde_place *place)
+{
+    return sonde_locate(site, address, place);
+}
+
+static struct sonde_unwound room_left(struct sonde_repairs *repairs)
+{
+    return (struct sonde_unwound){.frames = repairs->frames + repairs->count,
+                                  .capacity = MOST_FRAMES - repairs->count};
+}
+
+static void keep(struct sonde_repairs *repairs, const struct sonde_unwound *unwound)
+{
+    repairs->count += unwound->count;
+    repairs->flags |= (unwound->is_cut ? SONDE_STACK_IS_CUT : 0) |
+                      (unwound->is_broken ? SONDE_STACK_IS_BROKEN : 0);
+}
+
+static void unwind_run(struct sonde_repairs *repairs, const struct sonde_raw_run *run,
+                       enum sonde_walk_end end)
+{
+    struct sonde_caller_hint hints[SONDE_HINT_SLOTS + 1];
+    struct sonde_walk walk = {.pc = run->pc, .hints = hints, .returns = repairs->returns, .end = end};
+    for (unsigned slot = 0; slot <= SONDE_HINT_SLOTS; slot++) {
+        if (!(run->hint_mask >> slot & 1))
+            continue;
+        /* The unwinder takes the link register as slot 0. */
+        hints[walk.hint_count] =
+            (struct sonde_caller_hint){run->hints[walk.hint_count], slot % SONDE_HINT_SLOTS};
+        walk.hint_count++;
+    }
+    if (run->hint_mask & SONDE_HINT_LINK) {
+        walk.hints += walk.hint_count - 1;
+        walk.hint_count = 1;
+    }
+    for (uint32_t i = run->caller_count; i-- > 0;)
+        repairs->returns[walk.return_count++] = run->callers[i];
+    struct sonde_unwound unwound = room_left(repairs);
+    sonde_unwind_walk(&walk, &(struct sonde_address_space){locate, &repairs->site}, &unwound);
+    keep(repairs, &unwound);
+}
+
+static void unwind_walked(struct sonde_repairs *repairs, const struct sonde_record *record,
+                          unsigned which)
+{
+    const struct sonde_raw_part *part = record->parts[which];
+    unsigned word_size = repairs->site.profile->facts.word_size;
+    enum sonde_walk_end end = part->end & SONDE_WALK_CUT ? SONDE_WALK_AT_LIMIT
+                              : part->end                ? SONDE_WALK_AT_BAD_POINTER
+                              : which == SONDE_KERNEL_PART && record->parts[SONDE_USER_PART]
+                                  ? SONDE_WALK_AT_INTERRUPT
+                                  : SONDE_WALK_AT_ROOT;
+    struct sonde_raw_run run;
+    sonde_first_run(record, which, word_size, &run);
+    do
+        unwind_run(repairs, &run, run.outside > 0 ? SONDE_WALK_AT_INTERRUPT : end);
+    while (repairs->count < MOST_FRAMES && sonde_next_run(part, word_size, &run));
+}
+
+static void unwind_copied(struct sonde_repairs *repairs, const struct sonde_raw_part *part)
+{
+    uint64_t registers[MOST_REGISTERS] = {0};
+    struct sonde_slice packed = part->registers;
+    for (unsigned i = 0; i < MOST_REGISTERS; i++)
+        if (part->register_mask >> i & 1)
+            sonde_take_varint(&packed, &registers[i]);
+    struct sonde_snapshot snapshot = {
+        .pc = part->pc,
+        .registers = registers,
+        .valid_registers = part->register_mask,
+        .stack = part->copy.bytes,
+        .stack_size = part->copy.size,
+        .stack_goes_on = part->end & SONDE_WALK_CUT,
+    };
+    struct sonde_unwound unwound = room_left(repairs);
+    unsigned depth = repairs->site.profile->facts.depth;
+    if (depth > 0 && depth < unwound.capacity)
+        unwound.capacity = depth;
+    sonde_unwind_snapshot(&snapshot, &(struct sonde_address_space){locate, &repairs->site}, &unwound);
+    keep(repairs, &unwound);
+}
+
+static const struct sonde_frame *frame_for(struct sonde_repairs *repairs,
+                                           struct sonde_unwound_frame unwound)
+{
+    const struct model_site *site = &repairs->site;
+    struct recent_frame *recent =
+        &repairs->recent[sonde_hash_number(unwound.address) % RECENT_FRAMES];
+    if (!recent->frame || recent->address != unwound.address || recent->layout != site->space->layout ||
+        recent->frame->is_return != unwound.is_return || recent->frame->is_kernel != site->is_kernel)
+        *recent = (struct recent_frame){site->space->layout, unwound.address,
+                                        sonde_frame_at(site, unwound.address, unwound.is_return)};
+    return recent->frame;
+}
+
+/* The stack with this part of the record's inside `outer`. */
+static uint32_t push_part(struct sonde_repairs *repairs, const struct sonde_record *record,
+                          unsigned which, uint32_t outer)
+{
+    const struct sonde_raw_part *part = record->parts[which];
+    uint64_t key = fingerprint(part, repairs->site.space->layout, outer, which);
+    const uint64_t *known = part->is_copied ? NULL : sonde_map_find(&repairs->known, key);
+    if (known)
+        return (uint32_t)*known;
+
+    repairs->count = 0;
+    repairs->flags = 0;
+    if (part->is_copied)
+        unwind_copied(repairs, part);
+    else
+        unwind_walked(repairs, record, which);
+    uint32_t stack = outer;
+    for (size_t i = repairs->count; i-- > 0;)
+        stack = sonde_push_flagged_frame(repairs->site.profile, stack,
+                                         frame_for(repairs, repairs->frames[i]), repairs->flags);
+    if (!part->is_copied)
+        *sonde_map_at(&repairs->known, key) = stack;
+    return stack;
+}
+
+uint32_t sonde_repair_stack(struct sonde_profile *profile, struct model_process *process,
+                            const struct sonde_record *record)
+{
+    if (!profile->repairs) {
+        profile->repairs = sonde_allocate(1, sizeof *profile->repairs);
+        sonde_profile_own(profile, profile->repairs, free_repairs);
+    }
+    uint32_t stack = 0;
+    for (unsigned which = SONDE_PARTS; which-- > 0;) {
+        bool is_kernel = which == SONDE_KERNEL_PART;
+        if (!record->parts[which])
+            continue;
+        profile->repairs->site = (struct model_site){
+            profile, sonde_space_of(profile, is_kernel ? NULL : process), is_kernel};
+        stack = push_part(profile->repairs, record, which, stack);
+    }
+    return stack;
+}

@@ -1,0 +1,220 @@
+/* The first walk, which fills in the facts, the processes and the threads. */
+#include "model/profile.h"
+
+static const struct {
+    uint16_t elf_machine;
+    const char *names[2]; /* with 4 and with 8 bytes to the word */
+} architectures[] = {
+    {3, {"i386", "i386"}},         {40, {"arm", "arm"}},          {62, {"x86_64", "x86_64"}},
+    {183, {"aarch64", "aarch64"}}, {243, {"riscv32", "riscv64"}},
+};
+
+static const struct {
+    enum sonde_sampler sampler;
+    const char *blind_spot;
+} samplers[] = {
+    [SONDE_SAMPLING_NONE] = {SONDE_SAMPLER_UNKNOWN, ""},
+    [SONDE_SAMPLING_INTERRUPT] = {SONDE_SAMPLER_TIMER,
+                                  "Samples came from an ordinary interrupt, so time with interrupts "
+                                  "masked is charged to the code that unmasks them."},
+    [SONDE_SAMPLING_NMI] = {SONDE_SAMPLER_NMI, ""},
+    [SONDE_SAMPLING_DEBUGGER] = {SONDE_SAMPLER_DEBUGGER,
+                                 "Samples came from stopping the emulator, which stops only between "
+                                 "blocks of code and by the host's time, so what is slow to emulate "
+                                 "(devices, exceptions, TLB misses) gets more than its share."},
+};
+
+/* The word that the dump has for one of the summary's values; "" if none. */
+static const char *summary_word(const struct sonde_record *summary, unsigned index)
+{
+    const char *word = sonde_word_in(summary, SONDE_RECORD_DESCRIPTION, index);
+    return word ? word : "";
+}
+
+static void describe_sampling(struct sonde_facts *facts, const struct sonde_record *summary)
+{
+    uint64_t sampling = sonde_field(summary, SONDE_DESCRIBE_SAMPLING);
+    if (sampling < SONDE_COUNT(samplers)) {
+        facts->sampler = samplers[sampling].sampler;
+        facts->blind_spot = samplers[sampling].blind_spot;
+    }
+    if (sonde_field(summary, SONDE_DESCRIBE_SAMPLE_SOURCE) != SONDE_ON_TIME) {
+        facts->sampler = SONDE_SAMPLER_COUNTER;
+        facts->sample_counter = summary_word(summary, SONDE_DESCRIBE_SAMPLE_SOURCE);
+        facts->sample_period = sonde_field(summary, SONDE_DESCRIBE_SAMPLE_PERIOD);
+    } else if ((facts->sample_hz = sonde_field(summary, SONDE_DESCRIBE_RATE_HZ)) > 0) {
+        facts->sample_period = SONDE_NS_PER_SECOND / facts->sample_hz;
+    }
+}
+
+static void describe(struct sonde_profile *profile, const struct sonde_record *summary)
+{
+    struct sonde_facts *facts = &profile->facts;
+    uint64_t flags = sonde_field(summary, SONDE_DESCRIBE_FLAGS);
+    facts->format_version = (unsigned)sonde_field(summary, SONDE_SUMMARY_VERSION);
+    facts->word_size = sonde_field(summary, SONDE_SUMMARY_WORD_SIZE) == 4 ? 4 : 8;
+    for (size_t i = 0; i < SONDE_COUNT(architectures); i++)
+        if (architectures[i].elf_machine == sonde_field(summary, SONDE_SUMMARY_ELF_MACHINE))
+            facts->architecture = architectures[i].names[facts->word_size == 8];
+    facts->kernel_build_id = sonde_keep_hex(profile, summary->data);
+    facts->mode = summary_word(summary, SONDE_DESCRIBE_MODE);
+    facts->cpu_count = SONDE_MAX((uint16_t)sonde_field(summary, SONDE_DESCRIBE_CPUS), 1);
+    facts->is_whole_system = flags & SONDE_IS_SYSTEM_WIDE;
+    facts->is_unprivileged = flags & SONDE_IS_UNPRIVILEGED;
+    facts->has_linux_syscalls = flags & SONDE_IS_LINUX_ABI;
+    facts->depth = (unsigned)sonde_field(summary, SONDE_DESCRIBE_DEPTH);
+    facts->stack_copy_size = (unsigned)sonde_field(summary, SONDE_DESCRIBE_STACK_COPY_SIZE);
+    facts->has_time = true;
+    if (sonde_has_field(summary, SONDE_SUMMARY_CLOCK))
+        facts->time_base = sonde_field(summary, SONDE_SUMMARY_CLOCK) == SONDE_CLOCK_INSTRUCTIONS
+                               ? SONDE_TIME_INSTRUCTIONS
+                               : SONDE_TIME_WALL;
+    describe_sampling(facts, summary);
+    facts->enabled_types = sonde_field(summary, SONDE_DESCRIBE_MASK) & SONDE_MASK_ALL;
+    facts->chunks = sonde_field(summary, SONDE_SUMMARY_CHUNKS);
+    facts->damaged_chunks = sonde_field(summary, SONDE_SUMMARY_DAMAGED_CHUNKS);
+    facts->unverified_chunks = sonde_field(summary, SONDE_SUMMARY_UNVERIFIED_CHUNKS);
+    facts->unknown_events = sonde_field(summary, SONDE_SUMMARY_UNKNOWN_EVENTS);
+    facts->is_unfinished = sonde_has_field(summary, SONDE_DESCRIBE_STOP_TIME) &&
+                           summary->fields[SONDE_DESCRIBE_STOP_TIME] == 0;
+}
+
+static void note_presence(struct sonde_facts *facts, struct model_thread *thread, uint32_t cpu,
+                          uint64_t time_ns)
+{
+    thread->shown.start_ns = SONDE_MIN(thread->shown.start_ns, time_ns);
+    thread->shown.end_ns = time_ns;
+    facts->cpu_count = SONDE_MAX(facts->cpu_count, cpu + 1);
+}
+
+static void add_reading(struct model_thread *thread, const struct sonde_record *reading)
+{
+    bool counts = !sonde_field(reading, SONDE_RUN_TIME_IS_BASELINE);
+    for (unsigned i = SONDE_RUN_TIME_TICKS; i < SONDE_RUN_TIME_FIELDS; i++) {
+        uint64_t value = sonde_field(reading, i), *last = &thread->last_reading[i];
+        if (counts && (reading->present & thread->last_reading_has) >> i & 1 && value >= *last) {
+            thread->counters[i].value += value - *last;
+            thread->counted |= (uint32_t)1 << i;
+        }
+        *last = value;
+    }
+    thread->last_reading_has = reading->present;
+}
+
+static void survey_records(struct sonde_profile *profile)
+{
+    struct sonde_facts *facts = &profile->facts;
+    struct sonde_source *source = profile->source;
+    describe(profile, &source->summary);
+    memcpy(facts->events, source->events, SONDE_EVENT_TYPES * sizeof *facts->events);
+    memcpy(facts->lost, source->lost, SONDE_EVENT_TYPES * sizeof *facts->lost);
+
+    bool has_losses = false;
+    profile->walk.is_survey = true;
+    source->rewind(source, SONDE_MASK_ALL | SONDE_MASK_MARKS | SONDE_MASK_OUTLINE);
+    for (const struct sonde_record *record; (record = source->next(source));) {
+        struct model_thread *thread = sonde_follow_record(profile, record);
+        if (record->type == SONDE_RECORD_LOST) {
+            uint64_t end_ns = record->time_ns + sonde_field(record, SONDE_AT_LOST_DURATION);
+            has_losses = true;
+            facts->end_ns = SONDE_MAX(facts->end_ns, SONDE_MAX(end_ns, record->time_ns));
+            facts->cpu_count = SONDE_MAX(facts->cpu_count, record->cpu + 1);
+            continue;
+        }
+        note_presence(facts, thread, record->cpu, record->time_ns);
+        if (record->type == SONDE_RECORD_RUN_TIME)
+            add_reading(thread, record);
+        else if (record->type == SONDE_PROVIDER)
+            sonde_translate_provided(profile, record, &profile->walk.event);
+    }
+    profile->walk.is_survey = false;
+    /* Marks of loss need a thread to stand on. */
+    if (profile->threads.count == 0 && has_losses)
+        note_presence(facts, sonde_add_thread(profile, sonde_add_process(profile, 0), 0), 0, facts->end_ns);
+}
+
+static void survey_imported(struct sonde_profile *profile)
+{
+    sonde_sort_imported(profile);
+    for (struct sonde_event event; sonde_next_imported(profile, &event);) {
+        note_presence(&profile->facts, profile->threads.items[event.thread->index], event.cpu,
+                      event.time_ns);
+        profile->facts.events[event.type] += event.count;
+    }
+}
+
+static void total_run_time(struct sonde_facts *facts, struct model_thread *thread)
+{
+    struct sonde_profile_thread *shown = &thread->shown;
+    uint64_t total_ns = thread->counters[SONDE_RUN_TIME_TICKS].value;
+    shown->has_run_time = thread->counted >> SONDE_RUN_TIME_TICKS & 1;
+    shown->overhead_ns = SONDE_MIN(thread->counters[SONDE_RUN_TIME_OWN_TICKS].value, total_ns);
+    shown->run_ns = total_ns - shown->overhead_ns;
+    facts->has_run_time |= shown->has_run_time;
+    facts->run_ns += shown->is_idle ? 0 : shown->run_ns;
+    facts->overhead_ns += shown->overhead_ns;
+
+    for (const struct sonde_dump_field *field = sonde_dump_fields(SONDE_RECORD_RUN_TIME); field->name; field++)
+        if (field->index >= SONDE_RUN_TIME_SWITCHES && thread->counted >> field->index & 1)
+            thread->counters[shown->counter_count++] =
+                (struct sonde_counter_total){field->name, thread->counters[field->index].value};
+}
+
+static void finish_thread(struct sonde_profile *profile, struct model_thread *thread)
+{
+    struct sonde_profile_thread *shown = &thread->shown;
+    struct sonde_profile_process *process = &model_process_of(thread)->shown;
+    shown->is_idle = process->pid == 0 && strncmp(shown->name, "idle", strlen("idle")) == 0;
+    if (!*shown->name)
+        shown->name = process->name;
+    process->start_ns = SONDE_MIN(process->start_ns, shown->start_ns);
+    process->end_ns = SONDE_MAX(process->end_ns, shown->end_ns);
+    profile->facts.start_ns = SONDE_MIN(profile->facts.start_ns, shown->start_ns);
+    profile->facts.end_ns = SONDE_MAX(profile->facts.end_ns, shown->end_ns);
+    total_run_time(&profile->facts, thread);
+}
+
+static void finish_time_range(struct sonde_profile *profile)
+{
+    struct sonde_facts *facts = &profile->facts;
+    if (profile->source) {
+        const struct sonde_record *summary = &profile->source->summary;
+        bool has_wrapped = sonde_field(summary, SONDE_DESCRIBE_MODE) == SONDE_RING && facts->total_lost;
+        if (sonde_has_field(summary, SONDE_DESCRIBE_START_TIME) && !has_wrapped)
+            facts->start_ns = SONDE_MIN(facts->start_ns, summary->fields[SONDE_DESCRIBE_START_TIME]);
+        facts->end_ns = SONDE_MAX(facts->end_ns, sonde_field(summary, SONDE_DESCRIBE_STOP_TIME));
+    }
+    if (facts->start_ns == UINT64_MAX)
+        facts->start_ns = facts->end_ns;
+    facts->end_ns = SONDE_MAX(facts->end_ns, facts->start_ns);
+    /* An importer may have named a thread that has no events. */
+    for (size_t i = 0; i < profile->threads.count; i++) {
+        struct sonde_profile_thread *thread = &profile->threads.items[i]->shown;
+        struct sonde_profile_process *process = &model_process_of(profile->threads.items[i])->shown;
+        if (thread->start_ns > thread->end_ns)
+            thread->start_ns = thread->end_ns = facts->start_ns;
+        if (process->start_ns > process->end_ns)
+            process->start_ns = process->end_ns = facts->start_ns;
+    }
+}
+
+void sonde_survey(struct sonde_profile *profile)
+{
+    struct sonde_facts *facts = &profile->facts;
+    facts->start_ns = UINT64_MAX;
+    if (profile->source)
+        survey_records(profile);
+    else
+        survey_imported(profile);
+    for (unsigned type = 0; type < SONDE_TYPE_LOST; type++) {
+        facts->total_events += facts->events[type];
+        facts->total_lost += facts->lost[type];
+        if (facts->events[type] || facts->lost[type])
+            facts->enabled_types |= SONDE_TYPE_BIT(type);
+    }
+    for (size_t i = 0; i < profile->threads.count; i++)
+        finish_thread(profile, profile->threads.items[i]);
+    finish_time_range(profile);
+    sonde_warn_of_flaws(profile);
+    sonde_profile_rewind(profile, SONDE_EVERY_TYPE);
+}

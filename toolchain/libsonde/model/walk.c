@@ -1,0 +1,129 @@
+/* Walks the events: follows each record, and completes those that are asked for. */
+#include "model/profile.h"
+
+_Static_assert((int)SONDE_TYPE_LOST == (int)SONDE_EVENT_TYPES && (int)SONDE_TYPE_AUX == (int)SONDE_AUX,
+               "the public types are numbered like the format's");
+
+/* Those asked for, and those that the filter must see. */
+static uint64_t needed_types(const struct sonde_profile *profile)
+{
+    return profile->walk.types | (profile->filter.span ? SONDE_TYPE_BIT(SONDE_TYPE_SIGNPOST) : 0);
+}
+
+void sonde_profile_rewind(struct sonde_profile *profile, uint64_t types)
+{
+    struct model_walk *walk = &profile->walk;
+    walk->types = types;
+    walk->next_imported = 0;
+    memset(walk->quality, 0, sizeof walk->quality);
+    sonde_reset_tasks(profile);
+    if (profile->source)
+        profile->source->rewind(profile->source, (needed_types(profile) & SONDE_MASK_ALL) |
+                                                     SONDE_MASK_STATE | SONDE_MASK(SONDE_RECORD_LOST));
+}
+
+/* SONDE_TYPE_COUNT for a record that the public walk never shows. */
+static enum sonde_type type_of(const struct sonde_record *record)
+{
+    if (record->type < SONDE_EVENT_TYPES)
+        return (enum sonde_type)record->type;
+    return record->type == SONDE_RECORD_LOST && sonde_field(record, SONDE_AT_LOST_TYPE) < SONDE_EVENT_TYPES
+               ? SONDE_TYPE_LOST
+               : SONDE_TYPE_COUNT;
+}
+
+bool sonde_take_record(struct sonde_profile *profile, const struct sonde_record *record,
+                       bool wants_stack, struct sonde_event *event)
+{
+    static const struct sonde_event blank = {.count = 1};
+    struct model_thread *thread = sonde_follow_record(profile, record);
+    enum sonde_type type = type_of(record);
+    if (!thread || !(needed_types(profile) & SONDE_EVERY_TYPE & SONDE_TYPE_BIT(type)))
+        return false;
+    struct model_process *process = model_process_of(thread);
+    *event = blank;
+    event->type = type;
+    event->cpu = record->cpu;
+    event->time_ns = record->time_ns;
+    event->process = &process->shown;
+    event->thread = &thread->shown;
+    event->command = process->now.command ? process->now.command : process->shown.name;
+    if (wants_stack)
+        event->stack = sonde_repair_stack(profile, process, record);
+    if (type != SONDE_TYPE_SAMPLE)
+        sonde_translate_record(profile, record, event);
+    return true;
+}
+
+static bool next_recorded(struct sonde_profile *profile, struct sonde_event *event)
+{
+    for (const struct sonde_record *record; (record = profile->source->next(profile->source));)
+        if (sonde_take_record(profile, record, true, event))
+            return true;
+    return false;
+}
+
+static void judge_stack(struct sonde_profile *profile, const struct sonde_event *event)
+{
+    struct sonde_stack_quality *quality = &profile->walk.quality[event->type];
+    struct sonde_stack stack = profile->stacks.items[event->stack];
+    quality->stacks += event->count;
+    if (stack.flags & SONDE_STACK_IS_CUT)
+        quality->cut += event->count;
+    if (stack.flags & SONDE_STACK_IS_BROKEN)
+        quality->broken += event->count;
+    if (stack.flags & SONDE_STACK_IS_UNRESOLVED) {
+        quality->unresolved += event->count;
+        if (!sonde_profile_frame(profile, stack.frame)->function->is_resolved)
+            quality->unresolved_leaf += event->count;
+    }
+}
+
+/* Leaves the walk's event with no thread at the end. */
+static void step(void *context)
+{
+    struct sonde_profile *profile = context;
+    struct sonde_event *event = &profile->walk.event;
+    while (profile->source ? next_recorded(profile, event) : sonde_next_imported(profile, event)) {
+        event->is_selected = !profile->has_filter || sonde_filter_selects(profile, event);
+        if (!(profile->walk.types & SONDE_TYPE_BIT(event->type)))
+            continue;
+        if (event->is_selected && event->stack != 0)
+            judge_stack(profile, event);
+        return;
+    }
+    event->thread = NULL;
+}
+
+const struct sonde_event *sonde_profile_next_unfiltered(struct sonde_profile *profile)
+{
+    struct model_walk *walk = &profile->walk;
+    if (walk->has_run_out_of_memory || !sonde_try(step, profile)) {
+        walk->has_run_out_of_memory = true;
+        return NULL;
+    }
+    return walk->event.thread ? &walk->event : NULL;
+}
+
+const struct sonde_event *sonde_profile_next(struct sonde_profile *profile)
+{
+    const struct sonde_event *event;
+    do
+        event = sonde_profile_next_unfiltered(profile);
+    while (event && !event->is_selected);
+    return event;
+}
+
+bool sonde_profile_failed(const struct sonde_profile *profile, struct sonde_error *error)
+{
+    if (profile->walk.has_run_out_of_memory)
+        return !sonde_fail(error, "out of memory");
+    return profile->source && profile->source->has_failed &&
+           !sonde_fail(error, "the input could not be read to its end");
+}
+
+const struct sonde_stack_quality *sonde_profile_stack_quality(const struct sonde_profile *profile,
+                                                              enum sonde_type type)
+{
+    return &profile->walk.quality[type];
+}

@@ -1,0 +1,179 @@
+/* Reads the inputs that hold chunks: recordings, RAM images and serial logs. */
+#include "read/chunks.h"
+#include "read/readers.h"
+
+#include <inttypes.h>
+
+enum { MOST_RECORDINGS = 1024, SEARCH_STEP = 1 << 20 };
+
+/* What one input holds. */
+struct shelf {
+    struct sonde_input *input;
+    struct sonde_chunk_search search;
+    struct sonde_map by_id;
+    SONDE_ARRAY(struct sonde_reader *) readers;
+    size_t last_chunk_end, chunk_bytes;
+    uint64_t holes;
+};
+
+static bool fetch_chunk(void *input, uint64_t place, void *buffer, size_t size)
+{
+    return sonde_input_copy(input, place, buffer, size);
+}
+
+static void free_reader(void *reader)
+{
+    sonde_reader_free(reader);
+}
+
+static void shelve_chunk(struct shelf *shelf)
+{
+    const struct sonde_chunk_header *header = &shelf->search.header;
+    size_t offset = (size_t)(shelf->search.chunk - shelf->search.bytes);
+    shelf->holes += offset != shelf->last_chunk_end;
+    shelf->last_chunk_end = shelf->search.position;
+    shelf->chunk_bytes += shelf->search.chunk_size;
+
+    uint64_t *number =
+        sonde_map_at(&shelf->by_id, sonde_key_pair(header->boot_id, header->recording_id));
+    if (*number == 0 && shelf->by_id.count <= MOST_RECORDINGS) {
+        SONDE_APPEND(shelf->readers, sonde_reader_new(&sonde_host_memory, fetch_chunk, shelf->input));
+        *number = shelf->readers.count;
+    }
+    if (*number > 0)
+        sonde_reader_add(shelf->readers.items[*number - 1], header, shelf->search.chunk, offset);
+}
+
+static void fill_shelf(struct shelf *shelf, struct sonde_input *input)
+{
+    *shelf = (struct shelf){.input = input, .search = {.bytes = input->bytes, .size = input->size}};
+    while (shelf->search.position < input->size && shelf->by_id.count <= MOST_RECORDINGS) {
+        shelf->search.pause_at = shelf->search.position + SEARCH_STEP;
+        if (sonde_next_chunk(&shelf->search))
+            shelve_chunk(shelf);
+        sonde_input_progress(input, shelf->search.position);
+    }
+    shelf->holes += shelf->last_chunk_end != input->size;
+}
+
+static void free_shelf(struct shelf *shelf)
+{
+    for (size_t i = 0; i < shelf->readers.count; i++)
+        sonde_reader_free(shelf->readers.items[i]);
+    free(shelf->readers.items);
+    sonde_map_free(&shelf->by_id);
+}
+
+bool sonde_refuse_version(uint64_t version, struct sonde_error *error)
+{
+    return sonde_fail(error,
+                      "it has format version %" PRIu64 ", and this sonde reads up to version %d; "
+                      "a newer sonde is needed",
+                      version, SONDE_FORMAT_VERSION);
+}
+
+static bool can_be_read(const struct shelf *shelf, unsigned recording, struct sonde_error *error)
+{
+    size_t count = shelf->readers.count;
+    if (shelf->search.is_newer_certain || (shelf->search.newer_version && count == 0))
+        return sonde_refuse_version(shelf->search.newer_version, error);
+    if (count == 0)
+        return sonde_fail(error, "it is a recording, but cut off or damaged: no chunk is whole");
+    if (shelf->by_id.count > MOST_RECORDINGS)
+        return sonde_fail(error, "it holds more recordings than the limit of %d", MOST_RECORDINGS);
+    if (recording > count)
+        return sonde_fail(error, "it has no recording %u: it holds %zu", recording, count);
+    return true;
+}
+
+static enum sonde_reading read_shelf(struct sonde_profile *profile, struct shelf *shelf,
+                                     unsigned recording, uint64_t damaged, struct sonde_error *error)
+{
+    if (!can_be_read(shelf, recording, error))
+        return SONDE_READ_BADLY;
+    struct sonde_facts *facts = &profile->facts;
+    facts->recording_count = (unsigned)shelf->readers.count;
+    facts->recording = recording ? recording : facts->recording_count;
+    if (!recording && facts->recording_count > 1)
+        sonde_profile_warn(profile,
+                           "the input holds %u recordings, and this is the last; "
+                           "--recording N picks another",
+                           facts->recording_count);
+
+    struct sonde_reader *reader = shelf->readers.items[facts->recording - 1];
+    shelf->readers.items[facts->recording - 1] = NULL;
+    sonde_profile_own(profile, reader, free_reader);
+    sonde_reader_add_damaged(reader, damaged);
+    if ((profile->source = sonde_reader_start(reader)))
+        return SONDE_READ_WELL;
+    sonde_fail(error, "it could not be read to its end");
+    return SONDE_READ_BADLY;
+}
+
+/* A file is a run of chunks, whatever befell it, while an image is mostly other things. */
+static bool is_memory_image(const struct shelf *shelf)
+{
+    const struct sonde_input *input = shelf->input;
+    uint32_t start[2] = {0};
+    memcpy(start, input->bytes, SONDE_MIN(input->size, sizeof start));
+    return start[0] != SONDE_MAGIC_LOW && start[1] != SONDE_MAGIC_HIGH &&
+           input->size - shelf->chunk_bytes > SONDE_MIN(shelf->chunk_bytes, SONDE_MAX_CHUNK_SIZE);
+}
+
+enum sonde_reading sonde_read_chunks(struct sonde_profile *profile, unsigned recording,
+                                     struct sonde_error *error)
+{
+    struct shelf shelf;
+    fill_shelf(&shelf, &profile->input);
+    enum sonde_reading reading = SONDE_NOT_THIS_FORMAT;
+    if (is_memory_image(&shelf)) {
+        profile->facts.format = "memory image";
+        if (shelf.readers.count > 0 || shelf.search.is_newer_certain)
+            reading = read_shelf(profile, &shelf, recording, shelf.search.damaged, error);
+    } else {
+        profile->facts.format = "sonde";
+        struct sonde_chunk_header last;
+        size_t left = profile->input.size - shelf.last_chunk_end;
+        enum sonde_chunk_verdict verdict =
+            sonde_check_chunk(profile->input.bytes + shelf.last_chunk_end, left, &last);
+        profile->facts.is_cut_short |= verdict == SONDE_CHUNK_IS_CUT || (left && left < sizeof last);
+        reading = read_shelf(profile, &shelf, recording,
+                             SONDE_MAX(shelf.holes, shelf.search.damaged), error);
+    }
+    free_shelf(&shelf);
+    return reading;
+}
+
+struct joined_log {
+    struct sonde_log log;
+    struct sonde_input input;
+};
+
+static void free_joined_log(void *joined)
+{
+    sonde_log_free(&((struct joined_log *)joined)->log);
+    free(joined);
+}
+
+enum sonde_reading sonde_read_log(struct sonde_profile *profile, const char *text, size_t size,
+                                  unsigned recording, struct sonde_error *error)
+{
+    struct joined_log *joined = sonde_allocate(1, sizeof *joined);
+    const struct sonde_log *log = &joined->log;
+    sonde_profile_own(profile, joined, free_joined_log);
+    sonde_log_read(&joined->log, text, size, false);
+    if (log->lines == 0)
+        return SONDE_NOT_THIS_FORMAT;
+    profile->facts.format = "log";
+    if (log->damaged_lines > 0)
+        sonde_profile_warn(profile, "%" PRIu64 " of the log's framed lines %s damaged",
+                           log->damaged_lines, log->damaged_lines == 1 ? "is" : "are");
+
+    joined->input = (struct sonde_input){.bytes = log->chunks.items, .size = log->chunks.count};
+    struct shelf shelf;
+    fill_shelf(&shelf, &joined->input);
+    uint64_t damaged = log->unfinished_chunks + shelf.search.damaged;
+    enum sonde_reading reading = read_shelf(profile, &shelf, recording, damaged, error);
+    free_shelf(&shelf);
+    return reading;
+}

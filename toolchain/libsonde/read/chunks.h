@@ -1,0 +1,46 @@
+/* Finds chunks in a file, a RAM image or a serial log. */
+#ifndef SONDE_READ_CHUNKS_H
+#define SONDE_READ_CHUNKS_H
+
+#include "base/bytes.h"
+#include "base/map.h"
+#include "read/sonde_read.h"
+
+/* Start with {.bytes = bytes, .size = size}. */
+struct sonde_chunk_search {
+    const uint8_t *bytes;
+    size_t size;
+    size_t position; /* just after the last chunk found */
+    size_t pause_at; /* not 0: look for no chunk that starts there or later */
+
+    const uint8_t *chunk; /* the last found, header included */
+    size_t chunk_size;
+    struct sonde_chunk_header header;
+
+    uint64_t damaged;       /* with a magic number and little else */
+    unsigned newer_version; /* of the newest format met, if that is above ours */
+    bool is_newer_certain;  /* and its checksum held, so that it is no flipped bit */
+};
+
+/* Finds the next good chunk, at any alignment. One that is still open counts as good. */
+bool sonde_next_chunk(struct sonde_chunk_search *search);
+
+/* Puts a log's lines together again. Empty when zeroed. */
+struct sonde_log {
+    struct sonde_buffer chunks; /* the whole ones so far, one after the other: a .sonde file */
+    uint64_t lines, damaged_lines;
+    uint64_t unfinished_chunks; /* of which some lines were seen, but never all */
+
+    struct sonde_map by_id;
+    SONDE_ARRAY(struct sonde_log_chunk) pieces;
+};
+
+/* Reads more of the log, and returns how much. If it is still growing, a line that has only begun
+ * is left: offer it again with what follows. */
+size_t sonde_log_read(struct sonde_log *log, const char *text, size_t size, bool is_growing);
+void sonde_log_free(struct sonde_log *log);
+
+/* Appends the bytes. False if it is not base64. */
+bool sonde_decode_base64(const char *text, size_t size, struct sonde_buffer *bytes);
+
+#endif

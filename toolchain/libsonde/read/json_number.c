@@ -1,0 +1,104 @@
+/* The JSON parser: numbers, with whole ones exact over 64 bits, and no regard to the locale. */
+#include "read/json.h"
+
+#include <math.h>
+
+enum { SAFE_DIGITS = 19, LARGEST_EXPONENT = 9999 };
+
+/* digits * 10^exponent */
+struct number {
+    uint64_t digits;
+    int64_t exponent;
+    bool is_negative;
+    bool is_rounded; /* it had more digits than fit */
+};
+
+static bool is_digit(char character)
+{
+    return character >= '0' && character <= '9';
+}
+
+static bool accept(struct sonde_json *json, char character)
+{
+    bool is_next = json->at != json->end && *json->at == character;
+    json->at += is_next;
+    return is_next;
+}
+
+static void read_digits(struct sonde_json *json, struct number *number, bool is_fraction)
+{
+    if (json->at == json->end || !is_digit(*json->at))
+        sonde_json_expected(json, "a number");
+    for (; json->at != json->end && is_digit(*json->at); json->at++) {
+        uint64_t longer, digit = (uint64_t)(*json->at - '0');
+        if (number->is_rounded || __builtin_mul_overflow(number->digits, 10, &longer) ||
+            __builtin_add_overflow(longer, digit, &longer)) {
+            number->is_rounded |= digit != 0;
+            number->exponent += !is_fraction;
+        } else {
+            number->digits = longer;
+            number->exponent -= is_fraction;
+        }
+    }
+}
+
+static struct number read_number(struct sonde_json *json)
+{
+    sonde_json_peek(json);
+    struct number number = {.is_negative = accept(json, '-')};
+    read_digits(json, &number, false);
+    if (accept(json, '.'))
+        read_digits(json, &number, true);
+    if (accept(json, 'e') || accept(json, 'E')) {
+        struct number power = {.is_negative = !accept(json, '+') && accept(json, '-')};
+        read_digits(json, &power, false);
+        int64_t size = (int64_t)SONDE_MIN(power.digits, LARGEST_EXPONENT);
+        number.exponent += power.is_negative ? -size : size;
+    }
+    return json->failed ? (struct number){0} : number;
+}
+
+static uint64_t read_any_integer(struct sonde_json *json)
+{
+    const char *start = json->at;
+    struct number number = read_number(json);
+    bool fits = !number.is_rounded;
+    for (; number.digits && number.exponent < 0 && number.digits % 10 == 0; number.exponent++)
+        number.digits /= 10;
+    for (; number.digits && number.exponent > 0 && fits; number.exponent--)
+        fits = !__builtin_mul_overflow(number.digits, 10, &number.digits);
+    if (number.is_negative && number.digits > (uint64_t)1 << 63)
+        fits = false;
+    if (fits && (number.exponent == 0 || number.digits == 0))
+        return number.is_negative ? -number.digits : number.digits;
+    if (json->at != json->end)
+        json->at = start;
+    return sonde_json_expected(json, "a whole number that fits in 64 bits");
+}
+
+uint64_t sonde_json_integer(struct sonde_json *json)
+{
+    const char *at = json->at;
+    uint64_t value = 0;
+    if (json->end - at <= SAFE_DIGITS + 1 || !is_digit(*at))
+        return sonde_json_peek(json), read_any_integer(json);
+    for (const char *limit = at + SAFE_DIGITS; at != limit && is_digit(*at); at++)
+        value = value * 10 + (uint64_t)(*at - '0');
+    if (is_digit(*at) && value < UINT64_MAX / 10)
+        value = value * 10 + (uint64_t)(*at++ - '0');
+    if (is_digit(*at) || *at == '.' || *at == 'e' || *at == 'E')
+        return read_any_integer(json);
+    json->at = at;
+    return value;
+}
+
+double sonde_json_real(struct sonde_json *json)
+{
+    struct number number = read_number(json);
+    double value = (double)number.digits;
+    if (number.exponent > 0 && number.digits != 0)
+        value *= pow(10, (double)number.exponent);
+    else if (number.exponent < 0)
+        value /= pow(10, (double)-number.exponent);
+    return number.is_negative ? -value : value;
+}

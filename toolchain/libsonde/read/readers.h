@@ -1,0 +1,23 @@
+/* The readers of Sonde's own formats. Each gives the profile a source of records. */
+#ifndef SONDE_READ_READERS_H
+#define SONDE_READ_READERS_H
+
+#include "model/profile.h"
+
+enum sonde_reading {
+    SONDE_NOT_THIS_FORMAT,
+    SONDE_READ_WELL,
+    SONDE_READ_BADLY, /* the error says why */
+};
+
+/* `recording` is as in sonde_open_options. */
+enum sonde_reading sonde_read_chunks(struct sonde_profile *profile, unsigned recording,
+                                     struct sonde_error *error);
+enum sonde_reading sonde_read_log(struct sonde_profile *profile, const char *text, size_t size,
+                                  unsigned recording, struct sonde_error *error);
+enum sonde_reading sonde_read_dump(struct sonde_profile *profile, const char *text, size_t size,
+                                   struct sonde_error *error);
+
+bool sonde_refuse_version(uint64_t version, struct sonde_error *error);
+
+#endif
