@@ -65,7 +65,8 @@ static bool parse_ids(const struct option *option, const char *text, struct sond
     return parse_each(parse_id, option, text, error);
 }
 
-static bool parse_recording(const struct option *option, const char *text, struct sonde_error *error)
+static bool parse_recording(const struct option *option, const char *text,
+                            struct sonde_error *error)
 {
     uint64_t number;
     if (!sonde_parse_number(text, &number) || number == 0 || number > UINT_MAX)
@@ -96,11 +97,13 @@ static bool parse_side(const struct option *option, const char *text, struct son
 const struct option_group input_options = {
     "Input",
     (const struct option[]){
-        {"elf", 0, "FILE", "take names from this program, library, kernel or nm listing; repeatable",
-         option_list, &elf_files, NULL},
+        {"elf", 0, "FILE",
+         "take names from this program, library, kernel or nm listing; repeatable", option_list,
+         &elf_files, NULL},
         {"sysroot", 0, "DIR", "look for the guest's files under DIR", option_text, &sysroot, NULL},
-        {"recording", 0, "N", "read the Nth of several recordings in a log or RAM image, not the last",
-         parse_recording, &recording, NULL},
+        {"recording", 0, "N",
+         "read the Nth of several recordings in a log or RAM image, not the last", parse_recording,
+         &recording, NULL},
         {0},
     },
 };
@@ -127,7 +130,8 @@ const struct option_group filter_options = {
          &filter.span, NULL},
         {"from", 0, "TIME", "only from this long after the start, such as 1.5s or 20ms", parse_time,
          &filter.from_ns, NULL},
-        {"until", 0, "TIME", "only until this long after the start", parse_time, &filter.to_ns, NULL},
+        {"until", 0, "TIME", "only until this long after the start", parse_time, &filter.to_ns,
+         NULL},
         {"kernel", 0, NULL, "only stacks that end in the kernel", parse_side, NULL, NULL},
         {"user", 0, NULL, "only stacks that end in user code", parse_side, NULL, NULL},
         {0},

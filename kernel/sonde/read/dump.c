@@ -100,7 +100,8 @@ static void sonde_dump_event(struct sonde_dump *dump)
         dump->stage = SONDE_DUMP_DONE;
     } else if (record->type < SONDE_EVENT_TYPES) {
         sonde_dump_record(dump, record);
-        sonde_dump_number(dump, ",\"timestamp\":", sonde_quotient(record->time_ns, SONDE_NS_PER_MS));
+        sonde_dump_number(dump,
+                          ",\"timestamp\":", sonde_quotient(record->time_ns, SONDE_NS_PER_MS));
         sonde_dump_number(dump, ",\"lost_samples\":", dump->lost_samples);
         sonde_print_stack(&dump->out, record,
                           (unsigned)sonde_field(&dump->source->summary, SONDE_SUMMARY_WORD_SIZE));
@@ -130,7 +131,8 @@ ptrdiff_t sonde_dump_read(struct sonde_dump *dump, void *buffer, size_t size)
     size_t done = 0;
     while (dump && !dump->out.heap.has_failed && !dump->source->has_failed) {
         struct sonde_vector *text = &dump->out.text;
-        size_t count = text->count - dump->sent < size - done ? text->count - dump->sent : size - done;
+        size_t count =
+            text->count - dump->sent < size - done ? text->count - dump->sent : size - done;
         sonde_read_copy((char *)buffer + done, (char *)text->items + dump->sent, count);
         dump->sent += count;
         done += count;

@@ -11,7 +11,8 @@ static void sonde_take_callers(const struct sonde_raw_part *part, uint32_t insid
                                unsigned word_size, struct sonde_raw_run *run)
 {
     run->outside = inside;
-    while (run->outside > 0 && !sonde_is_interrupt_marker(part->callers[run->outside - 1], word_size))
+    while (run->outside > 0 &&
+           !sonde_is_interrupt_marker(part->callers[run->outside - 1], word_size))
         run->outside--;
     run->caller_count = inside - run->outside;
     run->callers = run->caller_count > 0 ? part->callers + run->outside : NULL;

@@ -24,7 +24,8 @@ static void sonde_print_arguments(struct sonde_printer *out, const struct sonde_
 static void sonde_print_provided(struct sonde_printer *out, struct sonde_source *source,
                                  const struct sonde_record *record)
 {
-    struct sonde_slice definition = source->string(source, sonde_field(record, SONDE_AT_DEFINITION));
+    struct sonde_slice definition =
+        source->string(source, sonde_field(record, SONDE_AT_DEFINITION));
     struct sonde_slice name, texts = sonde_slice_of(record->text.bytes, record->text.size);
     sonde_print_char(out, '{');
     for (unsigned i = SONDE_AT_VALUES; i < SONDE_RECORD_FIELDS; i++) {

@@ -78,7 +78,8 @@ static void sonde_fill_fields(struct sonde_reader *reader, const struct sonde_de
         sonde_copy_fields(record, 0, decoded, 0, fixed[record->type]);
     switch (record->type) {
     case SONDE_MMAP:
-        record->data = sonde_slice_take(&record->text, sonde_decoded(decoded, SONDE_AT_MAP_ID_SIZE));
+        record->data =
+            sonde_slice_take(&record->text, sonde_decoded(decoded, SONDE_AT_MAP_ID_SIZE));
         break;
     case SONDE_CONTEXT_SWITCH:
         record->fields[SONDE_AT_REASON] &= SONDE_SWITCH_REASON;

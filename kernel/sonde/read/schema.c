@@ -197,12 +197,12 @@ static const struct sonde_dump_field sonde_fields_of_summary[] = {
 const struct sonde_dump_field *sonde_dump_fields(uint32_t type)
 {
     static const struct sonde_dump_field *const of_events[SONDE_EVENT_TYPES] = {
-        sonde_fields_of_none,    sonde_fields_of_block,    sonde_fields_of_block,
-        sonde_fields_of_mmap,    sonde_fields_of_munmap,   sonde_fields_of_program,
-        sonde_fields_of_program, sonde_fields_of_exit,     sonde_fields_of_thread,
-        sonde_fields_of_none,    sonde_fields_of_switch,   sonde_fields_of_block,
-        sonde_fields_of_block,   sonde_fields_of_fault,    sonde_fields_of_syscall,
-        sonde_fields_of_signpost, sonde_fields_of_file,    sonde_fields_of_probe,
+        sonde_fields_of_none,     sonde_fields_of_block,  sonde_fields_of_block,
+        sonde_fields_of_mmap,     sonde_fields_of_munmap, sonde_fields_of_program,
+        sonde_fields_of_program,  sonde_fields_of_exit,   sonde_fields_of_thread,
+        sonde_fields_of_none,     sonde_fields_of_switch, sonde_fields_of_block,
+        sonde_fields_of_block,    sonde_fields_of_fault,  sonde_fields_of_syscall,
+        sonde_fields_of_signpost, sonde_fields_of_file,   sonde_fields_of_probe,
         sonde_fields_of_provider, sonde_fields_of_aux,
     };
     switch (type) {

@@ -303,9 +303,9 @@ struct sonde_facts {
     unsigned recording_count;    /* in the input */
     unsigned recording;          /* which of them this is, from 1 */
     bool is_whole_system;
-    bool is_unprivileged;    /* kernel addresses are hidden */
-    bool has_linux_syscalls; /* syscall numbers are Linux's for this architecture */
-    unsigned depth;          /* the limit on a stack's frames; 0 if unknown */
+    bool is_unprivileged;     /* kernel addresses are hidden */
+    bool has_linux_syscalls;  /* syscall numbers are Linux's for this architecture */
+    unsigned depth;           /* the limit on a stack's frames; 0 if unknown */
     unsigned stack_copy_size; /* not 0: stacks were copied, not walked */
 
     bool has_time; /* without it, events are in the file's order and all times are 0 */

@@ -1,7 +1,9 @@
 /* Writes a profile as the JSON dump, through the core's writer. */
 #include "model/profile.h"
 
-enum { PIECE_SIZE = 64 * 1024 };
+enum {
+    PIECE_SIZE = 64 * 1024
+};
 
 /* The profile's source, less the events that were not asked for. */
 struct selection {

@@ -1,7 +1,9 @@
 /* Turns a record's numbered fields into an event's named ones. */
 #include "model/profile.h"
 
-enum { MOST_OPEN_SPANS = 4096 };
+enum {
+    MOST_OPEN_SPANS = 4096
+};
 
 static const char *string_in(struct sonde_profile *profile, const struct sonde_record *record,
                              unsigned index)
@@ -91,7 +93,8 @@ static void translate_file_operation(struct sonde_profile *profile,
     bool is_open = sonde_field(record, SONDE_AT_FILE_KIND) == SONDE_FILE_OPEN;
     event->filesystem.operation = word_in(profile, record, SONDE_AT_FILE_KIND);
     event->filesystem.path = string_in(profile, record, SONDE_AT_FILE_NAME);
-    event->filesystem.fd = (int64_t)sonde_field(record, is_open ? SONDE_AT_FILE_DIRFD : SONDE_AT_FILE_FD);
+    event->filesystem.fd =
+        (int64_t)sonde_field(record, is_open ? SONDE_AT_FILE_DIRFD : SONDE_AT_FILE_FD);
     event->filesystem.result = (int64_t)sonde_field(record, SONDE_AT_FILE_RESULT);
     event->filesystem.options = sonde_field(record, SONDE_AT_FILE_OPTIONS);
     event->filesystem.mode = sonde_field(record, SONDE_AT_FILE_MODE);
@@ -106,8 +109,10 @@ static void translate_probe(struct sonde_profile *profile, const struct sonde_re
 {
     event->probe.function = string_in(profile, record, SONDE_AT_CALLED);
     event->probe.result = (int64_t)sonde_field(record, SONDE_AT_RESULT);
-    for (unsigned i = 0; i < SONDE_MOST_ARGUMENTS && sonde_has_field(record, SONDE_AT_ARGUMENTS + i); i++)
-        event->probe.arguments[event->probe.argument_count++] = record->fields[SONDE_AT_ARGUMENTS + i];
+    for (unsigned i = 0;
+         i < SONDE_MOST_ARGUMENTS && sonde_has_field(record, SONDE_AT_ARGUMENTS + i); i++)
+        event->probe.arguments[event->probe.argument_count++] =
+            record->fields[SONDE_AT_ARGUMENTS + i];
     take_duration(event, record, SONDE_AT_DURATION);
 }
 
@@ -116,7 +121,8 @@ static void translate_fault(struct sonde_profile *profile, const struct sonde_re
 {
     uint64_t address = event->page_fault.address = sonde_field(record, SONDE_AT_FAULT_ADDRESS);
     struct model_process *process = profile->processes.items[event->process->index];
-    const struct model_mapping *mapping = sonde_space_find(sonde_space_of(profile, process), address);
+    const struct model_mapping *mapping =
+        sonde_space_find(sonde_space_of(profile, process), address);
     event->page_fault.access = word_in(profile, record, SONDE_AT_FAULT_ACCESS);
     event->page_fault.mapping = mapping ? &mapping->shown : NULL;
 }

@@ -3,7 +3,11 @@
 
 #include <fnmatch.h>
 
-enum { UNJUDGED, REJECTED, SELECTED };
+enum {
+    UNJUDGED,
+    REJECTED,
+    SELECTED
+};
 
 /* A name such as `operator[]` is a poor pattern for itself. */
 static bool matches(const char *pattern, const char *text)
@@ -55,8 +59,9 @@ static bool is_inside_span(struct sonde_profile *profile, const struct sonde_eve
 
 static bool is_on_side(const struct sonde_profile *profile, uint32_t stack)
 {
-    return stack != 0 && sonde_profile_frame(profile, profile->stacks.items[stack].frame)->is_kernel ==
-                             (profile->filter.side == SONDE_SIDE_KERNEL);
+    return stack != 0 &&
+           sonde_profile_frame(profile, profile->stacks.items[stack].frame)->is_kernel ==
+               (profile->filter.side == SONDE_SIDE_KERNEL);
 }
 
 bool sonde_filter_selects(struct sonde_profile *profile, const struct sonde_event *event)

@@ -33,8 +33,8 @@ const struct sonde_function *sonde_unresolved_function(struct sonde_profile *pro
                                                        const char *object, uint64_t address,
                                                        bool is_relative, bool is_kernel)
 {
-    char *name = sonde_format("%s%s0x%" PRIx64, is_relative ? object : "", is_relative ? "+" : "",
-                              address);
+    char *name =
+        sonde_format("%s%s0x%" PRIx64, is_relative ? object : "", is_relative ? "+" : "", address);
     const struct sonde_function *function =
         intern_function(profile, (struct sonde_function){0, name, object, is_kernel, false});
     free(name);
@@ -94,12 +94,13 @@ static const char *object_name(const struct model_site *site, const struct model
     if (frame->shown.mapping) {
         /* SerenityOS names a mapping "/usr/lib/libc.so: .text". */
         const char *name = frame->shown.mapping->name, *section = strstr(name, ": .");
-        return sonde_file_name(profile,
-                               section ? sonde_keep_text(profile, name, (size_t)(section - name)) : name);
+        return sonde_file_name(
+            profile, section ? sonde_keep_text(profile, name, (size_t)(section - name)) : name);
     }
     if (site->is_kernel)
         return kernel_name;
-    return frame->place.object ? sonde_file_name(profile, sonde_object_path(frame->place.object)) : "";
+    return frame->place.object ? sonde_file_name(profile, sonde_object_path(frame->place.object))
+                               : "";
 }
 
 static const struct sonde_function *find_function(const struct model_site *site,
@@ -114,8 +115,9 @@ static const struct sonde_function *find_function(const struct model_site *site,
     const struct sonde_symbol *symbol =
         frame->place.object ? sonde_object_symbol(frame->place.object, frame->place.address) : NULL;
     if (symbol)
-        return sonde_profile_intern_function(
-            profile, sonde_object_symbol_name(frame->place.object, symbol), object, site->is_kernel);
+        return sonde_profile_intern_function(profile,
+                                             sonde_object_symbol_name(frame->place.object, symbol),
+                                             object, site->is_kernel);
     bool is_relative = mapping && *object;
     if (is_relative)
         address = address - mapping->start + mapping->file_offset;
@@ -138,8 +140,9 @@ const struct sonde_frame *sonde_frame_at(const struct model_site *site, uint64_t
 {
     struct model_mapping *mapping = code_mapping_at(site, address - is_return);
     bool may_guess = !mapping && may_guess_program(site);
-    const uint64_t key[] = {address, (uintptr_t)(may_guess ? (const void *)site->space->executable : mapping),
-                            may_guess * 4 + site->is_kernel * 2 + is_return};
+    const uint64_t key[] = {
+        address, (uintptr_t)(may_guess ? (const void *)site->space->executable : mapping),
+        may_guess * 4 + site->is_kernel * 2 + is_return};
     struct model_frame *frame = sonde_intern_frame(site->profile, key, sizeof key);
     if (frame->shown.function)
         return &frame->shown;
@@ -164,21 +167,24 @@ const struct sonde_frame *sonde_profile_resolve(struct sonde_profile *profile,
 
 static void find_lines(struct sonde_profile *profile, struct model_frame *frame)
 {
-    for (size_t *next = &profile->frames_with_lines_wanted; *next < profile->frames.count; ++*next) {
+    for (size_t *next = &profile->frames_with_lines_wanted; *next < profile->frames.count;
+         ++*next) {
         struct sonde_place place = profile->frames.items[*next]->place;
         if (place.object)
             sonde_object_want_lines(place.object, place.address);
     }
     const struct sonde_function *real = frame->shown.function;
     const struct sonde_source_line *found = NULL;
-    size_t count =
-        frame->place.object ? sonde_object_lines(frame->place.object, frame->place.address, &found) : 0;
+    size_t count = frame->place.object
+                       ? sonde_object_lines(frame->place.object, frame->place.address, &found)
+                       : 0;
     struct sonde_line *lines =
         sonde_arena_allocate(&profile->arena, SONDE_MAX(count, 1) * sizeof *lines);
     lines[0] = (struct sonde_line){real, profile->empty, 0};
     for (size_t i = 0; i < count; i++) {
         const char *name = found[i].function, *file = found[i].file ? found[i].file : "";
-        lines[i].function = i + 1 < count && name
+        lines[i].function =
+            i + 1 < count && name
                 ? sonde_profile_intern_function(profile, name, real->object, real->is_kernel)
                 : real;
         lines[i].file = sonde_keep_text(profile, file, strlen(file));

@@ -105,7 +105,8 @@ bool sonde_next_imported(struct sonde_profile *profile, struct sonde_event *even
 {
     if (profile->walk.next_imported == profile->imported.count)
         return false;
-    const struct model_imported_event *kept = &profile->imported.items[profile->walk.next_imported++];
+    const struct model_imported_event *kept =
+        &profile->imported.items[profile->walk.next_imported++];
     const struct sonde_profile_thread *thread = &profile->threads.items[kept->thread]->shown;
     *event = (struct sonde_event){
         .type = (enum sonde_type)kept->type,

@@ -4,7 +4,10 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-enum { LONGEST_WARNING = 1024, MOST_WARNINGS = 100 };
+enum {
+    LONGEST_WARNING = 1024,
+    MOST_WARNINGS = 100
+};
 
 static void *allocate_for_core(void *context, size_t size)
 {

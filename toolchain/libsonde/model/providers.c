@@ -3,7 +3,10 @@
 
 #include <stdio.h>
 
-enum { MOST_PROVIDED = SONDE_RECORD_FIELDS - SONDE_AT_VALUES, LONGEST_REAL = 32 };
+enum {
+    MOST_PROVIDED = SONDE_RECORD_FIELDS - SONDE_AT_VALUES,
+    LONGEST_REAL = 32
+};
 
 static enum sonde_value_kind kind_of(char type)
 {
@@ -47,9 +50,10 @@ static void parse_definition(struct sonde_profile *profile, struct sonde_slice d
     struct sonde_slice name;
     size_t count = 0;
     for (char type; count < MOST_PROVIDED && (type = sonde_next_provided(&definition, &name));)
-        fields[count++] = (struct sonde_value){.name = sonde_keep_text(profile, name.bytes, name.size),
-                                               .kind = kind_of(type),
-                                               .text = profile->empty};
+        fields[count++] =
+            (struct sonde_value){.name = sonde_keep_text(profile, name.bytes, name.size),
+                                 .kind = kind_of(type),
+                                 .text = profile->empty};
     description->fields = (void *)sonde_arena_copy(&profile->arena, fields, count * sizeof *fields);
     description->field_count = count;
 }

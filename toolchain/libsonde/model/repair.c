@@ -46,7 +46,8 @@ static inline uint64_t scramble(uint64_t word, uint64_t place)
 static uint64_t fingerprint(const struct sonde_raw_part *part, uint64_t layout, uint32_t outer,
                             unsigned which)
 {
-    uint64_t place = 1, shape = sonde_key_pair(outer, which << 16 | part->end << 8 | part->hint_mask);
+    uint64_t place = 1,
+             shape = sonde_key_pair(outer, which << 16 | part->end << 8 | part->hint_mask);
     uint64_t sum = scramble(layout, place++);
     sum += scramble(shape, place++);
     sum += scramble(part->pc, place++);
@@ -79,7 +80,8 @@ static void unwind_run(struct sonde_repairs *repairs, const struct sonde_raw_run
                        enum sonde_walk_end end)
 {
     struct sonde_caller_hint hints[SONDE_HINT_SLOTS + 1];
-    struct sonde_walk walk = {.pc = run->pc, .hints = hints, .returns = repairs->returns, .end = end};
+    struct sonde_walk walk = {
+        .pc = run->pc, .hints = hints, .returns = repairs->returns, .end = end};
     for (unsigned slot = 0; slot <= SONDE_HINT_SLOTS; slot++) {
         if (!(run->hint_mask >> slot & 1))
             continue;
@@ -135,7 +137,8 @@ static void unwind_copied(struct sonde_repairs *repairs, const struct sonde_raw_
     unsigned depth = repairs->site.profile->facts.depth;
     if (depth > 0 && depth < unwound.capacity)
         unwound.capacity = depth;
-    sonde_unwind_snapshot(&snapshot, &(struct sonde_address_space){locate, &repairs->site}, &unwound);
+    sonde_unwind_snapshot(&snapshot, &(struct sonde_address_space){locate, &repairs->site},
+                          &unwound);
     keep(repairs, &unwound);
 }
 
@@ -145,8 +148,9 @@ static const struct sonde_frame *frame_for(struct sonde_repairs *repairs,
     const struct model_site *site = &repairs->site;
     struct recent_frame *recent =
         &repairs->recent[sonde_hash_number(unwound.address) % RECENT_FRAMES];
-    if (!recent->frame || recent->address != unwound.address || recent->layout != site->space->layout ||
-        recent->frame->is_return != unwound.is_return || recent->frame->is_kernel != site->is_kernel)
+    if (!recent->frame || recent->address != unwound.address ||
+        recent->layout != site->space->layout || recent->frame->is_return != unwound.is_return ||
+        recent->frame->is_kernel != site->is_kernel)
         *recent = (struct recent_frame){site->space->layout, unwound.address,
                                         sonde_frame_at(site, unwound.address, unwound.is_return)};
     return recent->frame;

@@ -1,7 +1,9 @@
 /* Address spaces: which mapping covers which addresses, as the walk goes on. */
 #include "model/profile.h"
 
-enum { MOST_RANGES = 65536 };
+enum {
+    MOST_RANGES = 65536
+};
 
 struct model_mapping *sonde_intern_mapping(struct sonde_profile *profile,
                                            const struct sonde_record *mmap)
@@ -107,7 +109,8 @@ void sonde_space_map(struct model_space *space, uint64_t start, uint64_t size,
     if (mapping && has_room)
         pieces[count++] = (struct model_range){start, end, mapping};
     if (first < after && ranges[after - 1].end > end && (has_room || count == 0))
-        pieces[count++] = (struct model_range){end, ranges[after - 1].end, ranges[after - 1].mapping};
+        pieces[count++] =
+            (struct model_range){end, ranges[after - 1].end, ranges[after - 1].mapping};
 
     memmove(&ranges[first + count], &ranges[after], (space->ranges.count - after) * sizeof *ranges);
     space->ranges.count = space->ranges.count + count - (after - first);

@@ -1,7 +1,9 @@
 /* The tree of distinct stacks. */
 #include "model/profile.h"
 
-enum { FIRST_SLOT_COUNT = 1024 };
+enum {
+    FIRST_SLOT_COUNT = 1024
+};
 
 static uint32_t *find_slot(const struct sonde_profile *profile, struct sonde_stack wanted)
 {
@@ -74,7 +76,8 @@ size_t sonde_profile_frames(struct sonde_profile *profile, uint32_t stack,
     size_t depth = profile->stacks.items[stack].depth;
     SONDE_RESERVE(profile->listed_frames, depth + 1);
     for (size_t i = 0; i < depth; i++, stack = profile->stacks.items[stack].caller)
-        profile->listed_frames.items[i] = &profile->frames.items[profile->stacks.items[stack].frame]->shown;
+        profile->listed_frames.items[i] =
+            &profile->frames.items[profile->stacks.items[stack].frame]->shown;
     *frames = profile->listed_frames.items;
     return depth;
 }

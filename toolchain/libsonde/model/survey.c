@@ -14,14 +14,15 @@ static const struct {
     const char *blind_spot;
 } samplers[] = {
     [SONDE_SAMPLING_NONE] = {SONDE_SAMPLER_UNKNOWN, ""},
-    [SONDE_SAMPLING_INTERRUPT] = {SONDE_SAMPLER_TIMER,
-                                  "Samples came from an ordinary interrupt, so time with interrupts "
-                                  "masked is charged to the code that unmasks them."},
+    [SONDE_SAMPLING_INTERRUPT] =
+        {SONDE_SAMPLER_TIMER, "Samples came from an ordinary interrupt, so time with interrupts "
+                              "masked is charged to the code that unmasks them."},
     [SONDE_SAMPLING_NMI] = {SONDE_SAMPLER_NMI, ""},
-    [SONDE_SAMPLING_DEBUGGER] = {SONDE_SAMPLER_DEBUGGER,
-                                 "Samples came from stopping the emulator, which stops only between "
-                                 "blocks of code and by the host's time, so what is slow to emulate "
-                                 "(devices, exceptions, TLB misses) gets more than its share."},
+    [SONDE_SAMPLING_DEBUGGER] =
+        {SONDE_SAMPLER_DEBUGGER,
+         "Samples came from stopping the emulator, which stops only between "
+         "blocks of code and by the host's time, so what is slow to emulate "
+         "(devices, exceptions, TLB misses) gets more than its share."},
 };
 
 /* The word that the dump has for one of the summary's values; "" if none. */
@@ -130,7 +131,8 @@ static void survey_records(struct sonde_profile *profile)
     profile->walk.is_survey = false;
     /* Marks of loss need a thread to stand on. */
     if (profile->threads.count == 0 && has_losses)
-        note_presence(facts, sonde_add_thread(profile, sonde_add_process(profile, 0), 0), 0, facts->end_ns);
+        note_presence(facts, sonde_add_thread(profile, sonde_add_process(profile, 0), 0), 0,
+                      facts->end_ns);
 }
 
 static void survey_imported(struct sonde_profile *profile)
@@ -154,7 +156,8 @@ static void total_run_time(struct sonde_facts *facts, struct model_thread *threa
     facts->run_ns += shown->is_idle ? 0 : shown->run_ns;
     facts->overhead_ns += shown->overhead_ns;
 
-    for (const struct sonde_dump_field *field = sonde_dump_fields(SONDE_RECORD_RUN_TIME); field->name; field++)
+    for (const struct sonde_dump_field *field = sonde_dump_fields(SONDE_RECORD_RUN_TIME);
+         field->name; field++)
         if (field->index >= SONDE_RUN_TIME_SWITCHES && thread->counted >> field->index & 1)
             thread->counters[shown->counter_count++] =
                 (struct sonde_counter_total){field->name, thread->counters[field->index].value};
@@ -179,9 +182,11 @@ static void finish_time_range(struct sonde_profile *profile)
     struct sonde_facts *facts = &profile->facts;
     if (profile->source) {
         const struct sonde_record *summary = &profile->source->summary;
-        bool has_wrapped = sonde_field(summary, SONDE_DESCRIBE_MODE) == SONDE_RING && facts->total_lost;
+        bool has_wrapped =
+            sonde_field(summary, SONDE_DESCRIBE_MODE) == SONDE_RING && facts->total_lost;
         if (sonde_has_field(summary, SONDE_DESCRIBE_START_TIME) && !has_wrapped)
-            facts->start_ns = SONDE_MIN(facts->start_ns, summary->fields[SONDE_DESCRIBE_START_TIME]);
+            facts->start_ns =
+                SONDE_MIN(facts->start_ns, summary->fields[SONDE_DESCRIBE_START_TIME]);
         facts->end_ns = SONDE_MAX(facts->end_ns, sonde_field(summary, SONDE_DESCRIBE_STOP_TIME));
     }
     if (facts->start_ns == UINT64_MAX)

@@ -62,7 +62,8 @@ static struct model_process *reuse_pid(struct sonde_profile *profile, struct mod
 {
     if (!old->next_life)
         old->next_life = sonde_add_process(profile, old->shown.pid);
-    *sonde_map_at(&profile->walk.processes, (uint64_t)old->shown.pid) = old->next_life->shown.index + 1;
+    *sonde_map_at(&profile->walk.processes, (uint64_t)old->shown.pid) =
+        old->next_life->shown.index + 1;
     old->next_life->now.command = default_name(profile, old->shown.pid);
     free(old->now.space.ranges.items);
     old->now.space = (struct model_space){0};

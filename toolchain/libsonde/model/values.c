@@ -2,10 +2,11 @@
 #include "base/memory.h"
 
 const char *const sonde_type_names[] = {
-    "sample",       "malloc",       "free",          "mmap",        "munmap",         "process_create",
-    "process_exec", "process_exit", "thread_create", "thread_exit", "context_switch", "kmalloc",
-    "kfree",        "page_fault",   "syscall",       "signpost",    "filesystem",     "probe",
-    "provider",     "aux",          "lost",          NULL,
+    "sample",         "malloc",       "free",         "mmap",          "munmap",
+    "process_create", "process_exec", "process_exit", "thread_create", "thread_exit",
+    "context_switch", "kmalloc",      "kfree",        "page_fault",    "syscall",
+    "signpost",       "filesystem",   "probe",        "provider",      "aux",
+    "lost",           NULL,
 };
 
 struct list {
@@ -161,8 +162,10 @@ size_t sonde_event_values(const struct sonde_event *event,
         add_text(&list, "access", event->page_fault.access);
         break;
     case SONDE_TYPE_SYSCALL:
-        add_if(&list, event->syscall.has_number, "number", SONDE_VALUE_UNSIGNED, event->syscall.number);
-        add_if(&list, event->has_duration, "result", SONDE_VALUE_SIGNED, (uint64_t)event->syscall.result);
+        add_if(&list, event->syscall.has_number, "number", SONDE_VALUE_UNSIGNED,
+               event->syscall.number);
+        add_if(&list, event->has_duration, "result", SONDE_VALUE_SIGNED,
+               (uint64_t)event->syscall.result);
         add_duration(&list, event);
         break;
     case SONDE_TYPE_SIGNPOST:

@@ -1,7 +1,8 @@
 /* Walks the events: follows each record, and completes those that are asked for. */
 #include "model/profile.h"
 
-_Static_assert((int)SONDE_TYPE_LOST == (int)SONDE_EVENT_TYPES && (int)SONDE_TYPE_AUX == (int)SONDE_AUX,
+_Static_assert((int)SONDE_TYPE_LOST == (int)SONDE_EVENT_TYPES &&
+                   (int)SONDE_TYPE_AUX == (int)SONDE_AUX,
                "the public types are numbered like the format's");
 
 /* Those asked for, and those that the filter must see. */
@@ -19,7 +20,8 @@ void sonde_profile_rewind(struct sonde_profile *profile, uint64_t types)
     sonde_reset_tasks(profile);
     if (profile->source)
         profile->source->rewind(profile->source, (needed_types(profile) & SONDE_MASK_ALL) |
-                                                     SONDE_MASK_STATE | SONDE_MASK(SONDE_RECORD_LOST));
+                                                     SONDE_MASK_STATE |
+                                                     SONDE_MASK(SONDE_RECORD_LOST));
 }
 
 /* SONDE_TYPE_COUNT for a record that the public walk never shows. */
@@ -27,7 +29,8 @@ static enum sonde_type type_of(const struct sonde_record *record)
 {
     if (record->type < SONDE_EVENT_TYPES)
         return (enum sonde_type)record->type;
-    return record->type == SONDE_RECORD_LOST && sonde_field(record, SONDE_AT_LOST_TYPE) < SONDE_EVENT_TYPES
+    return record->type == SONDE_RECORD_LOST &&
+                   sonde_field(record, SONDE_AT_LOST_TYPE) < SONDE_EVENT_TYPES
                ? SONDE_TYPE_LOST
                : SONDE_TYPE_COUNT;
 }

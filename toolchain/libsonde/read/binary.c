@@ -4,7 +4,10 @@
 
 #include <inttypes.h>
 
-enum { MOST_RECORDINGS = 1024, SEARCH_STEP = 1 << 20 };
+enum {
+    MOST_RECORDINGS = 1024,
+    SEARCH_STEP = 1 << 20
+};
 
 /* What one input holds. */
 struct shelf {
@@ -37,7 +40,8 @@ static void shelve_chunk(struct shelf *shelf)
     uint64_t *number =
         sonde_map_at(&shelf->by_id, sonde_key_pair(header->boot_id, header->recording_id));
     if (*number == 0 && shelf->by_id.count <= MOST_RECORDINGS) {
-        SONDE_APPEND(shelf->readers, sonde_reader_new(&sonde_host_memory, fetch_chunk, shelf->input));
+        SONDE_APPEND(shelf->readers,
+                     sonde_reader_new(&sonde_host_memory, fetch_chunk, shelf->input));
         *number = shelf->readers.count;
     }
     if (*number > 0)
@@ -87,7 +91,8 @@ static bool can_be_read(const struct shelf *shelf, unsigned recording, struct so
 }
 
 static enum sonde_reading read_shelf(struct sonde_profile *profile, struct shelf *shelf,
-                                     unsigned recording, uint64_t damaged, struct sonde_error *error)
+                                     unsigned recording, uint64_t damaged,
+                                     struct sonde_error *error)
 {
     if (!can_be_read(shelf, recording, error))
         return SONDE_READ_BADLY;
@@ -136,7 +141,8 @@ enum sonde_reading sonde_read_chunks(struct sonde_profile *profile, unsigned rec
         size_t left = profile->input.size - shelf.last_chunk_end;
         enum sonde_chunk_verdict verdict =
             sonde_check_chunk(profile->input.bytes + shelf.last_chunk_end, left, &last);
-        profile->facts.is_cut_short |= verdict == SONDE_CHUNK_IS_CUT || (left && left < sizeof last);
+        profile->facts.is_cut_short |=
+            verdict == SONDE_CHUNK_IS_CUT || (left && left < sizeof last);
         reading = read_shelf(profile, &shelf, recording,
                              SONDE_MAX(shelf.holes, shelf.search.damaged), error);
     }

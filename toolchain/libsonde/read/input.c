@@ -8,7 +8,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { PIECE_SIZE = 64 * 1024, RESIDENT_SIZE = 1 << 20 };
+enum {
+    PIECE_SIZE = 64 * 1024,
+    RESIDENT_SIZE = 1 << 20
+};
 
 static bool copy_stream(int from, int to, struct sonde_error *error)
 {

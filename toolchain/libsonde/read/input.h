@@ -24,7 +24,8 @@ bool sonde_input_open(struct sonde_input *input, const char *path, struct sonde_
 bool sonde_input_adopt(struct sonde_input *input, int descriptor, struct sonde_error *error);
 void sonde_input_close(struct sonde_input *input);
 
-/* Tells it how far a scan has come, so that it can let go of the pages behind. Pointers stay good. */
+/* Tells it how far a scan has come, so that it can let go of the pages behind. Pointers stay good.
+ */
 void sonde_input_progress(struct sonde_input *input, size_t position);
 /* Copies without making the pages resident. */
 bool sonde_input_copy(const struct sonde_input *input, uint64_t offset, void *buffer, size_t size);

@@ -8,7 +8,10 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-enum { MOST_TITLE_LINES = 64, LONGEST_TITLE = 4096 };
+enum {
+    MOST_TITLE_LINES = 64,
+    LONGEST_TITLE = 4096
+};
 
 void sonde_json_open(struct sonde_json *json, const char *text, size_t size)
 {
@@ -97,7 +100,8 @@ bool sonde_json_find_object(struct sonde_json *json)
             return true;
         }
         /* A title is short, and text. */
-        struct sonde_lines lines = {.rest = start, .rest_size = SONDE_MIN((size_t)(json->end - start), LONGEST_TITLE)};
+        struct sonde_lines lines = {
+            .rest = start, .rest_size = SONDE_MIN((size_t)(json->end - start), LONGEST_TITLE)};
         sonde_next_line(&lines);
         if (lines.size == LONGEST_TITLE || memchr(lines.line, '\0', lines.size))
             return false;

@@ -3,7 +3,10 @@
 
 #include <math.h>
 
-enum { SAFE_DIGITS = 19, LARGEST_EXPONENT = 9999 };
+enum {
+    SAFE_DIGITS = 19,
+    LARGEST_EXPONENT = 9999
+};
 
 /* digits * 10^exponent */
 struct number {

@@ -3,7 +3,10 @@
 
 #include "base/text.h"
 
-enum { SNIFFED_UNITS = 64, REPLACEMENT = 0xfffd };
+enum {
+    SNIFFED_UNITS = 64,
+    REPLACEMENT = 0xfffd
+};
 
 static uint32_t unit_at(const char *text, bool is_big_endian)
 {

@@ -7,7 +7,8 @@
 enum {
     NUMBER_DIGITS = 8,
     /* The prefix, three numbers, the bytes in base64, and four separators. */
-    LONGEST_FRAME = sizeof SONDE_LOG_PREFIX - 1 + 3 * NUMBER_DIGITS + SONDE_LOG_LINE_BYTES / 3 * 4 + 4,
+    LONGEST_FRAME =
+        sizeof SONDE_LOG_PREFIX - 1 + 3 * NUMBER_DIGITS + SONDE_LOG_LINE_BYTES / 3 * 4 + 4,
 };
 
 struct sonde_log_chunk {
@@ -93,7 +94,8 @@ static bool read_frame(struct sonde_log *log, struct sonde_bytes frame, struct s
     uint32_t check = take_number(&frame, '@');
     piece->count = 0;
     if (frame.failed || !sonde_decode_base64((const char *)start, (size_t)(colon - start), piece) ||
-        piece->count == 0 || check != sonde_log_line_checksum(id, offset, piece->items, piece->count))
+        piece->count == 0 ||
+        check != sonde_log_line_checksum(id, offset, piece->items, piece->count))
         return false;
     add_piece(log, id, offset, piece);
     return true;
@@ -105,7 +107,8 @@ size_t sonde_log_read(struct sonde_log *log, const char *text, size_t size, bool
     struct sonde_buffer piece = {0};
     struct sonde_bytes rest = sonde_bytes_of(text, size);
     const uint8_t *found;
-    while ((found = sonde_find_bytes(rest.at, sonde_bytes_left(&rest), SONDE_LOG_PREFIX, prefix_size))) {
+    while ((found = sonde_find_bytes(rest.at, sonde_bytes_left(&rest), SONDE_LOG_PREFIX,
+                                     prefix_size))) {
         rest.at = found;
         size_t left = sonde_bytes_left(&rest), frame_size = SONDE_MIN(left, LONGEST_FRAME);
         if (read_frame(log, sonde_bytes_of(found + prefix_size, frame_size - prefix_size), &piece))

@@ -25,8 +25,9 @@ static bool refuse_unknown(const struct sonde_input *input, struct sonde_error *
     if (starts_with(input, "\177ELF"))
         return sonde_fail(error, "it is an ELF file with no recording in it; "
                                  "programs and kernels go after --elf");
-    return sonde_fail(error, "it is not a recording, nor a JSON dump, a serial log or RAM image "
-                             "that holds one, folded stacks, perf script text or a speedscope file");
+    return sonde_fail(error,
+                      "it is not a recording, nor a JSON dump, a serial log or RAM image "
+                      "that holds one, folded stacks, perf script text or a speedscope file");
 }
 
 static enum sonde_reading import(struct sonde_profile *profile, const char *text, size_t size,
