@@ -1,9 +1,16 @@
 # The guest's programs: one from each file in utilities/, and one from each other folder.
 USERLAND_FOLDERS := $(filter-out userland/utilities/,$(sort $(dir $(wildcard userland/*/*.c))))
+GUEST_DECODER := $(GUEST_OBJ)/user/decoder.a
 
 $(foreach source,$(wildcard userland/utilities/*.c), \
 	$(call guest_program,$(GUEST_IMAGE)/bin/$(basename $(notdir $(source))),$(source)))
 $(foreach folder,$(USERLAND_FOLDERS), \
 	$(call guest_program,$(GUEST_IMAGE)/bin/$(folder:userland/%/=%),$(wildcard $(folder)*.c)))
+
+$(GUEST_IMAGE)/bin/profile: $(GUEST_DECODER)
+
+$(GUEST_DECODER): $(patsubst %,$(GUEST_OBJ)/user/%.o,$(wildcard kernel/sonde/read/*.c))
+	rm -f $@
+	$(GUEST_AR) rcsD $@ $^
 
 $(call tidy,userland,$(wildcard userland/*/*.c),$(USER_TIDY_FLAGS))

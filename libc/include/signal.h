@@ -32,6 +32,7 @@
 #define SIG_UNBLOCK 1
 #define SIG_SETMASK 2
 
+#define SA_NOCLDSTOP 1
 #define SA_RESTART 0x10000000
 #define SA_NODEFER 0x40000000
 
