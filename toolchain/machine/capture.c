@@ -4,7 +4,7 @@
 #include "base/file.h"
 #include "encode.h"
 #include "machine/system.h"
-#include "read/sonde_read.h"
+#include "read/chunks.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -108,58 +108,68 @@ static void add_chunk(struct capture *capture, struct sonde_chunk_header header,
     size_t start = chunks->count + HEADER_SIZE;
     sonde_buffer_append(chunks, &header, HEADER_SIZE);
     sonde_buffer_append(chunks, payload, header.length);
-    if (header.version == SONDE_FORMAT_VERSION) {
-        if (header.kind == SONDE_CHUNK_DESCRIPTION)
-            amend_description(capture, start);
-        if (capture->counts_instructions)
-            header.clock = SONDE_CLOCK_INSTRUCTIONS;
-        if (header.seal == SONDE_OPEN)
-            header.seal = SONDE_RESCUED;
-        header.length = chunks->count - start;
-        header.checksum = sonde_chunk_checksum(&header, header.seal, chunks->items + start);
-        memcpy(chunks->items + start - HEADER_SIZE, &header, HEADER_SIZE);
-    }
+    if (header.kind == SONDE_CHUNK_DESCRIPTION)
+        amend_description(capture, start);
+    if (capture->counts_instructions)
+        header.clock = SONDE_CLOCK_INSTRUCTIONS;
+    if (header.seal == SONDE_OPEN)
+        header.seal = SONDE_RESCUED;
+    header.length = chunks->count - start;
+    header.checksum = sonde_chunk_checksum(&header, header.seal, chunks->items + start);
+    memcpy(chunks->items + start - HEADER_SIZE, &header, HEADER_SIZE);
     if (chunks->count >= SONDE_MAX_CHUNK_SIZE)
         flush(capture);
 }
 
-/* Returns where it stopped. With `waits`, that is at the first chunk that may yet become whole. */
-static size_t add_chunks(struct capture *capture, const uint8_t *bytes, size_t size,
-                         size_t available, bool waits)
+/* Adds the chunks that start in the first `size` bytes, and returns where the search stopped. */
+static size_t add_chunks(struct capture *capture, const uint8_t *bytes, size_t size, size_t beyond)
 {
-    static const uint32_t magic[] = {SONDE_MAGIC_LOW, SONDE_MAGIC_HIGH};
-    size_t at = 0, end = SONDE_MIN(available, size + sizeof magic - 1);
-    const uint8_t *found;
-    while (at < size && (found = sonde_find_bytes(bytes + at, end - at, magic, sizeof magic))) {
-        struct sonde_chunk_header header;
-        at = found - bytes;
-        enum sonde_chunk_verdict verdict = SONDE_CHUNK_IS_ABSENT;
-        if (waits && (verdict == SONDE_CHUNK_IS_CUT || available - at < HEADER_SIZE))
-            return at;
-        bool is_sound = verdict == SONDE_CHUNK_IS_GOOD || verdict == SONDE_CHUNK_IS_NEWER;
-        if (is_sound)
-            add_chunk(capture, header, found + HEADER_SIZE);
-        /* An open chunk's length is unverified, so it must not hide what follows. */
-        at += is_sound && header.seal != SONDE_OPEN ? HEADER_SIZE + header.length : sizeof magic;
+    struct sonde_chunk_search search = {.bytes = bytes, .size = size + beyond, .pause_at = size};
+    while (size > 0 && sonde_next_chunk(&search))
+        add_chunk(capture, search.header, search.chunk + HEADER_SIZE);
+    if (search.is_newer_certain && !capture->has_failed) {
+        sonde_fail(&capture->failure, "the recording has format version %u; this sonde reads %u",
+                   search.newer_version, SONDE_FORMAT_VERSION);
+        capture->has_failed = true;
     }
-    return SONDE_MAX(at, size - SONDE_MIN(size, sizeof magic - 1));
+    return search.position;
 }
 
 void capture_search(struct capture *capture, const uint8_t *bytes, size_t size, size_t beyond)
 {
-    add_chunks(capture, bytes, size, size + beyond, false);
+    add_chunks(capture, bytes, size, beyond);
     flush(capture);
 }
 
+/* The last bytes are not searched yet, since a chunk that starts there may be unfinished. Chunks
+ * that simply follow one another need no search, and so go out at once. */
 void capture_stream(struct capture *capture, const void *bytes, size_t size)
 {
     struct sonde_buffer *arriving = &capture->arriving;
+    struct sonde_chunk_header header;
     sonde_buffer_append(arriving, bytes, size);
-    size_t used = add_chunks(capture, arriving->items, arriving->count, arriving->count, true);
+    size_t last = SONDE_MIN(arriving->count, SONDE_MAX_CHUNK_SIZE);
+    size_t used = add_chunks(capture, arriving->items, arriving->count - last, last);
+    while (used < arriving->count &&
+           sonde_check_chunk(arriving->items + used, arriving->count - used, &header) ==
+               SONDE_CHUNK_IS_GOOD) {
+        add_chunk(capture, header, arriving->items + used + HEADER_SIZE);
+        used += HEADER_SIZE + header.length;
+    }
     arriving->count -= used;
     if (used > 0)
         memmove(arriving->items, arriving->items + used, arriving->count);
     flush(capture);
+}
+
+void capture_log(struct capture *capture, const void *text, size_t size)
+{
+    struct sonde_log log = {0};
+    if (size > 0)
+        sonde_log_read(&log, text, size, false);
+    capture_search(capture, log.chunks.items, log.chunks.count, 0);
+    capture->damaged_lines += log.damaged_lines;
+    sonde_log_free(&log);
 }
 
 void capture_end_stream(struct capture *capture)

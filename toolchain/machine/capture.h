@@ -18,7 +18,7 @@ struct capture {
     bool counts_instructions;      /* so chunks are to say, whatever their kernel believed */
     struct sonde_buffer kernel_id; /* for descriptions that have none */
 
-    uint64_t chunk_count, recording;
+    uint64_t chunk_count, recording, damaged_lines;
     bool has_stopped; /* the last description has a stop time */
     struct sonde_map seen;
     struct sonde_buffer arriving, unwritten;

@@ -121,9 +121,3 @@ int run_machine(struct staging *staging, struct capture *capture)
     outcome_end();
     return machine_outcome.status;
 }
-
-int print_run_failure(const struct sonde_error *error)
-{
-    print_failure(error);
-    return STATUS_SONDE_FAILED;
-}

@@ -2,8 +2,10 @@
 #ifndef SONDE_MACHINE_OPTIONS_H
 #define SONDE_MACHINE_OPTIONS_H
 
+#include "machine/guest/programs.h"
 #include "machine/guest/session.h"
 #include "sonde/command.h"
+#include "sonde/recording_output.h"
 
 extern const struct option_group machine_options;
 /* What they gathered. A command may change these before it runs its job. */
@@ -17,7 +19,5 @@ const char *reference_only_option(void);
 bool stage_machine(struct staging *staging, struct sonde_error *error);
 /* Returns the exit status. */
 int run_machine(struct staging *staging, struct capture *capture);
-/* Says why, and returns STATUS_SONDE_FAILED. */
-int print_run_failure(const struct sonde_error *error);
 
 #endif

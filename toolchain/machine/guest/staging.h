@@ -6,6 +6,11 @@
 #include "machine/guest/archive.h"
 #include "machine/guest/board.h"
 
+enum {
+    ALL_MAY_READ = 0444,
+    ALL_MAY_RUN = 0555,
+};
+
 struct staging {
     const struct board *board;
     const char *image;
@@ -20,15 +25,19 @@ struct staging {
 /* `sonde` is argv[0]. Close it also after a failure. */
 bool staging_open(struct staging *staging, const struct board *board, const char *sonde,
                   struct sonde_error *error);
-/* Puts a program on the guest's PATH, and any other file or a folder in its working directory. */
-bool staging_add(struct staging *staging, const char *path, struct sonde_error *error);
-/* Brings a program, as a shell would name it, and makes it the job's next argument. */
-bool staging_add_command(struct staging *staging, const char *name, struct sonde_error *error);
+/* An ELF file brings its loader and libraries. `permissions` are added to the file's own. */
+bool staging_copy_file(struct staging *staging, const char *source, const char *target,
+                       unsigned permissions, struct sonde_error *error);
+/* A file, or a folder with all that is in it. `depth` starts at 0. */
+bool staging_copy_tree(struct staging *staging, const char *source, const char *target, int depth,
+                       struct sonde_error *error);
 /* `kind` is one of the protocol's JOB_ letters. */
 void staging_job_line(struct staging *staging, char kind, const char *text);
 bool staging_finish(struct staging *staging, struct sonde_error *error);
 /* Keeps the kernel and every binary by build ID, so that recordings outlast a rebuild. */
 bool staging_keep_binaries(const struct staging *staging, struct sonde_error *error);
 void staging_close(struct staging *staging);
+
+void add_to_set(struct sonde_interner *set, const char *text);
 
 #endif

@@ -1,0 +1,45 @@
+/* A client of the gdb remote protocol. */
+#ifndef MACHINE_FOREIGN_GDB_H
+#define MACHINE_FOREIGN_GDB_H
+
+#include "base/bytes.h"
+
+enum {
+    GDB_LONGEST_PACKET = 64 * 1024
+};
+
+enum gdb_verdict {
+    GDB_HAS_PACKET,
+    GDB_NEEDS_MORE,
+    GDB_IS_GARBLED,
+};
+
+/* Takes the first packet off the input, if it is whole, and puts its expanded text in `packet`. */
+enum gdb_verdict gdb_parse_packet(struct sonde_bytes *input, struct sonde_buffer *packet);
+/* Appends the bytes that a reply spells in hex; unavailable ones ("xx") are 0. */
+bool gdb_parse_hex(const char *text, struct sonde_buffer *bytes);
+
+struct gdb {
+    int socket;
+    struct sonde_buffer received, packet;
+    bool owes_acknowledgement;
+};
+
+enum gdb_stop {
+    GDB_INTERRUPTED,
+    GDB_STOPPED_ITSELF, /* it shut down or panicked, and can still be looked at */
+    GDB_GONE,
+};
+
+/* Sends a command to the stopped target. The reply lasts until the next; NULL on failure. */
+const char *gdb_ask(struct gdb *gdb, struct sonde_error *error, const char *format, ...)
+    SONDE_PRINTF(3, 4);
+/* Runs a command in QEMU's monitor. True if that took it without a word. */
+bool gdb_monitor(struct gdb *gdb, const char *command);
+/* Appends up to `size` bytes, as far as the memory can be read. */
+void gdb_read_memory(struct gdb *gdb, uint64_t address, size_t size, struct sonde_buffer *bytes);
+/* Lets the target run for so long, and stops it again. */
+enum gdb_stop gdb_run_for(struct gdb *gdb, uint64_t nanoseconds);
+void gdb_close(struct gdb *gdb);
+
+#endif

@@ -1,0 +1,197 @@
+/* Speaks QMP: one JSON object to a line, with events among the answers. */
+#include "machine/foreign/qmp.h"
+
+#include "machine/system.h"
+#include "read/json.h"
+
+#include <stdio.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define DUMP_NAME "sonde-dump"
+
+enum {
+    LONGEST_MESSAGE = 1 << 20,
+    MOST_EVENTS = 10000, /* before an answer */
+};
+
+static void read_text(struct sonde_json *json, char *text, size_t capacity)
+{
+    if (sonde_json_string(json))
+        snprintf(text, capacity, "%.*s", (int)SONDE_MIN(json->size, capacity), json->text);
+}
+
+static void read_details(struct sonde_json *json, struct qmp_message *message)
+{
+    if (sonde_json_peek(json) != SONDE_JSON_OBJECT) {
+        sonde_json_skip(json);
+        return;
+    }
+    for (sonde_json_enter(json, '{'); sonde_json_member(json);) {
+        if (sonde_json_is(json, "icount"))
+            message->instructions = sonde_json_integer(json);
+        else if (sonde_json_is(json, "desc"))
+            read_text(json, message->description, sizeof message->description);
+        else if (sonde_json_is(json, "status") && sonde_json_peek(json) == SONDE_JSON_STRING)
+            read_text(json, message->status, sizeof message->status);
+        else if (sonde_json_is(json, "reason") && sonde_json_peek(json) == SONDE_JSON_STRING)
+            read_text(json, message->reason, sizeof message->reason);
+        else
+            sonde_json_skip(json);
+    }
+}
+
+bool qmp_parse(const char *text, size_t size, struct qmp_message *message,
+               struct sonde_error *error)
+{
+    static const char *const keys[] = {[QMP_GREETING] = "QMP",
+                                       [QMP_RESULT] = "return",
+                                       [QMP_ERROR] = "error",
+                                       [QMP_EVENT] = "event"};
+    struct sonde_json json;
+    *message = (struct qmp_message){0};
+    sonde_json_open(&json, text, size);
+    for (sonde_json_enter(&json, '{'); sonde_json_member(&json);) {
+        for (enum qmp_kind kind = QMP_GREETING; kind <= QMP_EVENT; kind++)
+            if (sonde_json_is(&json, keys[kind]))
+                message->kind = kind;
+        read_details(&json, message);
+    }
+    bool is_valid = !json.failed && message->kind;
+    sonde_json_close(&json);
+    return is_valid || sonde_fail(error, "it does not speak QMP; start QEMU with -qmp, and without "
+                                         "pretty-printing");
+}
+
+static bool receive(struct qmp *qmp, struct qmp_message *message, struct sonde_error *error)
+{
+    struct sonde_buffer *received = &qmp->received;
+    const uint8_t *end;
+    while (!received->count || !(end = memchr(received->items, '\n', received->count))) {
+        if (received->count > LONGEST_MESSAGE)
+            return sonde_fail(error, "its message is longer than %d bytes", LONGEST_MESSAGE);
+        if (!host_receive(qmp->socket, received, error))
+            return false;
+    }
+    size_t size = end + 1 - received->items;
+    bool parsed = qmp_parse((const char *)received->items, size, message, error);
+    received->count -= size;
+    memmove(received->items, received->items + size, received->count);
+    return parsed;
+}
+
+static bool receive_result(struct qmp *qmp, struct qmp_message *result, struct sonde_error *error)
+{
+    for (int i = 0; i < MOST_EVENTS; i++) {
+        if (!receive(qmp, result, error))
+            return false;
+        if (result->kind == QMP_ERROR)
+            return sonde_fail(error, "it refused: %s", result->description);
+        if (result->kind == QMP_RESULT)
+            return true;
+        if (result->reason[0])
+            qmp->last_event = *result;
+    }
+    return sonde_fail(error, "it sends events and no answer");
+}
+
+/* `descriptor`, unless it is -1, travels with the text. */
+static bool send_text(int socket, char *text, int descriptor)
+{
+    union {
+        struct cmsghdr header;
+        char space[sizeof(struct cmsghdr) + 2 * sizeof(long)];
+    } control = {0};
+    struct iovec content = {text, strlen(text)};
+    struct msghdr message = {.msg_iov = &content, .msg_iovlen = 1};
+    if (descriptor >= 0) {
+        unsigned char *data = CMSG_DATA(&control.header);
+        memcpy(data, &descriptor, sizeof descriptor);
+        message.msg_control = &control;
+        message.msg_controllen = data + sizeof descriptor - (unsigned char *)&control;
+        control.header.cmsg_len = message.msg_controllen;
+        control.header.cmsg_level = SOL_SOCKET;
+        control.header.cmsg_type = SCM_RIGHTS;
+    }
+    return sendmsg(socket, &message, 0) == (ssize_t)content.iov_len;
+}
+
+static bool execute(struct qmp *qmp, const char *command, const char *arguments, int descriptor,
+                    struct qmp_message *result, struct sonde_error *error)
+{
+    char *text = sonde_format("{\"execute\":\"%s\",\"arguments\":{%s}}\n", command, arguments);
+    bool sent = send_text(qmp->socket, text, descriptor);
+    free(text);
+    return sent ? receive_result(qmp, result, error)
+                : sonde_fail(error, "it closed the connection");
+}
+
+bool qmp_ask(struct qmp *qmp, const char *command, struct qmp_message *result,
+             struct sonde_error *error)
+{
+    return execute(qmp, command, "", -1, result, error);
+}
+
+bool qmp_open(struct qmp *qmp, int socket, struct sonde_error *error)
+{
+    struct qmp_message message;
+    *qmp = (struct qmp){.socket = socket};
+    return receive(qmp, &message, error) && qmp_ask(qmp, "qmp_capabilities", &message, error);
+}
+
+void qmp_close(struct qmp *qmp)
+{
+    host_close(&qmp->socket);
+    sonde_buffer_free(&qmp->received);
+}
+
+static bool start_dump(struct qmp *qmp, int pipe, struct sonde_error *error)
+{
+    struct qmp_message result;
+    /* A TCP socket cannot carry a descriptor, but a QEMU on this host can open ours. */
+    bool is_passed = execute(qmp, "getfd", "\"fdname\":\"" DUMP_NAME "\"", pipe, &result, NULL);
+    char *place = is_passed ? sonde_format("fd:" DUMP_NAME)
+                            : sonde_format("file:/proc/%d/fd/%d", (int)getpid(), pipe);
+    char *arguments = sonde_format("\"paging\":false,\"detach\":true,\"protocol\":\"%s\"", place);
+    bool started = execute(qmp, "dump-guest-memory", arguments, -1, &result, error);
+    free(arguments);
+    free(place);
+    return started;
+}
+
+/* The dump passes through a pipe, so that a large guest needs no room on a disk. */
+bool qmp_search_memory(struct qmp *qmp, struct capture *capture, struct sonde_error *error)
+{
+    int pipe[2];
+    if (!host_pipe(pipe, error))
+        return false;
+    bool started = start_dump(qmp, pipe[1], error);
+    host_close(&pipe[1]);
+    struct sonde_buffer memory = {0};
+    for (; started && host_receive(pipe[0], &memory, NULL); memory.count = 0)
+        capture_stream(capture, memory.items, memory.count);
+    capture_end_stream(capture);
+    sonde_buffer_free(&memory);
+    host_close(&pipe[0]);
+    struct qmp_message dump;
+    return started && qmp_ask(qmp, "query-dump", &dump, error) &&
+           (strcmp(dump.status, "failed") != 0 || sonde_fail(error, "its memory dump failed"));
+}
+
+bool qmp_search_guest(const char *address, struct capture *capture, struct sonde_error *error)
+{
+    struct qmp qmp;
+    int socket = host_connect(address, error);
+    if (socket < 0)
+        return false;
+    bool searched = qmp_open(&qmp, socket, error) && qmp_search_memory(&qmp, capture, error);
+    qmp_close(&qmp);
+    return searched || sonde_fail_within(error, "QEMU at %s", address);
+}
+
+bool qmp_is_socket(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISSOCK(status.st_mode);
+}

@@ -1,0 +1,42 @@
+/* A client of QEMU's machine protocol. */
+#ifndef MACHINE_FOREIGN_QMP_H
+#define MACHINE_FOREIGN_QMP_H
+
+#include "machine/capture.h"
+
+enum qmp_kind {
+    QMP_GREETING = 1,
+    QMP_RESULT,
+    QMP_ERROR,
+    QMP_EVENT,
+};
+
+/* The members that sonde uses, from whichever message has them. Texts are cut to fit. */
+struct qmp_message {
+    enum qmp_kind kind;
+    char status[32], reason[32], description[256];
+    uint64_t instructions;
+};
+
+bool qmp_parse(const char *text, size_t size, struct qmp_message *message,
+               struct sonde_error *error);
+
+struct qmp {
+    int socket;
+    struct sonde_buffer received;
+    struct qmp_message last_event; /* that gave a reason */
+};
+
+/* Takes the socket over. Close it also after a failure. */
+bool qmp_open(struct qmp *qmp, int socket, struct sonde_error *error);
+void qmp_close(struct qmp *qmp);
+/* Runs a command that has no arguments. */
+bool qmp_ask(struct qmp *qmp, const char *command, struct qmp_message *result,
+             struct sonde_error *error);
+/* Adds the chunks that lie in the guest's memory. The guest is paused meanwhile. */
+bool qmp_search_memory(struct qmp *qmp, struct capture *capture, struct sonde_error *error);
+/* The same, on a connection of its own. */
+bool qmp_search_guest(const char *address, struct capture *capture, struct sonde_error *error);
+bool qmp_is_socket(const char *path);
+
+#endif

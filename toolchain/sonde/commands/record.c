@@ -1,0 +1,146 @@
+/* sonde record: runs a program in the reference kernel, or someone's own kernel, and records it. */
+#include "../../../kernel/host/protocol.h"
+#include "machine/foreign/collector.h"
+#include "sonde/machine_options.h"
+#include "sonde/recording_options.h"
+
+#include <signal.h>
+
+enum {
+    LAST_SIGNAL = 31
+};
+
+static const char *output_path, *kernel_path;
+
+static void add_arguments(struct staging *staging, const char *const *words, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        staging_job_line(staging, JOB_ARGUMENT, words[i]);
+}
+
+static bool stage_job(struct staging *staging, int count, char **command, struct sonde_error *error)
+{
+    static const char *const recorder[] = {
+        "/bin/profile", "-o", "/dev/host/recording", "--format", "sonde", "--quiet",
+    };
+    add_arguments(staging, recorder, SONDE_COUNT(recorder));
+    add_arguments(staging, profile_arguments.items, profile_arguments.count);
+    staging_job_line(staging, JOB_ARGUMENT, "--");
+    if (!staging_add_command(staging, command[0], error))
+        return false;
+    add_arguments(staging, (const char *const *)command + 1, count - 1);
+    return true;
+}
+
+static int record_program(int count, char **command, struct capture *capture)
+{
+    struct staging staging;
+    struct sonde_error error;
+    capture->keeps_one_recording = true;
+    bool is_staged = stage_machine(&staging, &error) && stage_job(&staging, count, command, &error);
+    int status = is_staged ? run_machine(&staging, capture) : print_run_failure(&error);
+    staging_close(&staging);
+    int signal = status - STATUS_SIGNALLED;
+    if (signal > 0 && signal <= LAST_SIGNAL && signal != SIGPIPE && !machine_outcome.was_cut_short)
+        print_note("%s ended with status %d, as by signal %d (%s)", command[0], status, signal,
+                   strsignal(signal));
+    return status;
+}
+
+static int record_kernel(char **command, struct capture *capture)
+{
+    struct sonde_error error;
+    if (!label_capture(capture, kernel_path, &error))
+        return print_run_failure(&error);
+    outcome_begin(&machine_outcome);
+    collector_run(command, machine_settings.uses_wall_clock, capture, &machine_outcome);
+    outcome_end();
+    if (capture->chunk_count == 0)
+        print_note("no recording was in the serial log or in memory; a kernel without a port of "
+                   "Sonde can be sampled with `sonde attach`");
+    return machine_outcome.status;
+}
+
+static int conclude(struct capture *capture, int status)
+{
+    if (capture->size > 0)
+        return finish_capture(capture) ? status : STATUS_SONDE_FAILED;
+    if (status != STATUS_SONDE_FAILED)
+        print_note("nothing was recorded");
+    return machine_outcome.was_cut_short ? status : STATUS_SONDE_FAILED;
+}
+
+static int run(int count, char **operands)
+{
+    if (output_path && strcmp(output_path, "-") == 0)
+        return print_usage_error("-o needs a file: standard output is the program's");
+    const char *misplaced =
+        profile_arguments.count ? profile_arguments.items[0] : reference_only_option();
+    if (kernel_path && misplaced)
+        return print_usage_error("%s is for the reference kernel; with --elf, the QEMU command "
+                                 "describes the machine and the kernel chooses what it records",
+                                 misplaced);
+    if (!kernel_path && strstr(operands[0], "qemu-system-"))
+        return print_usage_error("to record your own kernel, name it with --elf");
+
+    struct capture capture;
+    struct sonde_error error;
+    int status;
+    if (!open_capture(&capture, output_path, kernel_path ? kernel_path : operands[0], &error))
+        status = print_run_failure(&error);
+    else if (kernel_path)
+        status = conclude(&capture, record_kernel(operands, &capture));
+    else
+        status = conclude(&capture, record_program(count, operands, &capture));
+    capture_close(&capture);
+    return status;
+}
+
+static const struct option_group options = {
+    "Options",
+    (const struct option[]){
+        {"output", 'o', "FILE", "JSON if it ends in .json or .profile (default PROGRAM.sonde)",
+         option_text, &output_path, NULL},
+        {"elf", 0, "KERNEL", "record your own kernel, which the QEMU command boots", option_text,
+         &kernel_path, NULL},
+        {0},
+    },
+};
+
+const struct command command_record = {
+    .name = "record",
+    .summary = "run a program or your own kernel in QEMU, and record it",
+    .usage = "[OPTION]... -- PROGRAM [ARG]...\n"
+             "--elf KERNEL [-o FILE] [--timeout SECONDS] [--realtime] -- qemu-system-CPU [ARG]...",
+    .description =
+        "Boots the reference kernel, copies PROGRAM in with its loader and libraries, and runs it "
+        "under `profile`. The program's standard input, output and error are this command's. With "
+        "one CPU the guest runs on the instruction clock, so the same command gives the same "
+        "recording, byte for byte.\n"
+        "Ctrl-C and --timeout end the run with a whole recording. If the kernel panics, hangs or "
+        "resets, the last events are taken from its memory.\n"
+        "With --elf it runs your own QEMU command on the instruction clock, until the kernel "
+        "exits, "
+        "halts, panics or resets. It collects what that kernel's port has recorded, from the "
+        "serial "
+        "log and from memory.\n"
+        "The exit status is the program's, 128+N for signal N, 124 on a timeout, and 125 if sonde "
+        "or the guest's kernel failed.",
+    .groups =
+        (const struct option_group *const[]){&options, &recording_options, &machine_options, NULL},
+    .examples =
+        (const struct example[]){
+            {"sonde record -o app.sonde -- ./app args", "Samples app 1,000 times a second."},
+            {"sonde record -t sample,syscall --add input.txt -- ./app input.txt",
+             "Also records every syscall, and brings a file along."},
+            {"sonde record --unwind dwarf -- sqlite3 :memory: 'select 1'",
+             "Gives whole stacks for a program built without frame pointers."},
+            {"sonde record --elf kernel.elf -- qemu-system-i386 -kernel kernel.elf",
+             "Runs a kernel that has a port of Sonde, and writes kernel.sonde."},
+            {0},
+        },
+    .least_operands = 1,
+    .most_operands = ANY_NUMBER,
+    .runs_program = true,
+    .run = run,
+};

@@ -1,0 +1,94 @@
+/* Checks what can be checked before a boot. To pass on another option, add a row to the table. */
+#include "sonde/recording_options.h"
+
+#include "base/text.h"
+#include "calls.h"
+
+#include <inttypes.h>
+
+struct text_list profile_arguments;
+
+struct range {
+    uint64_t least, most;
+};
+
+static bool pass_on(const struct option *option, const char *text, struct sonde_error *error)
+{
+    if (option->choices && find_choice(option->choices, text, error) < 0)
+        return false;
+    SONDE_APPEND(profile_arguments, option->letter ? sonde_format("-%c", option->letter)
+                                                   : sonde_format("--%s", option->name));
+    if (text)
+        SONDE_APPEND(profile_arguments, text);
+    return true;
+}
+
+static bool pass_within(const struct option *option, uint64_t value, struct sonde_error *error)
+{
+    const struct range *range = option->target;
+    if (value < range->least || value > range->most)
+        return sonde_fail(error, "%" PRIu64 " is not from %" PRIu64 " to %" PRIu64, value,
+                          range->least, range->most);
+    return pass_on(option, sonde_format("%" PRIu64, value), error);
+}
+
+static bool pass_number(const struct option *option, const char *text, struct sonde_error *error)
+{
+    uint64_t value;
+    return option_number(&(struct option){.target = &value}, text, error) &&
+           pass_within(option, value, error);
+}
+
+static bool pass_size(const struct option *option, const char *text, struct sonde_error *error)
+{
+    uint64_t value;
+    return option_size(&(struct option){.target = &value}, text, error) &&
+           pass_within(option, value, error);
+}
+
+static bool pass_unwinding(const struct option *option, const char *text, struct sonde_error *error)
+{
+    struct option any_text = *option;
+    any_text.choices = NULL;
+    return pass_on(strncmp(text, "dwarf,", strlen("dwarf,")) == 0 ? &any_text : option, text, error);
+}
+
+static bool is_event_type(const char *name, struct sonde_error *error)
+{
+    const char *names[SONDE_EVENT_TYPES + 2] = {"all"};
+    memcpy(names + 1, sonde_type_names, SONDE_EVENT_TYPES * sizeof *names);
+    return find_choice(names, name, error) >= 0 ||
+           sonde_fail_within(error, "Unknown event type '%s' specified", name);
+}
+
+static bool pass_types(const struct option *option, const char *text, struct sonde_error *error)
+{
+    bool is_valid = true;
+    for (const char *rest = text; is_valid && rest <= text + strlen(text);
+         rest += strcspn(rest, ",") + 1) {
+        char *name = sonde_duplicate(rest, strcspn(rest, ","));
+        is_valid = is_event_type(name, error);
+        free(name);
+    }
+    return is_valid && pass_on(&(struct option){.letter = option->letter}, text, error);
+}
+
+const struct option_group recording_options = {
+    "What to record",
+    (const struct option[]){
+        {"type", 't', "TYPE", "an event type, a list such as sample,syscall, or all; repeatable",
+         pass_types, NULL, sonde_type_names},
+        {"frequency", 'F', "HZ", "samples a second, 1 to 100000 (default 1000)", pass_number,
+         &(struct range){1, SONDE_MAX_RATE_HZ}, NULL},
+        {"all", 'a', NULL, "the whole system, idle time included", pass_on, NULL, NULL},
+        {"buffer", 0, "SIZE", "the buffer in the guest, 16K to 1G (default 4M)", pass_size,
+         &(struct range){SONDE_MIN_BUFFER_SIZE, SONDE_MAX_BUFFER_SIZE}, NULL},
+        {"depth", 0, "N", "frames in a stack, 0 to 1024 (default 128)", pass_number,
+         &(struct range){0, SONDE_MAX_DEPTH}, NULL},
+        {"mode", 0, "MODE", "stream (the default), fill (stop when full) or ring (keep the newest)",
+         pass_on, NULL, (const char *const[]){"stream", "fill", "ring", NULL}},
+        {"unwind", 0, "METHOD", "fp (frame pointers, the default), or dwarf[,SIZE] to copy the stack", pass_unwinding, NULL, (const char *const[]){"fp", "dwarf", NULL}},
+        {"no-children", 0, NULL, "leave out the program's children", pass_on, NULL, NULL},
+        {0},
+    },
+};

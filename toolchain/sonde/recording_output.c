@@ -1,0 +1,115 @@
+/* Names a recording, and tells the user what it holds. */
+#include "sonde/recording_output.h"
+
+#include "machine/foreign/gdb.h"
+#include "machine/outcome.h"
+#include "machine/terminal.h"
+#include "sonde/command.h"
+#include "symbols/cache.h"
+#include "symbols/elf.h"
+
+#include <inttypes.h>
+#include <sys/stat.h>
+
+static char *name_for(const char *subject)
+{
+    const char *name = strrchr(subject, '/') ? strrchr(subject, '/') + 1 : subject;
+    const char *extension = strrchr(name, '.');
+    size_t length =
+        extension && !strcmp(extension, ".elf") ? (size_t)(extension - name) : strlen(name);
+    return sonde_format("%.*s.sonde", (int)length, name);
+}
+
+static bool is_same_file(const char *first, const char *second)
+{
+    struct stat a, b;
+    return stat(first, &a) == 0 && stat(second, &b) == 0 && a.st_dev == b.st_dev &&
+           a.st_ino == b.st_ino;
+}
+
+bool open_capture(struct capture *capture, const char *path, const char *subject,
+                  struct sonde_error *error)
+{
+    char *name = name_for(subject);
+    bool opened = capture_open(capture, path ? path : name, error) &&
+                  (!is_same_file(capture->path, subject) ||
+                   sonde_fail(error, "the recording would overwrite %s", subject));
+    free(name);
+    return opened;
+}
+
+bool label_capture(struct capture *capture, const char *kernel_path, struct sonde_error *error)
+{
+    struct sonde_elf elf;
+    char identity[SONDE_BUILD_ID_TEXT_SIZE];
+    if (!sonde_elf_open(&elf, kernel_path, error))
+        return false;
+    sonde_elf_identity(&elf, identity);
+    sonde_elf_close(&elf);
+    if (strlen(identity) / 2 <= SONDE_MAX_BUILD_ID)
+        gdb_parse_hex(identity, &capture->kernel_id);
+    if (!sonde_cache_store(kernel_path, error))
+        print_warning("%s", error->message);
+    return true;
+}
+
+static void put_count(struct sonde_output *line, uint64_t count, const char *thing)
+{
+    sonde_put_format(line, "%" PRIu64 " %s%s", count, thing, count == 1 ? "" : "s");
+}
+
+static void put_losses(struct sonde_output *line, const struct sonde_facts *facts)
+{
+    sonde_put_format(line, ", %" PRIu64 " lost", facts->total_lost);
+    const char *separator = " (";
+    for (int type = 0; type < SONDE_TYPE_COUNT; type++) {
+        if (facts->lost[type] == 0)
+            continue;
+        sonde_put_format(line, "%s%s %" PRIu64, separator, sonde_type_names[type],
+                         facts->lost[type]);
+        separator = ", ";
+    }
+    if (separator[0] == ',')
+        sonde_put_char(line, ')');
+}
+
+static void print_summary(const struct capture *capture, const struct sonde_facts *facts)
+{
+    struct sonde_output line;
+    struct stat status;
+    bool is_file = stat(capture->path, &status) == 0 && S_ISREG(status.st_mode);
+    sonde_output_to_memory(&line);
+    put_count(&line, facts->events[SONDE_TYPE_SAMPLE], "sample");
+    sonde_put(&line, ", ");
+    put_count(&line, facts->total_events - facts->events[SONDE_TYPE_SAMPLE], "other event");
+    put_losses(&line, facts);
+    print_note("wrote %s (%s): %s", capture->path,
+               size_in_words(is_file ? (uint64_t)status.st_size : capture->size),
+               sonde_buffer_text(&line.buffer));
+    sonde_output_discard(&line);
+    if (capture->damaged_lines > 0)
+        print_warning("%" PRIu64 " of the log's lines were damaged", capture->damaged_lines);
+    if (facts->recording_count > 1)
+        print_note("that is the last of its %u recordings; `--recording N` reads another",
+                   facts->recording_count);
+}
+
+bool finish_capture(struct capture *capture)
+{
+    struct sonde_error error;
+    struct sonde_profile *profile = capture_read(capture, NULL, &error);
+    bool saved = profile && capture_save(capture, profile, &error);
+    if (saved)
+        print_summary(capture, sonde_profile_facts(profile));
+    else
+        print_failure(&error);
+    if (profile)
+        sonde_profile_close(profile);
+    return saved && !capture->has_failed;
+}
+
+int print_run_failure(const struct sonde_error *error)
+{
+    print_failure(error);
+    return STATUS_SONDE_FAILED;
+}
