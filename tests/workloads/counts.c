@@ -5,6 +5,7 @@
  *   syscalls     getppid
  *   faults       the first write to a fresh page
  *   switches     a sleep, so a switch for being blocked
+ *   waits        a wait on a futex, which blocks exactly once even on the wall clock
  *   allocations  malloc of 48 bytes, and its free
  *   reads        read of 16 bytes from /dev/zero
  *   signposts    the instant "tick", whose value counts up from 0 in each thread
@@ -15,7 +16,9 @@
 #include <fcntl.h>
 #include <profiling.h>
 #include <pthread.h>
+#include <sched.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -48,6 +51,35 @@ DISTINCT void cause_switches(long count)
 {
     while (count-- > 0)
         usleep(1000);
+}
+
+enum {
+    FUTEX_WAIT,
+    FUTEX_WAKE
+};
+
+struct waits {
+    int futex;
+    long count;
+};
+
+DISTINCT void *cause_waits(void *argument)
+{
+    struct waits *waits = argument;
+    for (long i = 0; i < waits->count; i++)
+        syscall(SYS_futex, &waits->futex, FUTEX_WAIT, 0, NULL);
+    return NULL;
+}
+
+/* A wake counts only if it found the other thread asleep. */
+static void wake_a_waiter(long count)
+{
+    struct waits waits = {0, count};
+    pthread_t waiter;
+    REQUIRE(pthread_create(&waiter, NULL, cause_waits, &waits) == 0);
+    for (long woken = 0; woken < count; sched_yield())
+        woken += syscall(SYS_futex, &waits.futex, FUTEX_WAKE, 1);
+    pthread_join(waiter, NULL);
 }
 
 DISTINCT void cause_allocations(long count)
@@ -101,6 +133,7 @@ static const struct kind {
     {"switches", cause_switches}, {"allocations", cause_allocations},
     {"reads", cause_reads},       {"signposts", cause_signposts},
     {"spans", cause_spans},       {"processes", cause_processes},
+    {"waits", wake_a_waiter},
 };
 
 static char **requests;

@@ -9,7 +9,7 @@ DISTINCT void before_the_crash(void)
 DISTINCT void write_to_nowhere(void)
 {
     static int *volatile nowhere;
-    *nowhere = 1;
+    *nowhere = 1; // NOLINT(clang-analyzer-core.NullDereference): the point of it
 }
 
 int main(void)

@@ -77,8 +77,6 @@ builtin *find_builtin(const char *name)
         {":", run_nothing},     {"cd", run_cd},   {"exit", run_exit},
         {"export", run_export}, {"pwd", run_pwd}, {"wait", run_wait},
     };
-    if (!name)
-        return run_nothing;
     for (size_t i = 0; i < sizeof builtins / sizeof *builtins; i++)
         if (strcmp(builtins[i].name, name) == 0)
             return builtins[i].run;

@@ -63,7 +63,9 @@ static int run_builtin(const struct node *command, builtin *function, char **arg
 static int run_command(const struct node *command, bool last)
 {
     char **arguments = expand_words(&command->words).items;
-    builtin *function = find_builtin(arguments ? arguments[0] : NULL);
+    if (!arguments)
+        return run_builtin(command, find_builtin(":"), NULL);
+    builtin *function = find_builtin(arguments[0]);
     if (function)
         return run_builtin(command, function, arguments);
     pid_t pid = last ? 0 : start_child();
