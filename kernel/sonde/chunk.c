@@ -1,0 +1,87 @@
+/* Chunk headers, and the two chunks that live outside the buffer: ledgers and the description. */
+#include "internal.h"
+
+void sonde_begin_chunk(struct sonde_chunk_header *header, const struct sonde_recording *recording,
+                       unsigned kind, unsigned cpu, unsigned lane, uint32_t sequence, uint64_t time)
+{
+    const struct sonde_machine *machine = sonde_core.machine;
+
+    /* Without its magic, half a header is no chunk to whoever searches a dead kernel's RAM. */
+    SONDE_STORE(header->magic[0], 0, SEQ_CST);
+    header->magic[1] = SONDE_MAGIC_HIGH;
+    header->version = SONDE_FORMAT_VERSION;
+    header->word_size = SONDE_WORD;
+    header->kind = (uint8_t)kind;
+    header->seal = SONDE_OPEN;
+    header->cpu = (uint16_t)cpu;
+    header->lane = (uint8_t)lane;
+    header->clock = (uint8_t)machine->clock;
+    header->boot_id = machine->boot_id;
+    header->recording_id = recording->id;
+    header->sequence = sequence;
+    header->length = 0;
+    header->base_time = time;
+    header->ticks_per_second = machine->ticks_per_second;
+    header->elf_machine = SONDE_ELF_MACHINE;
+    header->reserved = 0;
+    header->checksum = 0;
+    SONDE_STORE(header->magic[0], SONDE_MAGIC_LOW, RELEASE);
+}
+
+void sonde_seal_chunk(struct sonde_chunk_header *header, const void *payload)
+{
+    header->checksum = sonde_chunk_checksum(header, SONDE_SEALED, payload);
+    SONDE_STORE(header->seal, SONDE_SEALED, RELEASE);
+}
+
+void sonde_begin_ledger(struct sonde_ledger_chunk *ledger, const struct sonde_recording *recording,
+                        unsigned cpu, unsigned lane)
+{
+    sonde_begin_chunk(&ledger->header, recording, SONDE_CHUNK_LEDGER, cpu, lane, 0, 0);
+    ledger->header.length = sizeof ledger->times + sizeof ledger->counts;
+}
+
+void sonde_describe(struct sonde_recording *recording)
+{
+    const struct sonde_machine *machine = sonde_core.machine;
+    const struct sonde_options *options = &recording->options;
+    bool is_hidden = SONDE_SYSCALLS && recording->is_unprivileged;
+    uint8_t *payload = recording->description_payload, *out = payload;
+
+    sonde_begin_chunk(&recording->description, recording, SONDE_CHUNK_DESCRIPTION, 0,
+                      SONDE_LANE_STATE, recording->descriptions++, recording->start_time);
+    *out++ = SONDE_RECORD_DESCRIPTION | SONDE_TAG_BYTES;
+    *out++ = SONDE_DESCRIBE_STOP_TIME + 1;
+    *out++ = 0;
+
+    /* In the order of enum sonde_description_field. */
+    const uintptr_t words[] = {
+        (uintptr_t)((recording->member_bit == SONDE_EVERYONE ? SONDE_IS_SYSTEM_WIDE : 0) |
+                    (is_hidden ? SONDE_IS_UNPRIVILEGED : 0) |
+                    (machine->has_linux_syscalls ? SONDE_IS_LINUX_ABI : 0)),
+        recording->every_mask,
+        options->mode,
+        (uintptr_t)machine->sampling,
+        options->rate_hz,
+        options->depth,
+        options->stack_copy_size,
+        sonde_cpu_count(),
+#if SONDE_SYSCALLS
+        recording->root_pid,
+#else
+        0,
+#endif
+        is_hidden ? 0 : machine->kernel_text,
+        is_hidden ? 0 : machine->kernel_text_size,
+    };
+    for (size_t i = 0; i < SONDE_COUNT_OF(words); i++)
+        out = sonde_put_varint(out, words[i]);
+    out = sonde_put_varint(out, recording->start_time);
+    out = sonde_put_varint(out, recording->stop_time);
+
+    size_t size = machine->build_id_size <= SONDE_MAX_BUILD_ID ? machine->build_id_size : 0;
+    *out++ = (uint8_t)size;
+    out = sonde_copy(out, machine->build_id, size);
+    SONDE_STORE(recording->description.length, (uint32_t)(out - payload), RELEASE);
+    sonde_seal_chunk(&recording->description, payload);
+}

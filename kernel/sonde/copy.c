@@ -1,0 +1,56 @@
+/* Registers and a copy of the stack, for code that only the host can unwind. */
+#include "stack.h"
+
+#if SONDE_COPY
+
+static const uintptr_t *sonde_find_register(const struct sonde_registers *registers, int number)
+{
+    const uint8_t *slots = sonde_core.machine->register_slots;
+    if (number == SONDE_DWARF_SP)
+        return &registers->sp;
+    if (number == SONDE_DWARF_FP)
+        return &registers->fp;
+    if (number == SONDE_DWARF_LINK)
+        return registers->link ? &registers->link : NULL;
+    return registers->saved && slots && slots[number] ? &registers->saved[slots[number] - 1] : NULL;
+}
+
+uint8_t *sonde_put_copy(uint8_t *out, const struct sonde_writer *writer,
+                        const struct sonde_registers *registers)
+{
+    size_t room = 12 + SONDE_MAX_WORD_VARINT + writer->copy_size + SONDE_STACK_ROOM, size;
+    uint32_t mask = 0;
+
+    for (int number = 0; number < SONDE_DWARF_REGISTERS; number++) {
+        if (sonde_find_register(registers, number)) {
+            mask |= (uint32_t)1 << number;
+            room += SONDE_MAX_WORD_VARINT;
+        }
+    }
+    if (!sonde_has_room(writer, out, room))
+        return NULL;
+    out = sonde_put_varint(sonde_put_varint(out, registers->pc), mask);
+    for (int number = 0; number < SONDE_DWARF_REGISTERS; number++)
+        if (mask >> number & 1)
+            out = sonde_put_varint(out, *sonde_find_register(registers, number));
+
+    /* The size is known only afterwards, so its varint is padded to three bytes. */
+    uint8_t *size_varint = out;
+    size_t copied = 0;
+    const void *bytes;
+    out += 3;
+    while ((bytes = sonde_port_peek(registers->sp + copied, registers->is_user, &size)) && size &&
+           copied < writer->copy_size) {
+        if (size > writer->copy_size - copied)
+            size = writer->copy_size - copied;
+        out = sonde_copy(out, bytes, size);
+        copied += size;
+    }
+    size = copied << 1 | (bytes && copied == writer->copy_size);
+    size_varint[0] = (uint8_t)(size | 0x80);
+    size_varint[1] = (uint8_t)(size >> 7 | 0x80);
+    size_varint[2] = (uint8_t)(size >> 14);
+    return out;
+}
+
+#endif

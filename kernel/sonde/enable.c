@@ -1,0 +1,117 @@
+/* Enabling, on behalf of a user: whose recording it is, what it may hold, and what it may cost. */
+#include "internal.h"
+
+#if SONDE_SYSCALLS
+
+static void *sonde_allocate_from_port(void *context, size_t size)
+{
+    (void)context;
+    return sonde_port_allocate(size);
+}
+
+static void sonde_release_to_port(void *context, void *block, size_t size)
+{
+    (void)context;
+    sonde_port_release(block, size);
+}
+
+static bool sonde_is_over_cap(uint32_t uid, const struct sonde_options *options)
+{
+    uint64_t bytes = options->buffer_size ? options->buffer_size : SONDE_DEFAULT_BUFFER_SIZE;
+    unsigned count = 1;
+
+    SONDE_EACH_RECORDING(recording) {
+        if (recording->owner == uid) {
+            bytes += recording->options.buffer_size;
+            count++;
+        }
+    }
+    return uid != 0 && (bytes > SONDE_USER_BUFFER_CAP || count > SONDE_USER_RECORDING_CAP);
+}
+
+/* The lowest bit that no recording has, or 0. */
+static uintptr_t sonde_unused_member_bit(void)
+{
+    uintptr_t used = SONDE_EVERYONE;
+    SONDE_EACH_RECORDING(recording) {
+        used |= recording->member_bit;
+    }
+    return ~used & (used + 1);
+}
+
+static void sonde_hide_kernel(struct sonde_recording *recording)
+{
+    recording->is_unprivileged = true;
+    for (unsigned cpu = 0; cpu < sonde_cpu_count(); cpu++) {
+        for (unsigned i = 0; i < SONDE_WRITERS; i++) {
+            struct sonde_writer *writer = &recording->stations[cpu]->writers[i];
+            writer->hides_kernel = true;
+            writer->last_visible = sonde_core.machine->user_end - 1;
+        }
+    }
+}
+
+static int sonde_create(struct sonde_recording **made, struct sonde_process *caller,
+                        struct sonde_process *root, const struct sonde_options *options)
+{
+    size_t largest = sonde_core.machine->largest_block;
+    const struct sonde_memory memory = {sonde_allocate_from_port, sonde_release_to_port, NULL,
+                                        largest ? largest : 4096};
+    bool is_system = root == &sonde_core.kernel;
+    uintptr_t bit = is_system ? SONDE_EVERYONE : sonde_unused_member_bit();
+
+    if (!bit || sonde_is_over_cap(caller->uid, options))
+        return -SONDE_ENOMEM;
+    int error = sonde_open(made, options, &memory);
+    if (error)
+        return error;
+
+    struct sonde_recording *recording = *made;
+    recording->is_for_syscalls = true;
+    recording->member_bit = bit;
+    recording->owner = caller->uid;
+    recording->root = root;
+    recording->root_pid = root->pid;
+    recording->pid = is_system ? SONDE_SYSTEM_PID : (int32_t)root->pid;
+    recording->holder = options->flags & SONDE_HELD ? caller : NULL;
+    recording->awaits_exec = !is_system && (options->flags & SONDE_ON_EXEC);
+    if (caller->uid != 0)
+        sonde_hide_kernel(recording);
+    return 0;
+}
+
+int sonde_enable(struct sonde_process *caller, struct sonde_process *root,
+                 struct sonde_recording *recording, const struct sonde_options *options)
+{
+    if (!sonde_options_are_valid(options) ||
+        (options->buffer_size && options->buffer_size < SONDE_MIN_BUFFER_SIZE))
+        return -SONDE_EINVAL;
+    /* An unprivileged recording stays out of a set-id program, even if root turns it on. */
+    if (recording && recording->is_unprivileged && root->is_set_id)
+        return -SONDE_EPERM;
+    if ((options->event_mask & SONDE_MASK(SONDE_SAMPLE)) &&
+        sonde_core.machine->sampling == SONDE_SAMPLING_NONE) {
+        if (recording)
+            sonde_stop(recording);
+        return -SONDE_ENOTSUP;
+    }
+    if (!recording) {
+        int error = sonde_create(&recording, caller, root, options);
+        if (error)
+            return error;
+    }
+
+    if (!recording->awaits_exec)
+        SONDE_STORE(root->recordings, root->recordings | recording->member_bit, RELAXED);
+    sonde_set_mask(recording, options->event_mask);
+    sonde_start(recording);
+    return 0;
+}
+
+int sonde_enable_system(const struct sonde_options *options)
+{
+    return sonde_enable(&sonde_core.kernel, &sonde_core.kernel,
+                        sonde_recording_of(SONDE_SYSTEM_PID), options);
+}
+
+#endif

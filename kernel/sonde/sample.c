@@ -1,0 +1,57 @@
+/* Samples: when each recording's next one is due, and taking it. */
+#include "append.h"
+
+uintptr_t sonde_jitter(uintptr_t period, uint32_t *seed)
+{
+    *seed = *seed * 1664525u + 1013904223u;
+    /* The high bits of this generator are its best. Rounding keeps the mean at `period`. */
+    return (uintptr_t)(((uint64_t)period * ((*seed >> 8) + (1u << 23)) + (1u << 23)) >> 24);
+}
+
+void sonde_sample(const struct sonde_registers *interrupted)
+{
+    struct sonde_entry entry;
+    entry.type = SONDE_SAMPLE;
+    entry.field_count = 0;
+    entry.fields = NULL;
+    entry.registers = interrupted;
+    entry.bytes = NULL;
+#if SONDE_SAMPLES_ONLY
+    sonde_deliver(&entry);
+#else
+    sonde_emit(&entry);
+#endif
+}
+
+#if !SONDE_SAMPLES_ONLY
+/* Deadlines add up, so a late timer does not lower the rate; a long stall is not made up for. */
+SONDE_HOT void sonde_schedule_sample(struct sonde_station *station, uint64_t now)
+{
+    uint64_t interval = sonde_jitter(station->period, &station->seed);
+    station->deadline += interval;
+    if (SONDE_RARELY(station->deadline <= now))
+        station->deadline = now + interval;
+}
+
+uint64_t sonde_sample_due(const struct sonde_registers *interrupted)
+{
+    const struct sonde_entry entry = {SONDE_SAMPLE, 0, NULL, interrupted, NULL};
+    uint64_t next = SONDE_NEVER;
+    struct sonde_visit visit;
+
+    sonde_enter(&visit);
+    SONDE_EACH_STATION(station, visit.cpu) {
+        if (!(SONDE_LOAD(station->mask, RELAXED) & SONDE_MASK(SONDE_SAMPLE)))
+            continue;
+        if (station->deadline <= visit.now) {
+            sonde_schedule_sample(station, visit.now);
+            if (station->member_bit & sonde_recordings_of(visit.task))
+                sonde_append_at(station, &visit, &entry, sonde_thread_of(visit.task));
+        }
+        if (station->deadline < next)
+            next = station->deadline;
+    }
+    sonde_leave(&visit, sonde_core.sample_ticks);
+    return next;
+}
+#endif

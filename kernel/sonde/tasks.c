@@ -1,0 +1,141 @@
+/* Threads: their life cycle, context switches and exact run times. */
+#include "append.h"
+
+#if SONDE_TASKS
+
+void sonde_read_run_time(const struct sonde_task *task, uint64_t *ticks, uint64_t *own_ticks)
+{
+    *ticks = task->run_ticks;
+    *own_ticks = task->own_ticks;
+    /* A kernel may use one task for the idle loops of all its CPUs. */
+    for (unsigned number = 0; number < sonde_cpu_count(); number++) {
+        const struct sonde_cpu *cpu = &sonde_core.cpus[number];
+        uint64_t own, now;
+        if (sonde_port_task(number) != task)
+            continue;
+        /* A sample between the two readings would be in one total and not the other. */
+        own = sonde_load_time(&cpu->own_ticks);
+        now = sonde_now();
+        if (own != sonde_load_time(&cpu->own_ticks)) {
+            own = sonde_load_time(&cpu->own_ticks);
+            now = sonde_now();
+        }
+        *ticks += now - cpu->switched_at;
+        *own_ticks += own - cpu->own_at_switch;
+    }
+}
+
+static void sonde_write_run_time(const struct sonde_task *task, bool is_baseline)
+{
+    uint64_t fields[SONDE_RUN_TIME_OWN_TICKS + 1];
+    const struct sonde_entry entry = {SONDE_RECORD_RUN_TIME, SONDE_COUNT_OF(fields), fields, NULL,
+                                      NULL};
+
+    fields[SONDE_RUN_TIME_IS_BASELINE] = is_baseline;
+    sonde_read_run_time(task, &fields[SONDE_RUN_TIME_TICKS], &fields[SONDE_RUN_TIME_OWN_TICKS]);
+    sonde_emit_state(&entry, task->id, task->process->recordings);
+}
+
+void sonde_write_run_times(struct sonde_recording *recording, const struct sonde_process *process)
+{
+    sonde_core.restating = recording;
+    for (const struct sonde_task *task = process->tasks; task; task = task->next)
+        sonde_write_run_time(task, false);
+    sonde_core.restating = NULL;
+}
+
+void sonde_write_members_run_times(struct sonde_recording *recording)
+{
+    SONDE_EACH_MEMBER(process, recording) {
+        sonde_write_run_times(recording, process);
+    }
+}
+
+static void sonde_write_task(const struct sonde_task *task, const struct sonde_registers *creator,
+                             bool is_baseline)
+{
+    const uint64_t fields[] = {creator ? 0u : (unsigned)SONDE_RESTATED, task->parent_tid};
+    const struct sonde_bytes_pair name = {{task->name, NULL}, {sonde_text_size(task->name), 0}};
+    const struct sonde_entry entry = {SONDE_THREAD_CREATE, 2, fields, creator,
+                                      task->name ? &name : NULL};
+
+    sonde_emit_state(&entry, task->id, task->process->recordings);
+    sonde_write_run_time(task, is_baseline);
+}
+
+void sonde_restate_tasks(const struct sonde_process *process, bool is_start)
+{
+    for (const struct sonde_task *task = process->tasks; task; task = task->next)
+        sonde_write_task(task, NULL, is_start);
+}
+
+SONDE_NOT_INLINED void sonde_task_create(struct sonde_task *task, struct sonde_process *process,
+                                         uint32_t tid, const char *name)
+{
+    task->process = process = process ? process : &sonde_core.kernel;
+    task->id = (uint64_t)process->pid << 32 | tid;
+    task->run_ticks = task->own_ticks = 0;
+    task->parent_tid = 0;
+    task->name = name;
+    SONDE_LINK(task, &process->tasks);
+
+    if (sonde_wants(SONDE_MASK_STATE)) {
+        struct sonde_registers creator;
+        SONDE_FIND_CALLER(creator);
+        task->parent_tid = (uint32_t)sonde_current_task()->id;
+        sonde_write_task(task, &creator, true);
+    }
+}
+
+SONDE_NOT_INLINED void sonde_task_exit(struct sonde_task *task)
+{
+    if (sonde_wants(SONDE_MASK_STATE)) {
+        struct sonde_registers caller;
+        const struct sonde_entry entry = {SONDE_THREAD_EXIT, 0, NULL, &caller, NULL};
+        SONDE_FIND_CALLER(caller);
+        sonde_write_run_time(task, false);
+        sonde_emit_state(&entry, task->id, task->process->recordings);
+    }
+    SONDE_UNLINK(task);
+}
+
+/* Charges the task that leaves with all that has passed on this CPU since it came. */
+SONDE_HOT void sonde_settle_run_time(const struct sonde_visit *visit)
+{
+    struct sonde_task *task = (struct sonde_task *)visit->task;
+    struct sonde_cpu *cpu = visit->cpu;
+
+    task->run_ticks += visit->now - cpu->switched_at;
+    task->own_ticks += cpu->own_ticks - cpu->own_at_switch;
+    cpu->switched_at = visit->now;
+    cpu->own_at_switch = cpu->own_ticks;
+}
+
+SONDE_NOT_INLINED void sonde_record_switch(struct sonde_task *next, enum sonde_switch_reason reason)
+{
+    uintptr_t interrupts = sonde_port_mask_interrupts();
+    struct sonde_registers caller;
+    struct sonde_visit visit;
+
+    SONDE_FIND_CALLER(caller);
+    sonde_enter(&visit);
+    sonde_settle_run_time(&visit);
+    SONDE_EACH_STATION(station, visit.cpu) {
+        bool follows =
+            sonde_station_wants(station, SONDE_CONTEXT_SWITCH, sonde_recordings_of(next));
+        if (sonde_station_wants(station, SONDE_CONTEXT_SWITCH, sonde_recordings_of(visit.task))) {
+            const uint64_t fields[] = {next->id >> 32, (uint32_t)next->id,
+                                       (unsigned)reason | (follows ? SONDE_SWITCH_FOLLOWED : 0)};
+            const struct sonde_entry entry = {SONDE_CONTEXT_SWITCH, 3, fields, &caller, NULL};
+            if (sonde_append_at(station, &visit, &entry, visit.task->id) && follows)
+                station->writers[visit.level].thread = next->id;
+        } else if (follows) {
+            const struct sonde_entry entry = {SONDE_RECORD_SWITCH_IN, 0, NULL, NULL, NULL};
+            sonde_append_at(station, &visit, &entry, next->id);
+        }
+    }
+    sonde_leave(&visit, sonde_core.hook_ticks);
+    sonde_port_restore_interrupts(interrupts);
+}
+
+#endif
