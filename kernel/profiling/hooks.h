@@ -3,112 +3,137 @@
 #define PROFILING_HOOKS_H
 
 #include "files/file.h"
-#include "process/process.h"
+#include "profiling/inline_port.h"
 
-#pragma GCC diagnostic push
-#pragma GCC diagnostic ignored "-Wunused-parameter"
+_Static_assert((int)SWITCH_PREEMPTED == SONDE_PREEMPTED && (int)SWITCH_BLOCKED == SONDE_BLOCKED &&
+                   (int)SWITCH_EXITED == SONDE_EXITED && (int)FILE_OPEN == SONDE_FILE_OPEN &&
+                   (int)FILE_WRITE == SONDE_FILE_WRITE,
+               "the kernel's enums are passed on as they are");
 
 /* On the first CPU, once pages, the heap, the clock and cpu_count are there. No files yet. */
-static inline void profiling_init(void)
-{
-}
+void profiling_init(void);
 /* On each CPU, before init starts. */
-static inline void profiling_cpu_start(void)
-{
-}
+void profiling_cpu_start(void);
 /* With interrupts off, and perhaps without the lock. */
-static inline void profiling_panic(void)
-{
-}
-/* Every TICK_NS on each CPU, on its way to user mode or in its idle loop. Must not sleep. */
+void profiling_panic(void);
+/* After work_request(cpu, WORK_PROFILING), on that CPU's next way to user mode. May sleep. */
+void profiling_before_user(void);
+void profiling_tend(void);
+
+/* Every TICK_NS on each CPU, on its way to user mode or in its idle loop. */
 static inline void profiling_tick(void)
 {
-}
-/* After work_request(cpu, WORK_PROFILING), on that CPU's next way to user mode. May sleep. */
-static inline void profiling_before_user(void)
-{
+    if (this_cpu()->work.requested[WORK_PROFILING])
+        profiling_tend();
 }
 
-static inline void profiling_syscall_enter(unsigned long number)
+/* The calls by which a program records an event are not events themselves. */
+static inline bool syscall_is_event(unsigned long number)
 {
+    return number != SONDE_CALL_EVENT && number != SONDE_CALL_REGISTER_STRING;
 }
-static inline void profiling_syscall_exit(unsigned long number, long result)
+
+SONDE_HOOK void profiling_syscall_enter(unsigned long number)
 {
+    if (sonde_wants(SONDE_MASK(SONDE_SYSCALL)) && syscall_is_event(number))
+        sonde_record_syscall(number);
 }
-static inline long profiling_syscall(unsigned long number, const uintptr_t arguments[6])
+
+SONDE_HOOK void profiling_syscall_exit(unsigned long number, long result)
 {
-    return -ENOSYS;
+    if (sonde_wants(SONDE_MASK(SONDE_SYSCALL)) && syscall_is_event(number))
+        sonde_record_syscall_exit(result);
 }
+
+long profiling_syscall(unsigned long number, const uintptr_t arguments[6]);
 
 /* Only user mode faults. */
-static inline void profiling_page_fault(struct trap_frame *frame, uintptr_t address,
-                                        enum access access)
+SONDE_HOOK void profiling_page_fault(struct trap_frame *frame, uintptr_t address,
+                                     enum access access)
 {
+    if (sonde_wants(SONDE_MASK(SONDE_PAGE_FAULT))) {
+        struct sonde_registers faulting;
+        registers_from_frame(&faulting, frame, true);
+        sonde_record_page_fault(&faulting, address, (enum sonde_access)(access / 2));
+    }
 }
-static inline void profiling_kmalloc(void *pointer, size_t size)
+
+_Static_assert(ACCESS_READ / 2 == SONDE_ACCESS_READ && ACCESS_WRITE / 2 == SONDE_ACCESS_WRITE &&
+                   ACCESS_EXECUTE / 2 == SONDE_ACCESS_EXECUTE,
+               "halving turns the one enum into the other");
+
+#define profiling_kmalloc sonde_kmalloc
+#define profiling_kfree sonde_kfree
+
+SONDE_HOOK void profiling_switch(struct thread *previous, struct thread *next,
+                                 enum switch_reason reason)
 {
-}
-static inline void profiling_kfree(void *pointer, size_t size)
-{
-}
-static inline void profiling_switch(struct thread *previous, struct thread *next,
-                                    enum switch_reason reason)
-{
+    (void)previous;
+    if (sonde_wants(SONDE_MASK_STATE))
+        sonde_record_switch(next->profiling.task, (enum sonde_switch_reason)reason);
 }
 
 /* Followed by profiling_thread_create(). Init's parent is the idle process. */
-static inline void profiling_process_create(struct process *parent, struct process *child)
-{
-}
-static inline void profiling_process_exec(struct process *process, bool is_set_id)
-{
-}
+void profiling_process_create(struct process *parent, struct process *child);
+void profiling_process_exec(struct process *process, bool is_set_id);
 /* In the last thread, after its profiling_thread_exit(). */
-static inline void profiling_process_exit(struct process *process, int wait_status)
+void profiling_process_exit(struct process *process, int wait_status);
+void profiling_thread_create(struct thread *parent, struct thread *thread);
+void profiling_thread_exit(struct thread *thread);
+void profiling_credentials_changed(struct process *process);
+#define profiling_pid_is_taken sonde_pid_is_taken
+
+void profiling_record_mapping(struct process *process, const struct mapping *mapping);
+
+SONDE_HOOK void profiling_mmap(struct process *process, const struct mapping *mapping)
 {
-}
-static inline bool profiling_pid_is_taken(int pid)
-{
-    return false;
-}
-static inline void profiling_thread_create(struct thread *parent, struct thread *thread)
-{
-}
-static inline void profiling_thread_exit(struct thread *thread)
-{
-}
-static inline void profiling_credentials_changed(struct process *process)
-{
+    if (sonde_wants(SONDE_MASK_STATE))
+        profiling_record_mapping(process, mapping);
 }
 
-static inline void profiling_mmap(struct process *process, const struct mapping *mapping)
+SONDE_HOOK void profiling_munmap(struct process *process, uintptr_t start, size_t size)
 {
-}
-static inline void profiling_munmap(struct process *process, uintptr_t start, size_t size)
-{
+    if (sonde_wants(SONDE_MASK_STATE))
+        sonde_munmap(&process->profiling.core, start, size);
 }
 
 /* profiling_file_end() is called only if this returned other than 0. */
-static inline uint64_t profiling_file_begin(void)
+SONDE_HOOK uint64_t profiling_file_begin(void)
 {
-    return 0;
+    return sonde_wants(SONDE_MASK(SONDE_FILESYSTEM)) ? clock_ticks() : 0;
 }
-static inline void profiling_file_end(uint64_t start, enum file_event kind, const char *path,
-                                      int fd, int base, int flags, unsigned mode, uint64_t offset,
-                                      size_t size, uintptr_t buffer, long result)
+
+SONDE_HOOK void profiling_file_end(uint64_t start, enum file_event kind, const char *path, int fd,
+                                   int base, int flags, unsigned mode, uint64_t offset, size_t size,
+                                   uintptr_t buffer, long result)
 {
+    const struct sonde_file_call call = {
+        .operation = (enum sonde_file_operation)kind,
+        .start = start,
+        .result = result,
+        .fd = fd,
+        .directory_fd = base,
+        .options = flags,
+        .mode = mode,
+        .offset = offset,
+        .size = size,
+        .buffer = buffer,
+        .path = path,
+    };
+    sonde_record_filesystem(&call);
 }
 
 /* From either mode, with interrupts off and without taking the lock. True if it was handled. */
 static inline bool profiling_breakpoint(struct trap_frame *frame)
 {
-    return false;
-}
-static inline bool profiling_single_step(struct trap_frame *frame)
-{
+    (void)frame;
     return false;
 }
 
-#pragma GCC diagnostic pop
+static inline bool profiling_single_step(struct trap_frame *frame)
+{
+    (void)frame;
+    return false;
+}
 
 #endif

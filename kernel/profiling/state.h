@@ -2,12 +2,15 @@
 #ifndef PROFILING_STATE_H
 #define PROFILING_STATE_H
 
+#include "sonde.h"
+
 struct process_profiling {
-    char unused;
+    struct sonde_process core;
 };
 
 struct thread_profiling {
-    char unused;
+    struct sonde_task *task; /* `own_task`, but the idle threads share one */
+    struct sonde_task own_task;
 };
 
 #endif

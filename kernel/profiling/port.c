@@ -1,0 +1,119 @@
+/* Starting the core, and the rest of its port: memory, and copies to and from programs. */
+#include "boot/boot.h"
+#include "memory/memory.h"
+#include "profiling/hooks.h"
+#include "profiling/sampler.h"
+#include "read/sonde_read.h"
+
+#define NOTE_HEADER_SIZE 16
+
+_Static_assert(MAX_CPUS <= SONDE_MAX_CPUS, "the core has room for every CPU");
+
+static struct sonde_task idle_task;
+static struct sonde_machine machine;
+
+/* A type's name, or `all`. Returns 0 for anything else. */
+static uint32_t mask_for_name(const char *name, size_t size)
+{
+    if (size == strlen("all") && !memcmp(name, "all", size))
+        return SONDE_MASK_ALL;
+    for (unsigned type = 0; type < SONDE_EVENT_TYPES; type++) {
+        if (size == strlen(sonde_record_names[type]) &&
+            !memcmp(name, sonde_record_names[type], size))
+            return SONDE_MASK(type);
+    }
+    return 0;
+}
+
+/* The kernel argument profile=TYPE,TYPE records the whole system from here on. */
+static void record_boot(const char *types)
+{
+    struct sonde_options options = {
+        .size = sizeof options,
+        .event_mask = SONDE_MASK(SONDE_SIGNPOST) | (*types ? 0 : SONDE_MASK(SONDE_SAMPLE)),
+        .rate_hz = kernel_argument_number("profile_hz", 0),
+    };
+    for (size_t size; *types; types += size + (types[size] == ',')) {
+        size = length_until(types, ',');
+        uint32_t mask = mask_for_name(types, size);
+        if (!mask)
+            kprintf("kernel: profile=: unknown event type '%.*s'\n", (int)size, types);
+        options.event_mask |= mask;
+    }
+    int error = sonde_enable_system(&options);
+    if (error)
+        kprintf("kernel: profile=: cannot record the boot (error %d)\n", -error);
+}
+
+void profiling_init(void)
+{
+    machine = (struct sonde_machine){
+        .ticks_per_second = clock_ticks_per_second,
+        .clock = clock_counts_instructions ? SONDE_CLOCK_INSTRUCTIONS : SONDE_CLOCK_WALL,
+        .cpu_count = cpu_count,
+        /* On the instruction clock every boot is the same, and so is this. */
+        .boot_id = (uint32_t)clock_ticks() * !clock_counts_instructions,
+        .kernel_text = (uintptr_t)kernel_text_start,
+        .kernel_text_size = kernel_text_end - kernel_text_start,
+        .build_id = kernel_build_id_note + NOTE_HEADER_SIZE,
+        .build_id_size = kernel_build_id_note_end - kernel_build_id_note - NOTE_HEADER_SIZE,
+        .user_end = USER_END,
+        .largest_block = SONDE_MAX_CHUNK_SIZE,
+        .has_linux_syscalls = true,
+    };
+    sampler_init(&machine);
+    if (!strcmp(kernel_argument("profile_timer") ?: "", "off"))
+        machine.sampling = SONDE_SAMPLING_NONE;
+    if (!clock_counts_instructions)
+        machine.hook_ticks = machine.sample_ticks = 0;
+    sonde_init(&machine);
+    sonde_task_create(&idle_task, NULL, 0, "idle");
+    this_cpu()->idle->profiling.task = &idle_task;
+
+    const char *types = kernel_argument("profile");
+    if (types)
+        record_boot(types);
+}
+
+void profiling_cpu_start(void)
+{
+    this_cpu()->idle->profiling.task = &idle_task;
+    if (machine.sampling == SONDE_SAMPLING_NONE)
+        return;
+    sampler_start_cpu();
+    sampler_kick(this_cpu()->number);
+}
+
+void profiling_panic(void)
+{
+    sampler_stop();
+}
+
+static unsigned order_for(size_t size)
+{
+    unsigned order = 0;
+    while (PAGE_SIZE << order < size)
+        order++;
+    return order;
+}
+
+/* Whole pages, so that the profiler's own memory is no part of the heap that it watches. */
+void *sonde_port_allocate(size_t size)
+{
+    return page_alloc(order_for(size));
+}
+
+void sonde_port_release(void *block, size_t size)
+{
+    page_free(block, order_for(size));
+}
+
+bool sonde_port_copy_in(void *to, uintptr_t from, size_t size)
+{
+    return !copy_from_user(to, from, size);
+}
+
+bool sonde_port_copy_out(uintptr_t to, const void *from, size_t size)
+{
+    return !copy_to_user(to, from, size);
+}

@@ -1,0 +1,65 @@
+/* Tells the core of each process and thread, from its start to its end. */
+#include "profiling/dumps.h"
+#include "profiling/hooks.h"
+#include "profiling/streams.h"
+
+#define SIGNAL_STATUS_BASE 128
+
+void profiling_process_create(struct process *parent, struct process *child)
+{
+    sonde_process_create(&child->profiling.core,
+                         parent == &idle_process ? NULL : &parent->profiling.core, child->pid,
+                         child->path);
+}
+
+/* The old program's registers would be named from the new one's mappings. */
+static void forget_user_registers(void)
+{
+    memset(user_frame(current_thread()), 0, sizeof(struct trap_frame));
+}
+
+void profiling_process_exec(struct process *process, bool is_set_id)
+{
+    forget_user_registers();
+    sonde_process_exec(&process->profiling.core, process->path, is_set_id);
+    profiling_credentials_changed(process);
+    if (is_set_id) {
+        write_exit_dumps();
+        wake_stream_readers();
+    }
+}
+
+void profiling_process_exit(struct process *process, int wait_status)
+{
+    int signal = wait_status & 0x7f;
+    int status = signal ? SIGNAL_STATUS_BASE + signal : wait_status >> 8;
+    char buffer[PATH_MAX];
+    const char *directory =
+        sonde_pid_is_taken(process->pid) ? path_of(process->directory, "", buffer) : NULL;
+    bool was_on = sonde_wants(SONDE_MASK_STATE);
+
+    sonde_process_exit(&process->profiling.core, status, directory);
+    forget_user_registers();
+    write_exit_dumps();
+    if (was_on)
+        wake_stream_readers();
+}
+
+void profiling_thread_create(struct thread *parent, struct thread *thread)
+{
+    (void)parent;
+    thread->profiling.task = &thread->profiling.own_task;
+    sonde_task_create(thread->profiling.task, &thread->process->profiling.core, thread->tid, NULL);
+}
+
+void profiling_thread_exit(struct thread *thread)
+{
+    sonde_task_exit(thread->profiling.task);
+}
+
+void profiling_credentials_changed(struct process *process)
+{
+    const struct identity *user = &process->credentials.user;
+    sonde_process_set_user(&process->profiling.core, user->effective,
+                           user->real != user->effective || user->saved != user->effective);
+}

@@ -1,0 +1,6 @@
+/* How the reference kernel builds the core: with everything. */
+#define SONDE_MAX_CPUS 8
+#define SONDE_SYSCALLS 1
+#define SONDE_TRAP_FRAMES 1
+#define SONDE_NOTICES 1
+#define SONDE_INLINE_PORT "profiling/inline_port.h"

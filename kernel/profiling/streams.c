@@ -1,0 +1,71 @@
+/* Streaming without loss: readers sleep until there is enough, and writers while there is too much.
+ */
+#include "profiling/streams.h"
+
+#include "profiling/hooks.h"
+
+/* How long a chunk may stay open before a waiting reader takes it as it is. */
+#define FLUSH_NS NS_PER_SECOND
+/* How long a process waits for a reader that reads nothing, before it goes on and loses events. */
+#define PATIENCE_NS (2 * NS_PER_SECOND)
+
+static struct list readers = LIST_INIT(readers), writers = LIST_INIT(writers);
+static bool readers_are_stuck;
+
+void wake_stream_readers(void)
+{
+    wake_all(&readers);
+    wake_all(&writers);
+}
+
+long read_stream(const uintptr_t arguments[6])
+{
+    uintptr_t call[] = {arguments[0], arguments[1], arguments[2], (uint32_t)arguments[3]};
+    uint64_t deadline = clock_ns() + FLUSH_NS;
+
+    if (call[3] & SONDE_READ_IS_DUE)
+        return -EINVAL;
+    for (;;) {
+        long result = sonde_call(SONDE_CALL_READ, call);
+        if (result > 0) {
+            readers_are_stuck = false;
+            wake_all(&writers);
+        }
+        if (result != -EAGAIN || (call[3] & SONDE_READ_NOW))
+            return result;
+
+        int woken = wait_on(&readers, deadline);
+        if (woken == -EINTR)
+            return woken;
+        call[3] = woken == -ETIMEDOUT ? SONDE_READ_IS_DUE : 0;
+        if (woken == -ETIMEDOUT)
+            deadline = clock_ns() + FLUSH_NS;
+    }
+}
+
+void sonde_port_chunk_sealed(void)
+{
+    work_request(this_cpu(), WORK_PROFILING);
+}
+
+void profiling_tend(void)
+{
+    sonde_housekeep();
+    if (sonde_stream_pressure() != SONDE_CALM)
+        wake_all(&readers);
+}
+
+/* The core never blocks; holding a process back until its reader catches up is the kernel's idea.
+ */
+void profiling_before_user(void)
+{
+    profiling_tend();
+    while (!readers_are_stuck && sonde_stream_pressure() == SONDE_WAIT) {
+        /* Whichever thread runs here next must look too. */
+        work_request(this_cpu(), WORK_PROFILING);
+        int woken = wait_on(&writers, clock_ns() + PATIENCE_NS);
+        if (woken == -EINTR)
+            return;
+        readers_are_stuck = woken == -ETIMEDOUT;
+    }
+}
