@@ -89,6 +89,7 @@ bool staging_copy_file(struct staging *staging, const char *source, const char *
         return true;
     if (!sonde_file_map(&file, source, error))
         return false;
+    bool is_data = permissions == ALL_MAY_READ;
     if (stat(source, &status) == 0)
         permissions |= status.st_mode & ALL_PERMISSIONS;
     bool staged =
@@ -96,7 +97,8 @@ bool staging_copy_file(struct staging *staging, const char *source, const char *
     if (staged && sonde_elf_parse(&elf, file.bytes, file.size, NULL)) {
         if (strcmp(sonde_elf_cpu_name(&elf), staging->board->name) == 0) {
             add_to_set(&staging->binaries, source);
-            staged = stage_dependencies(staging, &elf, source, error);
+            /* A file that is only data may never be loaded, so it may lack its libraries. */
+            staged = stage_dependencies(staging, &elf, source, error) || is_data;
         }
         sonde_elf_close(&elf);
     }
