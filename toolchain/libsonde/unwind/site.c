@@ -225,6 +225,14 @@ const struct sonde_site *sonde_site_at(const struct sonde_address_space *space, 
     return (const struct sonde_site *)(uintptr_t)*known;
 }
 
+uint64_t sonde_offset_in_function(struct sonde_place place)
+{
+    struct sonde_cfi_entry entry;
+    return sonde_cfi_find(&sites_of(place.object)->table, place.address, &entry)
+               ? place.address - entry.start
+               : 0;
+}
+
 bool sonde_unwound_add(struct sonde_unwound *result, uint64_t address, bool is_return)
 {
     if (result->count == result->capacity) {

@@ -66,4 +66,8 @@ void sonde_unwind_walk(const struct sonde_walk *walk, const struct sonde_address
 void sonde_unwind_snapshot(const struct sonde_snapshot *snapshot,
                            const struct sonde_address_space *space, struct sonde_unwound *result);
 
+/* How far into its function an address lies, by call-frame information; 0 if that has no entry.
+ * It lets the addresses of a function without a name be counted together. */
+uint64_t sonde_offset_in_function(struct sonde_place place);
+
 #endif
