@@ -1,4 +1,4 @@
-/* Formatted output: %c %d %i %o %p %s %u %x, with the flags - and 0, a width and a precision. */
+/* Formatted output: %c %d %i %o %p %s %u %x, with the flags -, 0 and #, width and precision. */
 #include "stream.h"
 #include <ctype.h>
 #include <stdint.h>
@@ -13,7 +13,7 @@ struct sink {
 };
 
 struct conversion {
-    bool left_aligned, zero_padded, is_long;
+    bool left_aligned, zero_padded, prefixed, is_long;
     int width;
     int precision; /* negative when there is none */
 };
@@ -78,9 +78,10 @@ static int read_count(const char **format, va_list *arguments)
 static struct conversion read_conversion(const char **format, va_list *arguments)
 {
     struct conversion conversion = {.precision = -1};
-    for (; **format == '-' || **format == '0'; ++*format) {
+    for (; **format && strchr("-0#", **format); ++*format) {
         conversion.left_aligned |= **format == '-';
         conversion.zero_padded |= **format == '0';
+        conversion.prefixed |= **format == '#';
     }
     conversion.width = read_count(format, arguments);
     if (**format == '.') {
@@ -102,7 +103,8 @@ static void convert(struct sink *sink, const struct conversion *conversion, char
     } else if (kind == 'u' || kind == 'x' || kind == 'o') {
         uint64_t value = conversion->is_long ? va_arg(*arguments, uint64_t)
                                              : (uint64_t)va_arg(*arguments, unsigned);
-        emit_number(sink, conversion, "", value, kind == 'u' ? 10 : kind == 'x' ? 16 : 8);
+        const char *prefix = conversion->prefixed && value ? (kind == 'x' ? "0x" : "0") : "";
+        emit_number(sink, conversion, prefix, value, kind == 'u' ? 10 : kind == 'x' ? 16 : 8);
     } else if (kind == 'p') {
         emit_number(sink, conversion, "0x", (uintptr_t)va_arg(*arguments, void *), 16);
     } else if (kind == 's') {
