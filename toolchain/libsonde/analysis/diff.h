@@ -3,12 +3,16 @@
 #define SONDE_ANALYSIS_DIFF_H
 
 #include "analysis/weight.h"
-#include "base/memory.h"
+#include "base/map.h"
 
 enum {
     SONDE_OLD,
     SONDE_NEW
 };
+
+/* A difference counts as real beyond this many standard deviations, so that among some hundreds of
+ * functions that did not change, hardly one seems to. */
+#define SONDE_NOISE_DEVIATIONS 3.0
 
 /* One amount in both recordings. */
 struct sonde_change {
@@ -23,12 +27,14 @@ static inline double sonde_change_difference(const struct sonde_change *change)
 
 bool sonde_change_is_real(const struct sonde_change *change);
 
-/* A function, or a node of the call tree. Its name lasts like the profiles. */
+/* A function, or a node of the call tree. Its name lasts like the diff. */
 struct sonde_diff_entry {
     const char *name;
     bool is_kernel;
     uint32_t parent; /* in the tree; smaller than its own index */
     struct sonde_change self, total;
+    /* Of a function: self, and its calls to an allocator, which are its doing too. */
+    struct sonde_change own;
 };
 
 struct sonde_diff {
@@ -36,8 +42,10 @@ struct sonde_diff {
      * count only if a recording has neither a run time nor a sampling period. */
     enum sonde_unit unit;
     struct sonde_change total;
+    bool is_exact; /* the total was counted, and not estimated or timed by a wall clock */
     SONDE_ARRAY(struct sonde_diff_entry) functions;
     SONDE_ARRAY(struct sonde_diff_entry) tree; /* item 0 is the root, the empty stack */
+    struct sonde_interner names;
 };
 
 /* False, with the reason, for different clocks or CPUs, or after heavy loss of these types. */
@@ -48,5 +56,23 @@ bool sonde_can_compare(struct sonde_profile *const profiles[2], uint64_t types,
 struct sonde_diff sonde_diff_by_stack(struct sonde_profile *const profiles[2],
                                       const struct sonde_weight *weight);
 void sonde_diff_free(struct sonde_diff *diff);
+
+/* The syscalls or the spans of one name. */
+struct sonde_call_change {
+    char *name;
+    struct sonde_change count;
+    struct sonde_change time; /* for spans, their exact cost if both recordings have it */
+};
+
+/* A SONDE_ARRAY, the largest change of time first, and its sums. */
+struct sonde_calls_diff {
+    struct sonde_call_change *items;
+    size_t count, capacity;
+    struct sonde_call_change all;
+};
+
+struct sonde_calls_diff sonde_diff_calls(struct sonde_profile *const profiles[2],
+                                         enum sonde_type type);
+void sonde_calls_diff_free(struct sonde_calls_diff *diff);
 
 #endif

@@ -1,4 +1,4 @@
-/* The names of syscalls and of their errors. */
+/* The names of syscalls. */
 #ifndef SONDE_ANALYSIS_SYSCALL_NAMES_H
 #define SONDE_ANALYSIS_SYSCALL_NAMES_H
 
@@ -8,8 +8,8 @@ enum {
     SONDE_SYSCALL_NAME_SIZE = 32
 };
 
-/* "read" where the recording says that its numbers are Linux's. Else "syscall_7", written in
- * `spare`; or "syscall" for an event with no number. */
+/* "read" where the recording says that its numbers are Linux's, else "syscall_7"; "syscall" for an
+ * event with no number. The result may be in `spare`. */
 const char *sonde_syscall_name(const struct sonde_facts *facts, const struct sonde_event *event,
                                char spare[SONDE_SYSCALL_NAME_SIZE]);
 

@@ -1,16 +1,7 @@
 /* Sums weighted events by stack id, before any name is looked at. */
 #include "analysis/totals.h"
 
-#include "base/map.h"
-
-struct summing {
-    struct sonde_totals totals;
-    enum sonde_grouping grouping;
-    struct sonde_interner groups;
-    struct sonde_map places; /* a group and a stack, to their item's index + 1 */
-};
-
-static uint32_t group_of(struct summing *summing, const struct sonde_event *event)
+static uint32_t group_of(struct sonde_summing *summing, const struct sonde_event *event)
 {
     if (summing->grouping == SONDE_BY_STACK)
         return 0;
@@ -19,9 +10,9 @@ static uint32_t group_of(struct summing *summing, const struct sonde_event *even
     return sonde_intern(&summing->groups, key, sizeof key);
 }
 
-static void add_event(void *context, const struct sonde_event *event, uint64_t amount)
+void sonde_sum_event(void *context, const struct sonde_event *event, uint64_t amount)
 {
-    struct summing *summing = context;
+    struct sonde_summing *summing = context;
     struct sonde_totals *totals = &summing->totals;
     uint64_t *place =
         sonde_map_at(&summing->places, sonde_key_pair(group_of(summing, event), event->stack));
@@ -36,13 +27,18 @@ static void add_event(void *context, const struct sonde_event *event, uint64_t a
     totals->events += event->count;
 }
 
+struct sonde_totals sonde_finish_summing(struct sonde_summing *summing)
+{
+    sonde_interner_free(&summing->groups);
+    sonde_map_free(&summing->places);
+    return summing->totals;
+}
+
 struct sonde_totals sonde_total_by_stack(struct sonde_profile *profile,
                                          const struct sonde_weight *weight,
                                          enum sonde_grouping grouping)
 {
-    struct summing summing = {.grouping = grouping};
-    sonde_weigh(profile, weight, add_event, &summing);
-    sonde_interner_free(&summing.groups);
-    sonde_map_free(&summing.places);
-    return summing.totals;
+    struct sonde_summing summing = {.grouping = grouping};
+    sonde_weigh(profile, weight, sonde_sum_event, &summing);
+    return sonde_finish_summing(&summing);
 }

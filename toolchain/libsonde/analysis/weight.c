@@ -23,19 +23,24 @@ const char *const sonde_weight_names[] = {
     "samples", "waiting", "allocated", "live", "faults", "syscall-time", NULL,
 };
 
+const char *sonde_only_type_name(uint64_t types)
+{
+    for (int type = 0; type < SONDE_TYPE_COUNT; type++) {
+        if (types == SONDE_TYPE_BIT(type))
+            return sonde_type_names[type];
+    }
+    return NULL;
+}
+
 struct sonde_weight sonde_weight_of_types(uint64_t types)
 {
     for (size_t i = 0; i < SONDE_WEIGHT_COUNT; i++) {
         if (sonde_weights[i].measure == SONDE_MEASURE_EVENTS && sonde_weights[i].types == types)
             return sonde_weights[i];
     }
-    struct sonde_weight weight = {"events", "events", SONDE_MEASURE_EVENTS, SONDE_UNIT_COUNT,
-                                  types};
-    for (int type = 0; type < SONDE_TYPE_COUNT; type++) {
-        if (types == SONDE_TYPE_BIT(type))
-            weight.name = sonde_type_names[type];
-    }
-    return weight;
+    const char *name = sonde_only_type_name(types);
+    return (struct sonde_weight){name ? name : "events", "events", SONDE_MEASURE_EVENTS,
+                                 SONDE_UNIT_COUNT, types};
 }
 
 bool sonde_has_weight(const struct sonde_profile *profile, const struct sonde_weight *weight)

@@ -39,6 +39,8 @@ extern const struct sonde_weight sonde_weights[SONDE_WEIGHT_COUNT];
 /* In the same order; NULL-terminated. */
 extern const char *const sonde_weight_names[];
 
+/* The name of the one type among these bits; NULL if there are several. */
+const char *sonde_only_type_name(uint64_t types);
 /* The number of events of these types. */
 struct sonde_weight sonde_weight_of_types(uint64_t types);
 /* Whether the recording has any event of the weight's types. */

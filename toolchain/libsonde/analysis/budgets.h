@@ -1,0 +1,88 @@
+/* A file of limits, one to a line, and what a recording measures against them. */
+#ifndef SONDE_ANALYSIS_BUDGETS_H
+#define SONDE_ANALYSIS_BUDGETS_H
+
+#include "analysis/figures.h"
+#include "base/output.h"
+
+enum {
+    SONDE_LARGEST_BUDGETS = 1 << 20,
+    SONDE_LONGEST_BUDGET_LINE = 4096
+};
+
+enum sonde_budget_unit {
+    SONDE_BUDGET_COUNT,
+    SONDE_BUDGET_BYTES,
+    SONDE_BUDGET_SHARE, /* in millionths */
+};
+
+enum {
+    SONDE_WHOLE_SHARE = 1000000
+};
+
+enum sonde_naming {
+    SONDE_TAKES_NO_NAME,
+    SONDE_MAY_TAKE_NAME,
+    SONDE_NEEDS_NAME,
+};
+
+struct sonde_budget;
+struct sonde_gauge;
+
+/* What a line can limit. */
+struct sonde_quantity {
+    const char *word;
+    enum sonde_budget_unit unit;
+    enum sonde_naming naming;
+    const char *named; /* "span", "function" or "syscall" */
+    uint64_t types;    /* that must be recorded without loss */
+    bool (*measure)(struct sonde_gauge *gauge, struct sonde_budget *budget);
+};
+
+/* Ends with {0}. */
+extern const struct sonde_quantity sonde_quantities[];
+
+enum sonde_verdict {
+    SONDE_WITHIN,
+    SONDE_OVER,
+    SONDE_UNMEASURED,
+};
+
+struct sonde_budget {
+    uint64_t line;
+    const struct sonde_quantity *quantity;
+    char *name; /* a pattern, or NULL */
+    uint64_t limit;
+    size_t limit_start, limit_end; /* in the text */
+    double headroom;
+
+    /* Set by sonde_measure_budgets(). */
+    enum sonde_verdict verdict;
+    uint64_t measured;
+    uint64_t sampling_error;
+    char *problem; /* why it is unmeasured */
+};
+
+struct sonde_budgets {
+    struct sonde_budget *items;
+    size_t count, capacity;
+    char *text; /* in UTF-8, with its byte-order mark if it had that one */
+    size_t size;
+};
+
+/* Free the result even after a failure, whose message begins with the line's number. */
+bool sonde_parse_budgets(struct sonde_budgets *budgets, const char *text, size_t size,
+                         struct sonde_error *error);
+void sonde_budgets_free(struct sonde_budgets *budgets);
+
+void sonde_measure_budgets(struct sonde_budgets *budgets, struct sonde_profile *profile);
+
+/* The measured value, and the line's headroom above it. */
+uint64_t sonde_updated_limit(const struct sonde_budget *budget);
+/* The text again, with only the limits changed. */
+void sonde_write_updated_budgets(const struct sonde_budgets *budgets, struct sonde_output *output);
+
+/* A value as a budgets file has it. */
+struct sonde_figure sonde_budget_figure(const struct sonde_budget *budget, uint64_t value);
+
+#endif

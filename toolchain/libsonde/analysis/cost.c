@@ -1,0 +1,95 @@
+/* Tells the work from the profiler and from idling. */
+#include "analysis/cost.h"
+
+#include "analysis/paths.h"
+
+/* In a recording of the whole system, `profile` runs only to drain the buffers. */
+static bool is_work(const struct sonde_facts *facts, const struct sonde_profile_thread *thread)
+{
+    return !thread->is_idle &&
+           !(facts->is_whole_system && strcmp(thread->process->name, "profile") == 0);
+}
+
+static bool is_listed(const uint64_t *ids, size_t count, int64_t id)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (ids[i] == (uint64_t)id)
+            return true;
+    }
+    return count == 0;
+}
+
+bool sonde_selects_thread(const struct sonde_profile *profile,
+                          const struct sonde_profile_thread *thread)
+{
+    const struct sonde_filter *filter = sonde_profile_filter(profile);
+    if (!filter)
+        return true;
+    return is_listed(filter->pids, filter->pid_count, thread->process->pid) &&
+           is_listed(filter->tids, filter->tid_count, thread->tid) &&
+           (!filter->name || sonde_name_matches(filter->name, thread->name) ||
+            sonde_name_matches(filter->name, thread->process->name));
+}
+
+bool sonde_selects_whole_threads(const struct sonde_profile *profile)
+{
+    const struct sonde_filter *filter = sonde_profile_filter(profile);
+    return !filter || (!filter->function && !filter->span && !filter->from_ns && !filter->to_ns &&
+                       filter->side == SONDE_SIDE_BOTH);
+}
+
+static bool is_selected_work(const struct sonde_profile *profile,
+                             const struct sonde_profile_thread *thread)
+{
+    return is_work(sonde_profile_facts(profile), thread) && sonde_selects_thread(profile, thread);
+}
+
+struct sonde_cost sonde_exact_cost(const struct sonde_profile *profile)
+{
+    struct sonde_cost cost = {.is_measured = sonde_profile_facts(profile)->has_run_time};
+    const struct sonde_profile_thread *thread;
+    for (size_t i = 0; (thread = sonde_profile_thread(profile, i)); i++) {
+        if (thread->has_run_time && is_selected_work(profile, thread)) {
+            cost.run_ns += thread->run_ns;
+            cost.overhead_ns += thread->overhead_ns;
+        }
+    }
+    return cost;
+}
+
+static bool starts_with(const char *text, const char *prefix)
+{
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+static bool is_profiler(const struct sonde_function *function)
+{
+    return function->is_kernel &&
+           (starts_with(function->name, "sonde_") || starts_with(function->name, "profiling_"));
+}
+
+static uint32_t passes_profiler(void *context, uint32_t caller_does,
+                                const struct sonde_frame *frame)
+{
+    (void)context;
+    return caller_does || is_profiler(frame->function);
+}
+
+struct sonde_work sonde_sample_work(struct sonde_profile *profile)
+{
+    struct sonde_summing summing = {.grouping = SONDE_BY_STACK};
+    struct sonde_stack_mapper in_profiler = {.profile = profile, .step = passes_profiler};
+    uint64_t all_samples = 0;
+
+    sonde_profile_rewind(profile, SONDE_TYPE_BIT(SONDE_TYPE_SAMPLE));
+    for (const struct sonde_event *event; (event = sonde_profile_next_unfiltered(profile));) {
+        if (event->type != SONDE_TYPE_SAMPLE || !is_selected_work(profile, event->thread) ||
+            sonde_map_stack(&in_profiler, event->stack))
+            continue;
+        all_samples += event->count;
+        if (event->is_selected)
+            sonde_sum_event(&summing, event, event->count);
+    }
+    sonde_stack_mapper_free(&in_profiler);
+    return (struct sonde_work){sonde_finish_summing(&summing), all_samples};
+}

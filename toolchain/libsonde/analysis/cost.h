@@ -1,0 +1,28 @@
+/* What the recorded work cost, without what the profiler added. */
+#ifndef SONDE_ANALYSIS_COST_H
+#define SONDE_ANALYSIS_COST_H
+
+#include "analysis/totals.h"
+
+/* Whether the thread passes the filter's pids, tids and name; and whether the filter is no more. */
+bool sonde_selects_thread(const struct sonde_profile *profile,
+                          const struct sonde_profile_thread *thread);
+bool sonde_selects_whole_threads(const struct sonde_profile *profile);
+
+/* The run times of the selected threads that do the work: not idle ones, nor the profiler's. */
+struct sonde_cost {
+    bool is_measured;
+    uint64_t run_ns, overhead_ns;
+};
+
+struct sonde_cost sonde_exact_cost(const struct sonde_profile *profile);
+
+/* The samples of the work: none of an idle thread, and none inside the profiler's own hooks. */
+struct sonde_work {
+    struct sonde_totals samples; /* the selected ones, by stack; free(samples.items) ends it */
+    uint64_t all_samples;        /* of the selected threads, whatever the rest of the filter */
+};
+
+struct sonde_work sonde_sample_work(struct sonde_profile *profile);
+
+#endif

@@ -1,0 +1,245 @@
+/* Puts what a recording knows about its own quality into sentences. */
+#include "analysis/trust.h"
+
+#include "analysis/cost.h"
+#include "analysis/figures.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+enum {
+    FEW_SAMPLES = 100
+};
+static const double NOTABLE_SHARE = 0.01;
+static const double MANY_BROKEN_SHARE = 0.05;
+static const double DEVIATIONS_AT_95_PERCENT = 1.96;
+
+double sonde_sampling_error(uint64_t part, uint64_t whole)
+{
+    if (whole == 0)
+        return 0;
+    /* Wilson's interval, which stays honest near 0 and 1. */
+    double z = DEVIATIONS_AT_95_PERCENT, n = (double)whole;
+    double share = sonde_share(SONDE_MIN(part, whole), whole);
+    return z * sqrt(share * (1 - share) / n + z * z / (4 * n * n)) / (1 + z * z / n);
+}
+
+static void add_sentence(struct sonde_trust *trust, struct sonde_output *sentence)
+{
+    sonde_put_char(sentence, '.');
+    SONDE_APPEND(trust->summary, sonde_duplicate(sentence->buffer.items, sentence->buffer.count));
+    sonde_output_discard(sentence);
+}
+
+static void put_sampler(struct sonde_output *sentence, const struct sonde_facts *facts)
+{
+    static const char *const samplers[] = {
+        [SONDE_SAMPLER_UNKNOWN] = "",        [SONDE_SAMPLER_NMI] = " by NMI",
+        [SONDE_SAMPLER_TIMER] = " by timer", [SONDE_SAMPLER_DEBUGGER] = " by debugger",
+        [SONDE_SAMPLER_COUNTER] = "",
+    };
+    if (facts->sampler == SONDE_SAMPLER_COUNTER)
+        sonde_put_format(sentence, ", one per %s %s,",
+                         sonde_count_figure(facts->sample_period).text, facts->sample_counter);
+    else if (facts->sample_hz)
+        sonde_put_format(sentence, " at %s Hz", sonde_count_figure(facts->sample_hz).text);
+    sonde_put(sentence, samplers[facts->sampler]);
+}
+
+static void describe_events(struct sonde_trust *trust, uint64_t types)
+{
+    const struct sonde_facts *facts = trust->facts;
+    struct sonde_output sentence;
+    sonde_output_to_memory(&sentence);
+    sonde_put(&sentence, sonde_count_figure(trust->events).text);
+    if (types == SONDE_TYPE_BIT(SONDE_TYPE_SAMPLE)) {
+        sonde_put_format(&sentence, " sample%s", sonde_plural(trust->events));
+        put_sampler(&sentence, facts);
+    } else {
+        const char *name = sonde_only_type_name(types);
+        sonde_put_format(&sentence, " %s%sevent%s", name ? name : "", name ? " " : "",
+                         sonde_plural(trust->events));
+    }
+    if (facts->has_time)
+        sonde_put_format(&sentence, " in %s",
+                         sonde_time_figure(facts->end_ns - facts->start_ns).text);
+    if (*facts->architecture)
+        sonde_put_format(&sentence, ", on %u %s CPU%s", facts->cpu_count, facts->architecture,
+                         sonde_plural(facts->cpu_count));
+    add_sentence(trust, &sentence);
+}
+
+static void describe_clock(struct sonde_trust *trust, const struct sonde_profile *profile)
+{
+    static const char *const clocks[] = {
+        [SONDE_TIME_UNKNOWN] = "Unknown clock",
+        [SONDE_TIME_WALL] = "Wall clock, so runs differ",
+        [SONDE_TIME_INSTRUCTIONS] = "Instruction clock (1 ns each)",
+    };
+    struct sonde_output sentence;
+    sonde_output_to_memory(&sentence);
+    sonde_put(&sentence, clocks[trust->facts->time_base]);
+    struct sonde_cost cost = sonde_exact_cost(profile);
+    if (cost.is_measured && sonde_selects_whole_threads(profile)) {
+        if (trust->facts->time_base == SONDE_TIME_INSTRUCTIONS)
+            sonde_put_format(&sentence, ": %s instructions", sonde_count_figure(cost.run_ns).text);
+        else
+            sonde_put_format(&sentence, ": %s on a CPU", sonde_time_figure(cost.run_ns).text);
+        sonde_put_format(&sentence, ", +%s profiling",
+                         sonde_share_figure(sonde_share(cost.overhead_ns, cost.run_ns)).text);
+    }
+    add_sentence(trust, &sentence);
+}
+
+static void describe_quality(struct sonde_trust *trust, const struct sonde_profile *profile)
+{
+    const struct sonde_stack_quality *quality = &trust->quality;
+    SONDE_APPEND(trust->summary,
+                 sonde_format("%s lost. Stacks: %s cut, %s broken, %s with unresolved addresses.",
+                              sonde_count_figure(trust->lost).text,
+                              sonde_count_figure(quality->cut).text,
+                              sonde_count_figure(quality->broken).text,
+                              sonde_count_figure(quality->unresolved).text));
+    if (sonde_profile_filter(profile))
+        SONDE_APPEND(trust->summary, sonde_format("Only what passes the filter is counted."));
+}
+
+static void doubt_stacks(struct sonde_trust *trust)
+{
+    const struct sonde_stack_quality *quality = &trust->quality;
+    double cut = sonde_share(quality->cut, quality->stacks);
+    double broken = sonde_share(quality->broken, quality->stacks);
+    double unresolved = sonde_share(quality->unresolved_leaf, quality->stacks);
+    if (broken >= MANY_BROKEN_SHARE)
+        SONDE_APPEND(trust->doubts,
+                     sonde_format("%s of the stacks break off in code without frame pointers, so "
+                                  "callers get too little. Record with --unwind dwarf, or build "
+                                  "with -fno-omit-frame-pointer.",
+                                  sonde_share_figure(broken).text));
+    if (cut >= NOTABLE_SHARE)
+        SONDE_APPEND(trust->doubts,
+                     sonde_format("%s of the stacks were cut, and lack their outer callers. Record "
+                                  "with a larger --depth.",
+                                  sonde_share_figure(cut).text));
+    if (unresolved >= NOTABLE_SHARE)
+        SONDE_APPEND(trust->doubts,
+                     sonde_format("%s of the stacks end at an address with no name. Give its "
+                                  "binary with --elf or --sysroot.",
+                                  sonde_share_figure(unresolved).text));
+}
+
+static void doubt_samples(struct sonde_trust *trust)
+{
+    if (*trust->facts->blind_spot)
+        SONDE_APPEND(trust->doubts, sonde_format("%s", trust->facts->blind_spot));
+    if (trust->events > 0 && trust->quality.stacks < FEW_SAMPLES && trust->facts->sample_hz)
+        SONDE_APPEND(trust->doubts,
+                     sonde_format("With so few samples, shares are rough. Record with a higher "
+                                  "rate (-F), or for longer."));
+}
+
+static void doubt_completeness(struct sonde_trust *trust)
+{
+    const struct sonde_facts *facts = trust->facts;
+    if (trust->lost)
+        SONDE_APPEND(
+            trust->doubts,
+            sonde_format(
+                "%s of these events were lost, so the figures are too low.",
+                sonde_share_figure(sonde_share(trust->lost, trust->lost + trust->events)).text));
+    if (facts->total_lost > trust->lost)
+        SONDE_APPEND(trust->doubts,
+                     sonde_format("Lost events of other types: %s.",
+                                  sonde_count_figure(facts->total_lost - trust->lost).text));
+    if (facts->damaged_chunks)
+        SONDE_APPEND(trust->doubts,
+                     sonde_format("Damaged chunks, left out: %" PRIu64 ".", facts->damaged_chunks));
+    if (facts->unverified_chunks)
+        SONDE_APPEND(trust->doubts,
+                     sonde_format("Unverified chunks, found open and so with no checksum: %" PRIu64
+                                  ".",
+                                  facts->unverified_chunks));
+    if (facts->skipped_lines)
+        SONDE_APPEND(trust->doubts, sonde_format("Lines that could not be read: %" PRIu64 ".",
+                                                 facts->skipped_lines));
+    if (facts->is_cut_short)
+        SONDE_APPEND(trust->doubts, sonde_format("The recording is cut short."));
+    if (facts->is_unprivileged)
+        SONDE_APPEND(trust->doubts,
+                     sonde_format("It was recorded without root, so the kernel is hidden."));
+}
+
+struct sonde_trust sonde_assess_trust(struct sonde_profile *profile, uint64_t types)
+{
+    struct sonde_trust trust = {.facts = sonde_profile_facts(profile)};
+    for (enum sonde_type type = 0; type < SONDE_TYPE_LOST; type++) {
+        if (!(types & SONDE_TYPE_BIT(type)))
+            continue;
+        const struct sonde_stack_quality *quality = sonde_profile_stack_quality(profile, type);
+        trust.quality.stacks += quality->stacks;
+        trust.quality.cut += quality->cut;
+        trust.quality.broken += quality->broken;
+        trust.quality.unresolved += quality->unresolved;
+        trust.quality.unresolved_leaf += quality->unresolved_leaf;
+        trust.events += trust.facts->events[type];
+        trust.lost += trust.facts->lost[type];
+    }
+    describe_events(&trust, types);
+    describe_clock(&trust, profile);
+    describe_quality(&trust, profile);
+    doubt_completeness(&trust);
+    doubt_stacks(&trust);
+    if (types & SONDE_TYPE_BIT(SONDE_TYPE_SAMPLE))
+        doubt_samples(&trust);
+    return trust;
+}
+
+static void put_sentences(struct sonde_output *output, const char *key, char *const *sentences,
+                          size_t count)
+{
+    sonde_put_format(output, ",\"%s\":[", key);
+    for (size_t i = 0; i < count; i++) {
+        sonde_put(output, i ? "," : "");
+        sonde_put_json(output, sentences[i]);
+    }
+    sonde_put_char(output, ']');
+}
+
+void sonde_trust_write_json(const struct sonde_trust *trust, struct sonde_output *output)
+{
+    static const char *const clocks[] = {
+        [SONDE_TIME_UNKNOWN] = "unknown",
+        [SONDE_TIME_WALL] = "wall",
+        [SONDE_TIME_INSTRUCTIONS] = "instructions",
+    };
+    const struct sonde_facts *facts = trust->facts;
+    const struct {
+        const char *key;
+        uint64_t value;
+    } numbers[] = {
+        {"duration_ns", facts->end_ns - facts->start_ns},
+        {"samples", facts->events[SONDE_TYPE_SAMPLE]},
+        {"events", trust->events},
+        {"lost", trust->lost},
+        {"stacks", trust->quality.stacks},
+        {"cut", trust->quality.cut},
+        {"broken", trust->quality.broken},
+        {"unresolved", trust->quality.unresolved},
+    };
+    sonde_put_format(output, "{\"clock\":\"%s\"", clocks[facts->time_base]);
+    for (size_t i = 0; i < SONDE_COUNT(numbers); i++)
+        sonde_put_format(output, ",\"%s\":%" PRIu64, numbers[i].key, numbers[i].value);
+    put_sentences(output, "summary", trust->summary.items, trust->summary.count);
+    put_sentences(output, "doubts", trust->doubts.items, trust->doubts.count);
+    sonde_put_char(output, '}');
+}
+
+void sonde_trust_free(struct sonde_trust *trust)
+{
+    for (size_t i = 0; i < trust->summary.count; i++)
+        free(trust->summary.items[i]);
+    for (size_t i = 0; i < trust->doubts.count; i++)
+        free(trust->doubts.items[i]);
+    free(trust->summary.items);
+    free(trust->doubts.items);
+}

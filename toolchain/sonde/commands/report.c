@@ -1,0 +1,146 @@
+/* sonde report: picks a view and runs it. */
+#include "sonde/report/report.h"
+#include "sonde/input.h"
+#include "sonde/sheet/sheet_options.h"
+#include "sonde/weight_option.h"
+
+enum {
+    ROWS_ON_A_TERMINAL = 25
+};
+static const double SMALLEST_SHARE_FOR_PEOPLE = 0.005;
+
+static const char *const groupings[] = {"function", "line", "file",  "object", "process",
+                                        "thread",   "cpu",  "stack", NULL};
+static const char *const orders[] = {"self", "total", NULL};
+
+struct view {
+    report_view *show;
+    bool is_weighed; /* --weight and --event apply */
+    bool is_tree;
+};
+
+static const struct option *view_option;
+static int grouping = -1, order;
+static double smallest_share = -1;
+static bool shows_inlined;
+
+static bool choose_view(const struct option *option, const char *text, struct sonde_error *error)
+{
+    (void)text;
+    if (view_option && view_option != option)
+        return sonde_fail(error, "it cannot be combined with --%s", view_option->name);
+    view_option = option;
+    return true;
+}
+
+#define VIEW(name, help, ...)                                               \
+    {                                                                       \
+        name, 0, NULL, help, choose_view, &(struct view){__VA_ARGS__}, NULL \
+    }
+
+static const struct option views[] = {
+    {"by", 0, "UNIT",
+     "self and total by function (the default), line, file, object, process, thread, cpu or stack",
+     option_choice, &grouping, groupings},
+    VIEW("tree", "the call tree, from the outermost functions or from FUNCTION", show_tree, true,
+         true),
+    VIEW("callers", "who calls the busiest functions, or FUNCTION", show_callers, true, true),
+    VIEW("memory", "bytes still live, peak and allocated, by stack", .show = show_memory),
+    VIEW("syscalls", "count, errors and latency, by name", .show = show_syscalls),
+    VIEW("faults", "page faults, by stack and by mapping", .show = show_faults),
+    VIEW("waits", "time off the CPU, blocked or preempted, by stack", .show = show_waits),
+    VIEW("files", "opens, reads and writes, by path", .show = show_files),
+    VIEW("spans", "count, exact cost and latency of signpost spans", .show = show_spans),
+    VIEW("probes", "calls of probed functions, with a latency histogram", .show = show_probes),
+    VIEW("providers", "providers' events, with their fields", .show = show_providers),
+    VIEW("stat", "each thread's run time and counters", .show = show_stat),
+    {0},
+};
+
+static const struct option details[] = {
+    {"inline", 0, NULL, "show inlined functions as frames", option_flag, &shows_inlined, NULL},
+    {"sort", 0, "ORDER", "self (the default) or total", option_choice, &order, orders},
+    {"min-share", 0, "PERCENT", "leave smaller branches out of a tree (0.5%; 0 in JSON)",
+     option_percent, &smallest_share, NULL},
+    {0},
+};
+
+static struct view chosen_view(void)
+{
+    if (view_option)
+        return *(const struct view *)view_option->target;
+    report_view *show = grouping == BY_STACK     ? show_stacks
+                        : grouping >= BY_PROCESS ? show_owners
+                                                 : show_code;
+    return (struct view){.show = show, .is_weighed = true};
+}
+
+static int run(int count, char **operands)
+{
+    struct view view = chosen_view();
+    if (view_option && grouping >= 0)
+        return print_usage_error("--by cannot be combined with --%s", view_option->name);
+    if (view_option && !view.is_weighed && weight_was_chosen())
+        return print_usage_error("--%s takes no --weight or --event", view_option->name);
+    if (count > 1 && !view.is_tree)
+        return print_usage_error("'%s': only --tree and --callers take a function", operands[1]);
+
+    struct sheet sheet;
+    struct report report = {
+        .sheet = &sheet,
+        .grouping = grouping < 0 ? BY_FUNCTION : (enum report_grouping)grouping,
+        .function = operands[1],
+        .smallest_share = smallest_share,
+        .shows_inlined = shows_inlined,
+        .sorts_by_total = order == 1,
+    };
+    if (!choose_weight(&report.weight))
+        return EXIT_USAGE;
+    report.profile = open_input(operands[0]);
+    if (!report.profile)
+        return EXIT_FAILED;
+
+    sheet_open(&sheet, chosen_format());
+    bool is_for_a_screen = sheet.format == SHEET_TEXT && sheet.terminal.is_interactive;
+    sheet.row_limit = chosen_row_limit(is_for_a_screen && !view.is_tree ? ROWS_ON_A_TERMINAL : 0);
+    if (smallest_share < 0)
+        report.smallest_share =
+            sheet.format == SHEET_JSON || report.function ? 0 : SMALLEST_SHARE_FOR_PEOPLE;
+    view.show(&report);
+    return close_input(report.profile, sheet_close(&sheet));
+}
+
+const struct command command_report = {
+    .name = "report",
+    .summary = "say where the time, the memory or the waiting went",
+    .usage = "FILE [VIEW] [OPTION]...\nFILE --tree|--callers [FUNCTION] [OPTION]...",
+    .description =
+        "Answers one question about a recording, after saying how far it can be trusted. With no "
+        "view, it lists the functions: Self is the share of samples in the function itself, and "
+        "Total takes in what it called. The figure after a share is its sampling error, in "
+        "points, at 95% confidence.",
+    .groups =
+        (const struct option_group *const[]){
+            &(const struct option_group){"Views", views},
+            &(const struct option_group){"Details", details},
+            &sheet_options,
+            &weight_options,
+            &event_options,
+            &filter_options,
+            &input_options,
+            NULL,
+        },
+    .examples =
+        (const struct example[]){
+            {"sonde report app.sonde", "Which functions take the time?"},
+            {"sonde report app.sonde --callers memcpy", "Who calls memcpy?"},
+            {"sonde report app.sonde --by line --kernel", "Which lines of the kernel are hot?"},
+            {"sonde report app.sonde --memory", "What leaks? Record with -t malloc,free."},
+            {"sonde report app.sonde --tree --weight waiting",
+             "Where does it wait? Record with -t context_switch."},
+            {0},
+        },
+    .least_operands = 1,
+    .most_operands = 2,
+    .run = run,
+};

@@ -1,0 +1,35 @@
+/* How `sonde diff` shows what changed. */
+#ifndef SONDE_COMPARE_COMPARE_H
+#define SONDE_COMPARE_COMPARE_H
+
+#include "analysis/diff.h"
+#include "sonde/sheet/sheet.h"
+
+/* One thing that is compared by stack. */
+struct subject {
+    const char *key, *title;
+    struct sonde_weight weight;
+    struct sonde_diff diff;
+    enum sonde_unit unit; /* as shown: on the instruction clock, time is a count */
+};
+
+/* Old, new and their difference; and the noise, if `has_noise`. */
+void cells_of_change(struct sheet *sheet, const struct sonde_change *change, enum sonde_unit unit,
+                     bool has_noise);
+/* The difference as a share of `whole`. */
+void cell_growth(struct sheet *sheet, const char *heading, const struct sonde_change *change,
+                 double whole);
+/* "+1.25%", with the digits that it takes not to look like nothing. */
+struct sonde_figure growth_figure(double share);
+
+/* Each lists the largest changes first, and for people only the real ones. */
+void add_changed_functions(struct sheet *sheet, const struct subject *subject, bool growth_first);
+void add_changed_stacks(struct sheet *sheet, const struct subject *subject);
+void add_changed_calls(struct sheet *sheet, const char *key, const char *heading,
+                       const struct sonde_calls_diff *calls, enum sonde_unit unit);
+
+/* Whether a function or stack changed beyond the noise. */
+bool has_real_change(const struct subject *subject);
+bool call_has_changed(const struct sonde_call_change *call);
+
+#endif

@@ -1,0 +1,73 @@
+/* --by process, thread or cpu. */
+#include "sonde/report/report.h"
+
+#include "analysis/paths.h"
+
+struct owner {
+    const struct sonde_profile_thread *thread; /* of its first event; NULL if it has none */
+    uint32_t index;
+    uint64_t amount, in_kernel;
+};
+
+struct owners {
+    const struct report *report;
+    SONDE_ARRAY(struct owner) all;
+    uint64_t total;
+};
+
+static void add_event(void *context, const struct sonde_event *event, uint64_t amount)
+{
+    struct owners *owners = context;
+    const struct report *report = owners->report;
+    uint32_t index = report->grouping == BY_PROCESS  ? event->process->index
+                     : report->grouping == BY_THREAD ? event->thread->index
+                                                     : event->cpu;
+    struct owner *owner = SONDE_AT(owners->all, index);
+    if (!owner->thread)
+        *owner = (struct owner){.thread = event->thread, .index = index};
+    owner->amount += amount;
+    if (event->stack && sonde_innermost_function(report->profile, event->stack)->is_kernel)
+        owner->in_kernel += amount;
+    owners->total += amount;
+}
+
+static int compare_owners(const void *first, const void *second)
+{
+    const struct owner *a = first, *b = second;
+    return a->amount != b->amount ? SONDE_COMPARE(b->amount, a->amount)
+                                  : SONDE_COMPARE(a->index, b->index);
+}
+
+static void add_identity(const struct report *report, const struct owner *owner)
+{
+    if (report->grouping == BY_CPU)
+        cell_count(report->sheet, "cpu", "CPU", owner->index);
+    else if (report->grouping == BY_THREAD)
+        cell_thread(report, owner->thread);
+    else
+        cell_process(report, owner->thread->process);
+}
+
+void show_owners(const struct report *report)
+{
+    static const char *const keys[] = {"processes", "threads", "cpus"};
+    struct sheet *sheet = report->sheet;
+    struct owners owners = {.report = report};
+    sonde_weigh(report->profile, &report->weight, add_event, &owners);
+    SONDE_SORT(owners.all, compare_owners);
+
+    open_weighted_report(report, owners.total);
+    table_begin(sheet, keys[report->grouping - BY_PROCESS]);
+    for (size_t i = 0; i < owners.all.count; i++) {
+        const struct owner *owner = &owners.all.items[i];
+        if (!owner->thread || !table_row(sheet))
+            continue;
+        cell_weight_share(report, "share", "error", "Share", owner->amount, owners.total);
+        cell_amount(sheet, "total", weight_heading(report), report->weight.unit, owner->amount);
+        cell_share(sheet, "kernel_share", "In kernel",
+                   sonde_share(owner->in_kernel, owner->amount));
+        add_identity(report, owner);
+    }
+    table_end(sheet);
+    free(owners.all.items);
+}
