@@ -59,17 +59,25 @@ static void copy_dump(struct sonde_source *source, struct sonde_output *output)
     sonde_dump_free(dump);
 }
 
-bool sonde_profile_write_dump(struct sonde_profile *profile, uint64_t types,
-                              struct sonde_output *output, struct sonde_error *error)
+static void write_selection(struct sonde_profile *profile, uint64_t types,
+                            struct sonde_output *output)
 {
-    if (!profile->source)
-        return sonde_fail(error, "a JSON dump holds addresses, and this input has only names");
     struct selection selection = {*profile->source, profile, types};
     selection.source.rewind = rewind_selection;
     selection.source.next = next_selected;
     selection.source.string = string_of_selection;
-    bool is_whole = !profile->has_filter && (types & SONDE_MASK_ALL) == SONDE_MASK_ALL;
-    copy_dump(is_whole ? profile->source : &selection.source, output);
+    copy_dump(&selection.source, output);
+}
+
+bool sonde_profile_write_dump(struct sonde_profile *profile, uint64_t types,
+                              struct sonde_output *output, struct sonde_error *error)
+{
+    if (!profile->source)
+        sonde_write_named_dump(profile, types, output);
+    else if (profile->has_filter || (types & SONDE_MASK_ALL) != SONDE_MASK_ALL)
+        write_selection(profile, types, output);
+    else
+        copy_dump(profile->source, output);
     sonde_profile_rewind(profile, SONDE_EVERY_TYPE);
     return !sonde_profile_failed(profile, error);
 }

@@ -222,6 +222,10 @@ void sonde_translate_provided(struct sonde_profile *profile, const struct sonde_
 /* filter.c: must see every signpost, and every event in order. */
 bool sonde_filter_selects(struct sonde_profile *profile, const struct sonde_event *event);
 
+/* named_dump.c */
+void sonde_write_named_dump(struct sonde_profile *profile, uint64_t types,
+                            struct sonde_output *output);
+
 /* import.c */
 void sonde_sort_imported(struct sonde_profile *profile);
 bool sonde_next_imported(struct sonde_profile *profile, struct sonde_event *event);

@@ -105,3 +105,17 @@ double sonde_json_real(struct sonde_json *json)
         value /= pow(10, (double)-number.exponent);
     return number.is_negative ? -value : value;
 }
+
+size_t sonde_json_integers(struct sonde_json *json, uint64_t *numbers, size_t capacity)
+{
+    size_t count = 0;
+    for (sonde_json_enter(json, '['); sonde_json_element(json);) {
+        /* Most of a dump is stacks, so the plain case skips the general search for a comma. */
+        do {
+            uint64_t number = sonde_json_integer(json);
+            if (count < capacity)
+                numbers[count++] = number;
+        } while (json->end - json->at > 1 && is_digit(json->at[1]) && accept(json, ','));
+    }
+    return count;
+}

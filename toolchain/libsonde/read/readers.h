@@ -3,6 +3,7 @@
 #define SONDE_READ_READERS_H
 
 #include "model/profile.h"
+#include "read/json.h"
 
 enum sonde_reading {
     SONDE_NOT_THIS_FORMAT,
@@ -17,6 +18,10 @@ enum sonde_reading sonde_read_log(struct sonde_profile *profile, const char *tex
                                   unsigned recording, struct sonde_error *error);
 enum sonde_reading sonde_read_dump(struct sonde_profile *profile, const char *text, size_t size,
                                    struct sonde_error *error);
+
+/* A dump of an imported file, given where the values of "sonde" and "events" stand. */
+void sonde_read_named_dump(struct sonde_profile *profile, struct sonde_json *json,
+                           const char *summary_at, const char *events_at);
 
 bool sonde_refuse_version(uint64_t version, struct sonde_error *error);
 

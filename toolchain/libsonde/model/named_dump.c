@@ -1,0 +1,84 @@
+/* Writes the JSON dump of an imported file, whose stacks point into a list of named frames. */
+#include "model/profile.h"
+
+#include <inttypes.h>
+
+enum { NS_PER_MS = 1000000 };
+
+static void put_text(struct sonde_output *output, const char *key, const char *text)
+{
+    sonde_put(output, key);
+    sonde_put_json(output, text);
+}
+
+static void put_frame(struct sonde_output *output, const struct model_frame *frame)
+{
+    const struct sonde_function *function = frame->shown.function;
+    put_text(output, "\n{\"function\":", function->is_resolved ? function->name : "");
+    put_text(output, ",\"object\":", function->object);
+    put_text(output, ",\"file\":", frame->lines ? frame->lines->file : "");
+    sonde_put_format(output, ",\"line\":%" PRIu32 ",\"address\":%" PRIu64 ",\"kernel\":%s}",
+                     frame->lines ? frame->lines->line : 0, frame->shown.address,
+                     frame->shown.is_kernel ? "true" : "false");
+}
+
+static void put_stack(struct sonde_output *output, struct sonde_profile *profile, uint32_t stack)
+{
+    const struct sonde_frame *const *frames;
+    size_t depth = sonde_profile_frames(profile, stack, &frames), kernel_frames = 0;
+    sonde_put(output, ",\"stack\":[");
+    for (size_t i = 0; i < depth; i++) {
+        sonde_put(output, i > 0 ? "," : "");
+        sonde_put_unsigned(output, frames[i]->index);
+        kernel_frames += kernel_frames == i && frames[i]->is_kernel;
+    }
+    sonde_put_format(output, "],\"kernel_frames\":%zu", kernel_frames);
+}
+
+static void put_event(struct sonde_output *output, struct sonde_profile *profile,
+                      const struct sonde_event *event)
+{
+    put_text(output, "\n{\"type\":", sonde_type_names[event->type]);
+    struct sonde_value values[SONDE_MOST_VALUES];
+    for (size_t i = 0, count = sonde_event_values(event, values); i < count; i++) {
+        if (values[i].kind == SONDE_VALUE_TEXT) {
+            sonde_put_format(output, ",\"%s\":", values[i].name);
+            sonde_put_json(output, values[i].text);
+        }
+    }
+    if (event->has_duration)
+        sonde_put_format(output, ",\"duration_ns\":%" PRIu64, event->duration_ns);
+    put_text(output, ",\"process\":", event->process->name);
+    put_text(output, ",\"thread\":", event->thread->name);
+    put_text(output, ",\"command\":", event->command);
+    sonde_put_format(output,
+                     ",\"count\":%" PRIu64 ",\"pid\":%" PRId64 ",\"tid\":%" PRId64 ",\"cpu\":%" PRIu32
+                     ",\"time_ns\":%" PRIu64 ",\"timestamp\":%" PRIu64 ",\"lost_samples\":0",
+                     event->count, event->process->pid, event->thread->tid, event->cpu,
+                     event->time_ns, event->time_ns / NS_PER_MS);
+    put_stack(output, profile, event->stack);
+    sonde_put_char(output, '}');
+}
+
+void sonde_write_named_dump(struct sonde_profile *profile, uint64_t types,
+                            struct sonde_output *output)
+{
+    const struct sonde_facts *facts = &profile->facts;
+    sonde_put_format(output,
+                     "{\"strings\":[],\n\"sonde\":{\"version\":%d,\"has_time\":%s,"
+                     "\"sample_period\":%" PRIu64 ",\"lost\":%" PRIu64 ",\"frames\":[",
+                     SONDE_FORMAT_VERSION, facts->has_time ? "true" : "false", facts->sample_period,
+                     facts->total_lost);
+    for (size_t i = 0; i < profile->frames.count; i++) {
+        sonde_put(output, i > 0 ? "," : "");
+        put_frame(output, profile->frames.items[i]);
+    }
+    sonde_put(output, "]},\n\"events\":[");
+    sonde_profile_rewind(profile, types);
+    const char *separator = "";
+    for (const struct sonde_event *event; (event = sonde_profile_next(profile)); separator = ",") {
+        sonde_put(output, separator);
+        put_event(output, profile, event);
+    }
+    sonde_put(output, "\n]}\n");
+}

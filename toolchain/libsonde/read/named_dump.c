@@ -1,0 +1,152 @@
+/* Reads a JSON dump that was made from an imported file, whose stacks point into a list of names. */
+#include "model/import.h"
+#include "read/readers.h"
+
+struct named_reader {
+    struct sonde_profile *profile;
+    struct sonde_json *json;
+    SONDE_ARRAY(const struct sonde_frame *) frames;
+    uint64_t stack[SONDE_DEEPEST_STACK];
+};
+
+static const char *read_text(struct named_reader *reader)
+{
+    sonde_json_string(reader->json);
+    return sonde_keep_text(reader->profile, reader->json->text, reader->json->size);
+}
+
+static struct sonde_text read_name(struct named_reader *reader)
+{
+    const char *text = read_text(reader);
+    return (struct sonde_text){text, strlen(text)};
+}
+
+static void read_frame(struct named_reader *reader)
+{
+    struct sonde_json *json = reader->json;
+    struct sonde_named_frame frame = {0};
+    for (sonde_json_enter(json, '{'); sonde_json_member(json);) {
+        if (sonde_json_is(json, "function"))
+            frame.function = read_name(reader);
+        else if (sonde_json_is(json, "object"))
+            frame.object = read_name(reader);
+        else if (sonde_json_is(json, "file"))
+            frame.file = read_name(reader);
+        else if (sonde_json_is(json, "line"))
+            frame.line = (uint32_t)sonde_json_integer(json);
+        else if (sonde_json_is(json, "address"))
+            frame.address = sonde_json_integer(json);
+        else if (sonde_json_is(json, "kernel"))
+            frame.is_kernel = sonde_json_boolean(json);
+        else
+            sonde_json_skip(json);
+    }
+    SONDE_APPEND(reader->frames, sonde_import_frame(reader->profile, &frame));
+}
+
+static void read_summary(struct named_reader *reader)
+{
+    struct sonde_json *json = reader->json;
+    struct sonde_facts *facts = &reader->profile->facts;
+    for (sonde_json_enter(json, '{'); sonde_json_member(json);) {
+        if (sonde_json_is(json, "has_time"))
+            facts->has_time = sonde_json_boolean(json);
+        else if (sonde_json_is(json, "sample_period"))
+            facts->sample_period = sonde_json_integer(json);
+        else if (sonde_json_is(json, "lost"))
+            facts->lost[SONDE_TYPE_SAMPLE] = sonde_json_integer(json);
+        else if (sonde_json_is(json, "frames"))
+            for (sonde_json_enter(json, '['); sonde_json_element(json);)
+                read_frame(reader);
+        else
+            sonde_json_skip(json);
+    }
+}
+
+static uint32_t read_stack(struct named_reader *reader)
+{
+    uint32_t stack = 0;
+    for (size_t i = sonde_json_integers(reader->json, reader->stack, SONDE_DEEPEST_STACK); i-- > 0;) {
+        if (reader->stack[i] >= reader->frames.count)
+            return sonde_json_fail(reader->json, "a stack names a frame that is not in \"frames\"");
+        stack = sonde_profile_push_frame(reader->profile, stack, reader->frames.items[reader->stack[i]]);
+    }
+    return stack;
+}
+
+/* The members that are plain parts of the event. */
+static bool read_event_member(struct named_reader *reader, struct sonde_event *event)
+{
+    struct sonde_json *json = reader->json;
+    if (sonde_json_is(json, "type") && sonde_json_string(json)) {
+        event->type = sonde_json_is(json, "sample")     ? SONDE_TYPE_SAMPLE
+                      : sonde_json_is(json, "signpost") ? SONDE_TYPE_SIGNPOST
+                                                        : SONDE_TYPE_COUNT;
+    } else if (sonde_json_is(json, "phase") && sonde_json_string(json)) {
+        event->signpost.phase = sonde_json_is(json, "begin") ? SONDE_PHASE_BEGIN
+                                : sonde_json_is(json, "end") ? SONDE_PHASE_END
+                                                             : SONDE_PHASE_INSTANT;
+    } else if (sonde_json_is(json, "name")) {
+        event->signpost.name = read_text(reader);
+    } else if (sonde_json_is(json, "command")) {
+        event->command = read_text(reader);
+    } else if (sonde_json_is(json, "cpu")) {
+        event->cpu = (uint16_t)sonde_json_integer(json);
+    } else if (sonde_json_is(json, "time_ns")) {
+        event->time_ns = sonde_json_integer(json);
+    } else if (sonde_json_is(json, "count")) {
+        event->count = sonde_json_integer(json);
+    } else if (sonde_json_is(json, "duration_ns")) {
+        event->duration_ns = sonde_json_integer(json);
+        event->has_duration = true;
+    } else if (sonde_json_is(json, "stack")) {
+        event->stack = read_stack(reader);
+    } else {
+        return false;
+    }
+    return true;
+}
+
+static void read_event(struct named_reader *reader)
+{
+    struct sonde_json *json = reader->json;
+    struct sonde_event event = {.type = SONDE_TYPE_COUNT, .count = 1, .signpost.name = reader->profile->empty};
+    struct sonde_text process = {0}, thread = {0};
+    int64_t pid = -1, tid = -1;
+    for (sonde_json_enter(json, '{'); sonde_json_member(json);) {
+        if (sonde_json_is(json, "pid"))
+            pid = (int64_t)sonde_json_integer(json);
+        else if (sonde_json_is(json, "tid"))
+            tid = (int64_t)sonde_json_integer(json);
+        else if (sonde_json_is(json, "process"))
+            process = read_name(reader);
+        else if (sonde_json_is(json, "thread"))
+            thread = read_name(reader);
+        else if (!read_event_member(reader, &event))
+            sonde_json_skip(json);
+    }
+    if (json->failed)
+        return;
+    if (event.type == SONDE_TYPE_COUNT) {
+        reader->profile->facts.unknown_events++;
+        return;
+    }
+    event.thread = sonde_import_thread(reader->profile, pid, tid, process, thread);
+    sonde_import_event(reader->profile, &event);
+}
+
+void sonde_read_named_dump(struct sonde_profile *profile, struct sonde_json *json,
+                           const char *summary_at, const char *events_at)
+{
+    struct named_reader *reader = sonde_allocate(1, sizeof *reader);
+    reader->profile = profile;
+    reader->json = json;
+    json->at = summary_at;
+    read_summary(reader);
+    if (!json->failed)
+        json->at = events_at;
+    for (sonde_json_enter(json, '['); sonde_json_element(json);)
+        read_event(reader);
+    free(reader->frames.items);
+    free(reader);
+}
