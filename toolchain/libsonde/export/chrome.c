@@ -97,7 +97,10 @@ static void put_value(struct sonde_output *output, const struct sonde_value *val
     bool is_exact =
         number <= LARGEST_EXACT_NUMBER && number >= (is_signed ? -LARGEST_EXACT_NUMBER : 0);
     const char *quote = is_exact ? "" : "\"";
-    if (value->kind == SONDE_VALUE_TEXT)
+    /* JSON has no numbers for "inf" and "nan". */
+    if (value->kind == SONDE_VALUE_REAL && !strchr(value->text, 'n'))
+        sonde_put(output, value->text);
+    else if (value->kind == SONDE_VALUE_TEXT || value->kind == SONDE_VALUE_REAL)
         sonde_put_json(output, value->text);
     else if (value->kind == SONDE_VALUE_BOOLEAN)
         sonde_put(output, number ? "true" : "false");
@@ -137,7 +140,8 @@ static void put_event(struct sonde_chrome *chrome, const struct sonde_event *eve
                       const char *name)
 {
     uint64_t start_ns = event->time_ns;
-    if (event->type == SONDE_TYPE_SIGNPOST && event->has_duration)
+    bool is_at_end = event->type == SONDE_TYPE_SIGNPOST || event->type == SONDE_TYPE_FILESYSTEM;
+    if (is_at_end && event->has_duration)
         start_ns -= SONDE_MIN(event->duration_ns, start_ns);
     if (event->type == SONDE_TYPE_CONTEXT_SWITCH && event->has_duration)
         name = event->context_switch.is_blocked ? "blocked" : "preempted";
@@ -146,7 +150,16 @@ static void put_event(struct sonde_chrome *chrome, const struct sonde_event *eve
     if (event->has_duration)
         sonde_chrome_put_duration(chrome, event->duration_ns);
     else
-        sonde_put(chrome->output, event->type == SONDE_TYPE_LOST ? ",\"s\":\"g\"" : ",\"s\":\"t\"");
+        sonde_put(chrome->output, ",\"s\":\"t\"");
+    put_arguments(chrome, event);
+}
+
+/* A mark across all tracks. */
+static void put_loss(struct sonde_chrome *chrome, const struct sonde_event *event)
+{
+    struct sonde_chrome_track track = {chrome->machine_pid, chrome->first_cpu_tid};
+    sonde_chrome_begin(chrome, 'I', "lost", "events lost", track, event->time_ns);
+    sonde_put(chrome->output, ",\"s\":\"g\"");
     put_arguments(chrome, event);
 }
 
@@ -182,9 +195,12 @@ static void put_events(struct sonde_chrome *chrome)
     sonde_profile_rewind(profile, (chrome->export->types | SONDE_TYPE_BIT(SONDE_TYPE_LOST)) &
                                       ~SUMMARIZED_TYPES);
     const struct sonde_event *event;
-    while (!chrome->output->failure && (event = sonde_profile_next(profile)))
-        if (!holds_back(&open, event))
+    while (!chrome->output->failure && (event = sonde_profile_next(profile))) {
+        if (event->type == SONDE_TYPE_LOST)
+            put_loss(chrome, event);
+        else if (!holds_back(&open, event))
             put_event(chrome, event, sonde_event_name(profile, event, &name));
+    }
     /* What never ended shows as an instant. */
     for (size_t i = 0; i < open.count; i++)
         put_event(chrome, &open.items[i], open.items[i].signpost.name);

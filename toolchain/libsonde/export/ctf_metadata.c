@@ -109,6 +109,8 @@ static const char *type_of(enum sonde_value_kind kind)
         return "x64";
     case SONDE_VALUE_BOOLEAN:
         return "u8";
+    case SONDE_VALUE_REAL:
+        return "f64";
     case SONDE_VALUE_TEXT:
         return "string";
     default:

@@ -15,6 +15,7 @@ struct writer {
     struct sonde_output *metadata, *stream, packet;
     uint64_t packet_start_ns, now_ns, lost;
     struct sonde_interner classes;
+    struct sonde_buffer name;
 };
 
 static void end_packet(struct writer *writer)
@@ -68,13 +69,25 @@ static void put_values(struct sonde_output *packet, const struct sonde_value *va
     }
 }
 
+/* The dump's fields, after the name of an event that has it in none of them. */
+static size_t list_values(struct writer *writer, const struct sonde_event *event,
+                          struct sonde_value values[1 + SONDE_MOST_VALUES])
+{
+    if (event->type != SONDE_TYPE_SYSCALL && event->type != SONDE_TYPE_PROVIDER)
+        return sonde_event_values(event, values);
+    values[0] = (struct sonde_value){
+        "event", SONDE_VALUE_TEXT,
+        .text = sonde_event_name(writer->export->profile, event, &writer->name)};
+    return 1 + sonde_event_values(event, values + 1);
+}
+
 static void put_event(void *context, const struct sonde_event *event, uint64_t amount)
 {
     struct writer *writer = context;
     struct sonde_output *packet = &writer->packet;
     struct sonde_profile *profile = writer->export->profile;
-    struct sonde_value values[SONDE_MOST_VALUES];
-    size_t value_count = sonde_event_values(event, values);
+    struct sonde_value values[1 + SONDE_MOST_VALUES];
+    size_t value_count = list_values(writer, event, values);
     const struct sonde_frame *const *frames;
     size_t depth = sonde_profile_frames(profile, event->stack, &frames);
     if (event->type == SONDE_TYPE_SAMPLE)
@@ -147,4 +160,5 @@ void sonde_ctf_write(const struct sonde_export *export, struct sonde_output *met
     end_packet(&writer);
     sonde_output_discard(&writer.packet);
     sonde_interner_free(&writer.classes);
+    sonde_buffer_free(&writer.name);
 }

@@ -3,6 +3,7 @@
 
 #include "analysis/totals.h"
 #include "base/map.h"
+#include "export/naming.h"
 
 struct line {
     const char *text;
@@ -20,11 +21,9 @@ struct folding {
 /* A new string. Bytes that would end the name or its line, or start a comment, become \xNN. */
 static char *escaped_name(const char *name, const char *suffix)
 {
-    struct sonde_output printable, escaped;
-    sonde_output_to_memory(&printable);
+    struct sonde_output escaped;
     sonde_output_to_memory(&escaped);
-    sonde_put_printable(&printable, name);
-    const char *text = sonde_buffer_text(&printable.buffer);
+    char *text = sonde_printable_copy(name);
     bool starts_comment = text[0] == '#' || strncmp(text, "//", 2) == 0;
     for (const char *at = text; *at; at++) {
         bool is_at_edge = at == text || !at[1];
@@ -34,7 +33,7 @@ static char *escaped_name(const char *name, const char *suffix)
             sonde_put_char(&escaped, *at);
     }
     sonde_put(&escaped, suffix);
-    sonde_output_discard(&printable);
+    free(text);
     return sonde_buffer_text(&escaped.buffer);
 }
 
