@@ -12,7 +12,7 @@ KERNEL_FLAGS := $(call kernel_language,$(ARCH)) $(KERNEL_FLAGS_$(ARCH)) $(WARNIN
 	-fno-omit-frame-pointer -fasynchronous-unwind-tables -fno-pie -fno-stack-protector \
 	-fno-strict-aliasing -fno-tree-loop-distribute-patterns -U_FORTIFY_SOURCE
 
-GUEST_TARGETS += $(if $(wildcard kernel/arch/$(ARCH)/layout.ld),$(KERNEL))
+GUEST_TARGETS += $(KERNEL)
 
 $(KERNEL): $(KERNEL_OBJECTS) $(GUEST_OBJ)/kernel/syscall_names.o kernel/boot/kernel.ld \
 		kernel/arch/$(ARCH)/layout.ld

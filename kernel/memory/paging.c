@@ -123,10 +123,12 @@ int space_fault(struct address_space *space, uintptr_t address, enum access acce
     uint64_t *slot = page_table_slot(space->page_table, address);
     if (!slot)
         return -ENOMEM;
-    int error = *slot ? 0 : fill_slot(mapping, address, slot);
+    bool was_present = *slot;
+    int error = was_present ? 0 : fill_slot(mapping, address, slot);
     if (!error && access == ACCESS_WRITE && !(*slot & PTE_WRITE))
         error = make_writable(space, mapping, slot);
-    tlb_flush_page(address);
+    if (was_present)
+        tlb_flush_page(address);
     return error;
 }
 

@@ -3,23 +3,12 @@
  * Each entry builds a struct trap_frame and sets %rbp to its address plus 1, which tells a stack
  * walk that a trap lies here. The user's frame is at the very top of the thread's kernel stack.
  */
+#include "arch/assembly.h"
 #include "layout.h"
 #include "scheduler/offsets.h"
 
 #define OTHER_REGISTERS rax, rbx, rcx, rdx, rsi, rdi, r8, r9, r10, r11, r12, r13, r14, r15
 #define OTHER_REGISTERS_BACKWARDS r15, r14, r13, r12, r11, r10, r9, r8, rdi, rsi, rdx, rcx, rbx, rax
-
-.macro function name
-    .globl \name
-    .type \name, @function
-\name:
-    .cfi_startproc
-.endm
-
-.macro end name
-    .cfi_endproc
-    .size \name, . - \name
-.endm
 
 /* A trap has no caller: what it interrupted is in its frame. */
 .macro trap_function name

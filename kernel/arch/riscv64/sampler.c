@@ -1,0 +1,90 @@
+/*
+ * Samples by the timer interrupt. The kernel masks its other interrupts one by one and leaves this
+ * one on, so it serves as an NMI everywhere but in the few instructions at the ends of a trap.
+ */
+#include "profiling/sampler.h"
+
+#include "riscv.h"
+
+#define SCALE_SHIFT 28
+#define DITHER_STEPS 8
+
+/* Instructions outside the core's own measurement. */
+#define HOOK_INSTRUCTIONS 40
+#define SAMPLE_INSTRUCTIONS 170
+
+/* Register N is word N of a trap frame. */
+static const uint8_t register_slots[32] = {
+    0,  2,  3,  4,  5,  6,  7,  8,  9,  10, 11, 12, 13, 14, 15, 16,
+    17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31, 32,
+};
+
+static uint64_t counts_per_tick; /* times 2^SCALE_SHIFT */
+static volatile bool is_stopped;
+
+void sampler_init(struct sonde_machine *machine)
+{
+    counts_per_tick = (timer_frequency << SCALE_SHIFT) / clock_ticks_per_second + 1;
+    machine->sampling = SONDE_SAMPLING_NMI;
+    machine->register_slots = register_slots;
+    machine->hook_ticks = HOOK_INSTRUCTIONS;
+    machine->sample_ticks = SAMPLE_INSTRUCTIONS;
+}
+
+void sampler_start_cpu(void)
+{
+    sampler_wake();
+}
+
+void sampler_wake(void)
+{
+    struct arch_cpu *cpu = &this_cpu()->arch;
+    CSR_CLEAR("sstatus", STATUS_INTERRUPTS);
+    cpu->sample_time = 0;
+    timer_program(cpu);
+    CSR_SET("sstatus", STATUS_INTERRUPTS);
+}
+
+void sampler_kick(unsigned cpu)
+{
+    if (cpu == this_cpu()->number) {
+        sampler_wake();
+    } else {
+        cpus[cpu].arch.sample_is_due = true;
+        arch_interrupt_cpu(&cpus[cpu]);
+    }
+}
+
+void sampler_stop(void)
+{
+    is_stopped = true;
+}
+
+/*
+ * The timer counts in steps of 100 instructions, so it would strike a loop of 4 or 10 always at the
+ * same places. Skipping a random number of no-ops moves the program against those steps.
+ */
+static inline void dither(uint64_t random)
+{
+    __asm__ volatile("lla t0, 1f; add t0, t0, %0; jr t0\n"
+                     "1: .rept %1; c.nop; .endr" ::"r"(random % DITHER_STEPS * 2),
+                     "i"(DITHER_STEPS - 1)
+                     : "t0");
+}
+
+void sampler_interrupt(const struct trap_frame *frame)
+{
+    struct arch_cpu *cpu = &this_cpu()->arch;
+    uint64_t deadline = SONDE_NEVER;
+    if (CSR_READ("time") >= cpu->sample_time) {
+        struct sonde_registers interrupted;
+        registers_from_frame(&interrupted, frame, frame_is_user(frame));
+        if (!is_stopped)
+            deadline = sonde_sample_due(&interrupted);
+        int64_t ticks = (int64_t)(deadline - clock_ticks());
+        uint64_t counts = (MAX(ticks, 0) * counts_per_tick >> SCALE_SHIFT) + 2;
+        cpu->sample_time = deadline == SONDE_NEVER ? NEVER : CSR_READ("time") + counts;
+    }
+    timer_program(cpu);
+    dither(deadline);
+}

@@ -1,0 +1,190 @@
+/* Running out of things. Needs root, an empty folder, little RAM, pid_max=64 and a quiet machine. */
+#include "common.h"
+
+#include <elf.h>
+#include <pthread.h>
+#include <sys/sysinfo.h>
+#include <sys/time.h>
+
+#define PID_MAX 64
+
+/* Run again with $EXIT_AT_ONCE set, this program does. */
+__attribute__((constructor)) static void exit_at_once(void)
+{
+    if (getenv("EXIT_AT_ONCE"))
+        _exit(0);
+}
+
+static long free_pages(void)
+{
+    struct sysinfo info;
+    sysinfo(&info);
+    return info.freeram / PAGE;
+}
+
+static void exec_file(const char *path)
+{
+    execve(path, (char *[]){"self", NULL}, (char *[]){"EXIT_AT_ONCE=1", NULL});
+}
+
+static void *do_nothing(void *unused)
+{
+    return unused;
+}
+
+/* Each step may fail. */
+static void use_everything(void)
+{
+    int ends[2], fd = open("scratch", O_CREAT | O_RDWR, 0644);
+    (void)!pwrite(fd, "x", 1, 10 * PAGE);
+    (void)!pipe(ends);
+    dup2(fd, 100);
+    mkdir("folder", 0755);
+    (void)!symlink("scratch", "folder/link");
+    open("/proc/self/maps", O_RDONLY);
+    char *pages = mmap(NULL, 3 * PAGE, READ_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (pages != MAP_FAILED) {
+        *pages = 1;
+        mprotect(pages + PAGE, PAGE, PROT_READ);
+        mremap(pages, PAGE, 2 * PAGE, MREMAP_MAYMOVE);
+    }
+    pthread_t thread;
+    if (pthread_create(&thread, NULL, do_nothing, NULL) == 0)
+        pthread_join(thread, NULL);
+    if (fork() == 0)
+        _exit(0);
+    wait(NULL);
+    exec_file("/proc/self/exe");
+}
+
+static int knob, failing_allocation;
+
+static void use_everything_and_fail_once(void)
+{
+    dprintf(knob, "%d", failing_allocation);
+    use_everything();
+}
+
+/* Returns whether the failure came. */
+static int try_with_failure(int allocation)
+{
+    failing_allocation = allocation;
+    int status = status_of(use_everything_and_fail_once);
+    CHECK(status == 0 || status == SIGKILL || status == SIGSEGV);
+    unlink("scratch");
+    unlink("folder/link");
+    rmdir("folder");
+    char left[2];
+    return read(knob, left, sizeof left) > 0 && left[0] == '0';
+}
+
+TEST(each_allocation_can_fail_without_a_leak)
+{
+    knob = open("/sys/kernel/fail_allocation", O_RDWR);
+    try_with_failure(0);
+    long before = free_pages();
+    int allocation = 1;
+    while (try_with_failure(allocation)) {
+        CHECK_EQUAL(free_pages(), before);
+        allocation++;
+    }
+    CHECK(allocation > 100);
+}
+
+static void take_all_memory(void)
+{
+    for (;;)
+        *map_pages(1, MAP_PRIVATE) = 1;
+}
+
+TEST(a_hog_is_killed_and_its_memory_comes_back)
+{
+    map_pages(1, MAP_PRIVATE);
+    long before = free_pages();
+    CHECK_EQUAL(status_of(take_all_memory), SIGKILL);
+    CHECK_EQUAL(free_pages(), before);
+    CHECK_ERROR(mmap(NULL, 1L << 36, READ_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), ENOMEM);
+}
+
+TEST(a_full_file_system_refuses_and_recovers)
+{
+    static const char block[16 * PAGE];
+    int fd = open("filler", O_CREAT | O_WRONLY, 0644);
+    CHECK(write(fd, block, sizeof block) > 0 && ftruncate(fd, 0) == 0);
+    long before = free_pages();
+    while (write(fd, block, sizeof block) > 0)
+        continue;
+    CHECK_EQUAL(errno, ENOSPC);
+    CHECK(unlink("filler") == 0 && close(fd) == 0 && free_pages() >= before);
+}
+
+static long descend(long depth)
+{
+    volatile char page[PAGE];
+    page[0] = 1;
+    return depth < 0 ? 0 : descend(depth + 1) + page[0];
+}
+
+CHILD_TEST(the_stack_ends, SIGSEGV)
+{
+    descend(0);
+}
+
+CHILD_TEST(descriptors_run_out, 0)
+{
+    int last = 0;
+    for (int fd; (fd = dup(1)) >= 0;)
+        last = fd;
+    CHECK(errno == EMFILE && last == 1023);
+}
+
+static void sleep_forever(void)
+{
+    pause();
+}
+
+TEST(pids_run_out_and_are_reused)
+{
+    for (int round = 0; round < 2; round++) {
+        pid_t children[PID_MAX];
+        int count = 0;
+        while ((children[count] = start_child(sleep_forever)) > 0)
+            CHECK(children[count++] < PID_MAX);
+        CHECK(errno == EAGAIN && count > PID_MAX / 2);
+        while (count--) {
+            kill(children[count], SIGKILL);
+            CHECK_EQUAL(wait_status(children[count]), SIGKILL);
+        }
+    }
+}
+
+static void run_damaged(void)
+{
+    setitimer(ITIMER_REAL, &(struct itimerval){.it_value = {0, 5000}}, NULL);
+    exec_file("damaged");
+    CHECK(errno == ENOEXEC || errno == ENOMEM || errno == ENOENT);
+    _exit(ENOEXEC);
+}
+
+/* Each is refused, or runs and meets its own end. */
+TEST(damaged_programs_harm_nothing)
+{
+    size_t size;
+    const char *image = own_image(&size);
+    size_t headers = sizeof(Elf64_Ehdr) + 3 * sizeof(Elf64_Phdr);
+    write_file("damaged", image, size, 0755);
+    int fd = open("damaged", O_WRONLY), refused = 0;
+    for (size_t offset = 0; offset < headers; offset += 3) {
+        CHECK_EQUAL(pwrite(fd, "\377", 1, offset), 1);
+        refused += status_of(run_damaged) == W_EXITCODE(ENOEXEC, 0);
+        CHECK_EQUAL(pwrite(fd, image + offset, 1, offset), 1);
+    }
+    CHECK(refused > 10);
+}
+
+TEST(an_unknown_syscall_is_refused)
+{
+    CHECK_ERROR(syscall(SYS_swapon, 0, 0), ENOSYS);
+    CHECK_ERROR(syscall(SYS_swapon, 0, 0), ENOSYS);
+    CHECK_ERROR(syscall(-1), ENOSYS);
+}
