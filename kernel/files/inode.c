@@ -61,8 +61,7 @@ int inode_set_target(struct inode *link, const char *target)
 
 struct entry *directory_find(struct inode *directory, const char *name)
 {
-    LIST_FOR_EACH(struct entry, entry, &directory->entries, link)
-    {
+    LIST_FOR_EACH(struct entry, entry, &directory->entries, link) {
         if (strcmp(entry->name, name) == 0)
             return entry;
     }

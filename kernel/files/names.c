@@ -49,8 +49,7 @@ SYSCALL(getdents64, int fd, uintptr_t buffer, unsigned size)
     int error = inode_refresh(directory, NULL)
                     ?: list_entry(&listing, 0, ".", directory)
                     ?: list_entry(&listing, 1, "..", directory->parent);
-    LIST_FOR_EACH(struct entry, entry, &directory->entries, link)
-    {
+    LIST_FOR_EACH(struct entry, entry, &directory->entries, link) {
         if (error)
             break;
         error = list_entry(&listing, entry->position, entry->name, entry->inode);

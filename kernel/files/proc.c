@@ -28,7 +28,7 @@ void proc_forget(struct process *process)
     if (!directory)
         return;
     LIST_FOR_EACH(struct entry, entry, &directory->entries, link)
-    directory_unlink(entry);
+        directory_unlink(entry);
     directory->process = NULL;
     directory_unlink(directory_find(proc_root, directory->name));
     process->proc_directory = NULL;
@@ -44,7 +44,7 @@ static int refresh_owners(struct inode *directory, const char *name)
 {
     (void)name;
     LIST_FOR_EACH(struct entry, entry, &directory->entries, link)
-    take_owner(entry->inode, directory->process);
+        take_owner(entry->inode, directory->process);
     return 0;
 }
 
@@ -98,8 +98,7 @@ static int make_directory(struct process *process)
 static int refresh_processes(struct inode *directory, const char *name)
 {
     (void)directory;
-    FOR_EACH_PROCESS(process)
-    {
+    FOR_EACH_PROCESS(process) {
         if (name && (uint64_t)process->pid != parse_number(name, SIZE_MAX, 10))
             continue;
         if (!process->proc_directory && make_directory(process)) {

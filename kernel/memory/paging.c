@@ -38,10 +38,9 @@ void space_drop_pages(struct address_space *space, uintptr_t start, uintptr_t en
         return;
     start = address;
     FOR_EACH_PAGE(slot, address, space, end)
-    *slot &= ~(PTE_PRESENT | PTE_USER);
+        *slot &= ~(PTE_PRESENT | PTE_USER);
     space_flush(space);
-    FOR_EACH_PAGE(slot, start, space, end)
-    {
+    FOR_EACH_PAGE(slot, start, space, end) {
         page_release(pte_page(*slot));
         *slot = 0;
     }
@@ -53,7 +52,7 @@ void space_protect_pages(struct address_space *space, const struct mapping *mapp
     uint64_t *slot;
     uintptr_t address = mapping->start;
     FOR_EACH_PAGE(slot, address, space, mapping->end)
-    *slot = entry_for(mapping, pte_page(*slot));
+        *slot = entry_for(mapping, pte_page(*slot));
 }
 
 /* Shows a mapping's pages at `start` in `to` as well. The caller flushes the TLBs of `from`. */
@@ -62,8 +61,7 @@ int space_share_pages(struct address_space *from, const struct mapping *mapping,
 {
     uint64_t *slot;
     uintptr_t address = mapping->start;
-    FOR_EACH_PAGE(slot, address, from, mapping->end)
-    {
+    FOR_EACH_PAGE(slot, address, from, mapping->end) {
         uint64_t *copy = page_table_slot(to->page_table, start + (address - mapping->start));
         if (!copy)
             return -ENOMEM;

@@ -53,15 +53,14 @@ void space_release(struct address_space *space)
     if (space == &kernel_space || --space->references)
         return;
     FOR_EACH_MAPPING(mapping, space)
-    mapping_free(space, mapping);
+        mapping_free(space, mapping);
     page_table_destroy(space->page_table);
     kfree(space);
 }
 
 static int copy_mappings(struct address_space *parent, struct address_space *child)
 {
-    FOR_EACH_MAPPING(mapping, parent)
-    {
+    FOR_EACH_MAPPING(mapping, parent) {
         struct mapping *copy = mapping_copy(mapping);
         if (!copy)
             return -ENOMEM;

@@ -254,7 +254,7 @@ static void commit(const struct execution *execution)
     process->credentials = execution->credentials;
     profiling_process_exec(process, execution->file->inode->mode & (S_ISUID | S_ISGID));
     FOR_EACH_MAPPING(mapping, process->space)
-    profiling_mmap(process, mapping);
+        profiling_mmap(process, mapping);
     arch_thread_exec(execution->image.start, execution->stack);
 }
 

@@ -57,8 +57,7 @@ static void become_zombie(struct process *process, int wait_status)
     timer_cancel(&process->alarm);
     descriptors_close_all(process);
     process_set_space(&kernel_space);
-    FOR_EACH_PROCESS(child)
-    {
+    FOR_EACH_PROCESS(child) {
         if (child->parent == process)
             give_to_init(child);
     }
@@ -91,8 +90,7 @@ static void doom_other_threads(void)
 {
     if (current_thread()->must_exit)
         thread_exit(0);
-    FOR_EACH_THREAD(thread, current_process())
-    {
+    FOR_EACH_THREAD(thread, current_process()) {
         if (thread != current_thread()) {
             thread->must_exit = true;
             signal_alert(thread);
@@ -149,8 +147,7 @@ SYSCALL(wait4, int pid, uintptr_t status, unsigned options, uintptr_t usage)
     struct process *parent = current_process();
     for (;;) {
         bool has_children = false;
-        FOR_EACH_PROCESS(child)
-        {
+        FOR_EACH_PROCESS(child) {
             if (child->parent != parent || !process_is_named_by(child, pid))
                 continue;
             if (child->is_zombie || (child->has_news && (options & WUNTRACED)))

@@ -24,8 +24,7 @@ static long futex_wake(uintptr_t address, int wakes, int moves, uintptr_t target
 {
     uintptr_t key = key_for(address);
     long count = 0;
-    LIST_FOR_EACH(struct thread, thread, &sleepers, queue_link)
-    {
+    LIST_FOR_EACH(struct thread, thread, &sleepers, queue_link) {
         if (count >= (long)wakes + moves)
             break;
         if (!waits_for(thread, key))

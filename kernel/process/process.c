@@ -31,8 +31,7 @@ void pids_init(void)
 
 struct process *process_find(int pid)
 {
-    FOR_EACH_PROCESS(process)
-    {
+    FOR_EACH_PROCESS(process) {
         if (process->pid == pid)
             return process;
     }
@@ -41,10 +40,8 @@ struct process *process_find(int pid)
 
 struct thread *thread_find(int tid)
 {
-    FOR_EACH_PROCESS(process)
-    {
-        FOR_EACH_THREAD(thread, process)
-        {
+    FOR_EACH_PROCESS(process) {
+        FOR_EACH_THREAD(thread, process) {
             if (thread->tid == tid)
                 return thread;
         }
@@ -61,8 +58,7 @@ bool process_is_named_by(const struct process *process, int pid)
 
 static bool pid_is_used(int pid)
 {
-    FOR_EACH_PROCESS(process)
-    {
+    FOR_EACH_PROCESS(process) {
         if (process->pid == pid || process->group == pid || process->session == pid)
             return true;
     }
@@ -181,7 +177,7 @@ uint64_t process_run_ticks(const struct process *process)
 {
     uint64_t ticks = process->ended_threads_ticks;
     FOR_EACH_THREAD(thread, process)
-    ticks += thread_run_ticks(thread);
+        ticks += thread_run_ticks(thread);
     return ticks;
 }
 

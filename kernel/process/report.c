@@ -9,8 +9,7 @@ static const char *state_of(const struct process *process)
         return "Z (zombie)";
     if (process->is_stopped)
         return "T (stopped)";
-    FOR_EACH_THREAD(thread, process)
-    {
+    FOR_EACH_THREAD(thread, process) {
         if (thread->state != THREAD_WAITING)
             return "R (running)";
     }
@@ -21,7 +20,7 @@ static unsigned count_threads(const struct process *process)
 {
     unsigned count = 0;
     FOR_EACH_THREAD(thread, process)
-    count++;
+        count++;
     return count;
 }
 
@@ -43,7 +42,7 @@ static int generate_stat(struct inode *content, struct process *process)
         ticks_to_ns(process_run_ticks(process)) / (NS_PER_SECOND / CLOCK_TICKS_PER_SECOND);
     size_t size = 0;
     FOR_EACH_MAPPING(mapping, process->space)
-    size += mapping->end - mapping->start;
+        size += mapping->end - mapping->start;
     return inode_print(content, "%d (%s) %c %d %d %d 0 0 0 0 0 0 0 %lu 0 0 0 20 0 %u 0 0 %zu 0 0\n",
                        process->pid, process->name, *state_of(process), process->parent->pid,
                        process->group, process->session, time, count_threads(process), size);
@@ -63,8 +62,7 @@ static int generate_command_line(struct inode *content, struct process *process)
 
 static int generate_maps(struct inode *content, struct process *process)
 {
-    FOR_EACH_MAPPING(mapping, process->space)
-    {
+    FOR_EACH_MAPPING(mapping, process->space) {
         int protection = mapping->protection;
         if (inode_print(content, "%lx-%lx %c%c%c%c %lx 00:00 %lu %s\n", mapping->start,
                         mapping->end, protection & PROT_READ ? 'r' : '-',

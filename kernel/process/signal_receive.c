@@ -60,7 +60,7 @@ static void act_by_default(struct process *process, int signal)
         process_exit(signal);
     process->is_stopped = true;
     FOR_EACH_THREAD(thread, process)
-    signal_alert(thread);
+        signal_alert(thread);
     process_tell_parent(process, STATUS_OF_STOP(signal), CLD_STOPPED);
 }
 

@@ -34,8 +34,7 @@ void signal_alert(struct thread *thread)
 void signals_discard(struct pending_signals *pending, uint64_t set)
 {
     pending->set &= ~set;
-    LIST_FOR_EACH(struct kept_cause, kept, &pending->causes, link)
-    {
+    LIST_FOR_EACH(struct kept_cause, kept, &pending->causes, link) {
         if (SIGNAL_BIT(kept->signal) & set) {
             list_remove(&kept->link);
             kfree(kept);
@@ -74,12 +73,12 @@ void signal_process(struct process *process, int signal, const struct signal_cau
 {
     uint64_t blocked = 0;
     FOR_EACH_THREAD(thread, process)
-    blocked |= thread->blocked;
+        blocked |= thread->blocked;
     if (!prepare(process, blocked, signal))
         return;
     add_pending(&process->pending, signal, cause);
     FOR_EACH_THREAD(thread, process)
-    signal_alert(thread);
+        signal_alert(thread);
 }
 
 void signal_thread(struct thread *thread, int signal, const struct signal_cause *cause)
@@ -92,8 +91,7 @@ void signal_thread(struct thread *thread, int signal, const struct signal_cause 
 
 void signal_group(int group, int signal)
 {
-    FOR_EACH_PROCESS(process)
-    {
+    FOR_EACH_PROCESS(process) {
         if (process->group == group)
             signal_process(process, signal, NULL);
     }
@@ -130,8 +128,7 @@ static bool take_from(struct pending_signals *pending, uint64_t wanted, siginfo_
     memset(info, 0, sizeof *info);
     info->si_signo = signal;
     info->si_code = SI_KERNEL;
-    LIST_FOR_EACH(struct kept_cause, kept, &pending->causes, link)
-    {
+    LIST_FOR_EACH(struct kept_cause, kept, &pending->causes, link) {
         if (kept->signal == signal)
             describe(info, &kept->cause);
     }
@@ -157,8 +154,7 @@ SYSCALL(kill, int pid, unsigned signal)
         return -EINVAL;
     struct signal_cause cause = sent_by_caller(SI_USER);
     long result = -ESRCH;
-    FOR_EACH_PROCESS(process)
-    {
+    FOR_EACH_PROCESS(process) {
         if (!process_is_named_by(process, pid) ||
             (pid == -1 && (process->pid == INIT_PID || process == current_process())))
             continue;

@@ -35,8 +35,7 @@ void thread_wake(struct thread *thread)
 
 static struct thread *first_ready(const struct cpu *cpu)
 {
-    LIST_FOR_EACH(struct thread, thread, &run_queue, queue_link)
-    {
+    LIST_FOR_EACH(struct thread, thread, &run_queue, queue_link) {
         if (may_run_on(thread, cpu))
             return thread;
     }

@@ -42,8 +42,7 @@ void wait_uninterruptibly(struct list *queue)
 
 void wake_all(struct list *queue)
 {
-    LIST_FOR_EACH(struct thread, thread, queue, queue_link)
-    {
+    LIST_FOR_EACH(struct thread, thread, queue, queue_link) {
         thread->is_notified = true;
         thread_wake(thread);
     }

@@ -33,7 +33,7 @@ SYSCALL(sysinfo, uintptr_t address)
         .mem_unit = 1,
     };
     FOR_EACH_PROCESS(process)
-    info.procs++;
+        info.procs++;
     return copy_to_user(address, &info, sizeof info);
 }
 

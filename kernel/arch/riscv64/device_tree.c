@@ -5,7 +5,11 @@
 #define HEADER_STRINGS_OFFSET 12
 #define CELL 4
 
-enum token { BEGIN_NODE = 1, PROPERTY = 3, END = 9 };
+enum token {
+    BEGIN_NODE = 1,
+    PROPERTY = 3,
+    END = 9
+};
 
 unsigned hart_count;
 uint64_t timer_frequency;
@@ -55,7 +59,8 @@ void device_tree_read(const void *tree, struct boot_info *boot)
             next += ALIGN_UP(strlen(node) + 1, CELL);
         } else if (token == PROPERTY) {
             size_t size = big_endian(next, CELL);
-            read_property(boot, node, strings + big_endian(next + CELL, CELL), next + 2 * CELL, size);
+            read_property(boot, node, strings + big_endian(next + CELL, CELL), next + 2 * CELL,
+                          size);
             next += 2 * CELL + ALIGN_UP(size, CELL);
         }
     }

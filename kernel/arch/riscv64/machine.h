@@ -10,11 +10,11 @@
 #define MACHINE_ELF EM_RISCV
 #define MACHINE_CAPABILITIES 0x112d /* a bit for each letter of IMAFDC */
 
-#define CSR_READ(name)                                    \
-    ({                                                    \
-        uint64_t value_;                                  \
+#define CSR_READ(name)                                     \
+    ({                                                     \
+        uint64_t value_;                                   \
         __asm__ volatile("csrr %0, " name : "=r"(value_)); \
-        value_;                                           \
+        value_;                                            \
     })
 #define CSR_WRITE(name, value) __asm__ volatile("csrw " name ", %0" ::"rK"(value) : "memory")
 #define CSR_SET(name, bits) __asm__ volatile("csrs " name ", %0" ::"rK"(bits) : "memory")

@@ -12,8 +12,9 @@
 #define KERNEL_GATE 0x8e
 #define USER_GATE 0xee
 #define CR4_XSAVE (1UL << 18)
-#define FLAGS_CLEARED_BY_SYSCALL 0x47700 /* trap, interrupt, direction, I/O level, nested, align \
-                                          */
+#define FLAGS_CLEARED_BY_SYSCALL                                    \
+    0x47700 /* trap, interrupt, direction, I/O level, nested, align \
+             */
 #define FAULT_STACK_SIZE 8192
 
 enum interrupt_stack {

@@ -20,11 +20,11 @@
 #define KERNEL_ADDRESS 0xffffffff80200000UL
 #define READ_WRITE (PROT_READ | PROT_WRITE)
 
-#define CHECK_ERROR(call, expected)       \
-    do {                                  \
-        errno = 0;                        \
-        CHECK_EQUAL((long)(call), -1);    \
-        CHECK_EQUAL(errno, expected);     \
+#define CHECK_ERROR(call, expected)    \
+    do {                               \
+        errno = 0;                     \
+        CHECK_EQUAL((long)(call), -1); \
+        CHECK_EQUAL(errno, expected);  \
     } while (0)
 
 /* Runs `body` in a child, which exits with 1 if a check fails there. */

@@ -141,7 +141,9 @@ CHILD_TEST(directories, 0)
 
 TEST(a_listing_survives_removals)
 {
-    enum { FILES = 300 };
+    enum {
+        FILES = 300
+    };
     char name[NAME_MAX];
     CHECK_EQUAL(mkdir("many", 0755), 0);
     for (int i = 0; i < FILES; i++) {

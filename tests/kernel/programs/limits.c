@@ -1,4 +1,5 @@
-/* Running out of things. Needs root, an empty folder, little RAM, pid_max=64 and a quiet machine. */
+/* Running out of things. Needs root, an empty folder, little RAM, pid_max=64 and a quiet machine.
+ */
 #include "common.h"
 
 #include <elf.h>

@@ -12,7 +12,8 @@ __attribute__((constructor)) static void report(int argc, char **argv)
         return;
     for (int i = 0; i < argc; i++)
         fprintf(file, "[%s]", argv[i]);
-    fprintf(file, "%s%s", fcntl(50, F_GETFD) == 0 ? " 50" : "", fcntl(51, F_GETFD) >= 0 ? " 51" : "");
+    fprintf(file, "%s%s", fcntl(50, F_GETFD) == 0 ? " 50" : "",
+            fcntl(51, F_GETFD) >= 0 ? " 51" : "");
     fclose(file);
     _exit(7);
 }
@@ -22,7 +23,8 @@ static char *reporting[] = {"REPORT=report", NULL};
 static const char *spawn_report(const char *path)
 {
     pid_t pid;
-    CHECK_EQUAL(posix_spawn(&pid, path, NULL, NULL, (char *[]){"name", "a b", "", NULL}, reporting), 0);
+    CHECK_EQUAL(posix_spawn(&pid, path, NULL, NULL, (char *[]){"name", "a b", "", NULL}, reporting),
+                0);
     CHECK_EQUAL(wait_status(pid), W_EXITCODE(7, 0));
     return text_of("report");
 }
