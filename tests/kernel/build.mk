@@ -2,6 +2,8 @@
 KERNEL_TEST_SOURCES := $(wildcard tests/kernel/programs/*.c)
 KERNEL_TEST_FLAGS := -std=gnu11 -D_GNU_SOURCE -Itests
 
+TEST_TARGETS += riscv64
+
 define kernel_test_rules
 TEST_TARGETS += $(KERNEL_TEST_SOURCES:tests/kernel/programs/%.c=build/tests/kernel/$(1)/%) \
 	build/tests/kernel/$(1)/threads-dynamic
