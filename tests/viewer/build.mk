@@ -8,8 +8,19 @@ $(NODE_MODULES): tests/package.json tests/package-lock.json
 	cd tests && npm ci --ignore-scripts --loglevel=error
 	touch $@
 
-.PHONY: lint-javascript
-LINT_TARGETS += lint-javascript
+PRETTIER := $(NODE_BIN)/prettier --config tests/prettier.json --log-level warn
+PRETTIER_FILES := 'toolchain/viewer/**/*.{js,css}' 'tests/viewer/**/*.js'
+
+.PHONY: lint-javascript lint-types format-javascript
+LINT_TARGETS += lint-javascript lint-types
 
 lint-javascript: $(NODE_MODULES)
 	$(NODE_BIN)/eslint --config tests/eslint.config.js --max-warnings 0 .
+	$(PRETTIER) --check $(PRETTIER_FILES)
+
+lint-types: $(NODE_MODULES)
+	$(NODE_BIN)/tsc --project toolchain/viewer
+
+format: format-javascript
+format-javascript: $(NODE_MODULES)
+	$(PRETTIER) --write $(PRETTIER_FILES)

@@ -1,12 +1,13 @@
-/* Merges stacks by function, and draws them as a flame graph in SVG. */
+/* Lays out the call tree of each program, and draws it as a flame graph in SVG. */
 #include "export/svg.h"
 
-#include "analysis/totals.h"
+#include "analysis/figures.h"
+#include "analysis/tree.h"
 #include "analysis/trust.h"
 #include "base/map.h"
 #include "base/text.h"
 
-#include <inttypes.h>
+#include <math.h>
 
 enum {
     PICTURE_WIDTH = 1200,
@@ -29,18 +30,17 @@ static const char *const USER_COLORS[SHADES] = {"#8fc1f2", "#a3cdf5", "#7fb8ec",
 static const char *const KERNEL_COLORS[SHADES] = {"#f7b267", "#f9c284", "#f4a552", "#fbcd9a"};
 static const char PLAIN_COLOR[] = "#d5d9e0";
 
-/* Box 0 is the root, and a box's parent has a smaller index. */
 struct box {
     const char *name, *color;
-    uint32_t parent, depth;
-    uint64_t amount;
-    uint64_t offset, filled; /* the amount left of it, and that of the children placed so far */
+    size_t depth;
+    uint64_t offset, amount;
 };
 
 struct graph {
     SONDE_ARRAY(struct box) boxes;
-    struct sonde_map children;      /* parent and label -> box */
-    struct sonde_interner commands; /* labels count down from the top, functions' up from 0 */
+    SONDE_ARRAY(uint64_t) next_offsets; /* by depth: where the next box goes */
+    size_t depth_of_roots;              /* of the tree that is being added */
+    uint64_t whole;
 };
 
 static const char *color_of(const struct sonde_function *function)
@@ -51,76 +51,66 @@ static const char *color_of(const struct sonde_function *function)
     return function->is_resolved ? USER_COLORS[shade] : PLAIN_COLOR;
 }
 
-static struct box *child_box(struct graph *graph, const struct box *parent, uint32_t label)
+/* Boxes come depth first. */
+static void add_box(struct graph *graph, const char *name, const char *color, size_t depth,
+                    uint64_t amount)
 {
-    struct box child = {.parent = (uint32_t)(parent - graph->boxes.items),
-                        .depth = parent->depth + 1};
-    uint64_t *index = sonde_map_at(&graph->children, sonde_key_pair(child.parent, label));
-    if (*index == 0) {
-        *index = graph->boxes.count;
-        SONDE_APPEND(graph->boxes, child);
-    }
-    return &graph->boxes.items[*index];
+    uint64_t offset = *SONDE_AT(graph->next_offsets, depth);
+    graph->next_offsets.items[depth] += amount;
+    *SONDE_AT(graph->next_offsets, depth + 1) = offset;
+    SONDE_APPEND(graph->boxes, (struct box){name, color, depth, offset, amount});
 }
 
-static void add_stack(struct graph *graph, struct sonde_profile *profile,
-                      const struct sonde_stack_total *total)
+static bool add_call(void *context, const struct sonde_tree_node *node)
 {
-    struct box *box = graph->boxes.items;
-    box->amount += total->amount;
-    if (*total->command) {
-        uint32_t command = sonde_intern(&graph->commands, total->command, strlen(total->command));
-        box = child_box(graph, box, ~command);
-        box->name = total->command;
-        box->color = PLAIN_COLOR;
-        box->amount += total->amount;
-    }
-    const struct sonde_frame *const *frames;
-    for (size_t i = sonde_profile_frames(profile, total->stack, &frames); i-- > 0;) {
-        box = child_box(graph, box, frames[i]->function->index);
-        if (!box->name) {
-            box->name = frames[i]->function->name;
-            box->color = color_of(frames[i]->function);
+    struct graph *graph = context;
+    add_box(graph, node->function->name, color_of(node->function),
+            graph->depth_of_roots + node->depth, node->total);
+    return true;
+}
+
+static void add_program(struct graph *graph, struct sonde_profile *profile,
+                        const struct sonde_totals *totals)
+{
+    const char *command = totals->items[0].command;
+    double smallest = ceil((double)graph->whole * NARROWEST_BOX / GRAPH_WIDTH);
+    struct sonde_tree_walk walk = {
+        .smallest = sonde_round(smallest), .visit = add_call, .context = graph};
+    if (totals->amount < walk.smallest)
+        return;
+    if (*command)
+        add_box(graph, command, PLAIN_COLOR, 1, totals->amount);
+    graph->depth_of_roots = *command ? 2 : 1;
+    sonde_walk_tree(profile, totals, &walk);
+}
+
+static int compare_commands(const void *first, const void *second)
+{
+    const struct sonde_stack_total *a = first, *b = second;
+    return strcmp(a->command, b->command);
+}
+
+static struct graph lay_out(struct sonde_profile *profile, struct sonde_totals *totals)
+{
+    struct graph graph = {.whole = totals->amount};
+    if (graph.whole == 0)
+        return graph;
+    add_box(&graph, "all", PLAIN_COLOR, 0, graph.whole);
+    SONDE_SORT(*totals, compare_commands);
+    for (size_t i = 0; i < totals->count;) {
+        struct sonde_totals program = {.items = &totals->items[i]};
+        for (; i < totals->count && compare_commands(program.items, &totals->items[i]) == 0; i++) {
+            program.amount += totals->items[i].amount;
+            program.count++;
         }
-        box->amount += total->amount;
+        add_program(&graph, profile, &program);
     }
+    return graph;
 }
 
 static double width_of(const struct graph *graph, uint64_t amount)
 {
-    uint64_t whole = graph->boxes.items[0].amount;
-    return whole ? (double)amount / (double)whole * GRAPH_WIDTH : 0;
-}
-
-/* Parents come before their children, and of siblings the heaviest first. */
-static int compare_boxes(const void *first, const void *second)
-{
-    const struct box *a = *(struct box *const *)first, *b = *(struct box *const *)second;
-    if (a->depth != b->depth)
-        return SONDE_COMPARE(a->depth, b->depth);
-    return a->amount != b->amount ? SONDE_COMPARE(b->amount, a->amount) : SONDE_COMPARE(a, b);
-}
-
-struct box_list {
-    struct box **items;
-    size_t count, capacity;
-};
-
-/* Gives each box that is wide enough to see its place, and lists them, the deepest last. */
-static struct box_list lay_out(struct graph *graph)
-{
-    struct box_list visible = {0};
-    for (size_t i = 0; i < graph->boxes.count; i++) {
-        if (width_of(graph, graph->boxes.items[i].amount) >= NARROWEST_BOX)
-            SONDE_APPEND(visible, &graph->boxes.items[i]);
-    }
-    SONDE_SORT(visible, compare_boxes);
-    for (size_t i = 1; i < visible.count; i++) {
-        struct box *box = visible.items[i], *parent = &graph->boxes.items[box->parent];
-        box->offset = parent->offset + parent->filled;
-        parent->filled += box->amount;
-    }
-    return visible;
+    return sonde_share(amount, graph->whole) * GRAPH_WIDTH;
 }
 
 /* Writes any bytes as XML text, cut to about `columns` characters. */
@@ -152,8 +142,9 @@ static void put_text(struct sonde_output *output, const char *raw, size_t column
 static void put_amount(struct sonde_output *output, const struct sonde_weight *weight,
                        uint64_t amount)
 {
-    const char *unit = weight->unit == SONDE_UNIT_TIME ? "ns of " : "";
-    sonde_put_format(output, "%" PRIu64 " %s%s", amount, unit, weight->title);
+    bool is_time = weight->unit == SONDE_UNIT_TIME;
+    struct sonde_figure figure = is_time ? sonde_time_figure(amount) : sonde_count_figure(amount);
+    sonde_put_format(output, "%s %s%s", figure.text, is_time ? "of " : "", weight->title);
 }
 
 static void put_box(struct sonde_output *output, const struct graph *graph, const struct box *box,
@@ -223,27 +214,20 @@ void sonde_write_flame_graph(struct sonde_profile *profile, const struct sonde_w
 {
     struct sonde_totals totals = sonde_total_by_stack(profile, weight, SONDE_BY_COMMAND_AND_STACK);
     struct sonde_trust trust = sonde_assess_trust(profile, weight->types);
-    struct graph graph = {0};
-    SONDE_APPEND(graph.boxes, (struct box){.name = "all", .color = PLAIN_COLOR});
-    for (size_t i = 0; i < totals.count; i++)
-        add_stack(&graph, profile, &totals.items[i]);
-
-    struct box_list visible = lay_out(&graph);
-    size_t rows = visible.count ? visible.items[visible.count - 1]->depth + 1 : 0;
+    struct graph graph = lay_out(profile, &totals);
+    size_t rows = graph.next_offsets.count ? graph.next_offsets.count - 1 : 0;
     size_t bottom = HEADING_HEIGHT + rows * ROW_HEIGHT;
     put_heading(output, title, weight, totals.amount,
                 bottom + trust.doubts.count * NOTE_HEIGHT + MARGIN);
-    for (size_t i = 0; i < visible.count; i++) {
-        const struct box *box = visible.items[i];
-        put_box(output, &graph, box, weight, bottom - (size_t)(box->depth + 1) * ROW_HEIGHT);
+    for (size_t i = 0; i < graph.boxes.count; i++) {
+        const struct box *box = &graph.boxes.items[i];
+        put_box(output, &graph, box, weight, bottom - (box->depth + 1) * ROW_HEIGHT);
     }
     put_doubts(output, &trust, bottom);
     sonde_put(output, "</svg>\n");
 
-    free(visible.items);
     free(graph.boxes.items);
-    sonde_map_free(&graph.children);
-    sonde_interner_free(&graph.commands);
+    free(graph.next_offsets.items);
     sonde_trust_free(&trust);
     free(totals.items);
 }

@@ -1,0 +1,206 @@
+// Uses the page as a person would, and reads back what it shows.
+import assert from "node:assert/strict";
+
+export const FLAME_ROW = 20;
+
+/** "1,234 ns" gives 1234. */
+export const numberIn = (text) => Number(/-?[\d,]+/.exec(text)?.[0].replaceAll(",", "") ?? 0);
+
+export class Driver {
+    constructor(page) {
+        this.page = page;
+        this.troubles = [];
+        page.on("pageerror", (error) => this.troubles.push(error.stack));
+        page.on(
+            "dialog",
+            (dialog) => this.troubles.push(`a script ran: ${dialog.message()}`) && dialog.dismiss(),
+        );
+        page.on(
+            "console",
+            (message) => message.type() === "error" && this.troubles.push(message.text()),
+        );
+        page.on(
+            "request",
+            (request) =>
+                request.isNavigationRequest() || this.troubles.push(`asked for ${request.url()}`),
+        );
+    }
+
+    async expectNoTrouble() {
+        await this.settle();
+        assert.deepEqual(this.troubles, []);
+    }
+
+    /** Waits until what has been done is drawn. */
+    settle() {
+        return this.page.evaluate(
+            () => new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done))),
+        );
+    }
+
+    async open(address, fragment = "") {
+        await this.page.goto(`${address}#${fragment}`);
+        await this.settle();
+    }
+
+    state() {
+        return this.page.evaluate(() =>
+            Object.fromEntries(new URLSearchParams(location.hash.slice(1))),
+        );
+    }
+
+    /** Waits until the fragment has a key; typing and wheels write it after a pause. */
+    async stateWith(key) {
+        await this.page.waitForFunction(
+            (name) => new URLSearchParams(location.hash.slice(1)).has(name),
+            key,
+        );
+        return this.state();
+    }
+
+    async tab(name) {
+        await this.page.getByRole("tab", { name }).click();
+        await this.settle();
+    }
+
+    async choose(label, value) {
+        await this.page.locator(`select[aria-label="${label}"]`).selectOption(value);
+        await this.settle();
+    }
+
+    async press(...keys) {
+        for (const key of keys) {
+            await this.page.keyboard.press(key);
+            await this.settle();
+        }
+    }
+
+    async search(text) {
+        await this.page.getByRole("searchbox").fill(text);
+        await this.settle();
+    }
+
+    text(selector) {
+        return this.page.locator(selector).first().innerText();
+    }
+
+    /** The exact amount that the view's caption opens with. */
+    async whole() {
+        return numberIn(await this.page.locator("main .summary b").getAttribute("title"));
+    }
+
+    /** Moves the mouse to a share of an element's width, and `y` pixels below its top. */
+    async point(selector, share, y) {
+        const box = await this.page.locator(selector).first().boundingBox();
+        await this.page.mouse.move(box.x + share * box.width, box.y + y, { steps: 2 });
+    }
+
+    /** The tooltip there, or null. */
+    async tipAt(selector, share, y) {
+        await this.point(selector, share, y);
+        return this.page.evaluate(() => {
+            const tip = document.querySelector(".tooltip:not([hidden])");
+            const facts = [...(tip?.querySelectorAll("dt") ?? [])].map((name) => [
+                name.textContent,
+                name.nextSibling.querySelector("[title]")?.title ?? name.nextSibling.textContent,
+            ]);
+            return (
+                tip && {
+                    title: tip.querySelector("strong").textContent,
+                    ...Object.fromEntries(facts),
+                }
+            );
+        });
+    }
+
+    async clickAt(selector, share, y, clickCount = 1) {
+        await this.point(selector, share, y);
+        for (let click = 1; click <= clickCount; click++) {
+            await this.page.mouse.down({ clickCount: click });
+            await this.page.mouse.up({ clickCount: click });
+        }
+        await this.settle();
+    }
+
+    async drag(selector, fromShare, toShare) {
+        await this.point(selector, fromShare, 10);
+        await this.page.mouse.down();
+        await this.point(selector, toShare, 10);
+        await this.page.mouse.up();
+        await this.settle();
+    }
+
+    /** Drags a range in the timeline, and gives the options that select the same in a report. */
+    async selectRange(fromShare, toShare) {
+        await this.drag(".timeline .stage canvas", fromShare, toShare);
+        const [from, to] = (await this.state()).range.split("-");
+        return ["--from", `${from}ns`, "--until", `${to}ns`];
+    }
+
+    /** All of a table, by scrolling through it. A row has each column's exact text, by title. */
+    rows(label) {
+        return this.page.locator(`[role=grid][aria-label="${label}"]`).evaluate(async (grid) => {
+            const ROW_HEIGHT = 24;
+            const scroller = grid.querySelector(".scroller");
+            const titles = [...grid.querySelectorAll("[role=columnheader]")].map(
+                (cell) => cell.textContent,
+            );
+            const textOf = (cell) => cell.querySelector("[title]")?.title ?? cell.textContent;
+            const rows = [];
+            while (rows.length < Number(grid.ariaRowCount)) {
+                scroller.scrollTop = rows.length * ROW_HEIGHT;
+                scroller.dispatchEvent(new Event("scroll"));
+                const first = Math.floor(scroller.scrollTop / ROW_HEIGHT);
+                scroller.querySelectorAll("[role=row]").forEach((row, i) => {
+                    rows[first + i] = Object.fromEntries(
+                        titles.map((title, at) => [title, textOf(row.children[at])]),
+                    );
+                });
+            }
+            return rows;
+        });
+    }
+
+    /** The side panel's list under a heading, as names with their exact amounts. */
+    async list(heading) {
+        const entries = await this.page
+            .locator(`.panel section[aria-label="${heading}"] .entry`)
+            .evaluateAll((all) =>
+                all.map((entry) =>
+                    [...entry.querySelectorAll("[title]")].map((part) => part.title),
+                ),
+            );
+        return entries.map(([name, amount]) => [name, numberIn(amount)]);
+    }
+
+    /** How many of a canvas's pixels have the color of one of these CSS variables. */
+    pixelsOf(selector, ...variables) {
+        return this.page
+            .locator(selector)
+            .first()
+            .evaluate((canvas, names) => {
+                const style = getComputedStyle(document.body);
+                const colors = names.map((name) =>
+                    parseInt(style.getPropertyValue(`--${name}`).slice(1), 16),
+                );
+                const { data } = canvas
+                    .getContext("2d")
+                    .getImageData(0, 0, canvas.width, canvas.height);
+                const isNear = (color, at) =>
+                    [16, 8, 0].every(
+                        (shift, i) => Math.abs(((color >> shift) & 255) - data[at + i]) <= 3,
+                    );
+                let count = 0;
+                for (let at = 0; at < data.length; at += 4)
+                    if (data[at + 3] > 0 && colors.some((color) => isNear(color, at))) count++;
+                return count;
+            }, variables);
+    }
+
+    async visitEveryTab() {
+        for (const tab of await this.page.getByRole("tab").all()) {
+            await tab.click();
+            await this.settle();
+        }
+    }
+}

@@ -1,0 +1,27 @@
+// Runs every function that the other files here export, each in a fresh tab. ONLY=PATTERN picks.
+import { LAPTOP, launchBrowser } from "../browser.js";
+import { Driver } from "./driver.js";
+import * as edges from "./edges.js";
+import * as handling from "./handling.js";
+import * as numbers from "./numbers.js";
+
+const only = new RegExp(process.env.ONLY ?? "");
+const browser = await launchBrowser();
+const context = await browser.newContext({ viewport: LAPTOP, offline: true });
+context.setDefaultTimeout(60_000);
+
+for (const [name, check] of Object.entries({ ...numbers, ...handling, ...edges })) {
+    if (!only.test(name)) continue;
+    const driver = new Driver(await context.newPage());
+    try {
+        await check(driver);
+        await driver.expectNoTrouble();
+        console.log(`ok ${name}`);
+    } catch (error) {
+        const text = [error.stack, ...driver.troubles].join("\n").slice(0, 4000);
+        console.log(`not ok ${name}\n${text.replace(/^/gm, "# ")}`);
+        process.exitCode = 1;
+    }
+    await driver.page.close();
+}
+await browser.close();

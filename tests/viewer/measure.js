@@ -1,0 +1,88 @@
+// Times a page, and speedscope on the same profile. For meta/bench/viewer.sh.
+// usage: node measure.js PAGE.html PROFILE.speedscope.json DURATION_NS
+import { pathToFileURL } from "node:url";
+import { LAPTOP, launchBrowser } from "./browser.js";
+
+const REPEATS = 5;
+const SPEEDSCOPE = new URL("../node_modules/speedscope/dist/release/index.html", import.meta.url);
+const SPEEDSCOPE_PATIENCE_MS = 180_000;
+
+const [pagePath, profilePath] = process.argv.slice(2);
+const browser = await launchBrowser();
+const median = (times) => times.sort((a, b) => a - b)[times.length >> 1];
+
+/** Runs in the page: resolves once the next frame has been drawn. */
+const afterFrame = () => new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
+
+async function openPage() {
+    const page = await browser.newPage({ viewport: LAPTOP });
+    const start = performance.now();
+    await page.goto(pathToFileURL(pagePath).href);
+    await page.evaluate(afterFrame);
+    return { page, time: performance.now() - start };
+}
+
+/** From a change of the address's fragment to the frame that shows it. */
+function timeChange(page, fragment) {
+    return page.evaluate(async (next) => {
+        history.pushState(null, "", `#${next}`);
+        const start = performance.now();
+        dispatchEvent(new PopStateEvent("popstate"));
+        await new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
+        return performance.now() - start;
+    }, fragment);
+}
+
+/** Each change keeps nine tenths of the recording or more, and differs from the one before. */
+async function timeChanges(page, prefix, duration) {
+    const times = [];
+    for (let i = 1; i <= REPEATS; i++) {
+        const margin = Math.round((duration * i) / (20 * REPEATS));
+        times.push(await timeChange(page, `${prefix}=${margin}-${duration - margin}`));
+    }
+    return median(times);
+}
+
+async function timeFlameZooms(page) {
+    const times = [];
+    for (let i = 0; i < REPEATS; i++) {
+        await timeChange(page, "");
+        times.push(await timeChange(page, `focus=0.${i + 1}&func=${i + 1}`));
+    }
+    return median(times);
+}
+
+async function timeSpeedscope() {
+    const page = await browser.newPage({ viewport: LAPTOP });
+    await page.goto(SPEEDSCOPE.href);
+    const start = performance.now();
+    await page.setInputFiles("input[type=file]", profilePath);
+    try {
+        await page.waitForFunction(() => document.title !== "speedscope", null, {
+            timeout: SPEEDSCOPE_PATIENCE_MS,
+        });
+        await page.evaluate(afterFrame);
+        return String(Math.round(performance.now() - start));
+    } catch {
+        return "failed";
+    }
+}
+
+const loads = [];
+for (let i = 0; i < REPEATS; i++) {
+    const { page, time } = await openPage();
+    loads.push(time);
+    await page.close();
+}
+const { page } = await openPage();
+const duration = Number(process.argv[4]);
+const times = [
+    median(loads),
+    await timeChanges(page, "range", duration),
+    await timeChanges(page, "view=chart&range", duration),
+    await timeChanges(page, "zoom", duration),
+    await timeFlameZooms(page),
+];
+await page.close();
+console.log(...times.map(Math.round), await timeSpeedscope());
+await browser.close();

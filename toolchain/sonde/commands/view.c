@@ -1,0 +1,139 @@
+/* sonde view: writes the page, and opens it where there is a desktop. */
+#include "analysis/diff.h"
+#include "sonde/input.h"
+#include "sonde/weight_option.h"
+#include "viewer/desktop.h"
+#include "viewer/page.h"
+
+#include <sys/stat.h>
+
+enum {
+    USUAL_CODE_LIMIT = 60,
+    LARGE_PAGE_MB = 200
+};
+
+static const char *output_path, *base_path;
+static uint64_t code_limit = USUAL_CODE_LIMIT;
+static bool stays_closed;
+
+static const struct option_group view_options = {
+    "Options",
+    (const struct option[]){
+        {"output", 'o', "PAGE", "write this file, or - for standard output (default: NAME.html)",
+         option_text, &output_path, NULL},
+        {"base", 0, "OLD", "also show what changed since this older recording", option_text,
+         &base_path, NULL},
+        {"code", 0, "N", "include source and disassembly of the N hottest functions (default 60)",
+         option_number, &code_limit, NULL},
+        {"no-open", 0, NULL, "do not open the page in a browser", option_flag, &stays_closed, NULL},
+        {0},
+    },
+};
+
+static const char *file_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    if (strcmp(path, "-") == 0)
+        return "recording";
+    return slash ? slash + 1 : path;
+}
+
+/* In the working directory: app.sonde gives app.html. */
+static char *page_name_for(const char *path)
+{
+    const char *name = file_name(path), *dot = strrchr(name, '.');
+    bool keeps_ending = !dot || dot == name || strcmp(dot, ".html") == 0;
+    size_t length = keeps_ending ? strlen(name) : (size_t)(dot - name);
+    return sonde_format("%.*s.html", (int)length, name);
+}
+
+static bool is_same_file(const char *first, const char *second)
+{
+    struct stat a, b;
+    return second && stat(first, &a) == 0 && stat(second, &b) == 0 && S_ISREG(a.st_mode) &&
+           a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+}
+
+static int write_and_open(struct sonde_profile *profile, const struct page_options *options,
+                          const char *path)
+{
+    struct sonde_error error;
+    struct sonde_profile *const profiles[] = {options->base, profile};
+    const struct sonde_weight *weight = options->weight ? options->weight : sonde_weights;
+    if (options->base && !sonde_can_compare(profiles, weight->types, &error))
+        return print_failure(&error);
+
+    struct sonde_output output;
+    if (!sonde_output_open(&output, path, &error))
+        return print_failure(&error);
+    write_page(profile, options, &output);
+    double megabytes = (double)(output.flushed + output.buffer.count) / 1e6;
+    if (sonde_profile_failed(profile, NULL)) {
+        sonde_output_discard(&output);
+        return EXIT_FAILED;
+    }
+    int status = finish_output(&output);
+    if (status != EXIT_DONE || strcmp(path, "-") == 0)
+        return status;
+
+    print_note("wrote %s (%.1f MB)", path, megabytes);
+    if (megabytes > LARGE_PAGE_MB)
+        print_warning(
+            "a browser may refuse so large a page; narrow it with --from, --until or --pid");
+    if (!stays_closed)
+        open_on_desktop(path);
+    return EXIT_DONE;
+}
+
+static int view(const char *input_path, const char *page_path)
+{
+    struct sonde_weight weight;
+    if (!choose_weight(&weight))
+        return EXIT_USAGE;
+    if (is_same_file(page_path, input_path) || is_same_file(page_path, base_path))
+        return print_usage_error("%s is the recording itself; name another output", page_path);
+
+    struct page_options options = {
+        .title = file_name(input_path),
+        .weight = weight_was_chosen() ? &weight : NULL,
+        .code_limit = code_limit,
+        .base_title = base_path ? file_name(base_path) : NULL,
+    };
+    if (base_path && !(options.base = open_input(base_path)))
+        return EXIT_FAILED;
+    struct sonde_profile *profile = open_input(input_path);
+    int status = EXIT_FAILED;
+    if (profile)
+        status = close_input(profile, write_and_open(profile, &options, page_path));
+    return options.base ? close_input(options.base, status) : status;
+}
+
+static int run(int count, char **operands)
+{
+    (void)count;
+    char *usual_path = page_name_for(operands[0]);
+    int status = view(operands[0], output_path ? output_path : usual_path);
+    free(usual_path);
+    return status;
+}
+
+const struct command command_view = {
+    .name = "view",
+    .summary = "show a recording as one page, with a timeline and flame graphs",
+    .usage = "FILE [-o PAGE.html] [OPTION]...\n--base OLD NEW [-o PAGE.html] [OPTION]...",
+    .description =
+        "Writes one HTML file that holds the whole recording and needs no server or network, so it "
+        "can be attached to a bug report. On a desktop, it also opens it.\n"
+        "The page holds the source of the hottest functions; --code 0 leaves that out.",
+    .groups = (const struct option_group *const[]){&view_options, &weight_options, &event_options,
+                                                   &filter_options, &input_options, NULL},
+    .examples =
+        (const struct example[]){
+            {"sonde view app.sonde", "Write app.html, and open it."},
+            {"sonde view --base old.sonde new.sonde", "See what grew in red, what shrank in blue."},
+            {0},
+        },
+    .least_operands = 1,
+    .most_operands = 1,
+    .run = run,
+};

@@ -1,0 +1,113 @@
+// The recording, as the C side wrote it into the page.
+//
+// Times are nanoseconds after the recording's start; in a file without times they count samples.
+// A table of events is in time order, and has the columns time, thread, cpu and stack.
+import { Table } from "./columns.js";
+
+/**
+ * @typedef {"count" | "ns" | "bytes"} Unit
+ *
+ * @typedef {object} Weight Its table "weightN" has each event's amount.
+ * @property {string} name
+ * @property {string} title
+ * @property {Unit} unit
+ * @property {boolean} isRecorded
+ * @property {{summary: string[], doubts: string[]}} trust
+ * @property {Unit} [differenceUnit] of the tables "changedCallsN" and "changedFunctionsN"
+ * @property {string} [whyIncomparable]
+ *
+ * @typedef {{pid: number, name: string, executable: string, status?: number}} Process
+ *
+ * @typedef {object} Thread
+ * @property {number} tid
+ * @property {string} name
+ * @property {number} process
+ * @property {boolean} isIdle
+ * @property {number} [runTime]
+ * @property {number} [overhead]
+ * @property {Record<string, number>} counters
+ *
+ * @typedef {object} Kind Of event. Its table "eventsN" has its fields in the columns 0, 1, 2...
+ * @property {string} type
+ * @property {string} [provider]
+ * @property {string} [name]
+ * @property {{name: string, kind: string}[]} fields
+ *
+ * @typedef {[address: string, text: string, line: number, inlined: string | null]} Instruction
+ *
+ * @typedef {object} Code
+ * @property {number} func
+ * @property {string | null} failure why it could not be disassembled
+ * @property {Instruction[]} instructions
+ * @property {string | null} file
+ * @property {number} firstLine
+ * @property {string[]} lines
+ *
+ * @typedef {object} Recording
+ * @property {string} title
+ * @property {string | null} baseTitle
+ * @property {string} version
+ * @property {boolean} hasTime
+ * @property {number} duration
+ * @property {number} cpuCount
+ * @property {number} samplePeriod 0 if unknown
+ * @property {string | null} firstWeight
+ * @property {Weight[]} weights samples come first
+ * @property {Process[]} processes
+ * @property {Thread[]} threads
+ * @property {Kind[]} kinds
+ * @property {Code[]} code the hottest function first
+ * @property {string[]} warnings
+ * @property {string[]} strings
+ * @property {Record<string, import("./columns.js").TableLayout>} tables
+ */
+
+/** @type {Recording} */
+export const recording = JSON.parse(document.getElementById("data")?.textContent ?? "");
+export const strings = recording.strings;
+
+/** @type {Record<string, Table>} */
+export const tables = Object.fromEntries(
+    Object.entries(recording.tables).map(([name, layout]) => [name, new Table(layout)]),
+);
+
+/** The column "outcome" of syscalls, spans and probes. */
+export const OUTCOME = { done: 0, failed: 1, unfinished: 2 };
+
+/** @param {Weight} weight */
+export function amountsOf(weight) {
+    return tables[`weight${recording.weights.indexOf(weight)}`];
+}
+
+/** @param {string} name */
+export function weightNamed(name) {
+    return recording.weights.find((weight) => weight.name === name);
+}
+
+/** @typedef {{name: string, object: string, isKernel: boolean, isResolved: boolean}} Func */
+
+function readFunctions() {
+    const [name, object, isKernel, isResolved] = ["name", "object", "isKernel", "isResolved"].map(
+        (column) => tables.functions.indexes(column),
+    );
+    return Array.from(name, (_, i) => ({
+        name: strings[name[i]],
+        object: strings[object[i]],
+        isKernel: isKernel[i] === 1,
+        isResolved: isResolved[i] === 1,
+    }));
+}
+
+/** The index of the function that stands for the root of every tree. */
+export const ALL = tables.functions.rows;
+/** @type {Func[]} */
+export const functions = [
+    ...readFunctions(),
+    { name: "all", object: "", isKernel: false, isResolved: false },
+];
+
+/** @param {number} index */
+export function threadLabel(index) {
+    const { name, tid } = recording.threads[index];
+    return [name, tid < 0 ? "" : `tid ${tid}`].filter(Boolean).join(" · ") || "all";
+}

@@ -1,0 +1,96 @@
+// Which events count: those of the chosen weight, in the range, on the picked tracks.
+import { memo } from "./memo.js";
+import { parseRange } from "./range.js";
+import { ALL, amountsOf, functions, recording, weightNamed } from "./recording.js";
+import { firstWhere } from "./rows.js";
+import { leafOf } from "./stacks.js";
+import { indexIn, state } from "./state.js";
+
+/** @typedef {import("./columns.js").Table} Table */
+
+const usualWeight =
+    weightNamed(recording.firstWeight ?? "") ??
+    recording.weights.find((weight) => amountsOf(weight).rows > 0) ??
+    recording.weights[0];
+
+export function currentWeight() {
+    return weightNamed(state.weight) ?? usualWeight;
+}
+
+/** -1 if there is none. */
+export function currentFunction() {
+    return indexIn(state.func, ALL);
+}
+
+export function pickedTracks() {
+    return state.tracks.split(",").filter((track) => /^[ptc]\d+$/.test(track));
+}
+
+/** A flag for each thread and CPU. Where no track of a sort is picked, all of that sort count. */
+export const picked = memo(
+    () => [state.tracks],
+    () => {
+        const tracks = new Set(pickedTracks());
+        const picksThreads = [...tracks].some((track) => track[0] !== "c");
+        const picksCpus = [...tracks].some((track) => track[0] === "c");
+        return {
+            threads: Uint8Array.from(recording.threads, ({ process }, i) =>
+                Number(!picksThreads || tracks.has(`t${i}`) || tracks.has(`p${process}`)),
+            ),
+            cpus: Uint8Array.from({ length: recording.cpuCount }, (_, i) =>
+                Number(!picksCpus || tracks.has(`c${i}`)),
+            ),
+        };
+    },
+);
+
+/** An object that is another one whenever the selection has changed, for memo(). */
+export const selection = memo(
+    () => [state.range, state.tracks, state.side],
+    () => ({ ...parseRange(state.range), ...picked() }),
+);
+
+const isKernel = Uint8Array.from(functions, (func) => Number(func.isKernel));
+
+/**
+ * A test of a row for all but its time.
+ * @param {Table} table
+ * @returns {(row: number) => boolean}
+ */
+export function rowTest(table) {
+    const { threads, cpus } = picked();
+    const [thread, cpu, stack] = ["thread", "cpu", "stack"].map((name) => table.indexes(name));
+    const side = ["user", "kernel"].indexOf(state.side);
+    return (row) =>
+        threads[thread[row]] === 1 &&
+        cpus[cpu[row]] === 1 &&
+        (side < 0 || isKernel[leafOf(stack[row])] === side);
+}
+
+/** @param {Table} table of events */
+export function selectedRows(table) {
+    const { from, to } = selection();
+    const time = table.numbers("time");
+    const first = firstWhere(table.rows, (row) => time[row] >= from);
+    const end = firstWhere(table.rows, (row) => time[row] >= to);
+    const rows = new Uint32Array(end - first);
+    let count = 0;
+    if (state.tracks || state.side) {
+        const passes = rowTest(table);
+        for (let row = first; row < end; row++) if (passes(row)) rows[count++] = row;
+    } else {
+        for (let row = first; row < end; row++) rows[count++] = row;
+    }
+    return rows.subarray(0, count);
+}
+
+/** Whether the search, if there is one, finds this. @param {string} text */
+export function isFound(text) {
+    return text.toLowerCase().includes(state.search.toLowerCase());
+}
+
+/** A flag for each function. */
+export const foundFunctions = memo(
+    () => [state.search],
+    () => Uint8Array.from(functions, ({ name }, i) => Number(i !== ALL && isFound(name))),
+);

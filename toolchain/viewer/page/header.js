@@ -1,0 +1,81 @@
+// The top of the page: the recording's name, and how far it can be trusted.
+import { memo } from "./data/memo.js";
+import { recording } from "./data/recording.js";
+import { currentWeight } from "./data/selection.js";
+import { update } from "./data/state.js";
+import { button, fill, make } from "./parts/dom.js";
+import { counted } from "./parts/format.js";
+import { theme } from "./parts/paint.js";
+
+export function toggleTheme() {
+    update({ theme: theme() === "dark" ? "light" : "dark" });
+}
+
+/** A modal box, which Escape or a click outside closes. @param {string} title @param {HTMLElement} content */
+export function openDialog(title, content) {
+    const close = button({ class: "close", "aria-label": "Close" }, () => dialog.close(), "×");
+    const dialog = make(
+        "dialog",
+        { "aria-label": title },
+        make("div", {}, make("header", {}, make("h2", {}, title), close), content),
+    );
+    dialog.addEventListener("click", (event) => event.target === dialog && dialog.close());
+    dialog.addEventListener("close", () => dialog.remove());
+    dialog.addEventListener("keydown", (event) => event.stopPropagation());
+    document.body.append(dialog);
+    dialog.showModal();
+}
+
+const doubts = () => [...currentWeight().trust.doubts, ...recording.warnings];
+
+export function showTrust() {
+    openDialog(
+        "How far this recording can be trusted",
+        make(
+            "div",
+            "trust-details",
+            ...currentWeight().trust.summary.map((sentence) => make("p", {}, sentence)),
+            ...doubts().map((sentence) => make("p", "doubt", sentence)),
+            make(
+                "p",
+                "faint",
+                "This is about the whole recording. A ± after a share is its sampling error in points, at 95%.",
+            ),
+            make("p", "faint", `Written by Sonde ${recording.version}.`),
+        ),
+    );
+}
+
+/** @param {() => void} showHelp */
+export function header(showHelp) {
+    const { title, baseTitle } = recording;
+    const name = baseTitle ? `${baseTitle} → ${title}` : title;
+    document.title = `${name} · Sonde`;
+    const trust = button({ class: "trust", title: "How far this can be trusted (S)" }, showTrust);
+    const element = make(
+        "header",
+        "top",
+        make("span", "brand", make("i"), "Sonde"),
+        make("h1", { title: name }, name),
+        trust,
+        button(
+            { class: "icon theme", title: "Light or dark (T)", "aria-label": "Switch theme" },
+            toggleTheme,
+        ),
+        button({ class: "icon", title: "Keys (?)", "aria-label": "Keys" }, showHelp, "?"),
+    );
+    const render = memo(
+        () => [currentWeight()],
+        () => {
+            const count = doubts().length;
+            fill(
+                trust,
+                make("span", "sentences", currentWeight().trust.summary.join(" ")),
+                count > 0
+                    ? make("span", "badge warns", counted(count, "warning"))
+                    : make("span", "badge", "No warnings"),
+            );
+        },
+    );
+    return { element, render };
+}

@@ -1,0 +1,105 @@
+// Drawing on a canvas, in the theme's colors.
+import { memo } from "../data/memo.js";
+import { functions } from "../data/recording.js";
+import { foundFunctions } from "../data/selection.js";
+import { state } from "../data/state.js";
+
+export const ROW_HEIGHT = 20;
+const LABEL_INSET = 5;
+const NARROWEST_LABELED = 26;
+const SHADES = 4;
+
+export const theme = () => document.documentElement.dataset.theme;
+
+const palette = memo(
+    () => [theme()],
+    () => /** @type {Record<string, string>} */ ({}),
+);
+
+/** @param {string} name of a CSS variable */
+export function color(name) {
+    return (palette()[name] ??= getComputedStyle(document.body).getPropertyValue(`--${name}`));
+}
+
+/** The name of a function's color. Shades only tell neighbors apart. @param {number} index */
+export function colorOfFunction(index) {
+    const { name, isKernel, isResolved } = functions[index];
+    if (state.search) return foundFunctions()[index] ? "found" : "faded";
+    if (!isResolved && !isKernel) return "plain";
+    let hash = 0;
+    for (let i = 0; i < name.length; i++) hash = (hash * 31 + name.charCodeAt(i)) % 65521;
+    return `${isKernel ? "kernel" : "user"}-${hash % SHADES}`;
+}
+
+/**
+ * Sizes and clears a canvas, which is then drawn on in CSS pixels.
+ * @param {HTMLCanvasElement} canvas
+ * @param {number} width
+ * @param {number} height
+ */
+export function beginPainting(canvas, width, height) {
+    canvas.width = Math.round(width * devicePixelRatio);
+    canvas.height = Math.round(height * devicePixelRatio);
+    canvas.style.width = `${width}px`;
+    canvas.style.height = `${height}px`;
+    const pen = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
+    pen.scale(devicePixelRatio, devicePixelRatio);
+    pen.textBaseline = "middle";
+    setFontSize(pen, 12);
+    return pen;
+}
+
+/** @param {CanvasRenderingContext2D} pen @param {number} size */
+export function setFontSize(pen, size) {
+    pen.font = `${size}px ${color("sans")}`;
+}
+
+/**
+ * @param {CanvasRenderingContext2D} pen
+ * @param {string} text
+ * @param {number} room
+ */
+function shortened(pen, text, room) {
+    let length = Math.min(text.length, Math.floor(room / 2));
+    for (let shown = text.slice(0, length); length > 1; shown = `${text.slice(0, length)}…`) {
+        const width = pen.measureText(shown).width;
+        if (width <= room) return shown;
+        length = Math.min(length - 1, Math.floor((length * room) / width));
+    }
+    return "";
+}
+
+/** @typedef {{x: number, y: number, width: number, height: number}} Rectangle */
+
+/**
+ * A box with a gap after it, and as much of its label as fits.
+ * @param {CanvasRenderingContext2D} pen
+ * @param {Rectangle} rectangle
+ * @param {string} fill the name of a color
+ * @param {string} label
+ */
+export function paintBox(pen, { x, y, width, height }, fill, label) {
+    pen.fillStyle = color(fill);
+    if (width < NARROWEST_LABELED) {
+        pen.fillRect(x, y, width > 3 ? width - 1 : width, height - 1);
+        return;
+    }
+    pen.beginPath();
+    pen.roundRect(x, y, width - 1, height - 1, 2);
+    pen.fill();
+    pen.fillStyle = color({ faded: "muted", found: "on-found" }[fill] ?? "on-box");
+    pen.fillText(shortened(pen, label, width - 2 * LABEL_INSET), x + LABEL_INSET, y + height / 2);
+}
+
+/** @param {CanvasRenderingContext2D} pen @param {Rectangle} rectangle */
+export function outlineBox(pen, { x, y, width, height }) {
+    pen.strokeStyle = color("text");
+    pen.lineWidth = 1.5;
+    pen.strokeRect(x + 0.75, y + 0.75, Math.max(width - 2.5, 0.5), height - 2.5);
+}
+
+/** Where the mouse is in an element. @param {MouseEvent} event @param {Element} element */
+export function pointIn(event, element) {
+    const { left, top } = element.getBoundingClientRect();
+    return { x: event.clientX - left, y: event.clientY - top };
+}

@@ -1,0 +1,57 @@
+// The line under the timeline: what is selected, the ways to undo it, and the key to the colors.
+import { parseRange, WHOLE } from "../data/range.js";
+import { pickedTracks } from "../data/selection.js";
+import { state, update } from "../data/state.js";
+import { button, fill, key, make } from "../parts/dom.js";
+import { formatLength, formatMoment } from "../parts/format.js";
+import { listColors } from "./tracks.js";
+
+export function zoomTimeline() {
+    update({ zoom: state.zoom === state.range ? "" : state.range });
+}
+
+/** @param {string} text @param {import("../data/state.js").Changes} undo */
+function chip(text, undo) {
+    const attributes = { class: "chip", title: "Stop narrowing to this" };
+    return button(attributes, () => update(undo), make("span", {}, text), make("i", {}, "×"));
+}
+
+function rangeChip() {
+    const range = parseRange(state.range);
+    if (range === WHOLE) return null;
+    const { from, to } = range;
+    const [start, end] = [from, to].map((time) => formatMoment(time, (to - from) / 100, to));
+    return chip(`${start} to ${end} (${formatLength(to - from)})`, { range: "" });
+}
+
+/** @param {import("./tracks.js").Track[]} tracks */
+function tracksChip(tracks) {
+    const ids = pickedTracks();
+    if (ids.length === 0) return null;
+    const track = tracks.find(({ id }) => id === ids[0]);
+    const name = track ? `${track.name} ${track.detail}` : "1 track";
+    return chip(ids.length === 1 ? name : `${ids.length} tracks`, { tracks: "" });
+}
+
+/** @param {import("./tracks.js").Track[]} tracks */
+export function selectionBar(tracks) {
+    const words = make("span", "words");
+    const keys = make(
+        "span",
+        "keys",
+        ...listColors().map(([color, meaning]) => key(color, meaning)),
+    );
+    const render = () => {
+        const chips = [rangeChip(), tracksChip(tracks)].filter(Boolean);
+        const zoomsIn = state.range && state.zoom !== state.range;
+        const hint = "Drag to select a range. Click a name to pick its track.";
+        fill(
+            words,
+            ...chips,
+            zoomsIn && button("link", zoomTimeline, "Zoom to range"),
+            state.zoom && button("link", () => update({ zoom: "" }), "Zoom out"),
+            chips.length === 0 && make("span", "hint", hint),
+        );
+    };
+    return { element: make("div", "caption selection", words, keys), render };
+}

@@ -1,0 +1,183 @@
+// Which tracks the timeline has, and the lanes of each.
+import {
+    amountsOf,
+    recording,
+    strings,
+    tables,
+    threadLabel,
+    weightNamed,
+} from "../data/recording.js";
+import { rowsOf } from "../data/rows.js";
+import { samples } from "../data/samples.js";
+import { formatAmount } from "../parts/format.js";
+import {
+    activityLane,
+    barLane,
+    describeInterval,
+    heapLane,
+    stripLane,
+    whenAndWhere,
+} from "./lanes.js";
+
+const { threads, processes } = recording;
+const faults = amountsOf(weightNamed("faults") ?? recording.weights[0]);
+
+/**
+ * @typedef {import("./lanes.js").Lane} Lane
+ * @typedef {import("./lanes.js").Marks} Marks
+ *
+ * @typedef {object} Track
+ * @property {string} id what picking it adds to the state's `tracks`; "" if it cannot be picked
+ * @property {string} name
+ * @property {string} detail
+ * @property {boolean} isChild
+ * @property {Lane[]} lanes
+ */
+
+/**
+ * @param {import("../data/columns.js").Table} table
+ * @param {Uint32Array} rows
+ * @param {(row: number) => string} titleOf
+ * @param {(row: number) => number} shadeOf
+ * @returns {Marks}
+ */
+function marksOf(table, rows, titleOf, shadeOf = () => 0) {
+    return {
+        table,
+        rows,
+        lengths: () => (table.has("duration") ? table.numbers("duration") : null),
+        shadeOf,
+        describe: (row) => ({ title: titleOf(row), facts: whenAndWhere(table, row) }),
+    };
+}
+
+/** A strip, if it has anything to show. @param {string[]} colors @param {Marks[]} marks */
+function strip(colors, ...marks) {
+    return marks.some(({ rows }) => rows.length > 0) ? [stripLane(colors, marks)] : [];
+}
+
+/** @param {string} column @param {number} key @param {number} cpus */
+function activity(column, key, cpus = 1) {
+    return samples.rows > 0 ? [activityLane(rowsOf(samples, column, key), cpus)] : [];
+}
+
+/** @param {number} thread */
+function threadLanes(thread) {
+    const { runs, waits, syscalls, marks, spans, probes } = tables;
+    const own = (/** @type {import("../data/columns.js").Table} */ table) =>
+        rowsOf(table, "thread", thread);
+    const isBlocked = waits.indexes("isBlocked");
+    return [
+        ...activity("thread", thread),
+        ...strip(
+            ["running", "preempted", "blocked"],
+            marksOf(runs, own(runs), (row) => `Running on CPU ${runs.indexes("cpu")[row]}`),
+            marksOf(
+                waits,
+                own(waits),
+                (row) => (isBlocked[row] ? "Blocked" : "Preempted: waiting for a CPU"),
+                (row) => 1 + isBlocked[row],
+            ),
+        ),
+        ...strip(["syscall"], {
+            ...marksOf(syscalls, own(syscalls), String),
+            describe: (row) => describeInterval(syscalls, row, "Syscall"),
+        }),
+        ...strip(
+            ["fault"],
+            marksOf(faults, own(faults), () => "Page fault"),
+        ),
+        ...strip(
+            ["mark"],
+            marksOf(marks, own(marks), (row) => strings[marks.indexes("name")[row]]),
+        ),
+        ...(own(spans).length > 0 ? [barLane(spans, own(spans), "span", "Span")] : []),
+        ...(own(probes).length > 0 ? [barLane(probes, own(probes), "probe", "Call of")] : []),
+    ];
+}
+
+/** @param {number} cpu @returns {Track} */
+function cpuTrack(cpu) {
+    const { runs } = tables;
+    const thread = runs.indexes("thread");
+    const time = runs.numbers("time");
+    const rows = rowsOf(runs, "cpu", cpu)
+        .slice()
+        .sort((a, b) => time[a] - time[b]);
+    const running = marksOf(
+        runs,
+        rows,
+        (row) => `Running ${threadLabel(thread[row])}`,
+        (row) => Number(threads[thread[row]].isIdle),
+    );
+    const lanes = [...activity("cpu", cpu), ...strip(["running", "idle"], running)];
+    return { id: `c${cpu}`, name: `CPU ${cpu}`, detail: "", isChild: false, lanes };
+}
+
+/** @param {number} heap 0 is the kernel's, and each process's follows @returns {Track[]} */
+function heapTrack(heap) {
+    const rows = rowsOf(tables.heaps, "heap", heap);
+    if (rows.length === 0) return [];
+    const size = tables.heaps.numbers("size");
+    const peak = rows.reduce((most, row) => Math.max(most, size[row]), 0);
+    const name = heap === 0 ? "Kernel heap" : "heap";
+    const detail = `peak ${formatAmount(peak, "bytes")}`;
+    return [{ id: "", name, detail, isChild: heap > 0, lanes: [heapLane(rows, peak)] }];
+}
+
+/** A process of one thread is one track. @param {number} process @param {number[]} own @returns {Track[]} */
+function processTracks(process, own) {
+    const { pid, name } = processes[process];
+    const isSingle = own.length === 1;
+    const cpus = Math.min(own.length, recording.cpuCount);
+    return [
+        {
+            id: `p${process}`,
+            name: name || (pid < 0 ? "all" : "process"),
+            detail: pid < 0 ? "" : `pid ${pid}`,
+            isChild: false,
+            lanes: isSingle ? threadLanes(own[0]) : activity("process", process, cpus),
+        },
+        ...(isSingle ? [] : own).map((thread) => ({
+            id: `t${thread}`,
+            name: threads[thread].name || "thread",
+            detail: threads[thread].tid < 0 ? "" : `tid ${threads[thread].tid}`,
+            isChild: true,
+            lanes: threadLanes(thread),
+        })),
+        ...heapTrack(process + 1),
+    ];
+}
+
+export function listTracks() {
+    /** @type {number[][]} */
+    const threadsOf = processes.map(() => []);
+    threads.forEach(({ process }, thread) => threadsOf[process].push(thread));
+    const knowsCpus = recording.hasTime && processes.some(({ pid }) => pid >= 0);
+    return [
+        ...Array.from({ length: knowsCpus ? recording.cpuCount : 0 }, (_, cpu) => cpuTrack(cpu)),
+        ...threadsOf.flatMap((own, process) => (own.length > 0 ? processTracks(process, own) : [])),
+        ...heapTrack(0),
+    ];
+}
+
+/** The colors that the lanes use here, with their meanings. @returns {[string, string][]} */
+export function listColors() {
+    const isBlocked = tables.waits.indexes("isBlocked");
+    /** @type {[unknown, string, string][]} */
+    const colors = [
+        [samples.rows, "user", "user"],
+        [samples.rows, "kernel", "kernel"],
+        [threads.some((thread) => thread.isIdle), "idle", "idle"],
+        [tables.runs.rows, "running", "running"],
+        [isBlocked.includes(0), "preempted", "preempted"],
+        [isBlocked.includes(1), "blocked", "blocked"],
+        [tables.syscalls.rows, "syscall", "syscall"],
+        [faults.rows, "fault", "fault"],
+        [tables.marks.rows, "mark", "mark"],
+        [tables.spans.rows, "span", "span"],
+        [tables.probes.rows, "probe", "probe"],
+        [tables.losses.rows, "loss", "events lost"],
+    ];
+    return colors.flatMap(([isUsed, name, meaning]) => (isUsed ? [[name, meaning]] : []));
+}

@@ -1,0 +1,106 @@
+// The tabs, and the controls that all views share.
+import { once } from "./data/memo.js";
+import { recording } from "./data/recording.js";
+import { currentWeight } from "./data/selection.js";
+import { adjust, state, update } from "./data/state.js";
+import { button, make, menu, onKeys } from "./parts/dom.js";
+import { callTreeView } from "./views/call_tree.js";
+import { differenceView } from "./views/difference.js";
+import { eventsView } from "./views/events.js";
+import { filesView } from "./views/files.js";
+import { flameChartView } from "./views/flame_chart.js";
+import { flameGraphView } from "./views/flame_graph.js";
+import { functionsView } from "./views/functions.js";
+import { latencyView } from "./views/latency.js";
+import { sourceView } from "./views/source.js";
+import { threadsView } from "./views/threads.js";
+
+export const TABS = [
+    { id: "difference", title: "Difference", create: differenceView },
+    { id: "flame", title: "Flame graph", create: flameGraphView },
+    { id: "chart", title: "Flame chart", create: flameChartView },
+    { id: "tree", title: "Call tree", create: callTreeView },
+    { id: "functions", title: "Functions", create: functionsView },
+    { id: "source", title: "Source", create: sourceView },
+    { id: "events", title: "Events", create: eventsView },
+    { id: "latency", title: "Latency", create: latencyView },
+    { id: "files", title: "Files", create: filesView },
+    { id: "threads", title: "Threads", create: threadsView },
+]
+    .filter(({ id }) => id !== "difference" || recording.baseTitle !== null)
+    .map((tab, i) => ({ ...tab, key: String((i + 1) % 10), view: once(tab.create) }));
+
+export function currentTab() {
+    return TABS.find(({ id }) => id === state.view) ?? TABS[0];
+}
+
+/** What only one view understands is left behind. @param {string} view */
+export function openTab(view) {
+    const keepsFocus = view !== "difference" && currentTab().id !== "difference";
+    update({ view, row: "", sort: "", focus: keepsFocus ? state.focus : "" });
+}
+
+/** @param {string} weight */
+function chooseWeight(weight) {
+    update({ weight, focus: "" });
+}
+
+export function nextWeight() {
+    const weights = recording.weights.filter(({ isRecorded }) => isRecorded);
+    const next = weights.at((weights.indexOf(currentWeight()) + 1) % weights.length);
+    if (next) chooseWeight(next.name);
+}
+
+export function toolbar() {
+    const tabs = TABS.map(({ id, title, key }) =>
+        button({ role: "tab", title: `${title} (${key})` }, () => openTab(id), title),
+    );
+    const weight = menu(
+        "Weight",
+        recording.weights.map(({ name, title, isRecorded }) => [
+            name,
+            isRecorded ? title : `${title} (none)`,
+            !isRecorded,
+        ]),
+        chooseWeight,
+    );
+    const side = menu(
+        "Side",
+        [
+            ["", "anywhere"],
+            ["kernel", "in the kernel"],
+            ["user", "in user code"],
+        ],
+        (value) => update({ side: value }),
+    );
+    const search = make("input", {
+        type: "search",
+        placeholder: "Search  /",
+        "aria-label": "Search",
+        spellcheck: "false",
+    });
+    search.addEventListener("input", () => adjust({ search: search.value }));
+    onKeys(search, {
+        Enter: () => search.blur(),
+        Escape: () => {
+            search.blur();
+            update({ search: "" });
+        },
+    });
+
+    const element = make(
+        "nav",
+        "toolbar",
+        make("div", { role: "tablist" }, ...tabs),
+        make("div", "controls", make("label", {}, "Weigh", weight), side, search),
+    );
+    const render = () => {
+        tabs.forEach((tab, i) =>
+            tab.setAttribute("aria-selected", String(TABS[i] === currentTab())),
+        );
+        weight.value = currentWeight().name;
+        side.value = state.side;
+        if (search.value !== state.search) search.value = state.search;
+    };
+    return { element, render, search };
+}

@@ -1,0 +1,49 @@
+// The flame graph: each call as wide as its share of the weight.
+import { ALL, functions } from "../data/recording.js";
+import { state } from "../data/state.js";
+import { currentTree } from "../data/trees.js";
+import {
+    colorKeys,
+    functionOrigin,
+    weighed,
+    weightSummary,
+    whyNothingWeighs,
+} from "../parts/figures.js";
+import { Flame } from "../parts/flame.js";
+import { Frame, invertButton } from "../parts/frame.js";
+import { functionPanel } from "../parts/function_panel.js";
+import { colorOfFunction } from "../parts/paint.js";
+
+/** @returns {import("../parts/frame.js").View} */
+export function flameGraphView() {
+    const flame = new Flame("Flame graph", {
+        name: (node) => functions[node.key].name,
+        color: (node) => colorOfFunction(node.key),
+        choose: (node) => ({ func: node.key === ALL ? "" : String(node.key) }),
+        describe: (node) => ({
+            title: functions[node.key].name,
+            facts: [
+                ["Total", weighed(node.total)],
+                [node.parent ? "Self" : "No stack", node.self > 0 && weighed(node.self)],
+                ["In", functionOrigin(node.key)],
+            ],
+        }),
+    });
+    const panel = functionPanel();
+    const frame = new Frame([flame.element], {
+        panel: panel.element,
+        controls: [colorKeys(), invertButton()],
+    });
+    const render = () => {
+        const below = state.inverted ? "its callers" : "what it calls";
+        const click = state.focus ? "Click “all” to zoom out." : "Click to zoom.";
+        frame.explain(
+            weightSummary(),
+            `Width is share; under a box is ${below}. ${click}`,
+            whyNothingWeighs(),
+        );
+        flame.show(currentTree());
+        panel.render();
+    };
+    return { element: frame.element, render };
+}

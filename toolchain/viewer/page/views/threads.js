@@ -1,0 +1,104 @@
+// The threads, with their share of the weight and their exact run times and counters.
+import { amountsOf, recording } from "../data/recording.js";
+import { currentWeight, isFound, picked } from "../data/selection.js";
+import { adjust, state, update } from "../data/state.js";
+import { callSums, weighedRows } from "../data/sums.js";
+import { shareBar } from "../parts/figures.js";
+import { counted } from "../parts/format.js";
+import { Frame } from "../parts/frame.js";
+import { amountColumn, Grid, textColumn } from "../parts/grid.js";
+
+const { threads, processes } = recording;
+
+/** @typedef {import("../parts/grid.js").Column<number>} Column */
+
+/** @param {string} text */
+const capitalized = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+
+/** @param {string} title @param {(thread: number) => number | undefined} idOf @returns {Column} */
+function idColumn(title, idOf) {
+    const value = (/** @type {number} */ thread) => idOf(thread) ?? -1;
+    const cell = (/** @type {number} */ thread) => value(thread) >= 0 && String(value(thread));
+    return { title, width: "64px", isNumber: true, value, cell };
+}
+
+/** What the kernel counted, for those that any thread has. @returns {Column[]} */
+function exactColumns() {
+    const counters = new Set(threads.flatMap((thread) => Object.keys(thread.counters)));
+    const times = [
+        amountColumn("On a CPU", "ns", (/** @type {number} */ i) => threads[i].runTime),
+        amountColumn("Profiling", "ns", (/** @type {number} */ i) => threads[i].overhead),
+    ];
+    return [
+        ...(threads.some((thread) => thread.runTime !== undefined) ? times : []),
+        ...[...counters].map((name) =>
+            amountColumn(
+                capitalized(name),
+                "count",
+                (/** @type {number} */ i) => threads[i].counters[name],
+                "110px",
+            ),
+        ),
+    ];
+}
+
+function sumByThread() {
+    const table = amountsOf(currentWeight());
+    const [rows, thread, amount] = [
+        weighedRows(),
+        table.indexes("thread"),
+        table.numbers("amount"),
+    ];
+    const sums = new Float64Array(threads.length);
+    for (let i = 0; i < rows.length; i++) sums[thread[rows[i]]] += amount[rows[i]];
+    return sums;
+}
+
+/** @returns {import("../parts/frame.js").View} */
+export function threadsView() {
+    /** @type {Grid<number>} */
+    const grid = new Grid("Threads", {
+        usualSort: "-Share",
+        choose: (thread) => adjust({ row: String(thread) }),
+        open: (thread) => update({ tracks: `t${thread}`, view: "flame", row: "" }),
+    });
+    const frame = new Frame([grid.element]);
+    const exact = exactColumns();
+
+    const render = () => {
+        const sums = sumByThread();
+        const { title, unit } = currentWeight();
+        const rows = [...threads.keys()].filter(
+            (i) => picked().threads[i] && isFound(threads[i].name),
+        );
+        const note =
+            exact.length > 0
+                ? "Columns after Share are exact, and cover the whole recording. "
+                : "";
+        frame.explain(
+            counted(rows.length, "thread"),
+            `${note}Double-click a thread to pick it.`,
+            rows.length > 0 ? "" : "There is no thread to list.",
+        );
+        grid.show(
+            [
+                textColumn("Thread", "minmax(80px, 1fr)", (i) => threads[i].name || "(no name)"),
+                idColumn("Pid", (i) => processes[threads[i].process].pid),
+                idColumn("Tid", (i) => threads[i].tid),
+                idColumn("Status", (i) => processes[threads[i].process].status),
+                amountColumn(capitalized(title), unit, (i) => sums[i], "130px"),
+                {
+                    title: "Share",
+                    width: "92px",
+                    isNumber: true,
+                    value: (i) => sums[i],
+                    cell: (i) => shareBar(sums[i], callSums().whole),
+                },
+                ...exact,
+            ],
+            rows,
+            (thread) => String(thread) === state.row,
+        );
+    };
+    return { element: frame.element, render };
+}
