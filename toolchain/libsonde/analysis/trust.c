@@ -138,6 +138,19 @@ static void doubt_samples(struct sonde_trust *trust)
                                   "rate (-F), or for longer."));
 }
 
+/* Samples cannot land in the sampler, but they do land in the other hooks. */
+static void doubt_overhead(struct sonde_trust *trust)
+{
+    const struct sonde_facts *facts = trust->facts;
+    uint64_t samples = facts->events[SONDE_TYPE_SAMPLE];
+    if (sonde_share(facts->overhead_ns, facts->run_ns) >= NOTABLE_SHARE && samples > 0 &&
+        facts->total_events - samples > samples)
+        SONDE_APPEND(trust->doubts,
+                     sonde_format("Recording the other events took time too. It shows as the "
+                                  "kernel's sonde_ and profiling_ functions, and in their callers' "
+                                  "totals."));
+}
+
 static void doubt_completeness(struct sonde_trust *trust)
 {
     const struct sonde_facts *facts = trust->facts;
@@ -164,6 +177,9 @@ static void doubt_completeness(struct sonde_trust *trust)
                                                  facts->skipped_lines));
     if (facts->is_cut_short)
         SONDE_APPEND(trust->doubts, sonde_format("The recording is cut short."));
+    if (facts->unknown_events)
+        SONDE_APPEND(trust->doubts, sonde_format("Events of unknown types, skipped: %" PRIu64 ".",
+                                                 facts->unknown_events));
     if (facts->is_unprivileged)
         SONDE_APPEND(trust->doubts,
                      sonde_format("It was recorded without root, so the kernel is hidden."));
@@ -189,8 +205,10 @@ struct sonde_trust sonde_assess_trust(struct sonde_profile *profile, uint64_t ty
     describe_quality(&trust, profile);
     doubt_completeness(&trust);
     doubt_stacks(&trust);
-    if (types & SONDE_TYPE_BIT(SONDE_TYPE_SAMPLE))
+    if (types == SONDE_TYPE_BIT(SONDE_TYPE_SAMPLE)) {
         doubt_samples(&trust);
+        doubt_overhead(&trust);
+    }
     return trust;
 }
 

@@ -20,7 +20,7 @@ static void add_duration(struct sheet *sheet, const char *key, const char *headi
 static void add_latencies(struct sheet *sheet, const struct sonde_distribution *times,
                           bool has_room)
 {
-    add_duration(sheet, "total_ns", "Total", times, times->sum);
+    add_duration(sheet, "total_ns", has_room ? "Total" : "Elapsed", times, times->sum);
     add_duration(sheet, "min_ns", NULL, times, times->least);
     add_duration(sheet, "mean_ns", NULL, times, sonde_mean(times));
     add_duration(sheet, "p50_ns", "Median", times, sonde_percentile(times, 50));

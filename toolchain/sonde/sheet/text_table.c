@@ -78,12 +78,12 @@ static void put_end(struct pen *pen, const struct sheet_cell *cell, int width)
     put_string(pen, cell->style, end);
 }
 
-/* Writes names up to '\r' or the end, on a few lines at most. */
-static void put_chain(struct pen *pen, enum style style, const char *names, int indent)
+/* Writes names up to '\r' or the end, on `lines` at most. */
+static void put_chain(struct pen *pen, enum style style, const char *names, int lines)
 {
     const struct glyphs *glyphs = pen->terminal->glyphs;
     int edge = pen->terminal->has_edge ? pen->terminal->width : INT_MAX;
-    int arrow_width = width_of(glyphs->called_by) + 2, lines = 1;
+    int arrow_width = width_of(glyphs->called_by) + 2, indent = pen->column;
     for (const char *name = names; *name && *name != '\r';) {
         size_t size = strcspn(name, "\n");
         const char *next = name + size + 1;
@@ -91,7 +91,7 @@ static void put_chain(struct pen *pen, enum style style, const char *names, int 
         if (name != names) {
             if (pen->column + arrow_width + text_width(name, size) + reserved <= edge) {
                 skip(pen, 1);
-            } else if (lines++ < MOST_STACK_LINES) {
+            } else if (--lines > 0) {
                 end_line(pen);
                 skip(pen, indent + GAP);
             } else {
@@ -110,14 +110,14 @@ static void put_chain(struct pen *pen, enum style style, const char *names, int 
 static void put_stack(struct pen *pen, const struct sheet_cell *cell)
 {
     int indent = pen->column;
-    put_chain(pen, cell->style, cell->text, indent);
+    put_chain(pen, cell->style, cell->text, MOST_STACK_LINES);
     const char *kernel_part = strchr(cell->text, '\r');
     if (!kernel_part)
         return;
     end_line(pen);
     skip(pen, indent + GAP);
     put_string(pen, STYLE_QUIET, "[k] ");
-    put_chain(pen, STYLE_KERNEL, kernel_part + 1, indent);
+    put_chain(pen, STYLE_KERNEL, kernel_part + 1, 1);
 }
 
 static void put_cell(struct pen *pen, const struct column *column, const char *text,
