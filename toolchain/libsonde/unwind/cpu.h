@@ -50,7 +50,8 @@ static inline bool sonde_cpu_has_link_register(const struct sonde_cpu *cpu)
 /* The low `bits` (1 to 64) of a value, as a signed number. */
 static inline int64_t sonde_sign_extend(uint64_t value, unsigned bits)
 {
-    return (int64_t)(value << (64 - bits)) >> (64 - bits);
+    unsigned unused = -bits % 64;
+    return (int64_t)(value << unused) >> unused;
 }
 
 static inline int64_t sonde_bytes_signed(struct sonde_bytes *bytes, unsigned size)
