@@ -9,7 +9,7 @@ build/gen/page_markup: $(PAGE)/page.html $(PAGE_STYLES)
 
 build/gen/page_script: toolchain/viewer/bundle.awk $(PAGE_MODULES)
 	mkdir -p $(@D)
-	awk -f $^ >$@
+	awk -v main=$(PAGE)/main.js -f $^ >$@
 
 build/gen/page_%.c: build/gen/page_%
 	{ echo 'const unsigned char page_$*[] = {'; \

@@ -1,10 +1,14 @@
-# Joins JavaScript modules into one script, each in a scope of its own, and runs main.js.
+# Joins JavaScript modules into one script, each in a scope of its own, and runs `main`.
 # It knows the two forms that the page uses: `import { a, b } from "path";` and `export KIND NAME`.
-# A module goes by its file's name, so names are unique across folders.
 
-function last_part(path) {
-    sub(/.*\//, "", path)
-    return path
+# The file that an import in the present module names.
+function resolve(path,    folder) {
+    folder = FILENAME
+    sub(/[^\/]*$/, "", folder)
+    sub(/^\.\//, "", path)
+    while (sub(/^\.\.\//, "", path))
+        sub(/[^\/]*\/$/, "", folder)
+    return folder path
 }
 
 function end_module() {
@@ -20,14 +24,14 @@ BEGIN {
 
 FNR == 1 {
     end_module()
-    print "modules[\"" last_part(FILENAME) "\"] = () => {"
+    print "modules[\"" FILENAME "\"] = () => {"
 }
 
 /^import / { sub(/^import/, "const") }
 
-/^(const \{.*)?\} from ".*";$/ {
+/^(const [{].*)?[}] from ".*";$/ {
     split($0, quoted, "\"")
-    sub(/ from ".*/, " = load(\"" last_part(quoted[2]) "\");")
+    sub(/ from ".*/, " = load(\"" resolve(quoted[2]) "\");")
 }
 
 /^export / {
@@ -41,5 +45,5 @@ FNR == 1 {
 
 END {
     end_module()
-    print "load(\"main.js\");"
+    print "load(\"" main "\");"
 }
