@@ -1,5 +1,6 @@
 /* Turns addresses into frames, functions and source lines. */
 #include "model/profile.h"
+#include "unwind/unwind.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -118,6 +119,10 @@ static const struct sonde_function *find_function(const struct model_site *site,
         return sonde_profile_intern_function(profile,
                                              sonde_object_symbol_name(frame->place.object, symbol),
                                              object, site->is_kernel);
+    /* In a stripped binary, the addresses of one function are named after its start. */
+    uint64_t offset = frame->place.object ? sonde_offset_in_function(frame->place) : 0;
+    if (offset > 0)
+        address -= offset + frame->shown.is_return;
     bool is_relative = mapping && *object;
     if (is_relative)
         address = address - mapping->start + mapping->file_offset;

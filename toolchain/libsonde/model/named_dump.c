@@ -3,7 +3,9 @@
 
 #include <inttypes.h>
 
-enum { NS_PER_MS = 1000000 };
+enum {
+    NS_PER_MS = 1000000
+};
 
 static void put_text(struct sonde_output *output, const char *key, const char *text)
 {
@@ -52,8 +54,9 @@ static void put_event(struct sonde_output *output, struct sonde_profile *profile
     put_text(output, ",\"thread\":", event->thread->name);
     put_text(output, ",\"command\":", event->command);
     sonde_put_format(output,
-                     ",\"count\":%" PRIu64 ",\"pid\":%" PRId64 ",\"tid\":%" PRId64 ",\"cpu\":%" PRIu32
-                     ",\"time_ns\":%" PRIu64 ",\"timestamp\":%" PRIu64 ",\"lost_samples\":0",
+                     ",\"count\":%" PRIu64 ",\"pid\":%" PRId64 ",\"tid\":%" PRId64
+                     ",\"cpu\":%" PRIu32 ",\"time_ns\":%" PRIu64 ",\"timestamp\":%" PRIu64
+                     ",\"lost_samples\":0",
                      event->count, event->process->pid, event->thread->tid, event->cpu,
                      event->time_ns, event->time_ns / NS_PER_MS);
     put_stack(output, profile, event->stack);

@@ -15,7 +15,7 @@ struct dump_reader {
     bool has_strings, has_summary, has_events;
     const char *events_at; /* while they wait for the strings and the summary */
     const char *summary_at;
-    bool has_names;        /* its stacks are not addresses */
+    bool has_names; /* its stacks are not addresses */
     bool has_divided_stacks;
     uint64_t highest_address, unknown_events;
 };
@@ -87,9 +87,10 @@ static void read_summary(struct dump_reader *reader)
             sonde_json_skip(json);
         *summary = parser->record;
         if (parser->data.count > 0)
-            summary->data = (struct sonde_slice){
-                (void *)sonde_arena_copy(&reader->profile->arena, parser->data.items, parser->data.count),
-                parser->data.count};
+            summary->data = (struct sonde_slice){(void *)sonde_arena_copy(&reader->profile->arena,
+                                                                          parser->data.items,
+                                                                          parser->data.count),
+                                                 parser->data.count};
         /* The rest may mean something else by now. */
         if (sonde_field(summary, SONDE_SUMMARY_VERSION) > SONDE_FORMAT_VERSION)
             sonde_json_fail(json, "a newer version");
@@ -108,7 +109,8 @@ static bool names_code(struct sonde_slice name)
 static void complete_serenity_event(struct dump_reader *reader, struct sonde_record *event)
 {
     if (event->type == SONDE_MMAP && names_code(event->text))
-        sonde_set_field(event, SONDE_AT_FLAGS, sonde_field(event, SONDE_AT_FLAGS) | SONDE_EXECUTABLE);
+        sonde_set_field(event, SONDE_AT_FLAGS,
+                        sonde_field(event, SONDE_AT_FLAGS) | SONDE_EXECUTABLE);
     if (reader->parser.lost_samples == 0)
         return;
     struct sonde_record mark = {.type = SONDE_RECORD_LOST, .time_ns = event->time_ns};
@@ -190,7 +192,8 @@ static void guess_layout(struct dump_reader *reader)
     struct sonde_record *summary = &reader->dump->source.summary;
     bool is_wide = reader->highest_address > UINT32_MAX;
     if (!sonde_has_field(summary, SONDE_SUMMARY_WORD_SIZE))
-        sonde_set_field(summary, SONDE_SUMMARY_WORD_SIZE, is_wide || reader->has_divided_stacks ? 8 : 4);
+        sonde_set_field(summary, SONDE_SUMMARY_WORD_SIZE,
+                        is_wide || reader->has_divided_stacks ? 8 : 4);
     if (reader->has_divided_stacks)
         return;
     reader->dump->kernel_start = reader->highest_address >= UPPER_HALF ? UPPER_HALF

@@ -4,7 +4,10 @@
 #include "base/text.h"
 #include "read/chunks.h"
 
-enum { NS_PER_MS = 1000000, UNKNOWN = -1 };
+enum {
+    NS_PER_MS = 1000000,
+    UNKNOWN = -1
+};
 
 static int find_word(const struct sonde_json *json, const char *const *words)
 {
@@ -41,7 +44,8 @@ static void parse_hex(struct sonde_json *json, struct sonde_buffer *bytes)
 static void parse_arguments(struct sonde_dump_parser *parser, unsigned first)
 {
     struct sonde_record *record = &parser->record;
-    size_t count = sonde_json_integers(&parser->json, record->fields + first, SONDE_RECORD_FIELDS - first);
+    size_t count =
+        sonde_json_integers(&parser->json, record->fields + first, SONDE_RECORD_FIELDS - first);
     record->present |= (uint32_t)((((uint64_t)1 << count) - 1) << first);
 }
 
@@ -119,7 +123,8 @@ static void parse_provided(struct sonde_dump_parser *parser)
     const char *places[SONDE_RECORD_FIELDS] = {0}, *resume = json->at;
     char types[SONDE_RECORD_FIELDS];
     unsigned end = SONDE_AT_VALUES;
-    while (end < SONDE_RECORD_FIELDS && (types[end] = sonde_next_provided(&definition, &names[end])))
+    while (end < SONDE_RECORD_FIELDS &&
+           (types[end] = sonde_next_provided(&definition, &names[end])))
         end++;
 
     json->at = parser->provided;
@@ -227,7 +232,8 @@ bool sonde_parse_record(struct sonde_dump_parser *parser, uint32_t mask)
     record->text = (struct sonde_slice){parser->text.items, parser->text.count};
     record->data = (struct sonde_slice){parser->data.items, parser->data.count};
     sonde_finish_stack(json, &parser->stack,
-                       (unsigned)sonde_field(&parser->source->summary, SONDE_SUMMARY_WORD_SIZE), record);
+                       (unsigned)sonde_field(&parser->source->summary, SONDE_SUMMARY_WORD_SIZE),
+                       record);
     return !json->failed;
 }
 

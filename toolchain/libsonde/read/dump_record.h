@@ -6,7 +6,9 @@
 #include "read/sonde_read.h"
 
 /* A mark's place among the events is kept in a field that no type of mark uses. */
-enum { SONDE_AT_AFTER = SONDE_RECORD_FIELDS - 1 };
+enum {
+    SONDE_AT_AFTER = SONDE_RECORD_FIELDS - 1
+};
 
 /* What an object says about its stack. */
 struct sonde_dump_stack {

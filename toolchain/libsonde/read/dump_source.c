@@ -21,7 +21,8 @@ static void divide_stack(struct sonde_dump_source *dump, struct sonde_record *ev
     struct sonde_raw_part *user = &dump->divided[SONDE_USER_PART];
     *kernel = *whole;
     kernel->callers += user_frames;
-    kernel->caller_count = whole->pc == SONDE_HIDDEN_ADDRESS ? 0 : whole->caller_count - user_frames;
+    kernel->caller_count =
+        whole->pc == SONDE_HIDDEN_ADDRESS ? 0 : whole->caller_count - user_frames;
     event->parts[SONDE_KERNEL_PART] = kernel;
     event->parts[SONDE_USER_PART] = user_frames > 0 ? user : NULL;
     if (user_frames > 0) {

@@ -2,7 +2,9 @@
 #include "read/chunks.h"
 #include "read/dump_record.h"
 
-enum { MOST_REGISTERS = 64 };
+enum {
+    MOST_REGISTERS = 64
+};
 
 struct sonde_exact_frame {
     uint64_t place;
@@ -30,13 +32,15 @@ static bool has_room(struct sonde_json *json, size_t count)
 static void parse_addresses(struct sonde_json *json, struct sonde_dump_stack *stack)
 {
     SONDE_RESERVE(stack->addresses, SONDE_DEEPEST_STACK + 1);
-    stack->addresses.count = sonde_json_integers(json, stack->addresses.items, SONDE_DEEPEST_STACK + 1);
+    stack->addresses.count =
+        sonde_json_integers(json, stack->addresses.items, SONDE_DEEPEST_STACK + 1);
     has_room(json, stack->addresses.count);
 }
 
 static void parse_exact(struct sonde_json *json, struct sonde_dump_stack *stack)
 {
-    for (sonde_json_enter(json, '['); sonde_json_element(json) && has_room(json, stack->exact.count);) {
+    for (sonde_json_enter(json, '[');
+         sonde_json_element(json) && has_room(json, stack->exact.count);) {
         uint64_t numbers[1 + 2 * (SONDE_HINT_SLOTS + 1)] = {0};
         size_t count = sonde_json_integers(json, numbers, SONDE_COUNT(numbers));
         struct sonde_exact_frame *frame = SONDE_PUSH(stack->exact);
@@ -93,7 +97,8 @@ bool sonde_parse_stack_member(struct sonde_json *json, struct sonde_dump_stack *
         parse_exact(json, stack);
     } else if (sonde_json_is(json, "kernel_end") || sonde_json_is(json, "user_end")) {
         sonde_json_string(json);
-        stack->parts[which].end = sonde_json_is(json, "cut") ? SONDE_WALK_CUT : SONDE_WALK_BAD_POINTER;
+        stack->parts[which].end =
+            sonde_json_is(json, "cut") ? SONDE_WALK_CUT : SONDE_WALK_BAD_POINTER;
     } else if (sonde_json_is(json, "kernel_copy") || sonde_json_is(json, "user_copy")) {
         parse_copy(json, stack, which);
     } else {

@@ -1,4 +1,5 @@
-/* Reads a JSON dump that was made from an imported file, whose stacks point into a list of names. */
+/* Reads a JSON dump that was made from an imported file, whose stacks point into a list of names.
+ */
 #include "model/import.h"
 #include "read/readers.h"
 
@@ -66,10 +67,12 @@ static void read_summary(struct named_reader *reader)
 static uint32_t read_stack(struct named_reader *reader)
 {
     uint32_t stack = 0;
-    for (size_t i = sonde_json_integers(reader->json, reader->stack, SONDE_DEEPEST_STACK); i-- > 0;) {
+    for (size_t i = sonde_json_integers(reader->json, reader->stack, SONDE_DEEPEST_STACK);
+         i-- > 0;) {
         if (reader->stack[i] >= reader->frames.count)
             return sonde_json_fail(reader->json, "a stack names a frame that is not in \"frames\"");
-        stack = sonde_profile_push_frame(reader->profile, stack, reader->frames.items[reader->stack[i]]);
+        stack = sonde_profile_push_frame(reader->profile, stack,
+                                         reader->frames.items[reader->stack[i]]);
     }
     return stack;
 }
@@ -110,7 +113,8 @@ static bool read_event_member(struct named_reader *reader, struct sonde_event *e
 static void read_event(struct named_reader *reader)
 {
     struct sonde_json *json = reader->json;
-    struct sonde_event event = {.type = SONDE_TYPE_COUNT, .count = 1, .signpost.name = reader->profile->empty};
+    struct sonde_event event = {
+        .type = SONDE_TYPE_COUNT, .count = 1, .signpost.name = reader->profile->empty};
     struct sonde_text process = {0}, thread = {0};
     int64_t pid = -1, tid = -1;
     for (sonde_json_enter(json, '{'); sonde_json_member(json);) {

@@ -60,7 +60,8 @@ static void put_part(struct sonde_spool *spool, const struct sonde_raw_part *par
     }
 }
 
-static const struct sonde_raw_part *take_part(struct sonde_spool *spool, struct sonde_raw_part *part)
+static const struct sonde_raw_part *take_part(struct sonde_spool *spool,
+                                              struct sonde_raw_part *part)
 {
     struct sonde_bytes *rest = &spool->rest;
     uint64_t shape = sonde_bytes_uleb(rest);
@@ -157,7 +158,8 @@ static int compare_places(const void *one, const void *other)
 static void sort(struct sonde_spool *spool)
 {
     while (spool->taken < spool->count) {
-        struct sonde_spool_place place = {.offset = (uint64_t)(spool->rest.at - spool->stored.bytes)};
+        struct sonde_spool_place place = {.offset =
+                                              (uint64_t)(spool->rest.at - spool->stored.bytes)};
         place.time_ns = sonde_spool_next(spool)->time_ns;
         SONDE_APPEND(spool->order, place);
     }
