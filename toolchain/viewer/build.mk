@@ -5,7 +5,7 @@ PAGE_STYLES := $(sort $(wildcard $(PAGE)/styles/*.css))
 
 build/gen/page_markup: $(PAGE)/page.html $(PAGE_STYLES)
 	mkdir -p $(@D)
-	{ cat $<; echo '<style>'; cat $(PAGE_STYLES); echo '</style>'; } >$@
+	{ sed '/<style>/q' $<; cat $(PAGE_STYLES); sed '1,/<style>/d' $<; } >$@
 
 build/gen/page_script: toolchain/viewer/bundle.awk $(PAGE_MODULES)
 	mkdir -p $(@D)
