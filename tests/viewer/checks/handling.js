@@ -187,9 +187,9 @@ export async function timelineShowsEverySortOfEvent(driver) {
     ])
         assert.ok((await driver.pixelsOf(TRACKS, color)) > 0, `no ${color}`);
     assert.equal(await driver.pixelsOf(TRACKS, "loss"), 0);
-    assert.match(await driver.text(".labels"), /CPU 0[^]*demo[^]*heap[^]*Kernel heap/);
+    assert.match(await driver.text(".labels"), /CPU 0[^]*demo[^]*Heap of demo[^]*Kernel heap/);
     assert.match((await driver.tipAt(TRACKS, 0.5, 15)).title, /^Sample in/);
-    assert.match((await driver.tipAt(TRACKS, 0.5, 30)).title, /^Running demo/);
+    assert.match((await driver.tipAt(TRACKS, 0.5, 25)).title, /^Running demo/);
 }
 
 export async function theLongestCallCanBeSelected(driver) {

@@ -19,7 +19,7 @@ export function firstWhere(count, passes) {
 }
 
 /**
- * Those of `rows` that start in the range, and the one before them, which may reach into it.
+ * Those of `rows` that start in the range, and one more on each side, which may join them.
  * @param {Table} table
  * @param {Uint32Array} rows
  * @param {import("./range.js").Range} range
@@ -28,7 +28,7 @@ export function rowsAround(table, rows, { from, to }) {
     const time = table.numbers("time");
     const first = firstWhere(rows.length, (i) => time[rows[i]] >= from);
     const end = firstWhere(rows.length, (i) => time[rows[i]] >= to);
-    return rows.subarray(Math.max(first - 1, 0), end);
+    return rows.subarray(Math.max(first - 1, 0), end + 1);
 }
 
 /** A counting sort, which keeps each group in time order. @param {Uint32Array} keys */

@@ -34,7 +34,8 @@ export function barsOfIntervals(table, rows, axis) {
 
 /**
  * Joins the stacks of successive events into bars, each with its call as its source.
- * Where events are closer than a pixel, the first in each pixel stands for it.
+ * Where events are closer than a pixel, the first in each pixel stands for it. A call that is there
+ * on both sides of a gap, as when its thread was preempted, goes on through it.
  * @param {Table} table
  * @param {Uint32Array} rows of one thread
  * @param {Float64Array | null} lengths
@@ -47,23 +48,29 @@ export function barsOfStacks(table, rows, lengths, passes, axis) {
     const bars = [];
     /** @type {Bar[]} */
     const open = [];
+    /** @type {import("../data/range.js").Range[]} */
+    const gaps = [];
     const near = rowsAround(table, rows, axis);
-    for (let i = 0, covered = axis.from; i < near.length; i++) {
+    for (let i = 0, covered = 0; i < near.length; i++) {
         const row = near[i];
         const end = time[row] + (lengths ? lengths[row] : 0);
         if ((lengths ? end <= covered : end < covered) || !passes(row)) continue;
-        const from = Math.max(time[row], bars.length > 0 ? covered : 0);
+        const from = Math.max(time[row], covered);
         const to = Math.max(end, from + axis.grain);
         const path = [];
         for (let call = calls.ofStack[stack[row]]; call !== 0; call = calls.parent[call])
             path.push(call);
+        if (from > covered) gaps.push({ from: covered, to: from });
+        open.length = Math.min(open.length, path.length);
         path.reverse().forEach((source, depth) => {
-            if (open[depth]?.source === source && open[depth].to >= from) open[depth].to = to;
+            if (open[depth]?.source === source) open[depth].to = to;
             else bars.push((open[depth] = { from, to, depth, source }));
         });
         covered = to;
     }
-    return bars;
+    const isInSight = (/** @type {import("../data/range.js").Range} */ { from, to }) =>
+        to > axis.from && from < axis.to;
+    return { bars: bars.filter(isInSight), gaps: gaps.filter(isInSight) };
 }
 
 /**

@@ -6,6 +6,7 @@ import { pointIn } from "./paint.js";
 import { Scroller } from "./scroller.js";
 
 const ROW_HEIGHT = 24;
+const CONTEXT_ROWS = 2;
 
 /**
  * @template Row
@@ -167,7 +168,7 @@ export class Grid {
         this.element.setAttribute("aria-rowcount", String(rows.length));
         fill(this.heading, ...columns.map((column) => this.headingOf(column)));
         this.draw();
-        if (this.chosen >= 0 && this.chosen !== before) this.reveal(this.chosen);
+        if (this.chosen >= 0 && this.chosen !== before) this.reveal(this.chosen, CONTEXT_ROWS);
     }
 
     /** @param {number} index */

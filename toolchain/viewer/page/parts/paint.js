@@ -72,24 +72,42 @@ function shortened(pen, text, room) {
 /** @typedef {{x: number, y: number, width: number, height: number}} Rectangle */
 
 /**
- * A box with a gap after it, and as much of its label as fits.
+ * A box on whole pixels, with a gap after it if it has room for one.
  * @param {CanvasRenderingContext2D} pen
  * @param {Rectangle} rectangle
  * @param {string} fill the name of a color
- * @param {string} label
  */
-export function paintBox(pen, { x, y, width, height }, fill, label) {
+export function fillBox(pen, { x, y, width, height }, fill) {
+    const left = Math.round(x);
+    const pixels = Math.max(Math.round(x + width) - left, 1);
     pen.fillStyle = color(fill);
     if (width < NARROWEST_LABELED) {
-        pen.fillRect(x, y, width > 3 ? width - 1 : width, height - 1);
+        pen.fillRect(left, y, pixels > 3 ? pixels - 1 : pixels, height - 1);
         return;
     }
     pen.beginPath();
-    pen.roundRect(x, y, width - 1, height - 1, 2);
+    pen.roundRect(left, y, pixels - 1, height - 1, 2);
     pen.fill();
+}
+
+/**
+ * As much of a box's label as fits.
+ * @param {CanvasRenderingContext2D} pen
+ * @param {Rectangle} rectangle
+ * @param {string} fill the box's
+ * @param {string} label
+ */
+export function labelBox(pen, { x, y, width, height }, fill, label) {
+    if (width < NARROWEST_LABELED) return;
     pen.fillStyle = color({ faded: "muted", found: "on-found" }[fill] ?? "on-box");
     pen.fillText(shortened(pen, label, width - 2 * LABEL_INSET), x + LABEL_INSET, y + height / 2);
 }
+
+/** @type {typeof labelBox} */
+export const paintBox = (pen, rectangle, fill, label) => {
+    fillBox(pen, rectangle, fill);
+    labelBox(pen, rectangle, fill, label);
+};
 
 /** @param {CanvasRenderingContext2D} pen @param {Rectangle} rectangle */
 export function outlineBox(pen, { x, y, width, height }) {

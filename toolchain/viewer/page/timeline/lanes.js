@@ -8,11 +8,11 @@ import { barAt, barsOfIntervals } from "../parts/bars.js";
 import { formatAmount, formatLength, formatMoment } from "../parts/format.js";
 import { color, paintBox, setFontSize } from "../parts/paint.js";
 
-const GRAPH_HEIGHT = 24;
+const GRAPH_HEIGHT = 20;
 const STRIP_HEIGHT = 6;
-const BAR_HEIGHT = 15;
+const BAR_HEIGHT = 14;
 const MOST_LEVELS = 3;
-const FAINTEST = 0.4;
+const FAINTEST = 0.6;
 const LEAST_COVERAGE = 0.05;
 /** How many pixels from the mouse a mark may be. */
 const REACH = 3;
@@ -244,6 +244,9 @@ export function heapLane(rows, peak) {
                 pen.fillStyle = color("heap");
                 pen.fillRect(x, GRAPH_HEIGHT - height, 1, Math.min(height, 1.5));
             }
+            setFontSize(pen, 10.5);
+            pen.fillStyle = color("text");
+            pen.fillText(`peak ${formatAmount(peak, "bytes")}`, 6, GRAPH_HEIGHT / 2);
         },
         describe(axis, x) {
             const moment = axis.timeAt(x);

@@ -15,8 +15,8 @@ import { listTracks } from "./tracks.js";
 
 const LABEL_WIDTH = 190;
 const LANE_GAP = 1;
-const TRACK_PADDING = 3;
-const LOWEST_TRACK = 26;
+const TRACK_PADDING = 2;
+const LOWEST_TRACK = 25;
 /** How many pixels from the range's edge the mouse may be. */
 const REACH = 5;
 

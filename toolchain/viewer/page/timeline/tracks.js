@@ -9,7 +9,7 @@ import {
 } from "../data/recording.js";
 import { rowsOf } from "../data/rows.js";
 import { samples } from "../data/samples.js";
-import { formatAmount } from "../parts/format.js";
+
 import {
     activityLane,
     barLane,
@@ -84,12 +84,14 @@ function threadLanes(thread) {
             describe: (row) => describeInterval(syscalls, row, "Syscall"),
         }),
         ...strip(
-            ["fault"],
+            ["fault", "mark"],
             marksOf(faults, own(faults), () => "Page fault"),
-        ),
-        ...strip(
-            ["mark"],
-            marksOf(marks, own(marks), (row) => strings[marks.indexes("name")[row]]),
+            marksOf(
+                marks,
+                own(marks),
+                (row) => strings[marks.indexes("name")[row]],
+                () => 1,
+            ),
         ),
         ...(own(spans).length > 0 ? [barLane(spans, own(spans), "span", "Span")] : []),
         ...(own(probes).length > 0 ? [barLane(probes, own(probes), "probe", "Call of")] : []),
@@ -120,9 +122,11 @@ function heapTrack(heap) {
     if (rows.length === 0) return [];
     const size = tables.heaps.numbers("size");
     const peak = rows.reduce((most, row) => Math.max(most, size[row]), 0);
-    const name = heap === 0 ? "Kernel heap" : "heap";
-    const detail = `peak ${formatAmount(peak, "bytes")}`;
-    return [{ id: "", name, detail, isChild: heap > 0, lanes: [heapLane(rows, peak)] }];
+    const owner = processes[heap - 1];
+    const [name, detail] = owner
+        ? [`Heap of ${owner.name}`, `pid ${owner.pid}`]
+        : ["Kernel heap", ""];
+    return [{ id: "", name, detail, isChild: false, lanes: [heapLane(rows, peak)] }];
 }
 
 /** A process of one thread is one track. @param {number} process @param {number[]} own @returns {Track[]} */
@@ -145,7 +149,6 @@ function processTracks(process, own) {
             isChild: true,
             lanes: threadLanes(thread),
         })),
-        ...heapTrack(process + 1),
     ];
 }
 
@@ -157,6 +160,7 @@ export function listTracks() {
     return [
         ...Array.from({ length: knowsCpus ? recording.cpuCount : 0 }, (_, cpu) => cpuTrack(cpu)),
         ...threadsOf.flatMap((own, process) => (own.length > 0 ? processTracks(process, own) : [])),
+        ...processes.flatMap((_, process) => heapTrack(process + 1)),
         ...heapTrack(0),
     ];
 }
@@ -174,7 +178,7 @@ export function listColors() {
         [isBlocked.includes(1), "blocked", "blocked"],
         [tables.syscalls.rows, "syscall", "syscall"],
         [faults.rows, "fault", "fault"],
-        [tables.marks.rows, "mark", "mark"],
+        [tables.marks.rows, "mark", "signpost or provider"],
         [tables.spans.rows, "span", "span"],
         [tables.probes.rows, "probe", "probe"],
         [tables.losses.rows, "loss", "events lost"],

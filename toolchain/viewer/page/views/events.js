@@ -22,6 +22,8 @@ function detailsCell(index) {
     return make("span", {}, name && make("b", "field", name), ...parts);
 }
 
+const longestLabel = kinds.reduce((most, { label }) => Math.max(most, label.length), 0);
+
 /** @type {import("../parts/grid.js").Column<number>[]} */
 const COLUMNS = [
     {
@@ -31,8 +33,12 @@ const COLUMNS = [
         cell: (index) => momentOf(eventAt(index).time),
     },
     { title: "CPU", width: "50px", isNumber: true, cell: (index) => String(eventAt(index).cpu) },
-    textColumn("Thread", "130px", (index) => threadLabel(eventAt(index).thread)),
-    textColumn("Type", "140px", (index) => eventAt(index).kind.label),
+    textColumn("Thread", "120px", (index) => threadLabel(eventAt(index).thread)),
+    textColumn(
+        "Type",
+        `clamp(90px, ${longestLabel * 7 + 24}px, 220px)`,
+        (index) => eventAt(index).kind.label,
+    ),
     {
         title: "In",
         width: "minmax(0, 1fr)",
@@ -41,7 +47,7 @@ const COLUMNS = [
             return stack !== 0 && functionLabel(functions[leafOf(stack)]);
         },
     },
-    { title: "Details", width: "minmax(0, 2.2fr)", cell: detailsCell },
+    { title: "Details", width: "minmax(0, 2.6fr)", cell: detailsCell },
 ];
 
 /** @param {number} stack */

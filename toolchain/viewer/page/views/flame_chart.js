@@ -24,7 +24,8 @@ import {
     beginPainting,
     color,
     colorOfFunction,
-    paintBox,
+    fillBox,
+    labelBox,
     pointIn,
     ROW_HEIGHT,
 } from "../parts/paint.js";
@@ -40,6 +41,7 @@ const MOST_THREADS = 64;
  *
  * @typedef {object} Band Bars of one sort, on one thread.
  * @property {Bar[]} bars
+ * @property {import("../data/range.js").Range[]} [gaps] where the bars only bridge two events
  * @property {(bar: Bar) => string} name
  * @property {(bar: Bar) => string} color
  * @property {(bar: Bar) => import("../parts/tooltip.js").Tip} describe
@@ -74,7 +76,7 @@ function callBand(bars, functionOf, lasts) {
             title: name(bar),
             facts: [
                 ["From", formatMoment(bar.from, (bar.to - bar.from) / 100)],
-                [lasts, lasts && formatLength(bar.to - bar.from)],
+                [lasts, formatLength(bar.to - bar.from)],
                 ["In", functionOrigin(functionOf(bar.source))],
             ],
         }),
@@ -95,14 +97,14 @@ function stackBand(thread, axis) {
     }
     const table = amountsOf(currentWeight());
     const lengths = lengthsOf(currentWeight());
-    const bars = barsOfStacks(
+    const { bars, gaps } = barsOfStacks(
         table,
         rowsOf(table, "thread", thread),
         lengths,
         rowTest(table),
         axis,
     );
-    return callBand(bars, (call) => calls.func[call], lengths ? "For about" : "");
+    return { ...callBand(bars, (call) => calls.func[call], "Seen for"), gaps };
 }
 
 /** The picked threads, the busiest first, so that they keep their order as the range moves. */
@@ -151,12 +153,24 @@ function layOut(axis) {
 function paintBand(pen, band, axis, { top, height }) {
     pen.fillStyle = color("text");
     pen.fillText(band.title, 10, band.top - top - TITLE_HEIGHT / 2 + 2);
-    for (const bar of band.bars) {
-        const y = band.top + bar.depth * ROW_HEIGHT - top;
-        if (y <= -ROW_HEIGHT || y >= height) continue;
-        const { x, width } = axis.place(bar);
-        paintBox(pen, { x, y, width, height: ROW_HEIGHT }, band.color(bar), band.name(bar));
-    }
+    const boxes = band.bars
+        .map((bar) => ({
+            bar,
+            ...axis.place(bar),
+            y: band.top + bar.depth * ROW_HEIGHT - top,
+            height: ROW_HEIGHT,
+        }))
+        .filter(({ y }) => y > -ROW_HEIGHT && y < height);
+    for (const box of boxes) fillBox(pen, box, band.color(box.bar));
+    pen.fillStyle = color("gap");
+    for (const { x, width } of (band.gaps ?? []).map((gap) => axis.place(gap)))
+        pen.fillRect(
+            Math.round(x),
+            band.top - top,
+            Math.round(x + width) - Math.round(x),
+            band.bottom - band.top,
+        );
+    for (const box of boxes) labelBox(pen, box, band.color(box.bar), band.name(box.bar));
 }
 
 /** @returns {import("../parts/frame.js").View} */
@@ -182,7 +196,7 @@ export function flameChartView() {
         const shown = threads > MOST_THREADS ? `The busiest ${MOST_THREADS} of ` : "";
         frame.explain(
             `${shown}${counted(threads, "thread")} over ${formatLength(axis.to - axis.from)}`,
-            `${recording.hasTime ? "Time" : "The file"} runs to the right. ` +
+            `${recording.hasTime ? "Time" : "The file"} runs to the right; pale parts have no ${currentWeight().title}. ` +
                 "Ctrl+wheel or double-click to zoom, drag to move.",
             threads > 0 ? "" : `There are no ${currentWeight().title} to draw here.`,
         );

@@ -85,17 +85,17 @@ function weighCode(code) {
  */
 function columnsFor(rows, placeTitle, textTitle) {
     const { unit } = currentWeight();
-    const heaviest = rows.reduce((most, row) => Math.max(most, row.total), 1);
+    const whole = rows.reduce((sum, row) => sum + row.total, 0);
     const textCell = (/** @type {Row} */ { text, note, total }) =>
         make(
             "code",
-            { title: text, style: `--heat: ${total > 0 ? 0.12 + (0.88 * total) / heaviest : 0}` },
+            { title: text, style: `--heat: ${total > 0 ? Math.sqrt(total / whole) : 0}` },
             text,
             note && make("span", "faint", `  ${note}`),
         );
     return [
-        amountColumn("Total", unit, (row) => row.total || undefined, "76px"),
-        amountColumn("Self", unit, (row) => row.self || undefined, "76px"),
+        amountColumn("Total", unit, (row) => row.total || undefined, "78px"),
+        amountColumn("Self", unit, (row) => row.self || undefined, "78px"),
         {
             title: placeTitle,
             width: `${Math.max((rows.at(-1)?.place.length ?? 0) * 7.3, placeTitle.length * 8) + 20}px`,
