@@ -23,12 +23,14 @@ enum {
     MISC_KERNEL = 1,
     MISC_USER = 2,
     MISC_FORK_WITHOUT_MAPS = 1 << 13,
+    MISC_MMAP_HAS_BUILD_ID = 1 << 14,
     MISC_BUILD_ID_HAS_SIZE = 1 << 15,
 
     /* IP, TID, TIME, CALLCHAIN, CPU, PERIOD and IDENTIFIER. */
     SAMPLE_FIELDS = 1 << 0 | 1 << 1 | 1 << 2 | 1 << 5 | 1 << 7 | 1 << 8 | 1 << 16,
-    /* mmap, comm, task, sample_id_all, mmap2 and ksymbol. */
-    ATTRIBUTE_FLAGS = 1 << 8 | 1 << 9 | 1 << 13 | 1 << 18 | 1 << 23 | 1 << 29,
+    /* exclude_kernel, mmap, comm, task, sample_id_all, mmap2 and ksymbol. The first hides no
+     * sample: it only keeps perf from warning that it cannot find Linux. */
+    ATTRIBUTE_FLAGS = 1 << 5 | 1 << 8 | 1 << 9 | 1 << 13 | 1 << 18 | 1 << 23 | 1 << 29,
     READ_AND_EXECUTE = 5,
     PRIVATE_MAPPING = 2,
     SYMBOL_OUT_OF_LINE = 2,
@@ -113,22 +115,32 @@ void sonde_perf_name_thread(struct sonde_perf_file *file, const struct sonde_per
     free(printable);
 }
 
-/* With it, perf refuses a file that has been rebuilt. */
-static void note_build_id(struct sonde_perf_file *file, const struct sonde_region *region,
-                          uint32_t mode)
+/* With it, perf refuses a file that has been rebuilt. 0 if there is none that perf can hold. */
+static size_t build_id_size(const struct sonde_region *region)
 {
-    size_t size = strlen(region->build_id) / 2, known = file->identified_paths.count;
-    if (size == 0 || size > BUILD_ID_SIZE ||
-        sonde_intern(&file->identified_paths, region->path, strlen(region->path)) < known)
+    size_t size = strlen(region->build_id) / 2;
+    return size <= BUILD_ID_SIZE ? size : 0;
+}
+
+static void put_build_id(struct sonde_output *output, const struct sonde_region *region)
+{
+    const char *hex = region->build_id;
+    for (size_t i = 0; i < build_id_size(region); i++, hex += 2)
+        sonde_put_char(output, (char)(sonde_hex_digit(hex[0]) * 16 + sonde_hex_digit(hex[1])));
+    sonde_put_zeros(output, BUILD_ID_SIZE - build_id_size(region));
+}
+
+static void list_build_id(struct sonde_perf_file *file, const struct sonde_region *region)
+{
+    size_t known = file->identified_paths.count;
+    if (sonde_intern(&file->identified_paths, region->path, strlen(region->path)) < known)
         return;
     struct sonde_output *table = &file->build_ids;
-    put_record_header(table, 0, mode | MISC_BUILD_ID_HAS_SIZE,
+    put_record_header(table, 0, MISC_USER | MISC_BUILD_ID_HAS_SIZE,
                       4 + BUILD_ID_SIZE + 4 + text_size(region->path, LONGEST_PATH));
     sonde_put_binary(table, UINT32_MAX, 4); /* the host, rather than a guest's pid */
-    for (const char *hex = region->build_id; hex[0] && hex[1]; hex += 2)
-        sonde_put_char(table, (char)(sonde_hex_digit(hex[0]) * 16 + sonde_hex_digit(hex[1])));
-    sonde_put_zeros(table, BUILD_ID_SIZE - size);
-    sonde_put_binary(table, size, 4);
+    put_build_id(table, region);
+    sonde_put_binary(table, build_id_size(region), 4);
     put_text(table, region->path, LONGEST_PATH);
 }
 
@@ -136,18 +148,23 @@ void sonde_perf_map(struct sonde_perf_file *file, const struct sonde_perf_origin
                     const struct sonde_region *region, bool is_kernel)
 {
     struct sonde_output *output = file->output;
-    uint32_t mode = is_kernel ? MISC_KERNEL : MISC_USER;
-    put_record_header(output, RECORD_MMAP2, mode,
+    uint32_t misc = is_kernel ? MISC_KERNEL : MISC_USER;
+    if (build_id_size(region))
+        misc |= MISC_MMAP_HAS_BUILD_ID;
+    put_record_header(output, RECORD_MMAP2, misc,
                       64 + text_size(region->path, LONGEST_PATH) + ORIGIN_SIZE);
     put_halves(output, is_kernel ? UINT32_MAX : origin->pid, is_kernel ? 0 : origin->tid);
     put_word(output, region->start);
     put_word(output, region->size);
     put_word(output, region->file_offset);
-    sonde_put_zeros(output, 24); /* the device and the inode */
+    sonde_put_binary(output, build_id_size(region), 4);
+    put_build_id(output, region);
     put_halves(output, READ_AND_EXECUTE, PRIVATE_MAPPING);
     put_text(output, region->path, LONGEST_PATH);
     put_origin(output, origin);
-    note_build_id(file, region, mode);
+    /* perf would take a kernel file in this list for Linux itself. */
+    if (build_id_size(region) && !is_kernel)
+        list_build_id(file, region);
 }
 
 void sonde_perf_symbol(struct sonde_perf_file *file, const struct sonde_perf_origin *origin,

@@ -2,7 +2,11 @@
 #include "export/region.h"
 
 #include "base/file.h"
+#include "export/naming.h"
 #include "symbols/elf.h"
+
+#include <sys/stat.h>
+#include <unistd.h>
 
 struct sonde_region_file {
     const struct sonde_object *object;
@@ -20,12 +24,37 @@ static char *plain_path(const struct sonde_object *object)
     return is_plain ? realpath(path, NULL) : NULL;
 }
 
-static const char *path_of(struct sonde_region_finder *finder, const struct sonde_object *object)
+/* In the cache a binary is called by its build ID, and other tools would show it under that. So it
+ * gets a link with its own name. Takes over `path`, and returns the link or that. */
+static char *named_path(char *path, const struct sonde_elf *elf, const char *name)
+{
+    char identity[SONDE_BUILD_ID_TEXT_SIZE];
+    sonde_elf_identity(elf, identity);
+    if (strcmp(strrchr(path, '/') + 1, identity) != 0 || strchr(name, '/'))
+        return path;
+    char *printable = sonde_printable_copy(strcmp(name, "[kernel]") == 0 ? "kernel" : name);
+    char *folder = sonde_format("%s.names", path), *target = sonde_format("../%s", identity);
+    char *link = sonde_format("%s/%s", folder, printable);
+    struct stat status;
+    mkdir(folder, S_IRWXU);
+    bool is_linked =
+        symlink(target, link) == 0 || (stat(link, &status) == 0 && S_ISREG(status.st_mode));
+    free(printable);
+    free(folder);
+    free(target);
+    free(is_linked ? path : link);
+    return is_linked ? link : path;
+}
+
+static const char *path_of(struct sonde_region_finder *finder, const struct sonde_object *object,
+                           const char *name)
 {
     for (size_t i = 0; i < finder->files.count; i++)
         if (finder->files.items[i].object == object)
             return finder->files.items[i].path;
     char *path = plain_path(object);
+    if (path)
+        path = named_path(path, sonde_object_elf(object), name);
     SONDE_APPEND(finder->files, (struct sonde_region_file){object, path});
     return path;
 }
@@ -34,7 +63,7 @@ struct sonde_region sonde_find_region(struct sonde_region_finder *finder,
                                       const struct sonde_frame *frame)
 {
     struct sonde_place place = sonde_profile_place(finder->profile, frame);
-    const char *path = place.object ? path_of(finder, place.object) : NULL;
+    const char *path = place.object ? path_of(finder, place.object, frame->function->object) : NULL;
     const struct sonde_elf *elf = path ? sonde_object_elf(place.object) : NULL;
     for (size_t i = 0; elf && i < elf->segment_count; i++) {
         const struct sonde_elf_segment *segment = &elf->segments[i];
