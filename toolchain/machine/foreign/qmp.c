@@ -68,6 +68,7 @@ static bool receive(struct qmp *qmp, struct qmp_message *message, struct sonde_e
 {
     struct sonde_buffer *received = &qmp->received;
     const uint8_t *end;
+    *message = (struct qmp_message){0};
     while (!received->count || !(end = memchr(received->items, '\n', received->count))) {
         if (received->count > LONGEST_MESSAGE)
             return sonde_fail(error, "its message is longer than %d bytes", LONGEST_MESSAGE);

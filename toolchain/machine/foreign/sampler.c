@@ -140,7 +140,7 @@ static bool has_code_at(const struct sonde_elf *elf, uint64_t address)
 static bool watch_for_kernel(struct sampler *sampler, struct sonde_error *error)
 {
     for (unsigned cpu = 0; cpu < sampler->writer.cpu_count; cpu++) {
-        struct registers registers;
+        struct registers registers = {0};
         if (!read_registers(sampler, cpu, &registers, error))
             return false;
         sampler->has_entered_kernel |= has_code_at(&sampler->kernel, registers.pc);
@@ -156,7 +156,7 @@ static bool watch_for_kernel(struct sampler *sampler, struct sonde_error *error)
 static bool sample_all_cpus(struct sampler *sampler, struct sonde_error *error)
 {
     for (unsigned cpu = 0; cpu < sampler->writer.cpu_count; cpu++) {
-        struct registers registers;
+        struct registers registers = {0};
         if (!read_registers(sampler, cpu, &registers, error))
             return false;
         bool goes_on = copy_stack(sampler, &registers);

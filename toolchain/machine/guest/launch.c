@@ -40,7 +40,7 @@ static void add_machine(struct emulator *emulator, const struct guest_settings *
     emulator_option(emulator, "-smp", "%" PRIu64, settings->cpus);
     if (!settings->uses_wall_clock)
         emulator_count_instructions(emulator);
-    emulator_option(emulator, "-kernel", "%s/kernel.elf", staging->image);
+    emulator_add(emulator, "-kernel", staging->kernel, NULL);
     emulator_option(emulator, "-initrd", "/dev/fd/%d",
                     emulator_lend(emulator, staging->archive.file));
     emulator_option(emulator, "-append", "clock=%s%s%s",

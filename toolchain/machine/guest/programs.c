@@ -129,7 +129,9 @@ static bool add_interpreter(struct staging *staging, const struct launch *script
 
 bool staging_add_command(struct staging *staging, const char *name, struct sonde_error *error)
 {
-    bool is_staged = false;
+    /* The guest's own /bin/sh will do where the host's cannot run. */
+    bool is_staged = strncmp(name, GUEST_PROGRAMS "/", strlen(GUEST_PROGRAMS "/")) == 0 &&
+                     archive_has(&staging->archive, name) && !is_binary_for(staging->board, name);
     const char *path = strchr(name, '/') ? name : find_command(staging, name, &is_staged);
     if (!is_staged) {
         struct launch launch;

@@ -5,14 +5,13 @@
 #include "machine/console.h"
 #include "machine/guest/delivery.h"
 #include "machine/guest/input.h"
+#include "machine/guest/panic.h"
 #include "machine/system.h"
 #include "machine/terminal.h"
 
 #include <poll.h>
 #include <signal.h>
 #include <unistd.h>
-
-#define PANIC_PREFIX "kernel panic:"
 
 enum {
     READ_SIZE = 64 * 1024,
@@ -35,6 +34,7 @@ enum stage {
 
 struct session {
     const struct guest_settings *settings;
+    const char *kernel_path;
     struct capture *capture;
     struct outcome *outcome;
     struct guest guest;
@@ -143,6 +143,19 @@ static void read_link(struct session *session)
         give_up(session, "the guest's output is garbled; has the kernel overwritten its memory?");
 }
 
+static void take_console_line(struct session *session, const char *line)
+{
+    bool is_panic = session->panic_time || !strncmp(line, PANIC_PREFIX, strlen(PANIC_PREFIX));
+    if (*line && !session->settings->is_on_console) {
+        char *named = is_panic ? panic_line_with_name(line, session->kernel_path) : NULL;
+        terminal_clear_progress();
+        session->outcome->say("%s", named ? named : line);
+        free(named);
+    }
+    if (is_panic)
+        session->panic_time = host_time_ns();
+}
+
 static void read_console(struct session *session)
 {
     char bytes[READ_SIZE];
@@ -154,14 +167,8 @@ static void read_console(struct session *session)
     if (session->settings->is_on_console)
         forward(session, STDOUT_FILENO, bytes, size);
     struct sonde_bytes input = sonde_bytes_of(bytes, size);
-    while (console_next_line(&session->line, &input)) {
-        if (session->panic_time || !strncmp(session->line.text, PANIC_PREFIX, strlen(PANIC_PREFIX)))
-            session->panic_time = host_time_ns();
-        if (!session->settings->is_on_console && session->line.size > 0) {
-            terminal_clear_progress();
-            session->outcome->say("%s", session->line.text);
-        }
-    }
+    while (console_next_line(&session->line, &input))
+        take_console_line(session, session->line.text);
 }
 
 static void read_keyboard(struct session *session)
@@ -292,6 +299,7 @@ static void conclude(struct session *session)
 static void attend(struct session *session, const struct staging *staging)
 {
     struct sonde_error error;
+    session->kernel_path = staging->kernel;
     session->input.ram = session->guest.ram.file;
     session->input.ram_size = session->guest.ram.size;
     session->input.fills_requests = !session->settings->uses_wall_clock && !isatty(STDIN_FILENO);

@@ -142,11 +142,11 @@ bool staging_open(struct staging *staging, const struct board *board, const char
                   struct sonde_error *error)
 {
     *staging = (struct staging){.board = board, .archive.file = -1};
-    const char *image = staging->image =
-        path_keep(&staging->arena, board_find_image(board, sonde, error));
+    const char *image = path_keep(&staging->arena, board_find_image(board, sonde, error));
     if (!image)
         return false;
-    add_to_set(&staging->binaries, path_join(&staging->arena, image, "kernel.elf"));
+    staging->kernel = path_join(&staging->arena, image, "kernel.elf");
+    add_to_set(&staging->binaries, staging->kernel);
     return archive_open(&staging->archive, error) &&
            archive_add_folder(&staging->archive, JOB_FOLDER, OPEN_TO_ALL, error) &&
            archive_add_folder(&staging->archive, "/tmp", OPEN_TO_ALL, error) &&

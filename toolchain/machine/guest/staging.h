@@ -13,7 +13,7 @@ enum {
 
 struct staging {
     const struct board *board;
-    const char *image;
+    const char *kernel;
     struct archive archive;
     struct sonde_buffer job;
     struct sonde_interner program_folders, library_folders; /* for the two search paths */
