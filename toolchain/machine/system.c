@@ -3,6 +3,7 @@
 #include "machine/system.h"
 
 #include "base/file.h"
+#include "base/text.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -101,8 +102,7 @@ int host_connect(const char *address, struct sonde_error *error)
 {
     /* QEMU's own spellings are taken too. */
     const char *place = address;
-    if (strncmp(address, "unix:", strlen("unix:")) == 0 ||
-        strncmp(address, "tcp:", strlen("tcp:")) == 0)
+    if (sonde_starts_with(address, "unix:") || sonde_starts_with(address, "tcp:"))
         place = strchr(address, ':') + 1;
     const char *colon = strrchr(place, ':');
     bool is_port = colon && !strchr(place, '/') && access(place, F_OK) != 0;

@@ -107,15 +107,3 @@ void terminal_restore(void)
         fcntl(i, F_SETFL, earlier.flags[i]);
     earlier.is_saved = false;
 }
-
-const char *size_in_words(uint64_t bytes)
-{
-    static const char *const units[] = {"bytes", "KiB", "MiB", "GiB", "TiB"};
-    static char words[32];
-    double amount = bytes;
-    size_t unit = 0;
-    for (; amount >= 1024 && unit + 1 < SONDE_COUNT(units); unit++)
-        amount /= 1024;
-    snprintf(words, sizeof words, "%.*f %s", unit > 0, amount, units[unit]);
-    return words;
-}

@@ -18,7 +18,4 @@ void terminal_save(void);
 void terminal_make_raw(void);
 void terminal_restore(void);
 
-/* Such as "12.5 KiB". It lasts until the next call. */
-const char *size_in_words(uint64_t bytes);
-
 #endif

@@ -50,7 +50,7 @@ static bool pass_unwinding(const struct option *option, const char *text, struct
 {
     struct option any_text = *option;
     any_text.choices = NULL;
-    return pass_on(strncmp(text, "dwarf,", strlen("dwarf,")) == 0 ? &any_text : option, text, error);
+    return pass_on(sonde_starts_with(text, "dwarf,") ? &any_text : option, text, error);
 }
 
 static bool is_event_type(const char *name, struct sonde_error *error)
@@ -87,7 +87,9 @@ const struct option_group recording_options = {
          &(struct range){0, SONDE_MAX_DEPTH}, NULL},
         {"mode", 0, "MODE", "stream (the default), fill (stop when full) or ring (keep the newest)",
          pass_on, NULL, (const char *const[]){"stream", "fill", "ring", NULL}},
-        {"unwind", 0, "METHOD", "fp (frame pointers, the default), or dwarf[,SIZE] to copy the stack", pass_unwinding, NULL, (const char *const[]){"fp", "dwarf", NULL}},
+        {"unwind", 0, "METHOD",
+         "fp (frame pointers, the default), or dwarf[,SIZE] to copy the stack", pass_unwinding,
+         NULL, (const char *const[]){"fp", "dwarf", NULL}},
         {"no-children", 0, NULL, "leave out the program's children", pass_on, NULL, NULL},
         {0},
     },

@@ -1,9 +1,9 @@
 /* Names a recording, and tells the user what it holds. */
 #include "sonde/recording_output.h"
 
+#include "analysis/figures.h"
 #include "machine/foreign/gdb.h"
 #include "machine/outcome.h"
-#include "machine/terminal.h"
 #include "sonde/command.h"
 #include "symbols/cache.h"
 #include "symbols/elf.h"
@@ -55,7 +55,7 @@ bool label_capture(struct capture *capture, const char *kernel_path, struct sond
 
 static void put_count(struct sonde_output *line, uint64_t count, const char *thing)
 {
-    sonde_put_format(line, "%" PRIu64 " %s%s", count, thing, count == 1 ? "" : "s");
+    sonde_put_format(line, "%" PRIu64 " %s%s", count, thing, sonde_plural(count));
 }
 
 static void put_losses(struct sonde_output *line, const struct sonde_facts *facts)
@@ -83,9 +83,10 @@ static void print_summary(const struct capture *capture, const struct sonde_fact
     sonde_put(&line, ", ");
     put_count(&line, facts->total_events - facts->events[SONDE_TYPE_SAMPLE], "other event");
     put_losses(&line, facts);
-    print_note("wrote %s (%s): %s", capture->path,
-               size_in_words(is_file ? (uint64_t)status.st_size : capture->size),
-               sonde_buffer_text(&line.buffer));
+    print_note(
+        "wrote %s (%s): %s", capture->path,
+        sonde_figure(SONDE_UNIT_BYTES, is_file ? (uint64_t)status.st_size : capture->size).text,
+        sonde_buffer_text(&line.buffer));
     sonde_output_discard(&line);
     if (capture->damaged_lines > 0)
         print_warning("%" PRIu64 " of the log's lines were damaged", capture->damaged_lines);

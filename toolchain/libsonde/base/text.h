@@ -9,6 +9,11 @@ size_t sonde_utf8_decode(const char *text, size_t size, uint32_t *character);
 void sonde_utf8_append(struct sonde_buffer *buffer, uint32_t character);
 /* True for what would steer a terminal: control characters, and marks that reorder text. */
 bool sonde_is_control(uint32_t character);
+static inline bool sonde_starts_with(const char *text, const char *start)
+{
+    return strncmp(text, start, strlen(start)) == 0;
+}
+
 /* 0 to 15, or -1. */
 int sonde_hex_digit(int character);
 

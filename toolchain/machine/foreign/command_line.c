@@ -14,14 +14,9 @@ static bool has_any(const struct emulator *emulator, const char *const *options)
     return *options;
 }
 
-static bool starts_with(const char *text, const char *start)
-{
-    return strncmp(text, start, strlen(start)) == 0;
-}
-
 static const char *without(const char *text, const char *start)
 {
-    return starts_with(text, start) ? text + strlen(start) : text;
+    return sonde_starts_with(text, start) ? text + strlen(start) : text;
 }
 
 /* The value of an option's next use from *position on, or NULL. */
@@ -70,7 +65,7 @@ const char *command_line_serial_file(const struct emulator *emulator)
     for (size_t i = 0; i < SONDE_COUNT(options); i++) {
         const char *value;
         for (size_t at = 1; (value = next_value(emulator, options[i], &at));)
-            if (starts_with(value, "file:"))
+            if (sonde_starts_with(value, "file:"))
                 return without(value, "file:");
     }
     return NULL;
@@ -90,7 +85,8 @@ static bool has_plain_board(const struct emulator *emulator)
                 return false;
             is_plain = false;
             for (size_t known = 0; known < SONDE_COUNT(boards); known++)
-                is_plain |= length == strlen(boards[known]) && starts_with(board, boards[known]);
+                is_plain |=
+                    length == strlen(boards[known]) && sonde_starts_with(board, boards[known]);
         }
     }
     return is_plain;

@@ -180,8 +180,7 @@ enum gdb_stop gdb_run_for(struct gdb *gdb, uint64_t nanoseconds)
     const char *reply = receive_reply(gdb, true, NULL, NULL);
     if (!reply || !is_stop(reply))
         return GDB_GONE;
-    return strncmp(reply + 1, INTERRUPT_SIGNAL, strlen(INTERRUPT_SIGNAL)) == 0 ? GDB_INTERRUPTED
-                                                                               : GDB_STOPPED_ITSELF;
+    return sonde_starts_with(reply + 1, INTERRUPT_SIGNAL) ? GDB_INTERRUPTED : GDB_STOPPED_ITSELF;
 }
 
 void gdb_close(struct gdb *gdb)

@@ -21,7 +21,7 @@ static const char *const x86_64_command[] = {
 static const char *const riscv64_command[] = {
     "qemu-system-riscv64",
     "-machine", "virt",
-    "-cpu", "rv64,sscofpmf=on",
+    "-cpu", "rv64",
     "-global", "virtio-mmio.ioeventfd=off",
     "-device", "virtio-serial-device,max_ports=1",
     NULL,
@@ -30,8 +30,8 @@ static const char *const riscv64_command[] = {
 
 const char *const board_names[] = {"x86_64", "riscv64", NULL};
 const struct board boards[] = {
-    {"x86_64", "x86_64-linux-gnu", x86_64_command},
-    {"riscv64", "riscv64-linux-gnu", riscv64_command},
+    {"x86_64", "x86_64-linux-gnu", x86_64_command, NULL},
+    {"riscv64", "riscv64-linux-gnu", riscv64_command, "Boot HART MEDELEG"},
 };
 
 static char *find_own_file(const char *sonde)

@@ -8,6 +8,7 @@ struct board {
     const char *name; /* also the folder of its image, and the CPU as sonde_elf_cpu_name has it */
     const char *triplet;
     const char *const *command; /* QEMU and this board's options */
+    const char *banner_end;     /* how the firmware's last line starts; NULL if it is silent */
 };
 
 extern const char *const board_names[]; /* NULL-terminated, in the order of `boards` */

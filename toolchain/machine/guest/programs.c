@@ -4,6 +4,7 @@
 #include "../../../kernel/host/protocol.h"
 #include "base/file.h"
 #include "base/program.h"
+#include "base/text.h"
 #include "machine/guest/libraries.h"
 #include "machine/guest/paths.h"
 
@@ -130,7 +131,7 @@ static bool add_interpreter(struct staging *staging, const struct launch *script
 bool staging_add_command(struct staging *staging, const char *name, struct sonde_error *error)
 {
     /* The guest's own /bin/sh will do where the host's cannot run. */
-    bool is_staged = strncmp(name, GUEST_PROGRAMS "/", strlen(GUEST_PROGRAMS "/")) == 0 &&
+    bool is_staged = sonde_starts_with(name, GUEST_PROGRAMS "/") &&
                      archive_has(&staging->archive, name) && !is_binary_for(staging->board, name);
     const char *path = strchr(name, '/') ? name : find_command(staging, name, &is_staged);
     if (!is_staged) {

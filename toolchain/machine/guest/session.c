@@ -1,7 +1,9 @@
 /* Serves a running guest, ends it when that is called for, and rescues the recording if it dies. */
 #include "machine/guest/session.h"
 
+#include "analysis/figures.h"
 #include "base/file.h"
+#include "base/text.h"
 #include "machine/console.h"
 #include "machine/guest/delivery.h"
 #include "machine/guest/input.h"
@@ -35,6 +37,7 @@ enum stage {
 struct session {
     const struct guest_settings *settings;
     const char *kernel_path;
+    const char *banner_end; /* while the firmware still talks */
     struct capture *capture;
     struct outcome *outcome;
     struct guest guest;
@@ -145,7 +148,7 @@ static void read_link(struct session *session)
 
 static void take_console_line(struct session *session, const char *line)
 {
-    bool is_panic = session->panic_time || !strncmp(line, PANIC_PREFIX, strlen(PANIC_PREFIX));
+    bool is_panic = session->panic_time || sonde_starts_with(line, PANIC_PREFIX);
     if (*line && !session->settings->is_on_console) {
         char *named = is_panic ? panic_line_with_name(line, session->kernel_path) : NULL;
         terminal_clear_progress();
@@ -156,6 +159,16 @@ static void take_console_line(struct session *session, const char *line)
         session->panic_time = host_time_ns();
 }
 
+static void skip_banner(struct session *session, struct sonde_bytes *input)
+{
+    while (session->banner_end && console_next_line(&session->line, input)) {
+        if (sonde_starts_with(session->line.text, PANIC_PREFIX))
+            take_console_line(session, session->line.text);
+        if (session->panic_time || sonde_starts_with(session->line.text, session->banner_end))
+            session->banner_end = NULL;
+    }
+}
+
 static void read_console(struct session *session)
 {
     char bytes[READ_SIZE];
@@ -164,9 +177,10 @@ static void read_console(struct session *session)
         host_close(&session->guest.console);
         return;
     }
-    if (session->settings->is_on_console)
-        forward(session, STDOUT_FILENO, bytes, size);
     struct sonde_bytes input = sonde_bytes_of(bytes, size);
+    skip_banner(session, &input);
+    if (session->settings->is_on_console)
+        forward(session, STDOUT_FILENO, input.at, sonde_bytes_left(&input));
     while (console_next_line(&session->line, &input))
         take_console_line(session, session->line.text);
 }
@@ -263,7 +277,7 @@ static void supervise(struct session *session)
     else if (session->capture && !session->input.is_waiting)
         terminal_show_progress("recording, %.0f s, %s; Ctrl-C ends it",
                                outcome_seconds(session->outcome),
-                               size_in_words(session->capture->size));
+                               sonde_figure(SONDE_UNIT_BYTES, session->capture->size).text);
 }
 
 static void rescue_recording(struct session *session)
@@ -290,7 +304,7 @@ static void conclude(struct session *session)
         session->outcome->say("the files in " JOB_FOLDER " did not all arrive");
     else if (!session->settings->out_folder && file_count > 0)
         session->outcome->say("%zu file%s written in " JOB_FOLDER " not kept; --out DIR keeps %s",
-                              file_count, file_count == 1 ? "" : "s",
+                              file_count, sonde_plural(file_count),
                               file_count == 1 ? "it" : "them");
     outcome_decide(session->outcome,
                    session->job_status < 0 ? STATUS_SONDE_FAILED : session->job_status, NULL);
@@ -300,6 +314,7 @@ static void attend(struct session *session, const struct staging *staging)
 {
     struct sonde_error error;
     session->kernel_path = staging->kernel;
+    session->banner_end = staging->board->banner_end;
     session->input.ram = session->guest.ram.file;
     session->input.ram_size = session->guest.ram.size;
     session->input.fills_requests = !session->settings->uses_wall_clock && !isatty(STDIN_FILENO);
