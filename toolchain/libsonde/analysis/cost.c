@@ -10,27 +10,6 @@ static bool is_work(const struct sonde_facts *facts, const struct sonde_profile_
            !(facts->is_whole_system && strcmp(thread->process->name, "profile") == 0);
 }
 
-static bool is_listed(const uint64_t *ids, size_t count, int64_t id)
-{
-    for (size_t i = 0; i < count; i++) {
-        if (ids[i] == (uint64_t)id)
-            return true;
-    }
-    return count == 0;
-}
-
-bool sonde_selects_thread(const struct sonde_profile *profile,
-                          const struct sonde_profile_thread *thread)
-{
-    const struct sonde_filter *filter = sonde_profile_filter(profile);
-    if (!filter)
-        return true;
-    return is_listed(filter->pids, filter->pid_count, thread->process->pid) &&
-           is_listed(filter->tids, filter->tid_count, thread->tid) &&
-           (!filter->name || sonde_name_matches(filter->name, thread->name) ||
-            sonde_name_matches(filter->name, thread->process->name));
-}
-
 bool sonde_selects_whole_threads(const struct sonde_profile *profile)
 {
     const struct sonde_filter *filter = sonde_profile_filter(profile);

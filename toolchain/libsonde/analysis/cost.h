@@ -3,10 +3,9 @@
 #define SONDE_ANALYSIS_COST_H
 
 #include "analysis/totals.h"
+#include "model/model.h"
 
-/* Whether the thread passes the filter's pids, tids and name; and whether the filter is no more. */
-bool sonde_selects_thread(const struct sonde_profile *profile,
-                          const struct sonde_profile_thread *thread);
+/* Whether the filter has no more than pids, tids and a name. */
 bool sonde_selects_whole_threads(const struct sonde_profile *profile);
 
 /* The run times of the selected threads that do the work: not idle ones, nor the profiler's. */

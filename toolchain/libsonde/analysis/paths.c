@@ -3,13 +3,6 @@
 
 #include "model/import.h"
 
-#include <fnmatch.h>
-
-bool sonde_name_matches(const char *pattern, const char *name)
-{
-    return strcmp(pattern, name) == 0 || fnmatch(pattern, name, 0) == 0;
-}
-
 bool sonde_stack_matches(const struct sonde_profile *profile, uint32_t stack, const char *pattern)
 {
     for (; stack != 0; stack = sonde_profile_stack(profile, stack).caller) {

@@ -3,6 +3,7 @@
 #define SONDE_ANALYSIS_PATHS_H
 
 #include "analysis/totals.h"
+#include "model/model.h"
 
 /* The stack must not be empty. */
 static inline const struct sonde_function *
@@ -11,8 +12,7 @@ sonde_innermost_function(const struct sonde_profile *profile, uint32_t stack)
     return sonde_profile_frame(profile, sonde_profile_stack(profile, stack).frame)->function;
 }
 
-/* The name itself, or a shell pattern that matches it. */
-bool sonde_name_matches(const char *pattern, const char *name);
+/* Whether any of its functions matches. */
 bool sonde_stack_matches(const struct sonde_profile *profile, uint32_t stack, const char *pattern);
 
 /* The stack of the code that asked for a block, without the allocator and the recording hook.

@@ -10,16 +10,16 @@ enum {
 };
 
 /* A name such as `operator[]` is a poor pattern for itself. */
-static bool matches(const char *pattern, const char *text)
+bool sonde_name_matches(const char *pattern, const char *name)
 {
-    return strcmp(pattern, text) == 0 || fnmatch(pattern, text, 0) == 0;
+    return strcmp(pattern, name) == 0 || fnmatch(pattern, name, 0) == 0;
 }
 
 static bool matches_interned(struct sonde_map *verdicts, const char *pattern, const char *text)
 {
     uint64_t *verdict = sonde_map_at(verdicts, (uintptr_t)text);
     if (*verdict == UNJUDGED)
-        *verdict = matches(pattern, text) ? SELECTED : REJECTED;
+        *verdict = sonde_name_matches(pattern, text) ? SELECTED : REJECTED;
     return *verdict == SELECTED;
 }
 
@@ -29,6 +29,22 @@ static bool is_listed(const uint64_t *ids, size_t count, int64_t id)
         if (ids[i] == (uint64_t)id)
             return true;
     return count == 0;
+}
+
+static bool has_listed_ids(const struct sonde_filter *filter,
+                           const struct sonde_profile_thread *thread)
+{
+    return is_listed(filter->pids, filter->pid_count, thread->process->pid) &&
+           is_listed(filter->tids, filter->tid_count, thread->tid);
+}
+
+bool sonde_selects_thread(const struct sonde_profile *profile,
+                          const struct sonde_profile_thread *thread)
+{
+    const struct sonde_filter *filter = &profile->filter;
+    return has_listed_ids(filter, thread) &&
+           (!filter->name || sonde_name_matches(filter->name, thread->name) ||
+            sonde_name_matches(filter->name, thread->process->name));
 }
 
 /* A caller's id is smaller, so judging stacks in order needs one step for each. */
@@ -77,9 +93,7 @@ bool sonde_filter_selects(struct sonde_profile *profile, const struct sonde_even
         (event->thread->name == event->process->name ||
          !matches_interned(&profile->name_verdicts, filter->name, event->thread->name)))
         return false;
-    return is_early_enough && time_ns >= filter->from_ns &&
-           is_listed(filter->pids, filter->pid_count, event->process->pid) &&
-           is_listed(filter->tids, filter->tid_count, event->thread->tid) &&
+    return is_early_enough && time_ns >= filter->from_ns && has_listed_ids(filter, event->thread) &&
            (filter->side == SONDE_SIDE_BOTH || is_on_side(profile, event->stack)) &&
            (!filter->function || has_function(profile, event->stack));
 }

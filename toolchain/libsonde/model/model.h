@@ -20,6 +20,12 @@ const struct sonde_function *sonde_profile_intern_function(struct sonde_profile 
 uint32_t sonde_profile_push_frame(struct sonde_profile *profile, uint32_t caller,
                                   const struct sonde_frame *frame);
 
+/* The name itself, or a shell pattern that matches it. */
+bool sonde_name_matches(const char *pattern, const char *name);
+/* Whether the thread passes the filter's pids, tids and name. */
+bool sonde_selects_thread(const struct sonde_profile *profile,
+                          const struct sonde_profile_thread *thread);
+
 void sonde_profile_warn(struct sonde_profile *profile, const char *format, ...) SONDE_PRINTF(2, 3);
 
 /* The input as it is, after decompression and out of its pack. It lasts like the profile. */
