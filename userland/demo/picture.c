@@ -7,7 +7,7 @@
 enum {
     FRACTION_BITS = 24,
     ONE = 1 << FRACTION_BITS,
-    MAX_ITERATIONS = 48,
+    MAX_ITERATIONS = 20,
     SMALLEST_TILE = 50
 };
 
