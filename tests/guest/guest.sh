@@ -73,7 +73,8 @@ percent() {
 # expect_true JSON_FILE FILTER: the jq filter gives true. of("TYPE") lists a type's events.
 expect_true() {
     # shellcheck disable=SC2016 # jq's variable
-    local result prelude='def of($type): [.events[] | select(.type == $type)];'
+    local result prelude='def of($type): [.events[] | select(.type == $type)];
+        def has_all($names): $names - keys == [];'
     result=$(jq -c "$prelude $2" "$1")
     [ "$result" = true ] || fail "$1: $2 gives ${result:0:400}"
 }
