@@ -51,11 +51,9 @@ long profiling_syscall(unsigned long number, const uintptr_t arguments[6]);
 SONDE_HOOK void profiling_page_fault(struct trap_frame *frame, uintptr_t address,
                                      enum access access)
 {
-    if (sonde_wants(SONDE_MASK(SONDE_PAGE_FAULT))) {
-        struct sonde_registers faulting;
-        registers_from_frame(&faulting, frame, true);
-        sonde_record_page_fault(&faulting, address, (enum sonde_access)(access / 2));
-    }
+    (void)frame;
+    if (sonde_wants(SONDE_MASK(SONDE_PAGE_FAULT)))
+        sonde_record_user_fault(address, (enum sonde_access)(access / 2));
 }
 
 _Static_assert(ACCESS_READ / 2 == SONDE_ACCESS_READ && ACCESS_WRITE / 2 == SONDE_ACCESS_WRITE &&

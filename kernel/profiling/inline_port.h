@@ -9,14 +9,16 @@ static inline uint64_t sonde_port_clock(void)
     return clock_ticks();
 }
 
+/* There is nothing to mask: kernel code is never preempted, and interrupt handlers have no hooks.
+ */
 static inline uintptr_t sonde_port_mask_interrupts(void)
 {
-    return interrupts_save();
+    return 0;
 }
 
 static inline void sonde_port_restore_interrupts(uintptr_t state)
 {
-    interrupts_restore(state);
+    (void)state;
 }
 
 static inline unsigned sonde_port_cpu(void)

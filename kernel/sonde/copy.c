@@ -15,10 +15,11 @@ static const uintptr_t *sonde_find_register(const struct sonde_registers *regist
     return registers->saved && slots && slots[number] ? &registers->saved[slots[number] - 1] : NULL;
 }
 
-uint8_t *sonde_put_copy(uint8_t *out, const struct sonde_writer *writer,
-                        const struct sonde_registers *registers)
+struct sonde_written sonde_put_copy(uint8_t *out, const struct sonde_writer *writer,
+                                    const struct sonde_registers *registers)
 {
     size_t room = 12 + SONDE_MAX_WORD_VARINT + writer->copy_size + SONDE_STACK_ROOM, size;
+    struct sonde_written written = {NULL, SONDE_PART_COPIED};
     uint32_t mask = 0;
 
     for (int number = 0; number < SONDE_DWARF_REGISTERS; number++) {
@@ -28,7 +29,7 @@ uint8_t *sonde_put_copy(uint8_t *out, const struct sonde_writer *writer,
         }
     }
     if (!sonde_has_room(writer, out, room))
-        return NULL;
+        return written;
     out = sonde_put_varint(sonde_put_varint(out, registers->pc), mask);
     for (int number = 0; number < SONDE_DWARF_REGISTERS; number++)
         if (mask >> number & 1)
@@ -50,7 +51,8 @@ uint8_t *sonde_put_copy(uint8_t *out, const struct sonde_writer *writer,
     size_varint[0] = (uint8_t)(size | 0x80);
     size_varint[1] = (uint8_t)(size >> 7 | 0x80);
     size_varint[2] = (uint8_t)(size >> 14);
-    return out;
+    written.end = out;
+    return written;
 }
 
 #endif

@@ -32,6 +32,29 @@ static inline uint8_t *sonde_put_varint(uint8_t *out, uint64_t value)
     return out + 1;
 }
 
+/* The same, quicker for the small values that most are. It may store a byte beyond its end. */
+static inline __attribute__((always_inline)) uint8_t *sonde_put_short_varint(uint8_t *out,
+                                                                             uint64_t value)
+{
+#ifndef __OPTIMIZE_SIZE__
+    if (value < 1 << 7) {
+        *out = (uint8_t)value;
+        return out + 1;
+    }
+    /* Adding the bits above a group of seven to themselves moves them up by one. */
+    uint32_t spread = (uint32_t)value + ((uint32_t)value & ~0x7fu) + 0x80;
+    if (value < 1 << 14) {
+        ((struct sonde_loose16 *)out)->value = (uint16_t)spread;
+        return out + 2;
+    }
+    if (value < 1 << 21) {
+        ((struct sonde_loose32 *)out)->value = spread + (spread & ~0x7fffu) + 0x8000;
+        return out + 3;
+    }
+#endif
+    return sonde_put_varint(out, value);
+}
+
 /* 0, -1, 1, -2... become 0, 1, 2, 3..., so that small differences of either sign are short. */
 static inline uintptr_t sonde_zigzag(uintptr_t value)
 {

@@ -1,41 +1,63 @@
 /* The hooks for ordinary events. The frequent ones each have the event's path compiled in. */
-#include "append.h"
+#include "shortcut.h"
 
 #if !SONDE_SAMPLES_ONLY
 
-void sonde_emit(const struct sonde_entry *entry)
+static SONDE_NOT_INLINED void sonde_emit_two(unsigned type, unsigned field_count, uint64_t first,
+                                             uint64_t second,
+                                             const struct sonde_registers *registers)
 {
-    sonde_deliver(entry);
+    const uint64_t fields[] = {first, second};
+    const struct sonde_entry entry = {type, field_count, fields, registers, NULL};
+    sonde_emit(&entry);
 }
 
-SONDE_HOT void sonde_emit_heap_event(unsigned type, const struct sonde_registers *caller,
-                                     const void *pointer, size_t size)
+/* An event of one or two fields, which the mask bit of `selector` turns on. */
+SONDE_HOT void sonde_emit_often(unsigned selector, unsigned type, unsigned field_count,
+                                uint64_t first, uint64_t second,
+                                const struct sonde_registers *registers)
 {
-    const uint64_t fields[] = {(uintptr_t)pointer, size};
-    const struct sonde_entry entry = {type, 2, fields, caller, NULL};
-    SONDE_EMIT_OFTEN(&entry);
+#if SONDE_SHORTCUTS
+    uintptr_t interrupts = sonde_port_mask_interrupts();
+    struct sonde_registers copy;
+    struct sonde_visit visit;
+    struct sonde_station *station = sonde_enter_shortcut(&visit, selector);
+
+    if (station &&
+        sonde_append_shortly(station, &visit, type, field_count, first, second, 0, registers)) {
+        sonde_leave(&visit, sonde_core.hook_ticks);
+        sonde_port_restore_interrupts(interrupts);
+        return;
+    }
+    sonde_port_restore_interrupts(interrupts);
+    /* A copy, so that the hook's own registers need no place in memory. */
+    if (registers) {
+        sonde_copy_registers(&copy, registers);
+        registers = &copy;
+    }
+#endif
+    (void)selector;
+    sonde_emit_two(type, field_count, first, second, registers);
 }
 
 SONDE_NOT_INLINED void sonde_record_kmalloc(const void *pointer, size_t size)
 {
     struct sonde_registers caller;
     SONDE_FIND_CALLER(caller);
-    sonde_emit_heap_event(SONDE_KMALLOC, &caller, pointer, size);
+    sonde_emit_often(SONDE_KMALLOC, SONDE_KMALLOC, 2, (uintptr_t)pointer, size, &caller);
 }
 
 SONDE_NOT_INLINED void sonde_record_kfree(const void *pointer, size_t size)
 {
     struct sonde_registers caller;
     SONDE_FIND_CALLER(caller);
-    sonde_emit_heap_event(SONDE_KFREE, &caller, pointer, size);
+    sonde_emit_often(SONDE_KFREE, SONDE_KFREE, 2, (uintptr_t)pointer, size, &caller);
 }
 
 void sonde_record_page_fault(const struct sonde_registers *faulting, uintptr_t address,
                              enum sonde_access access)
 {
-    const uint64_t fields[] = {address, (uint64_t)access};
-    const struct sonde_entry entry = {SONDE_PAGE_FAULT, 2, fields, faulting, NULL};
-    SONDE_EMIT_OFTEN(&entry);
+    sonde_emit_often(SONDE_PAGE_FAULT, SONDE_PAGE_FAULT, 2, address, access & 3, faulting);
 }
 
 void sonde_emit_signpost(const struct sonde_registers *registers, enum sonde_signpost_kind kind,
@@ -87,21 +109,24 @@ SONDE_NOT_INLINED void sonde_record_filesystem(const struct sonde_file_call *cal
 }
 
 #if SONDE_PROCESSES
+void sonde_record_user_fault(uintptr_t address, enum sonde_access access)
+{
+    struct sonde_registers user;
+    if (sonde_port_user_registers(&user))
+        sonde_emit_often(SONDE_PAGE_FAULT, SONDE_PAGE_FAULT, 2, address, access & 3, &user);
+}
+
 void sonde_record_syscall(uintptr_t number)
 {
-    const uint64_t fields[] = {number};
     struct sonde_registers user;
-    if (!sonde_port_user_registers(&user))
-        return;
-    const struct sonde_entry entry = {SONDE_SYSCALL, 1, fields, &user, NULL};
-    SONDE_EMIT_OFTEN(&entry);
+    if (sonde_port_user_registers(&user))
+        sonde_emit_often(SONDE_SYSCALL, SONDE_SYSCALL, 1, number, 0, &user);
 }
 
 void sonde_record_syscall_exit(intptr_t result)
 {
-    const uint64_t fields[] = {sonde_zigzag((uintptr_t)result)};
-    const struct sonde_entry entry = {SONDE_RECORD_SYSCALL_EXIT, 1, fields, NULL, NULL};
-    SONDE_EMIT_OFTEN(&entry);
+    sonde_emit_often(SONDE_SYSCALL, SONDE_RECORD_SYSCALL_EXIT, 1, sonde_zigzag((uintptr_t)result),
+                     0, NULL);
 }
 #endif
 

@@ -16,9 +16,11 @@
 #endif
 
 /* The path of an event is compiled anew into each hook, unless size matters more. */
-#ifdef __OPTIMIZE_SIZE__
+#if defined(__OPTIMIZE_SIZE__) || SONDE_SAMPLES_ONLY
+#define SONDE_SHORTCUTS 0
 #define SONDE_HOT static inline
 #else
+#define SONDE_SHORTCUTS 1
 #define SONDE_HOT static inline __attribute__((always_inline))
 #endif
 #define SONDE_RARELY(condition) __builtin_expect(!!(condition), 0)
@@ -31,7 +33,6 @@
 #define SONDE_LEDGER_TYPES (SONDE_SAMPLES_ONLY ? 1 : SONDE_COUNTED_TYPES)
 #define SONDE_STATE_WRITER SONDE_LEVELS
 #define SONDE_WRITERS (SONDE_LEVELS + !SONDE_SAMPLES_ONLY)
-#define SONDE_LAST_KERNEL 0
 #define SONDE_LAST_PARTS (1 + !!SONDE_PROCESSES)
 
 /* Recordings of the whole system share this bit, and every process has it. */
@@ -74,23 +75,25 @@ struct sonde_ledger_chunk {
     uintptr_t counts[SONDE_LEDGER_TYPES];
 };
 
+struct sonde_call_frame {
+    uintptr_t fp, caller;
+};
+
 /* The kernel or user part of a writer's last stack. */
 struct sonde_last_part {
     uintptr_t pc;
-    uintptr_t *callers; /* innermost first; they end at `end`, so the outer ones never move */
-    uintptr_t *end;
-    uintptr_t last_fp; /* what followed them */
-    /* The depth limits under which the same chain gives the same callers. None, if they cross an
-     * interrupt. */
-    size_t least_room, room_range;
-    unsigned ending; /* SONDE_WALK_* */
+    /* Innermost first, up to a fixed end, so that outer frames never move. end->fp is the frame
+     * pointer that followed them. */
+    struct sonde_call_frame *callers, *end;
+    bool is_one_chain; /* no interrupt lies among them */
+    unsigned ending;   /* SONDE_WALK_* */
     unsigned hint_mask;
     uintptr_t hints[SONDE_HAS_LINK_REGISTER ? 1 : SONDE_HINT_SLOTS];
 };
 
 /* Only the hook at its CPU and level touches a writer, but for `limit`, `open` and the ledger. */
 struct sonde_writer {
-    uint8_t *cursor;
+    uint8_t *payload, *cursor;
     uintptr_t limit; /* the end of its chunk; 0 sends the next event for a new one */
     uintptr_t open;  /* its struct sonde_slot, or 0. Whoever clears this seals the chunk */
     uint64_t thread;
@@ -99,12 +102,13 @@ struct sonde_writer {
     uintptr_t dropped;    /* events, for SONDE_CALL_STATUS */
     uint32_t sequence;
     uint32_t depth, copy_size;
+    unsigned stack_tag; /* SONDE_TAG_STACK, unless the depth is 0 */
     bool hides_kernel;
     uintptr_t last_visible; /* the highest faulting address that is not hidden */
     struct sonde_recording *recording;
 #if SONDE_WALK
     struct sonde_last_part parts[SONDE_LAST_PARTS];
-    uintptr_t *walked; /* room for a walk that differs from the last; the start of their memory */
+    struct sonde_call_frame *walked; /* room for a walk; the start of the parts' memory */
 #endif
     struct sonde_ledger_chunk ledger;
 };
@@ -125,6 +129,10 @@ struct sonde_cpu {
     struct sonde_station *stations;
     uint64_t own_ticks;
     uint64_t switched_at, own_at_switch;
+#if SONDE_SHORTCUTS
+    /* For each type, the station of the one recording that wants it. NULL if there are more. */
+    struct sonde_station *only_station[SONDE_SYSCALL + 1];
+#endif
 } __attribute__((aligned(SONDE_CACHE_LINE)));
 
 struct sonde_recording {
@@ -221,10 +229,11 @@ static inline size_t sonde_text_size(const char *text)
     return size;
 }
 
+/* `size` is in whole words. Volatile keeps the compiler from calling memset. */
 static inline void sonde_clear(void *block, size_t size)
 {
-    while (size)
-        ((volatile uint8_t *)block)[--size] = 0;
+    for (; size >= SONDE_WORD; size -= SONDE_WORD)
+        ((volatile struct sonde_loose_word *)((uint8_t *)block + size))[-1].value = 0;
 }
 
 static inline uint8_t *sonde_copy(void *to, const void *from, size_t size)
@@ -295,10 +304,16 @@ SONDE_INTERNAL void sonde_seal_open_chunk(struct sonde_writer *writer);
 SONDE_INTERNAL void sonde_seal_slot(struct sonde_recording *recording, struct sonde_slot *slot);
 
 /* writer.c */
-SONDE_INTERNAL uint8_t *sonde_put_thread(uint8_t *out, struct sonde_writer *writer,
-                                         uint64_t thread);
+/* Seals the open chunk, and opens another for a record of this type or else notes its drop. */
+SONDE_INTERNAL bool sonde_next_chunk(struct sonde_writer *writer, unsigned type, uint64_t now,
+                                     bool may_fit);
 /* Counts a record that came while every writer that could take it was interrupted. */
 SONDE_INTERNAL void sonde_refuse(struct sonde_station *station, unsigned type);
+
+/* append.c. Records an event of the current task, in those of its recordings that want the type and
+ * have one of these member bits. */
+SONDE_INTERNAL void sonde_emit_among(const struct sonde_entry *entry, uintptr_t among);
+#define sonde_emit(entry) sonde_emit_among(entry, UINTPTR_MAX)
 
 /* layout.c */
 SONDE_INTERNAL bool sonde_options_are_valid(const struct sonde_options *options);
@@ -320,8 +335,7 @@ SONDE_INTERNAL bool sonde_give_ledger(const struct sonde_recording *recording,
                                       sonde_chunk_sink *sink, void *context);
 
 #if !SONDE_SAMPLES_ONLY
-/* events.c. Records an event of the current task, in those of its recordings that want the type. */
-SONDE_INTERNAL void sonde_emit(const struct sonde_entry *entry);
+/* events.c */
 SONDE_INTERNAL void sonde_emit_signpost(const struct sonde_registers *registers,
                                         enum sonde_signpost_kind kind, uint32_t string,
                                         uintptr_t argument);

@@ -1,5 +1,5 @@
 /* Making a recording: its options, the size of its chunks, and its memory. */
-#include "append.h"
+#include "visit.h"
 
 #define SONDE_USUAL_SLOT_SIZE 16384
 #define SONDE_MANY_SLOTS 1024
@@ -8,7 +8,6 @@
 /* A record with a few fields, less its callers or its copy of the stack. */
 #define SONDE_PLAIN_ROOM \
     (SONDE_HEAD_ROOM + SONDE_STACK_ROOM + 8 + (SONDE_SAMPLES_ONLY ? 0 : 3 * SONDE_MAX_VARINT))
-#define SONDE_WALK_ARRAYS (SONDE_LAST_PARTS + 1)
 
 static void *sonde_allocate_cleared(const struct sonde_memory *memory, size_t size)
 {
@@ -60,9 +59,11 @@ static size_t sonde_choose_slot_size(const struct sonde_recording *recording)
     return size;
 }
 
+/* For a writer's walk, with room for hints, and for each of its last parts and its end. */
 static size_t sonde_walk_memory(const struct sonde_recording *recording)
 {
-    return (SONDE_WALK_ARRAYS * recording->options.depth + SONDE_MAX_HINTS) * SONDE_WORD;
+    size_t frames = recording->options.depth;
+    return (frames + SONDE_MAX_HINTS + SONDE_LAST_PARTS * (frames + 1)) * 2 * SONDE_WORD;
 }
 
 /* Lowers the depth and the size of copies to what a chunk and a block can hold. */
@@ -93,17 +94,18 @@ static bool sonde_make_writer(struct sonde_writer *writer, struct sonde_recordin
     writer->recording = recording;
     writer->depth = recording->options.depth;
     writer->copy_size = recording->options.stack_copy_size;
+    writer->stack_tag = writer->depth ? SONDE_TAG_STACK : 0;
     writer->last_visible = UINTPTR_MAX;
     sonde_begin_ledger(&writer->ledger, recording, cpu, lane);
 #if SONDE_WALK
-    uintptr_t *words = (uintptr_t *)recording->memory.allocate(recording->memory.context,
-                                                               sonde_walk_memory(recording));
-    if (!words)
+    struct sonde_call_frame *frames = (struct sonde_call_frame *)sonde_allocate_cleared(
+        &recording->memory, sonde_walk_memory(recording));
+    if (!frames)
         return false;
-    writer->walked = words;
-    words += writer->depth + SONDE_MAX_HINTS;
+    writer->walked = frames;
+    frames += writer->depth + SONDE_MAX_HINTS - 1;
     for (unsigned part = 0; part < SONDE_LAST_PARTS; part++)
-        writer->parts[part].end = words += writer->depth;
+        writer->parts[part].end = frames += writer->depth + 1;
 #endif
     return true;
 }

@@ -47,8 +47,32 @@ void sonde_wait_for_writers(uintptr_t patience)
                 left -= patience != SONDE_FOREVER;
 }
 
+#if SONDE_SHORTCUTS
+static void sonde_update_shortcuts(void)
+{
+    for (unsigned type = 0; type < SONDE_COUNT_OF(sonde_core.cpus[0].only_station); type++) {
+        const struct sonde_recording *only = NULL;
+        unsigned wanting = 0;
+        SONDE_EACH_RECORDING(recording) {
+            if (recording->is_on && (recording->mask & SONDE_MASK(type))) {
+                only = recording;
+                wanting++;
+            }
+        }
+        bool has_shortcut = wanting == 1 && !(SONDE_WALK && only->options.stack_copy_size);
+        for (unsigned cpu = 0; cpu < sonde_cpu_count(); cpu++)
+            SONDE_STORE(sonde_core.cpus[cpu].only_station[type],
+                        has_shortcut ? only->stations[cpu] : NULL, SEQ_CST);
+    }
+}
+#endif
+
+/* Tells the hooks what the recordings now want. */
 static void sonde_update_active(void)
 {
+#if SONDE_SHORTCUTS
+    sonde_update_shortcuts();
+#endif
 #if !SONDE_SAMPLES_ONLY
     uint32_t active = 0;
     SONDE_EACH_RECORDING(recording) {

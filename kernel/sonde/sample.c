@@ -1,5 +1,5 @@
 /* Samples: when each recording's next one is due, and taking it. */
-#include "append.h"
+#include "shortcut.h"
 
 uintptr_t sonde_jitter(uintptr_t period, uint32_t *seed)
 {
@@ -16,11 +16,7 @@ void sonde_sample(const struct sonde_registers *interrupted)
     entry.fields = NULL;
     entry.registers = interrupted;
     entry.bytes = NULL;
-#if SONDE_SAMPLES_ONLY
-    sonde_deliver(&entry);
-#else
     sonde_emit(&entry);
-#endif
 }
 
 #if !SONDE_SAMPLES_ONLY
@@ -33,7 +29,7 @@ SONDE_HOT void sonde_schedule_sample(struct sonde_station *station, uint64_t now
         station->deadline = now + interval;
 }
 
-uint64_t sonde_sample_due(const struct sonde_registers *interrupted)
+static SONDE_NOT_INLINED uint64_t sonde_sample_each(const struct sonde_registers *interrupted)
 {
     const struct sonde_entry entry = {SONDE_SAMPLE, 0, NULL, interrupted, NULL};
     uint64_t next = SONDE_NEVER;
@@ -41,16 +37,33 @@ uint64_t sonde_sample_due(const struct sonde_registers *interrupted)
 
     sonde_enter(&visit);
     SONDE_EACH_STATION(station, visit.cpu) {
-        if (!(SONDE_LOAD(station->mask, RELAXED) & SONDE_MASK(SONDE_SAMPLE)))
+        if (!sonde_station_wants(station, SONDE_SAMPLE))
             continue;
         if (station->deadline <= visit.now) {
             sonde_schedule_sample(station, visit.now);
-            if (station->member_bit & sonde_recordings_of(visit.task))
+            if (sonde_station_has(station, visit.task))
                 sonde_append_at(station, &visit, &entry, sonde_thread_of(visit.task));
         }
         if (station->deadline < next)
             next = station->deadline;
     }
+    sonde_leave(&visit, sonde_core.sample_ticks);
+    return next;
+}
+
+uint64_t sonde_sample_due(const struct sonde_registers *interrupted)
+{
+    struct sonde_visit visit;
+    struct sonde_station *station = sonde_enter_shortcut(&visit, SONDE_SAMPLE);
+
+    if (SONDE_RARELY(!station))
+        return sonde_sample_each(interrupted);
+    if (!SONDE_RARELY(station->deadline > visit.now)) {
+        if (!sonde_append_shortly(station, &visit, SONDE_SAMPLE, 0, 0, 0, 0, interrupted))
+            return sonde_sample_each(interrupted);
+        sonde_schedule_sample(station, visit.now);
+    }
+    uint64_t next = station->deadline;
     sonde_leave(&visit, sonde_core.sample_ticks);
     return next;
 }

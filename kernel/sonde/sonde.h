@@ -251,6 +251,8 @@ struct sonde_mapping {
 void sonde_mmap(struct sonde_process *process, const struct sonde_mapping *mapping);
 void sonde_munmap(struct sonde_process *process, uintptr_t start, uintptr_t size);
 
+/* The stack of these starts at the current task's user registers. */
+void sonde_record_user_fault(uintptr_t address, enum sonde_access access);
 void sonde_record_syscall(uintptr_t number);
 void sonde_record_syscall_exit(intptr_t result);
 

@@ -1,5 +1,5 @@
 /* The state lane: what gives addresses meaning, and writing it again when it may have been lost. */
-#include "append.h"
+#include "visit.h"
 
 #if !SONDE_SAMPLES_ONLY
 
@@ -14,12 +14,10 @@ void sonde_emit_state(const struct sonde_entry *entry, uint64_t thread, uintptr_
         struct sonde_writer *writer = &station->writers[SONDE_STATE_WRITER];
         if (only ? writer->recording != only : !(station->member_bit & among))
             continue;
-        if (visit.level) {
+        if (visit.level)
             sonde_refuse(station, entry->type);
-        } else {
-            sonde_count(writer, entry->type);
-            sonde_append_counted(writer, entry, visit.task, thread, visit.now);
-        }
+        else
+            sonde_append(writer, entry, thread, visit.now);
     }
     sonde_leave(&visit, sonde_core.hook_ticks);
     sonde_port_restore_interrupts(interrupts);

@@ -1,5 +1,5 @@
 /* Threads: their life cycle, context switches and exact run times. */
-#include "append.h"
+#include "shortcut.h"
 
 #if SONDE_TASKS
 
@@ -111,30 +111,52 @@ SONDE_HOT void sonde_settle_run_time(const struct sonde_visit *visit)
     cpu->own_at_switch = cpu->own_ticks;
 }
 
-SONDE_NOT_INLINED void sonde_record_switch(struct sonde_task *next, enum sonde_switch_reason reason)
+static SONDE_NOT_INLINED void sonde_switch_in_each(const struct sonde_task *next, unsigned reason,
+                                                   const struct sonde_registers *caller)
 {
-    uintptr_t interrupts = sonde_port_mask_interrupts();
-    struct sonde_registers caller;
+    uint64_t fields[] = {next->id >> 32, (uint32_t)next->id, 0};
+    const struct sonde_entry out = {SONDE_CONTEXT_SWITCH, 3, fields, caller, NULL};
+    const struct sonde_entry in = {SONDE_RECORD_SWITCH_IN, 0, NULL, NULL, NULL};
     struct sonde_visit visit;
 
-    SONDE_FIND_CALLER(caller);
     sonde_enter(&visit);
     sonde_settle_run_time(&visit);
     SONDE_EACH_STATION(station, visit.cpu) {
-        bool follows =
-            sonde_station_wants(station, SONDE_CONTEXT_SWITCH, sonde_recordings_of(next));
-        if (sonde_station_wants(station, SONDE_CONTEXT_SWITCH, sonde_recordings_of(visit.task))) {
-            const uint64_t fields[] = {next->id >> 32, (uint32_t)next->id,
-                                       (unsigned)reason | (follows ? SONDE_SWITCH_FOLLOWED : 0)};
-            const struct sonde_entry entry = {SONDE_CONTEXT_SWITCH, 3, fields, &caller, NULL};
-            if (sonde_append_at(station, &visit, &entry, visit.task->id) && follows)
-                station->writers[visit.level].thread = next->id;
-        } else if (follows) {
-            const struct sonde_entry entry = {SONDE_RECORD_SWITCH_IN, 0, NULL, NULL, NULL};
-            sonde_append_at(station, &visit, &entry, next->id);
+        if (!sonde_station_wants(station, SONDE_CONTEXT_SWITCH))
+            continue;
+        bool follows = sonde_station_has(station, next);
+        fields[2] = reason | (follows ? SONDE_SWITCH_FOLLOWED : 0);
+        if (!sonde_station_has(station, visit.task)) {
+            if (follows)
+                sonde_append_at(station, &visit, &in, next->id);
+        } else if (sonde_append_at(station, &visit, &out, visit.task->id) && follows) {
+            station->writers[visit.level].thread = next->id;
         }
     }
     sonde_leave(&visit, sonde_core.hook_ticks);
+}
+
+SONDE_NOT_INLINED void sonde_record_switch(struct sonde_task *next, enum sonde_switch_reason reason)
+{
+    uintptr_t interrupts = sonde_port_mask_interrupts();
+    struct sonde_registers caller, copy;
+    struct sonde_visit visit;
+
+    SONDE_FIND_CALLER(caller);
+    struct sonde_station *station = sonde_enter_shortcut(&visit, SONDE_CONTEXT_SWITCH);
+    bool follows = station && sonde_station_has(station, next);
+    if (station &&
+        sonde_append_shortly(
+            station, &visit, SONDE_CONTEXT_SWITCH, 3, next->id >> 32, (uint32_t)next->id,
+            (reason & SONDE_SWITCH_REASON) | (follows ? SONDE_SWITCH_FOLLOWED : 0), &caller)) {
+        if (follows)
+            station->writers[0].thread = next->id;
+        sonde_settle_run_time(&visit);
+        sonde_leave(&visit, sonde_core.hook_ticks);
+    } else {
+        sonde_copy_registers(&copy, &caller);
+        sonde_switch_in_each(next, reason, &copy);
+    }
     sonde_port_restore_interrupts(interrupts);
 }
 

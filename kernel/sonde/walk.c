@@ -1,32 +1,143 @@
-/* The frame-pointer walk. It is bounded by the depth limit, and trusts no word that it reads. */
+/*
+ * The frame-pointer walk. It is bounded by the depth limit, and trusts no word that it reads.
+ *
+ * Most of a stack is where it was at the writer's last event. So the walk takes frames one by one
+ * only until it meets one of the last stack's, and from there just compares.
+ */
 #include "stack.h"
+#include "window.h"
 
 #if SONDE_WALK
 
+/* A frame pointer is followed only once it has proved equal to one that was checked before. */
+#define SONDE_COMPARE_FRAME(index)                                      \
+    if (sonde_word_at(alias + SONDE_WORD, fp) != frame[index].caller || \
+        (fp = sonde_word_at(alias, fp)) != frame[(index) + 1].fp)       \
+    return frame + (index)
+
+/* The first frame that memory no longer holds, or `end`. All must lie in the window. */
+SONDE_HOT struct sonde_call_frame *sonde_first_change(struct sonde_call_frame *frame,
+                                                      const struct sonde_call_frame *end,
+                                                      const struct sonde_window *window)
+{
+    uintptr_t alias = window->alias - SONDE_RECORD_OFFSET, fp = frame->fp;
+
+#ifndef __OPTIMIZE_SIZE__
+    for (; frame + 8 <= end; frame += 8) {
+        SONDE_COMPARE_FRAME(0);
+        SONDE_COMPARE_FRAME(1);
+        SONDE_COMPARE_FRAME(2);
+        SONDE_COMPARE_FRAME(3);
+        SONDE_COMPARE_FRAME(4);
+        SONDE_COMPARE_FRAME(5);
+        SONDE_COMPARE_FRAME(6);
+        SONDE_COMPARE_FRAME(7);
+    }
+#endif
+    for (; frame != end; frame++) {
+        SONDE_COMPARE_FRAME(0);
+    }
+    return frame;
+}
+
+/* The same from a frame in the window, as far as the window reaches. Frames rise. */
+SONDE_HOT struct sonde_call_frame *sonde_compare_window(struct sonde_call_frame *frame,
+                                                        const struct sonde_call_frame *end,
+                                                        const struct sonde_window *window)
+{
+    while (SONDE_RARELY(!sonde_window_holds(window, end[-1].fp)))
+        end--;
+    return sonde_first_change(frame, end, window);
+}
+
+/* Whether the last stack's frames from `frame` on fit in `room`, and would end as they did. */
+SONDE_HOT bool sonde_may_keep(const struct sonde_last_part *part,
+                              const struct sonde_call_frame *frame, size_t room)
+{
+    const struct sonde_call_frame *last = frame + room;
+    return last > part->end ? part->ending != SONDE_WALK_CUT : last == part->end;
+}
+
 struct sonde_walker {
-    uintptr_t *next, *limit;
+    struct sonde_call_frame *next, *limit; /* for the frames that it takes */
+    struct sonde_call_frame *kept;         /* the last stack's from here on are this one's too */
     uintptr_t fp;
     unsigned ending;
 };
 
-/* Adds return addresses until the chain ends, and says how it did. */
-SONDE_HOT void sonde_follow_chain(struct sonde_walker *walker, struct sonde_window *window,
+/* Reads a record that is not in the window: from the next one, or across the two. */
+static __attribute__((noinline)) bool
+sonde_read_far_record(uintptr_t fp, bool is_user, struct sonde_window *window, uintptr_t *words)
+{
+    uintptr_t record = fp - SONDE_RECORD_OFFSET;
+    *window = sonde_window_at(record, is_user);
+    if (window->size < SONDE_WORD)
+        return false;
+    words[0] = sonde_word_at(window->alias, record);
+    if (window->size < SONDE_RECORD_SIZE)
+        return sonde_peek_word(record + SONDE_WORD, is_user, &words[1]);
+    words[1] = sonde_word_at(window->alias, record + SONDE_WORD);
+    return true;
+}
+
+/* Where the last stack stops standing, from a frame that does: looks a window at a time. */
+static __attribute__((noinline)) struct sonde_call_frame *
+sonde_compare_rest(struct sonde_call_frame *frame, const struct sonde_call_frame *end,
+                   const struct sonde_window *first, bool is_user)
+{
+    struct sonde_window window = {first->start, first->size, first->alias};
+
+    while (frame != end) {
+        if (SONDE_RARELY(!sonde_window_holds(&window, frame->fp))) {
+            window = sonde_window_at(frame->fp - SONDE_RECORD_OFFSET, is_user);
+            if (window.size < SONDE_RECORD_SIZE)
+                break;
+        }
+        frame = sonde_compare_window(frame, end, &window);
+        if (frame == end || sonde_window_holds(&window, frame->fp))
+            break;
+    }
+    return frame;
+}
+
+/* Takes frames until the chain ends or joins the last stack, which it looks for from `old` on. */
+SONDE_HOT void sonde_follow_chain(struct sonde_walker *walker, const struct sonde_last_part *part,
+                                  struct sonde_call_frame *old, struct sonde_window *window,
                                   bool is_user)
 {
-    const uintptr_t below = SONDE_RECORD_BELOW_FP * SONDE_WORD;
-    uintptr_t *next = walker->next, fp = walker->fp, previous = 0;
+    struct sonde_call_frame *next = walker->next, *const end = part->end;
+    uintptr_t fp = walker->fp, previous = 0;
 
     walker->ending = SONDE_WALK_BAD_POINTER;
     /* A caller's frame lies above its callee's, which rules out cycles. */
     while (fp > previous && fp % SONDE_WORD == 0) {
-        uintptr_t offset = fp - below - window->start, caller_fp, caller;
-        if (!SONDE_RARELY(offset >= window->reach)) {
-            caller_fp = sonde_window_word(window, offset);
-            caller = sonde_window_word(window, offset + SONDE_WORD);
-        } else if (!sonde_read_word(window, fp - below, is_user, &caller_fp) ||
-                   !sonde_read_word(window, fp - below + SONDE_WORD, is_user, &caller)) {
+        uintptr_t caller_fp, caller, words[2];
+        if (!SONDE_RARELY(!sonde_window_holds(window, fp))) {
+            caller_fp = sonde_word_at(window->alias - SONDE_RECORD_OFFSET, fp);
+            caller = sonde_word_at(window->alias - SONDE_RECORD_OFFSET + SONDE_WORD, fp);
+        } else if (sonde_read_far_record(fp, is_user, window, words)) {
+            caller_fp = words[0], caller = words[1];
+        } else {
             break;
         }
+
+        while (old != end && old->fp < fp)
+            old++;
+        if (old->caller == caller && old->fp == fp && old != end && old[1].fp == caller_fp &&
+            sonde_may_keep(part, old, (size_t)(walker->limit - next))) {
+            struct sonde_call_frame *change = sonde_compare_rest(old + 1, end, window, is_user);
+            previous = change[-1].fp;
+            fp = change->fp;
+            if (change == end) {
+                walker->kept = old;
+                walker->ending = part->ending;
+                break;
+            }
+            while (old != change)
+                next->fp = old->fp, next++->caller = old++->caller;
+            continue;
+        }
+
         /* Zero ends a chain, and the highest words would read as interrupt markers. */
         if (SONDE_RARELY(caller + SONDE_INTERRUPT_MARKERS <= SONDE_INTERRUPT_MARKERS)) {
             walker->ending = caller ? SONDE_WALK_BAD_POINTER : 0;
@@ -36,8 +147,8 @@ SONDE_HOT void sonde_follow_chain(struct sonde_walker *walker, struct sonde_wind
             walker->ending = SONDE_WALK_CUT;
             break;
         }
-        *next++ = caller;
-        previous = fp;
+        next->fp = previous = fp;
+        next++->caller = caller;
         fp = caller_fp;
     }
     if (!fp)
@@ -48,115 +159,166 @@ SONDE_HOT void sonde_follow_chain(struct sonde_walker *walker, struct sonde_wind
 
 #if SONDE_TRAP_FRAMES
 /* If the chain ended at the trap frame of interrupted kernel code, steps into that code. */
-static bool sonde_cross_trap(struct sonde_walker *walker)
+SONDE_HOT bool sonde_cross_trap(struct sonde_walker *walker)
 {
     struct sonde_registers interrupted;
-    struct sonde_window window = {0, 0, 0, NULL};
-    uintptr_t *marker = walker->next;
+    uintptr_t hints[SONDE_MAX_HINTS];
 
     if (walker->ending != SONDE_WALK_BAD_POINTER || !sonde_port_trap(walker->fp, &interrupted))
         return false;
     walker->ending = 0;
     if (interrupted.is_user)
         return false;
-    if (walker->limit - marker < 2 + SONDE_MAX_HINTS) {
+    if (walker->limit - walker->next < 2 + SONDE_MAX_HINTS) {
         walker->ending = SONDE_WALK_CUT;
         return false;
     }
-    unsigned mask = sonde_find_hints(&interrupted, NULL, &window, marker + 2);
-    marker[0] = ~(uintptr_t)mask;
-    marker[1] = interrupted.pc;
-    for (walker->next += 2; mask; mask &= mask - 1)
-        walker->next++;
-    walker->fp = sonde_first_fp(&interrupted, NULL, &window);
+    unsigned mask =
+        sonde_find_hints(sonde_hint_source(&interrupted), interrupted.fp, false, 0, 0, hints);
+    walker->next++->caller = ~(uintptr_t)mask;
+    walker->next++->caller = interrupted.pc;
+    for (const uintptr_t *hint = hints; mask; mask &= mask - 1)
+        walker->next++->caller = *hint++;
+    walker->fp = sonde_skip_leaf_frame(interrupted.fp, false);
     return true;
 }
 #endif
 
-/* Walks into writer->walked. Returns whether it was one plain chain. */
-SONDE_HOT bool sonde_walk(struct sonde_walker *walker, bool is_user)
+/* Writes how the walker's stack differs from the last, and makes it the last. */
+SONDE_HOT struct sonde_written sonde_put_callers(struct sonde_written written,
+                                                 const struct sonde_writer *writer,
+                                                 struct sonde_last_part *part,
+                                                 const struct sonde_walker *walker)
 {
-    struct sonde_window window = {0, 0, 0, NULL};
-    for (bool is_plain = true;; is_plain = false) {
-        sonde_follow_chain(walker, &window, is_user);
-#if SONDE_TRAP_FRAMES
-        if (!is_user && sonde_cross_trap(walker))
-            continue;
-#endif
-        return is_plain;
-    }
-}
+    const struct sonde_call_frame *const first = writer->walked, *fresh = walker->next;
+    struct sonde_call_frame *kept = walker->kept;
+    uint8_t *out = written.end;
 
-uint8_t *sonde_put_callers(uint8_t *out, struct sonde_writer *writer, struct sonde_last_part *part,
-                           uintptr_t fp, size_t room)
-{
-    const uintptr_t *walked = writer->walked;
-    struct sonde_walker walker = {writer->walked, writer->walked + room, fp, 0};
-    bool is_plain = sonde_walk(&walker, part != &writer->parts[SONDE_LAST_KERNEL]);
+    /* The same callers at other addresses, as in a recursion that is cut, need no bytes either. */
+    part->end->fp = walker->fp;
+    while (fresh != first && kept != part->callers && fresh[-1].caller == kept[-1].caller)
+        (--kept)->fp = (--fresh)->fp;
+    size_t count = (size_t)(fresh - first);
+    if (!count && kept == part->callers && walker->ending == part->ending)
+        return written;
+    written.end = NULL;
+    if (!sonde_has_room(writer, out, 4 + count * SONDE_MAX_WORD_VARINT + SONDE_STACK_ROOM))
+        return written;
 
-    part->last_fp = walker.fp;
-    part->least_room = (size_t)(walker.next - walked);
-    part->room_range = !is_plain ? 0 : walker.ending == SONDE_WALK_CUT ? 1 : SONDE_MAX_DEPTH;
-
-    const uintptr_t *fresh = walker.next;
-    uintptr_t *kept = part->end;
-    while (fresh != walked && kept != part->callers && fresh[-1] == kept[-1])
-        fresh--, kept--;
-    size_t fresh_count = (size_t)(fresh - walked);
-    if (!fresh_count && kept == part->callers && walker.ending == part->ending)
-        return out;
-    if (!sonde_has_room(writer, out, 4 + fresh_count * SONDE_MAX_WORD_VARINT + SONDE_STACK_ROOM))
-        return NULL;
-
-    out = sonde_put_varint(out, (size_t)(part->end - kept));
-    out = sonde_put_varint(out, fresh_count << SONDE_WALK_FLAG_BITS | walker.ending);
-    for (uintptr_t outer = kept != part->end ? *kept : part->pc; fresh != walked; outer = *kept) {
-        *--kept = *--fresh;
-        out = sonde_put_difference(out, *kept, outer);
+    out = sonde_put_short_varint(out, (size_t)(part->end - kept));
+    out = sonde_put_short_varint(out, count << SONDE_WALK_FLAG_BITS | walker->ending);
+    for (uintptr_t outer = kept != part->end ? kept->caller : part->pc; fresh != first;) {
+        uintptr_t caller = (--fresh)->caller;
+        (--kept)->fp = fresh->fp;
+        kept->caller = caller;
+        out = sonde_put_difference(out, caller, outer);
+        outer = caller;
     }
     part->callers = kept;
-    part->ending = walker.ending;
-    return out;
+    part->ending = walker->ending;
+    written.end = out;
+    written.bits |= SONDE_PART_CALLERS;
+    return written;
 }
 
-uint8_t *sonde_put_hints(uint8_t *out, struct sonde_last_part *part, unsigned mask,
-                         const uintptr_t *hints)
+SONDE_HOT struct sonde_written sonde_walk_anew(struct sonde_written written,
+                                               struct sonde_writer *writer, uintptr_t fp,
+                                               size_t room, struct sonde_window *window,
+                                               bool is_user)
 {
-    uintptr_t differences = mask ^ part->hint_mask;
-    size_t count = 0;
+    struct sonde_last_part *part = &writer->parts[is_user];
+    struct sonde_walker walker = {writer->walked, writer->walked + room, part->end, fp, 0};
 
-    for (unsigned left = mask; left; left &= left - 1, count++) {
-        differences |= hints[count] ^ part->hints[count];
-        part->hints[count] = hints[count];
+    sonde_follow_chain(&walker, part, part->is_one_chain ? part->callers : part->end, window,
+                       is_user);
+    part->is_one_chain = true;
+#if SONDE_TRAP_FRAMES
+    while (!is_user && walker.kept == part->end && SONDE_RARELY(sonde_cross_trap(&walker))) {
+        part->is_one_chain = false;
+        sonde_follow_chain(&walker, part, part->end, window, false);
     }
-    if (!differences)
-        return out;
-    part->hint_mask = mask;
-    *out++ = (uint8_t)mask;
-    for (size_t i = 0; i < count; i++)
-        out = sonde_put_difference(out, hints[i], part->pc);
-    return out;
+#endif
+    return sonde_put_callers(written, writer, part, &walker);
 }
 
-#endif
+/* One copy for each side, and apart from the short path below, which then needs few registers. */
+static __attribute__((noinline)) struct sonde_written
+sonde_walk_kernel_anew(struct sonde_written written, struct sonde_writer *writer, uintptr_t fp,
+                       size_t room, struct sonde_window *window)
+{
+    return sonde_walk_anew(written, writer, fp, room, window, false);
+}
+
+static __attribute__((noinline)) struct sonde_written
+sonde_walk_user_anew(struct sonde_written written, struct sonde_writer *writer, uintptr_t fp,
+                     size_t room, struct sonde_window *window)
+{
+    return sonde_walk_anew(written, writer, fp, room, window, SONDE_PROCESSES);
+}
+
+SONDE_HOT struct sonde_written sonde_walk(uint8_t *out, struct sonde_writer *writer, uintptr_t pc,
+                                          uintptr_t hint_source, uintptr_t fp, size_t room,
+                                          bool is_user)
+{
+    struct sonde_last_part *part = &writer->parts[is_user];
+    struct sonde_written written = {out, SONDE_PART_WALKED};
+    /* At a pc that needed no hints before, a frame is set up. */
+    bool needs_hints = part->hint_mask;
+
+    if (pc != part->pc) {
+        written.end = sonde_put_difference(out, pc, part->pc);
+        written.bits |= SONDE_PART_PC;
+        part->pc = pc;
+        needs_hints |= hint_source && hint_source != fp;
+    }
+    if (SONDE_RECORD_BELOW_FP && hint_source)
+        fp = sonde_skip_leaf_frame(fp, is_user);
+    struct sonde_window window = sonde_window_at(
+        needs_hints && !SONDE_HAS_LINK_REGISTER && hint_source ? hint_source
+                                                               : fp - SONDE_RECORD_OFFSET,
+        is_user);
+    if (SONDE_RARELY(needs_hints)) {
+        uintptr_t *hints = (uintptr_t *)writer->walked;
+        unsigned mask =
+            sonde_find_hints(hint_source, fp, is_user, window.alias, window.size, hints);
+        out = written.end;
+        if (mask | part->hint_mask)
+            written.end = sonde_put_hints(out, part, mask, hints);
+        written.bits |= written.end != out ? SONDE_PART_HINTS : 0;
+    }
+
+    struct sonde_call_frame *callers = part->callers, *end = part->end;
+    if (callers->fp == fp && part->is_one_chain && callers != end &&
+        sonde_may_keep(part, callers, room) && sonde_window_holds(&window, fp) &&
+        sonde_window_holds(&window, end[-1].fp) && sonde_first_change(callers, end, &window) == end)
+        return written;
+
+    struct sonde_window moving = {window.start, window.size, window.alias};
+    return (is_user ? sonde_walk_user_anew : sonde_walk_kernel_anew)(written, writer, fp, room,
+                                                                     &moving);
+}
+
+struct sonde_written sonde_walk_kernel(uint8_t *out, struct sonde_writer *writer, uintptr_t pc,
+                                       uintptr_t hint_source, uintptr_t fp, size_t room)
+{
+    if (SONDE_SYSCALLS && SONDE_RARELY(writer->hides_kernel)) {
+        struct sonde_written hidden = {out, SONDE_PART_WALKED};
+        if (!writer->parts[0].pc) {
+            hidden.end = sonde_put_difference(out, SONDE_HIDDEN_ADDRESS, 0);
+            hidden.bits |= SONDE_PART_PC;
+            writer->parts[0].pc = SONDE_HIDDEN_ADDRESS;
+        }
+        return hidden;
+    }
+    return sonde_walk(out, writer, pc, hint_source, fp, room, false);
+}
 
 #if SONDE_PROCESSES
-uint8_t *sonde_put_kernel_part(uint8_t *out, unsigned *bits, struct sonde_writer *writer,
-                               const struct sonde_registers *registers, size_t *frames)
+struct sonde_written sonde_walk_user(uint8_t *out, struct sonde_writer *writer, uintptr_t pc,
+                                     uintptr_t hint_source, uintptr_t fp, size_t room)
 {
-#if SONDE_WALK
-    struct sonde_last_part *part = &writer->parts[SONDE_LAST_KERNEL];
-    if (writer->hides_kernel) {
-        *bits = SONDE_PART_WALKED;
-        *frames -= *frames > 1;
-        return sonde_put_pc(out, bits, part, SONDE_HIDDEN_ADDRESS);
-    }
-    out = sonde_put_walk(out, bits, writer, registers, NULL, *frames > 1 ? *frames - 2 : 0);
-    *frames -= 1 + (size_t)(part->end - part->callers);
-    return out;
-#else
-    *bits = 0;
-    return writer->hides_kernel ? out : sonde_put_part(out, bits, writer, registers, NULL, *frames);
-#endif
+    return sonde_walk(out, writer, pc, hint_source, fp, room, true);
 }
+#endif
+
 #endif

@@ -1,52 +1,53 @@
-/* Reading a stack that cannot be trusted, through what the port's peek last gave. */
+/* Reading a stack that cannot be trusted, through what the port's peek gives. */
 #ifndef SONDE_WINDOW_H
 #define SONDE_WINDOW_H
 
 #include "internal.h"
 
+#define SONDE_RECORD_OFFSET (SONDE_RECORD_BELOW_FP * SONDE_WORD)
+#define SONDE_RECORD_SIZE (2 * SONDE_WORD)
+
+/* The `size` bytes from `start` can be read at their address plus `alias`. */
 struct sonde_window {
-    uintptr_t start;
-    size_t reach; /* a frame record can be read at each offset below this */
-    size_t size;
-    const uint8_t *bytes;
+    uintptr_t start, size, alias;
 };
 
-SONDE_HOT void sonde_move_window(struct sonde_window *window, uintptr_t address, bool is_user)
+SONDE_HOT struct sonde_window sonde_window_at(uintptr_t address, bool is_user)
 {
     size_t size = 0;
-    window->start = address;
-    window->bytes = (const uint8_t *)sonde_port_peek(address, is_user, &size);
-    window->size = window->bytes ? size : 0;
-    window->reach = window->size >= 2 * SONDE_WORD ? window->size - (2 * SONDE_WORD - 1) : 0;
+    const void *bytes = sonde_port_peek(address, is_user, &size);
+    struct sonde_window window = {address, bytes ? size : 0, (uintptr_t)bytes - address};
+    return window;
 }
 
-/* x86 reads at any alignment. Other CPUs must not be given an odd address. */
-SONDE_HOT bool sonde_is_misaligned(uintptr_t address)
+/* Whether the record of this frame pointer lies in the window. */
+SONDE_HOT bool sonde_window_holds(const struct sonde_window *window, uintptr_t fp)
 {
-    return SONDE_HAS_LINK_REGISTER && address % SONDE_WORD;
+    return window->size >= SONDE_RECORD_SIZE &&
+           fp - SONDE_RECORD_OFFSET - window->start <= window->size - SONDE_RECORD_SIZE;
 }
 
-SONDE_HOT uintptr_t sonde_window_word(const struct sonde_window *window, size_t offset)
+SONDE_HOT uintptr_t sonde_word_at(uintptr_t alias, uintptr_t address)
 {
-#if defined(__x86_64__) || defined(__i386__)
-    return ((const struct sonde_loose_word *)(window->bytes + offset))->value;
+    return *(const uintptr_t *)(alias + address);
+}
+
+/* hints.c. For the odd word that no window holds. */
+SONDE_INTERNAL bool sonde_peek_word(uintptr_t address, bool is_user, uintptr_t *word);
+/*
+ * Stores the hints that `source` (see sonde_hint_source) leads to, and returns their mask. The
+ * first `readable` bytes of the stack can be read through `alias`.
+ */
+SONDE_INTERNAL unsigned sonde_find_hints(uintptr_t source, uintptr_t fp, bool is_user,
+                                         uintptr_t alias, size_t readable, uintptr_t *hints);
+/* Writes them if they differ from the part's last. Returns the byte after what it wrote. */
+SONDE_INTERNAL uint8_t *sonde_put_hints(uint8_t *out, struct sonde_last_part *part, unsigned mask,
+                                        const uintptr_t *hints);
+#if SONDE_RECORD_BELOW_FP
+/* The frame pointer with which a walk from an exact pc begins. */
+SONDE_INTERNAL uintptr_t sonde_skip_leaf_frame(uintptr_t fp, bool is_user);
 #else
-    return *(const uintptr_t *)(const void *)(window->bytes + offset);
+#define sonde_skip_leaf_frame(fp, is_user) (fp)
 #endif
-}
-
-SONDE_HOT bool sonde_read_word(struct sonde_window *window, uintptr_t address, bool is_user,
-                               uintptr_t *word)
-{
-    if (sonde_is_misaligned(address))
-        return false;
-    if (SONDE_RARELY(address - window->start >= window->reach)) {
-        sonde_move_window(window, address, is_user);
-        if (window->size < SONDE_WORD)
-            return false;
-    }
-    *word = sonde_window_word(window, address - window->start);
-    return true;
-}
 
 #endif

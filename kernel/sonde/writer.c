@@ -1,5 +1,5 @@
 /* A writer's rare steps: moving to a new chunk, and counting what it could not store. */
-#include "append.h"
+#include "visit.h"
 
 static void sonde_forget_last_values(struct sonde_writer *writer)
 {
@@ -10,7 +10,7 @@ static void sonde_forget_last_values(struct sonde_writer *writer)
          part++) {
         part->pc = 0;
         part->callers = part->end;
-        part->room_range = 0;
+        part->is_one_chain = false;
         part->ending = part->hint_mask = 0;
     }
 #endif
@@ -63,53 +63,33 @@ static void sonde_open_chunk(struct sonde_writer *writer, struct sonde_slot *slo
     sonde_begin_chunk(&slot->header, writer->recording, SONDE_CHUNK_RECORDS, ledger->header.cpu,
                       ledger->header.lane, writer->sequence++, now);
     sonde_forget_last_values(writer);
-    uint8_t *end = sonde_put_tally((uint8_t *)(slot + 1), ledger, type, now);
+    writer->payload = (uint8_t *)(slot + 1);
+    uint8_t *end = sonde_put_tally(writer->payload, ledger, type, now);
     /* The limit first: a reader that has seen `open` may then take the limit away. */
     SONDE_STORE(writer->limit, (uintptr_t)slot + writer->recording->slot_size, RELAXED);
     SONDE_STORE(writer->open, (uintptr_t)slot, RELEASE);
     sonde_publish(writer, end);
     sonde_store_time(&ledger->times.first_drop, 0);
-    sonde_store_time(&ledger->times.last_event, now);
 }
 
-bool sonde_append_counted(struct sonde_writer *writer, const struct sonde_entry *entry,
-                          const struct sonde_task *task, uint64_t thread, uint64_t now)
+bool sonde_next_chunk(struct sonde_writer *writer, unsigned type, uint64_t now, bool may_fit)
 {
     struct sonde_ledger_times *times = &writer->ledger.times;
 
-    /* The chunk that is open, then a new one, and a third if a reader flushed that meanwhile. */
-    for (unsigned tries = 0; !sonde_try_append(writer, entry, task, thread, now); tries++) {
-        bool was_flushed = !SONDE_LOAD(writer->limit, RELAXED);
-        struct sonde_slot *slot = NULL;
-
-        SONDE_STORE(writer->limit, 0, RELAXED);
-        sonde_seal_open_chunk(writer);
-        if ((tries == 0 || (tries == 1 && was_flushed)) &&
-            sonde_room_for(entry) <= sonde_record_room(writer->recording->slot_size))
-            slot = sonde_find_slot(writer);
-        if (!slot) {
-            if (!times->first_drop)
-                sonde_store_time(&times->first_drop, now | !now);
-            sonde_store_time(&times->last_event, now);
-            if (SONDE_SYSCALLS && entry->type < SONDE_EVENT_TYPES)
-                SONDE_STORE(writer->dropped, writer->dropped + 1, RELAXED);
-            return false;
-        }
-        sonde_open_chunk(writer, slot, entry->type, now);
+    SONDE_STORE(writer->limit, 0, RELAXED);
+    sonde_seal_open_chunk(writer);
+    struct sonde_slot *slot = may_fit ? sonde_find_slot(writer) : NULL;
+    if (slot) {
+        sonde_open_chunk(writer, slot, type, now);
+    } else {
+        if (!times->first_drop)
+            sonde_store_time(&times->first_drop, now | !now);
+        if (SONDE_SYSCALLS && type < SONDE_EVENT_TYPES)
+            SONDE_STORE(writer->dropped, writer->dropped + 1, RELAXED);
     }
-    return true;
+    sonde_store_time(&times->last_event, now);
+    return slot != NULL;
 }
-
-#if SONDE_TASKS
-uint8_t *sonde_put_thread(uint8_t *out, struct sonde_writer *writer, uint64_t thread)
-{
-    writer->thread = thread;
-    *out++ = SONDE_RECORD_THREAD;
-    *out++ = 2;
-    *out++ = 0;
-    return sonde_put_varint(sonde_put_varint(out, thread >> 32), (uint32_t)thread);
-}
-#endif
 
 void sonde_refuse(struct sonde_station *station, unsigned type)
 {
