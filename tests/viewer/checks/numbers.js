@@ -117,17 +117,17 @@ export async function invertedTreeMatches(driver) {
 
 export async function callersAndCalleesMatch(driver) {
     await driver.open(pageOf(demo()), "view=functions");
-    await driver.search("find_longest_match");
+    await driver.search("shade_rows");
     await driver.clickAt("main .stage", 0.5, 10);
     const neighbors = (nodes) =>
         nodes.filter((node) => node.depth === 1).map((node) => [node.name, node.total]);
     assertSameRows(
         await driver.list("Calls"),
-        neighbors(report(demo(), "--tree", "find_longest_match").tree),
+        neighbors(report(demo(), "--tree", "shade_rows").tree),
     );
     assertSameRows(
         await driver.list("Called by"),
-        neighbors(report(demo(), "--callers", "find_longest_match").callers),
+        neighbors(report(demo(), "--callers", "shade_rows").callers),
     );
 }
 

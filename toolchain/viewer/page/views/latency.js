@@ -121,7 +121,7 @@ function histogram(durations) {
 
 /** @param {Group} group */
 function describe({ sort, name, count, durations, slowest }) {
-    const range = rangeText(scaled(slowest, 1.2));
+    const range = rangeText({ from: slowest.from, to: slowest.to + 1 });
     const showSlowest = () => update({ range, zoom: rangeText(scaled(slowest, 3)) });
     const unfinished = count - durations.length;
     return [
