@@ -262,7 +262,7 @@ export async function trustSummaryMatches(driver) {
 export async function differenceMatches(driver) {
     const [before, after] = [demo(2), demo(3)];
     await driver.open(pageOf(after, "--base", before));
-    const [first] = JSON.parse(sonde("diff", before, after, "--json")).functions;
+    const [first] = JSON.parse(sonde("diff", before, after, "--json")).cost.functions;
     const [[name, growth]] = await driver.list("Grew by themselves");
     assert.equal(name, first.name);
     assert.ok(Math.abs(growth - first.change) <= 1, `${growth} is not ${first.change}`);

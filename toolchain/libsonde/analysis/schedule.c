@@ -28,7 +28,7 @@ static void end_turn(struct schedule *schedule, const struct sonde_event *event)
     struct cpu *cpu = SONDE_AT(schedule->cpus, event->cpu);
     uint64_t start_ns = next->is_known ? next->start_ns : event->thread->start_ns;
     start_ns = SONDE_MIN(SONDE_MAX(start_ns, cpu->free_since_ns), event->time_ns);
-    if (event->is_selected)
+    if (event->is_selected && !event->thread->is_idle)
         schedule->visit(schedule->context,
                         &(struct sonde_turn){event->thread, event->command, event->cpu, start_ns,
                                              event->time_ns});
@@ -52,7 +52,7 @@ static void end_last_turn(struct schedule *schedule, const struct sonde_profile_
         if (cpu->has_next && cpu->next_tid == thread->tid && cpu->free_since_ns < thread->end_ns)
             last = (struct next_turn){cpu->free_since_ns, i, true, is_all_selected};
     }
-    if (last.is_known && last.is_selected)
+    if (last.is_known && last.is_selected && !thread->is_idle)
         schedule->visit(schedule->context,
                         &(struct sonde_turn){thread, thread->name, last.cpu, last.start_ns,
                                              SONDE_MAX(thread->end_ns, last.start_ns)});

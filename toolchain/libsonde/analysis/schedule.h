@@ -13,8 +13,8 @@ struct sonde_turn {
 
 typedef void sonde_turn_visitor(void *context, const struct sonde_turn *turn);
 
-/* Rewinds, and visits the turns that a selected context switch ends, or that one begins for the
- * last time. Those of one thread come in time order. Idle threads have turns too. */
+/* Rewinds, and visits the turns that a selected switch or exit ends, and those that last to the
+ * end. Those of one thread come in time order. Idling is no turn. */
 void sonde_walk_turns(struct sonde_profile *profile, sonde_turn_visitor *visit, void *context);
 
 #endif

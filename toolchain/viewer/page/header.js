@@ -68,9 +68,15 @@ export function header(showHelp) {
         () => [currentWeight()],
         () => {
             const count = doubts().length;
+            const { summary } = currentWeight().trust;
             fill(
                 trust,
-                make("span", "sentences", currentWeight().trust.summary.join(" ")),
+                make(
+                    "span",
+                    "sentences",
+                    make("span", {}, summary.slice(0, 2).join(" ")),
+                    make("span", {}, summary.slice(2).join(" ")),
+                ),
                 count > 0
                     ? make("span", "badge warns", counted(count, "warning"))
                     : make("span", "badge", "No warnings"),

@@ -68,7 +68,7 @@ function threadLanes(thread) {
         rowsOf(table, "thread", thread);
     const isBlocked = waits.indexes("isBlocked");
     return [
-        ...activity("thread", thread),
+        ...activity("thread", thread, threads[thread].isIdle ? recording.cpuCount : 1),
         ...strip(
             ["running", "preempted", "blocked"],
             marksOf(runs, own(runs), (row) => `Running on CPU ${runs.indexes("cpu")[row]}`),
@@ -106,13 +106,8 @@ function cpuTrack(cpu) {
     const rows = rowsOf(runs, "cpu", cpu)
         .slice()
         .sort((a, b) => time[a] - time[b]);
-    const running = marksOf(
-        runs,
-        rows,
-        (row) => `Running ${threadLabel(thread[row])}`,
-        (row) => Number(threads[thread[row]].isIdle),
-    );
-    const lanes = [...activity("cpu", cpu), ...strip(["running", "idle"], running)];
+    const running = marksOf(runs, rows, (row) => `Running ${threadLabel(thread[row])}`);
+    const lanes = [...activity("cpu", cpu), ...strip(["running"], running)];
     return { id: `c${cpu}`, name: `CPU ${cpu}`, detail: "", isChild: false, lanes };
 }
 
@@ -137,7 +132,9 @@ function processTracks(process, own) {
     return [
         {
             id: `p${process}`,
-            name: name || (pid < 0 ? "all" : "process"),
+            name:
+                (isSingle && threads[own[0]].isIdle ? threads[own[0]].name : name) ||
+                (pid < 0 ? "all" : "process"),
             detail: pid < 0 ? "" : `pid ${pid}`,
             isChild: false,
             lanes: isSingle ? threadLanes(own[0]) : activity("process", process, cpus),

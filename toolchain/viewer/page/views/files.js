@@ -49,9 +49,17 @@ const fileUses = memo(
     },
 );
 
+const longestPath = tables.files
+    .indexes("name")
+    .reduce((most, name) => Math.max(most, strings[name].length), 0);
+
 /** @type {import("../parts/grid.js").Column<FileUse>[]} */
 const COLUMNS = [
-    textColumn("Path", "minmax(0, 1fr)", (use) => use.path || "[no path]"),
+    textColumn(
+        "Path",
+        `minmax(0, ${Math.max(longestPath * 8, 240)}px)`,
+        (use) => use.path || "[no path]",
+    ),
     amountColumn("Opens", "count", (use) => use.opens),
     amountColumn("Reads", "count", (use) => use.reads),
     amountColumn("Read", "bytes", (use) => use.bytesRead),

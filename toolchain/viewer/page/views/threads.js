@@ -82,7 +82,7 @@ export function threadsView() {
         );
         grid.show(
             [
-                textColumn("Thread", "minmax(80px, 1fr)", (i) => threads[i].name || "(no name)"),
+                textColumn("Thread", "minmax(80px, 240px)", (i) => threads[i].name || "(no name)"),
                 idColumn("Pid", (i) => processes[threads[i].process].pid),
                 idColumn("Tid", (i) => threads[i].tid),
                 idColumn("Status", (i) => processes[threads[i].process].status),
