@@ -8,6 +8,7 @@
 #include <sys/time.h>
 
 #define PID_MAX 64
+#define LIBC_CANNOT_START W_EXITCODE(127, 0)
 
 /* Run again with $EXIT_AT_ONCE set, this program does. */
 __attribute__((constructor)) static void exit_at_once(void)
@@ -21,6 +22,14 @@ static long free_pages(void)
     struct sysinfo info;
     sysinfo(&info);
     return info.freeram / PAGE;
+}
+
+/* Init may still have an orphan to reap. */
+static void check_free_pages_return_to(long expected)
+{
+    for (int tries = 0; tries < 1000 && free_pages() != expected; tries++)
+        usleep(1000);
+    CHECK_EQUAL(free_pages(), expected);
 }
 
 static void exec_file(const char *path)
@@ -71,7 +80,7 @@ static int try_with_failure(int allocation)
 {
     failing_allocation = allocation;
     int status = status_of(use_everything_and_fail_once);
-    CHECK(status == 0 || status == SIGKILL || status == SIGSEGV);
+    CHECK(status == 0 || status == SIGKILL || status == LIBC_CANNOT_START);
     unlink("scratch");
     unlink("folder/link");
     rmdir("folder");
@@ -83,10 +92,11 @@ TEST(each_allocation_can_fail_without_a_leak)
 {
     knob = open("/sys/kernel/fail_allocation", O_RDWR);
     try_with_failure(0);
+    usleep(1); /* so that its code is paged in */
     long before = free_pages();
     int allocation = 1;
     while (try_with_failure(allocation)) {
-        CHECK_EQUAL(free_pages(), before);
+        check_free_pages_return_to(before);
         allocation++;
     }
     CHECK(allocation > 100);
@@ -100,10 +110,9 @@ static void take_all_memory(void)
 
 TEST(a_hog_is_killed_and_its_memory_comes_back)
 {
-    map_pages(1, MAP_PRIVATE);
     long before = free_pages();
     CHECK_EQUAL(status_of(take_all_memory), SIGKILL);
-    CHECK_EQUAL(free_pages(), before);
+    check_free_pages_return_to(before);
     CHECK_ERROR(mmap(NULL, 1L << 36, READ_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), ENOMEM);
 }
 

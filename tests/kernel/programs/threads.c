@@ -120,12 +120,13 @@ CHILD_TEST(exit_ends_every_thread, W_EXITCODE(5, 0))
 
 static void *exec_self(void *unused)
 {
-    execve("/proc/self/exe", (char *[]){"self", NULL}, (char *[]){"EXIT_AT_ONCE=1", NULL});
+    execl("/proc/self/exe", "self", NULL);
     return unused;
 }
 
 CHILD_TEST(one_of_two_racing_execs_wins, W_EXITCODE(7, 0))
 {
+    setenv("EXIT_AT_ONCE", "1", 1);
     start(spin, &total);
     start(exec_self, NULL);
     exec_self(NULL);
