@@ -7,7 +7,7 @@ KERNEL_OBJECTS := $(patsubst %,$(GUEST_OBJ)/%.o,$(call kernel_sources,$(ARCH)))
 kernel_language = -std=gnu11 -ffreestanding -Ikernel -Ikernel/sonde -Ikernel/arch/$(1) \
 	-DSONDE_CONFIG='"profiling/sonde_config.h"'
 KERNEL_FLAGS_x86_64 := -mcmodel=kernel -mno-red-zone -mgeneral-regs-only -fcf-protection=none
-KERNEL_FLAGS_riscv64 := -mcmodel=medany -march=rv64imac_zicsr_zifencei -mabi=lp64 -mno-relax
+KERNEL_FLAGS_riscv64 := -mcmodel=medany -march=rv64imac_zicsr_zifencei -mabi=lp64
 KERNEL_FLAGS := $(call kernel_language,$(ARCH)) $(KERNEL_FLAGS_$(ARCH)) $(WARNINGS) -O2 -g \
 	-fno-omit-frame-pointer -fasynchronous-unwind-tables -fno-pie -fno-stack-protector \
 	-fno-strict-aliasing -fno-tree-loop-distribute-patterns -U_FORTIFY_SOURCE

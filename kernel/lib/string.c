@@ -1,7 +1,7 @@
 /* Bytes and strings. Both CPUs allow misaligned words, and whole words save instructions. */
 #include "lib/base.h"
 
-typedef uint64_t word __attribute__((aligned(1)));
+typedef uint64_t word;
 #define BLOCK_WORDS 16
 #define BLOCK_SIZE (BLOCK_WORDS * sizeof(word))
 

@@ -8,8 +8,21 @@
 /* Pages that only init may take, so that the system outlives a program that takes the rest. */
 #define RESERVED_PAGES 256
 
-#define FOR_EACH_PAGE(slot, address, space, end) \
-    for (; ((slot) = page_table_next((space)->page_table, &(address), end)); (address) += PAGE_SIZE)
+#define FOR_EACH_PAGE(slot, address, space, end)                                 \
+    for ((slot) = page_table_next((space)->page_table, &(address), end); (slot); \
+         (slot) = slot_after(slot, space, &(address), end))
+
+/* Most often it is the very next entry. */
+static inline uint64_t *slot_after(uint64_t *slot, struct address_space *space, uintptr_t *address,
+                                   uintptr_t end)
+{
+    *address += PAGE_SIZE;
+    if (*address >= end)
+        return NULL;
+    if (table_index(*address, 0) && slot[1])
+        return slot + 1;
+    return page_table_next(space->page_table, address, end);
+}
 
 void space_flush(struct address_space *space)
 {

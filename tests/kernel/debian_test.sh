@@ -21,17 +21,19 @@ expect_as_on_host() {
 test_busybox() {
     cat >input.sh <<'END'
 set -e
-awk 'BEGIN { for (i = 0; i < 2000; i++) print i * 7919 % 2003, sqrt(i) }' >numbers
+cd "$(busybox mktemp -d)" && busybox --install -s . && PATH=$PWD
+awk 'BEGIN { for (i = 0; i < 2000; i++) print i * 7919 % 2003, i / 8 }' >numbers
 sort -n numbers | gzip >numbers.gz
 gzip -dc numbers.gz | sha256sum
 mkdir -p tree/branch && cp numbers tree/branch/leaf && ln -s branch/leaf tree/link
 tar cf - tree | (mkdir copy && cd copy && tar xf -)
-mv copy/tree moved && find moved | sort && wc moved/link && rm -r moved tree copy
+mv copy/tree moved && find moved | sort && wc moved/link && rm -r moved
 trap 'echo caught' USR1 && kill -USR1 $$
 sleep 100 & kill $!
 wait $! 2>/dev/null || echo "ended with $?"
 yes | head -n 2 >/dev/stdout | cat
 echo "$(printf '%s\n' b a | sed s/a/c/ | xargs echo)"
+rm -r "$PWD"
 END
     expect_as_on_host busybox 'sh input.sh'
 }
@@ -48,7 +50,7 @@ vacuum;
 select name, count(*), sum(value) from t group by name order by 3 desc limit 5;
 pragma integrity_check;
 END
-    expect_as_on_host sqlite3 '-init /dev/null test.db <input.sql'
+    expect_as_on_host sqlite3 '-init /dev/null test.db <input.sql' --out out
 }
 
 test_lua() {
