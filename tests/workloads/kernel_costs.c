@@ -1,4 +1,5 @@
-/* Times the kernel's fork, exec and page fault, each as a span, for tests/answers/kernel.budgets. */
+/* Times the kernel's fork, exec and page fault, each as a span, for tests/answers/kernel.budgets.
+ */
 #include "workload.h"
 #include <profiling.h>
 #include <sys/mman.h>
@@ -11,8 +12,8 @@ enum {
 
 static void fault_pages(void)
 {
-    volatile char *pages = mmap(NULL, REPEATS * PAGE_SIZE, PROT_READ | PROT_WRITE,
-                                MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    volatile char *pages =
+        mmap(NULL, REPEATS * PAGE_SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     REQUIRE(pages != MAP_FAILED);
     for (int i = 0; i < REPEATS; i++) {
         int span = perf_span_begin("page fault", i);

@@ -72,6 +72,12 @@ static bool drop_separators(char *number)
     return true;
 }
 
+/* To some, 1.000 is a thousand. */
+static bool is_bare_fraction(const char *number)
+{
+    return strchr(number, '.') && number[strspn(number, "0123456789.")] == '\0';
+}
+
 /* Digits, and perhaps k, M or G for powers of a thousand. */
 static bool parse_count(char *text, uint64_t *count)
 {
@@ -80,7 +86,7 @@ static bool parse_count(char *text, uint64_t *count)
     int length = (int)strspn(text, "0123456789.");
     const char *suffix = text + length + space_at(text + length);
     for (size_t i = 0; i < SONDE_COUNT(suffixes); i++) {
-        if (strcasecmp(suffix, suffixes[i][0]) != 0 || (i == 0 && strchr(text, '.')))
+        if (strcasecmp(suffix, suffixes[i][0]) != 0)
             continue;
         char *duration = sonde_format("%.*s%s", length, text, suffixes[i][1]);
         bool is_valid = sonde_parse_duration(duration, count);
@@ -108,10 +114,15 @@ static bool parse_limit(struct sonde_budget *budget, const char *text, struct so
     };
     enum sonde_budget_unit unit = budget->quantity->unit;
     char *number = sonde_format("%s", text);
-    bool is_valid = drop_separators(number) &&
-                    (unit == SONDE_BUDGET_COUNT   ? parse_count(number, &budget->limit)
-                     : unit == SONDE_BUDGET_BYTES ? sonde_parse_size(number, &budget->limit)
-                                                  : parse_share(number, &budget->limit));
+    bool is_valid;
+    if (unit == SONDE_BUDGET_SHARE)
+        is_valid = parse_share(text, &budget->limit);
+    else if (!drop_separators(number) || is_bare_fraction(number))
+        is_valid = false;
+    else if (unit == SONDE_BUDGET_BYTES)
+        is_valid = sonde_parse_size(number, &budget->limit);
+    else
+        is_valid = parse_count(number, &budget->limit);
     free(number);
     return is_valid || sonde_fail(error, "the limit '%.60s' is not %s", text, examples[unit]);
 }

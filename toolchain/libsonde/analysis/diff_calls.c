@@ -2,6 +2,7 @@
 #include "analysis/diff.h"
 
 #include "analysis/calls.h"
+#include "analysis/figures.h"
 
 #include <math.h>
 
@@ -23,6 +24,21 @@ static void add_total(struct sonde_call_change *change, int age, uint64_t count,
     change->time.amount[age] += sum;
     if (is_random && times->count > 0)
         change->time.noise += sum * sum / (double)times->count;
+}
+
+/* A duration, unlike a cost, takes in whatever the profiler did meanwhile. */
+static double overhead_share(struct sonde_profile *const profiles[2])
+{
+    const struct sonde_facts *old = sonde_profile_facts(profiles[SONDE_OLD]);
+    const struct sonde_facts *new = sonde_profile_facts(profiles[SONDE_NEW]);
+    return fmax(sonde_share(old->overhead_ns, old->overhead_ns + old->run_ns),
+                sonde_share(new->overhead_ns, new->overhead_ns + new->run_ns));
+}
+
+static void settle_noise(struct sonde_change *time, double overhead)
+{
+    time->noise = SONDE_NOISE_DEVIATIONS * sqrt(time->noise) +
+                  overhead * fmin(time->amount[SONDE_OLD], time->amount[SONDE_NEW]);
 }
 
 static int compare_changes(const void *first, const void *second)
@@ -60,9 +76,10 @@ struct sonde_calls_diff sonde_diff_calls(struct sonde_profile *const profiles[2]
     }
     sonde_interner_free(&names);
 
+    double overhead = uses_costs ? 0 : overhead_share(profiles);
     for (size_t i = 0; i < diff.count; i++)
-        diff.items[i].time.noise = SONDE_NOISE_DEVIATIONS * sqrt(diff.items[i].time.noise);
-    diff.all.time.noise = SONDE_NOISE_DEVIATIONS * sqrt(diff.all.time.noise);
+        settle_noise(&diff.items[i].time, overhead);
+    settle_noise(&diff.all.time, overhead);
     SONDE_SORT(diff, compare_changes);
     return diff;
 }

@@ -146,9 +146,7 @@ static void doubt_overhead(struct sonde_trust *trust)
     if (sonde_share(facts->overhead_ns, facts->run_ns) >= NOTABLE_SHARE && samples > 0 &&
         facts->total_events - samples > samples)
         SONDE_APPEND(trust->doubts,
-                     sonde_format("Recording the other events took time too. It shows as the "
-                                  "kernel's sonde_ and profiling_ functions, and in their callers' "
-                                  "totals."));
+                     sonde_format("Some samples fell in the recording of other events (sonde_*)."));
 }
 
 static void doubt_completeness(struct sonde_trust *trust)

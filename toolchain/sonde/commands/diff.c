@@ -73,6 +73,15 @@ static void compare_everything(struct comparison *comparison)
     comparison->spans = sonde_diff_calls(comparison->profiles, SONDE_TYPE_SIGNPOST);
 }
 
+static bool has_doubt(const struct sonde_trust *trust, const char *doubt)
+{
+    for (size_t i = 0; i < trust->doubts.count; i++) {
+        if (strcmp(trust->doubts.items[i], doubt) == 0)
+            return true;
+    }
+    return false;
+}
+
 static void add_trust(struct comparison *comparison)
 {
     static const char *const keys[] = {"old_trust", "new_trust"};
@@ -83,9 +92,21 @@ static void add_trust(struct comparison *comparison)
         if (sheet_key(sheet, keys[age]))
             sonde_trust_write_json(trust, &sheet->output);
         sheet_sentence(sheet, STYLE_QUIET, "%s: %s", ages[age], trust->summary.items[0]);
-        for (size_t i = 0; i < trust->doubts.count; i++)
-            sheet_sentence(sheet, STYLE_WARNING, "%s", trust->doubts.items[i]);
     }
+    for (int age = SONDE_OLD; age <= SONDE_NEW; age++) {
+        const struct sonde_trust *trust = &comparison->trusts[age];
+        for (size_t i = 0; i < trust->doubts.count; i++) {
+            bool is_shared = has_doubt(&comparison->trusts[!age], trust->doubts.items[i]);
+            if (!is_shared || age == SONDE_OLD)
+                sheet_sentence(sheet, STYLE_WARNING, "%s: %s", is_shared ? "Both" : ages[age],
+                               trust->doubts.items[i]);
+        }
+    }
+}
+
+static void add_mismatches(struct comparison *comparison)
+{
+    struct sheet *sheet = &comparison->sheet;
     if (comparison->facts[SONDE_OLD]->time_base == SONDE_TIME_WALL)
         sheet_sentence(sheet, STYLE_WARNING,
                        "On the wall clock, the host's load moves times by more than this noise.");
@@ -193,6 +214,7 @@ static int show(struct comparison *comparison)
     }
     sheet_open(sheet, chosen_format());
     add_trust(comparison);
+    add_mismatches(comparison);
     add_totals(comparison);
     sheet->row_limit = chosen_row_limit(sheet->format == SHEET_JSON ? 0 : ROWS_FOR_PEOPLE);
     add_details(comparison);

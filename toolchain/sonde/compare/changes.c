@@ -111,7 +111,9 @@ static void add_function(struct sheet *sheet, const struct subject *subject,
     bool is_allocating = fabs(sonde_change_difference(&function->self)) <
                          fabs(sonde_change_difference(&function->own)) / 2;
     char *label = sonde_format("%s%s%s", function->name, function->is_kernel ? " [k]" : "",
-                               is_allocating ? " (allocating)" : "");
+                               !sonde_change_is_real(&function->own) ? " (may be noise)"
+                               : is_allocating                       ? " (allocating)"
+                                                                     : "");
     cell_text(sheet, NULL, "Function", label);
     cell_style(sheet, function->is_kernel ? STYLE_KERNEL : STYLE_PLAIN);
     free(label);
@@ -214,7 +216,7 @@ void add_changed_calls(struct sheet *sheet, const char *key, const char *heading
         if (sheet->table.rows == 1)
             sheet_title(sheet, "%s in %s", unit == SONDE_UNIT_TIME ? "Time" : "Instructions", key);
         cell_text(sheet, "name", heading, call->name);
-        cells_of_change(sheet, &call->time, unit, calls->all.time.noise > 0);
+        cells_of_change(sheet, &call->time, unit, false);
         cell_growth(sheet, "", &call->time, call->time.amount[SONDE_OLD]);
         cell_count(sheet, "old_count", NULL, sonde_round(call->count.amount[SONDE_OLD]));
         cell_count(sheet, "new_count", "Count", sonde_round(call->count.amount[SONDE_NEW]));
