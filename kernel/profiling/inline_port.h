@@ -31,6 +31,8 @@ static inline struct sonde_task *sonde_port_task(unsigned cpu)
     return cpus[cpu].thread->profiling.task;
 }
 
+#define sonde_port_current_task() (current_thread()->profiling.task)
+
 /* In the kernel, only the current thread's stack. */
 static inline const void *sonde_port_peek(uintptr_t address, bool is_user, size_t *size)
 {

@@ -10,6 +10,7 @@ static size_t sonde_room_for(const struct sonde_entry *entry)
 static uint8_t *sonde_put_thread(uint8_t *out, struct sonde_writer *writer, uint64_t thread)
 {
     writer->thread = thread;
+    writer->ticket = 0;
     *out++ = SONDE_RECORD_THREAD;
     *out++ = 2;
     *out++ = 0;
@@ -41,7 +42,12 @@ static bool sonde_try_append(struct sonde_writer *writer, const struct sonde_ent
     unsigned stack_tag = entry->registers ? writer->stack_tag : 0;
     uint8_t *out = writer->cursor;
 
-    if (!sonde_has_room(writer, out, sonde_room_for(entry)))
+    /* Where the worst case is a small part of a chunk, giving that up keeps to the short path. */
+    size_t room = sonde_room_for(entry);
+    if (SONDE_SHORTCUTS && room < writer->worst_room &&
+        writer->worst_room <= writer->recording->slot_size / 8)
+        room = writer->worst_room;
+    if (!sonde_has_room(writer, out, room))
         return false;
     if (SONDE_TASKS && writer->thread != thread)
         out = sonde_put_thread(out, writer, thread);
@@ -50,7 +56,7 @@ static bool sonde_try_append(struct sonde_writer *writer, const struct sonde_ent
                        entry->field_count, now);
     if (!SONDE_SAMPLES_ONLY && entry->fields)
         out = sonde_put_fields(out, writer, entry);
-    if (stack_tag && !(out = sonde_put_stack(out, writer, entry->registers, true)))
+    if (stack_tag && !(out = sonde_put_stack(out, writer, entry->registers)))
         return false;
     sonde_publish(writer, out);
     return true;
@@ -77,7 +83,13 @@ bool sonde_append_at(struct sonde_station *station, const struct sonde_visit *vi
         sonde_refuse(station, entry->type);
         return false;
     }
-    return sonde_append(&station->writers[visit->level], entry, thread, visit->now);
+    struct sonde_writer *writer = &station->writers[visit->level];
+    bool is_written = sonde_append(writer, entry, thread, visit->now);
+#if SONDE_TASKS
+    if (is_written && thread == visit->task->id)
+        writer->ticket = visit->task->ticket;
+#endif
+    return is_written;
 }
 
 void sonde_emit_among(const struct sonde_entry *entry, uintptr_t among)

@@ -12,52 +12,39 @@ static SONDE_NOT_INLINED void sonde_emit_two(unsigned type, unsigned field_count
     sonde_emit(&entry);
 }
 
-/* An event of one or two fields, which the mask bit of `selector` turns on. */
-SONDE_HOT void sonde_emit_often(unsigned selector, unsigned type, unsigned field_count,
-                                uint64_t first, uint64_t second,
+/* An event of two fields, by the short path if it can. */
+SONDE_HOT void sonde_emit_often(unsigned type, uint64_t first, uint64_t second,
                                 const struct sonde_registers *registers)
 {
 #if SONDE_SHORTCUTS
-    uintptr_t interrupts = sonde_port_mask_interrupts();
-    struct sonde_registers copy;
-    struct sonde_visit visit;
-    struct sonde_station *station = sonde_enter_shortcut(&visit, selector);
-
-    if (station &&
-        sonde_append_shortly(station, &visit, type, field_count, first, second, 0, registers)) {
-        sonde_leave(&visit, sonde_core.hook_ticks);
-        sonde_port_restore_interrupts(interrupts);
+    struct sonde_writer *writer = sonde_enter_shortcut(type);
+    if (writer) {
+        uint8_t *out = sonde_begin_shortly(writer, sonde_read_clock(), type, true, 2, first);
+        sonde_end_shortly_at(sonde_put_short_varint(out, second), writer, registers);
         return;
     }
-    sonde_port_restore_interrupts(interrupts);
-    /* A copy, so that the hook's own registers need no place in memory. */
-    if (registers) {
-        sonde_copy_registers(&copy, registers);
-        registers = &copy;
-    }
 #endif
-    (void)selector;
-    sonde_emit_two(type, field_count, first, second, registers);
+    sonde_emit_two(type, 2, first, second, registers);
 }
 
 SONDE_NOT_INLINED void sonde_record_kmalloc(const void *pointer, size_t size)
 {
     struct sonde_registers caller;
     SONDE_FIND_CALLER(caller);
-    sonde_emit_often(SONDE_KMALLOC, SONDE_KMALLOC, 2, (uintptr_t)pointer, size, &caller);
+    sonde_emit_often(SONDE_KMALLOC, (uintptr_t)pointer, size, &caller);
 }
 
 SONDE_NOT_INLINED void sonde_record_kfree(const void *pointer, size_t size)
 {
     struct sonde_registers caller;
     SONDE_FIND_CALLER(caller);
-    sonde_emit_often(SONDE_KFREE, SONDE_KFREE, 2, (uintptr_t)pointer, size, &caller);
+    sonde_emit_often(SONDE_KFREE, (uintptr_t)pointer, size, &caller);
 }
 
 void sonde_record_page_fault(const struct sonde_registers *faulting, uintptr_t address,
                              enum sonde_access access)
 {
-    sonde_emit_often(SONDE_PAGE_FAULT, SONDE_PAGE_FAULT, 2, address, access & 3, faulting);
+    sonde_emit_often(SONDE_PAGE_FAULT, address, (uint64_t)access, faulting);
 }
 
 void sonde_emit_signpost(const struct sonde_registers *registers, enum sonde_signpost_kind kind,
@@ -109,24 +96,62 @@ SONDE_NOT_INLINED void sonde_record_filesystem(const struct sonde_file_call *cal
 }
 
 #if SONDE_PROCESSES
-void sonde_record_user_fault(uintptr_t address, enum sonde_access access)
+static SONDE_NOT_INLINED void sonde_emit_from_user(uint64_t first, unsigned second, unsigned type,
+                                                   unsigned field_count)
 {
     struct sonde_registers user;
-    if (sonde_port_user_registers(&user))
-        sonde_emit_often(SONDE_PAGE_FAULT, SONDE_PAGE_FAULT, 2, address, access & 3, &user);
+    sonde_emit_two(type, field_count, first, second,
+                   sonde_port_user_registers(&user) ? &user : NULL);
+}
+
+/* The same from the current task's user registers. Any second field is below 128. */
+SONDE_HOT void sonde_emit_often_from_user(unsigned type, unsigned field_count, uint64_t first,
+                                          unsigned second)
+{
+#if SONDE_SHORTCUTS
+    struct sonde_writer *writer = sonde_enter_shortcut(type);
+    if (writer) {
+        struct sonde_registers user;
+        uint8_t *out =
+            sonde_begin_shortly(writer, sonde_read_clock(), type, true, field_count, first);
+        if (field_count > 1)
+            *out++ = (uint8_t)second;
+        if (SONDE_RARELY(!writer->stack_tag || !sonde_port_user_registers(&user))) {
+            *out = 0; /* a stack of no parts */
+            sonde_end_shortly(out + (writer->stack_tag != 0), writer);
+        } else {
+            sonde_end_with_user_stack(out, writer, user.pc, sonde_hint_source(&user),
+                                      sonde_first_fp(&user, true));
+        }
+        return;
+    }
+#endif
+    sonde_emit_from_user(first, second, type, field_count);
+}
+
+void sonde_record_user_fault(uintptr_t address, enum sonde_access access)
+{
+    sonde_emit_often_from_user(SONDE_PAGE_FAULT, 2, address, access & 3);
 }
 
 void sonde_record_syscall(uintptr_t number)
 {
-    struct sonde_registers user;
-    if (sonde_port_user_registers(&user))
-        sonde_emit_often(SONDE_SYSCALL, SONDE_SYSCALL, 1, number, 0, &user);
+    sonde_emit_often_from_user(SONDE_SYSCALL, 1, number, 0);
 }
 
 void sonde_record_syscall_exit(intptr_t result)
 {
-    sonde_emit_often(SONDE_SYSCALL, SONDE_RECORD_SYSCALL_EXIT, 1, sonde_zigzag((uintptr_t)result),
-                     0, NULL);
+    uint64_t field = sonde_zigzag((uintptr_t)result);
+#if SONDE_SHORTCUTS
+    struct sonde_writer *writer = sonde_enter_shortcut(SONDE_SYSCALL);
+    if (writer) {
+        sonde_end_shortly(sonde_begin_shortly(writer, sonde_read_clock(), SONDE_RECORD_SYSCALL_EXIT,
+                                              false, 1, field),
+                          writer);
+        return;
+    }
+#endif
+    sonde_emit_two(SONDE_RECORD_SYSCALL_EXIT, 1, field, 0, NULL);
 }
 #endif
 

@@ -8,6 +8,15 @@ static void sonde_set_recordings(struct sonde_process *process, uintptr_t record
     SONDE_STORE(process->recordings, recordings | SONDE_EVERYONE, RELAXED);
 }
 
+/* At an exec or exit, when the process has no task that runs but perhaps the current one. */
+static void sonde_leave_recordings(struct sonde_process *process, uintptr_t recordings)
+{
+    sonde_set_recordings(process, process->recordings & ~recordings);
+    sonde_current_task()->ticket = ++sonde_core.last_ticket;
+    for (struct sonde_task *task = process->tasks; task; task = task->next)
+        task->ticket = ++sonde_core.last_ticket;
+}
+
 void sonde_follow_create(struct sonde_process *process)
 {
     SONDE_EACH_RECORDING(recording) {
@@ -73,7 +82,7 @@ void sonde_unfollow(struct sonde_process *process, uintptr_t recordings)
         else
             sonde_write_run_times(recording, process);
     }
-    sonde_set_recordings(process, process->recordings & ~recordings);
+    sonde_leave_recordings(process, recordings);
     sonde_finish_deserted();
 }
 
@@ -111,7 +120,7 @@ static void sonde_name_dump(struct sonde_recording *recording, const char *direc
 
 void sonde_follow_exit(struct sonde_process *process, const char *directory)
 {
-    sonde_set_recordings(process, 0);
+    sonde_leave_recordings(process, process->recordings);
     for (struct sonde_recording *recording = sonde_core.recordings, *next; recording;
          recording = next) {
         next = recording->next;

@@ -13,58 +13,27 @@ bool sonde_peek_word(uintptr_t address, bool is_user, uintptr_t *word)
     return true;
 }
 
-struct sonde_code {
-    uintptr_t start, size; /* a size of 0: not known */
-};
-
-SONDE_HOT struct sonde_code sonde_code_of(bool is_user)
-{
-    const uintptr_t *start = &sonde_core.code_start, *size = &sonde_core.code_size;
-#if SONDE_PROCESSES
-    if (is_user) {
-        const struct sonde_process *process = sonde_port_task(sonde_this_cpu())->process;
-        start = &process->code_start;
-        size = &process->code_size;
-    }
-#endif
-    (void)is_user;
-    struct sonde_code code = {SONDE_LOAD(*start, RELAXED), SONDE_LOAD(*size, RELAXED)};
-    return code;
-}
-
-/* On x86 the return address lies under up to five saved registers, below the frame pointer. */
 unsigned sonde_find_hints(uintptr_t source, uintptr_t fp, bool is_user, uintptr_t alias,
                           size_t readable, uintptr_t *hints)
 {
-    if (!source || (!SONDE_HAS_LINK_REGISTER && source % SONDE_WORD))
-        return 0;
     if (SONDE_HAS_LINK_REGISTER) {
         *hints = source;
-        return SONDE_HINT_LINK;
+        return source ? SONDE_HINT_LINK : 0;
     }
 
-    const size_t most = SONDE_HINT_SLOTS * SONDE_WORD;
-    size_t size = fp - source < most ? (fp - source) / SONDE_WORD * SONDE_WORD : most;
+    size_t slots = sonde_count_slots(source, fp);
     struct sonde_code code = sonde_code_of(is_user);
-    uintptr_t words[SONDE_HINT_SLOTS];
     unsigned mask = 0;
 
-    if (SONDE_RARELY(readable < size)) {
-        for (readable = 0; readable < size; readable += SONDE_WORD)
-            if (!sonde_peek_word(source + readable, is_user, &words[readable / SONDE_WORD]))
-                size = readable;
-        alias = (uintptr_t)words - source;
+    if (SONDE_RARELY(readable < slots * SONDE_WORD)) {
+        for (size_t slot = 0; slot < slots; slot++)
+            if (!sonde_peek_word(source + slot * SONDE_WORD, is_user, &hints[slot]))
+                slots = slot;
+        alias = (uintptr_t)hints - source;
     }
-#pragma GCC unroll 6
-    for (size_t slot = 0; slot < SONDE_HINT_SLOTS; slot++) {
-        if (slot * SONDE_WORD == size)
-            break;
-        uintptr_t word = sonde_word_at(alias, source + slot * SONDE_WORD);
-        /* Where the code is not known, any word could be in it. */
-        if (word - code.start <= code.size - 1) {
-            *hints++ = word;
-            mask |= 1u << slot;
-        }
+    while (slots--) {
+        hints[slots] = sonde_hint_or_zero(sonde_word_at(alias, source + slots * SONDE_WORD), code);
+        mask = 2 * mask + (hints[slots] != 0);
     }
     return mask;
 }
@@ -72,20 +41,23 @@ unsigned sonde_find_hints(uintptr_t source, uintptr_t fp, bool is_user, uintptr_
 uint8_t *sonde_put_hints(uint8_t *out, struct sonde_last_part *part, unsigned mask,
                          const uintptr_t *hints)
 {
-    uintptr_t differences = mask ^ part->hint_mask;
-    size_t count = 0;
+    bool has_changed = mask != part->hint_mask;
+    uint8_t *end = out + 1;
+    size_t slot = 0;
 
-    for (unsigned left = mask; left; left &= left - 1, count++) {
-        differences |= hints[count] ^ part->hints[count];
-        part->hints[count] = hints[count];
+    for (unsigned left = sonde_hint_slots(mask | part->hint_mask), present = sonde_hint_slots(mask);
+         left; left >>= 1, present >>= 1, slot++) {
+        if (!(present & 1)) {
+            part->hints[slot] = 0;
+            continue;
+        }
+        has_changed |= hints[slot] != part->hints[slot];
+        part->hints[slot] = hints[slot];
+        part->slot_count[1] = (uint8_t)(slot + 1);
+        end = sonde_put_difference(end, hints[slot], part->pc);
     }
-    if (!differences)
-        return out;
-    part->hint_mask = mask;
-    *out++ = (uint8_t)mask;
-    for (size_t i = 0; i < count; i++)
-        out = sonde_put_difference(out, hints[i], part->pc);
-    return out;
+    part->hint_mask = *out = (uint8_t)mask;
+    return has_changed ? end : out;
 }
 
 #if SONDE_RECORD_BELOW_FP

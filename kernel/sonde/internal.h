@@ -10,13 +10,18 @@
 #include SONDE_INLINE_PORT
 #endif
 
+/* An inline port may define a quicker way. */
+#ifndef sonde_port_current_task
+#define sonde_port_current_task() sonde_port_task(sonde_this_cpu())
+#endif
+
 /* The one-file core defines this as `static`. */
 #ifndef SONDE_INTERNAL
 #define SONDE_INTERNAL
 #endif
 
 /* The path of an event is compiled anew into each hook, unless size matters more. */
-#if defined(__OPTIMIZE_SIZE__) || SONDE_SAMPLES_ONLY
+#if defined(__OPTIMIZE_SIZE__) || SONDE_SAMPLES_ONLY || !SONDE_WALK
 #define SONDE_SHORTCUTS 0
 #define SONDE_HOT static inline
 #else
@@ -85,10 +90,16 @@ struct sonde_last_part {
     /* Innermost first, up to a fixed end, so that outer frames never move. end->fp is the frame
      * pointer that followed them. */
     struct sonde_call_frame *callers, *end;
+    size_t count;
     bool is_one_chain; /* no interrupt lies among them */
     unsigned ending;   /* SONDE_WALK_* */
     unsigned hint_mask;
-    uintptr_t hints[SONDE_HAS_LINK_REGISTER ? 1 : SONDE_HINT_SLOTS];
+    uintptr_t hints[SONDE_HAS_LINK_REGISTER ? 1 : SONDE_HINT_SLOTS]; /* 0 in a slot without one */
+
+    /* Where it was found: from these registers, in the `span` bytes from `low`. The span is too
+     * large for any window if comparing them would not be enough. */
+    uintptr_t first_fp, source, low, span;
+    uint8_t slot_count[2]; /* all that could hold a hint, and up to the last that did */
 };
 
 /* Only the hook at its CPU and level touches a writer, but for `limit`, `open` and the ledger. */
@@ -97,15 +108,19 @@ struct sonde_writer {
     uintptr_t limit; /* the end of its chunk; 0 sends the next event for a new one */
     uintptr_t open;  /* its struct sonde_slot, or 0. Whoever clears this seals the chunk */
     uint64_t thread;
+    uintptr_t ticket; /* that thread's, if it is a member */
     uintptr_t addresses[3];
     uintptr_t starved_at; /* 1 + the recording's `freed` when it last found no slot */
     uintptr_t dropped;    /* events, for SONDE_CALL_STATUS */
+    uintptr_t interrupts; /* to restore at the end of the short path */
     uint32_t sequence;
     uint32_t depth, copy_size;
-    unsigned stack_tag; /* SONDE_TAG_STACK, unless the depth is 0 */
+    uint32_t worst_room; /* for any record that takes the short path */
+    unsigned stack_tag;  /* SONDE_TAG_STACK, unless the depth is 0 */
     bool hides_kernel;
     uintptr_t last_visible; /* the highest faulting address that is not hidden */
     struct sonde_recording *recording;
+    struct sonde_cpu *cpu;
 #if SONDE_WALK
     struct sonde_last_part parts[SONDE_LAST_PARTS];
     struct sonde_call_frame *walked; /* room for a walk; the start of the parts' memory */
@@ -115,13 +130,13 @@ struct sonde_writer {
 
 /* One recording's writers on one CPU. */
 struct sonde_station {
+    struct sonde_writer writers[SONDE_WRITERS];
     struct sonde_station *next; /* on that CPU, while the recording is on */
     uintptr_t member_bit;
     uint32_t mask;
     uint32_t seed;
     uintptr_t period;
     uint64_t deadline;
-    struct sonde_writer writers[SONDE_WRITERS];
 };
 
 struct sonde_cpu {
@@ -130,10 +145,10 @@ struct sonde_cpu {
     uint64_t own_ticks;
     uint64_t switched_at, own_at_switch;
 #if SONDE_SHORTCUTS
-    /* For each type, the station of the one recording that wants it. NULL if there are more. */
-    struct sonde_station *only_station[SONDE_SYSCALL + 1];
+    /* For each type, the first writer of the one recording that wants it, or NULL. */
+    struct sonde_writer *only_writer[SONDE_SYSCALL + 1];
 #endif
-} __attribute__((aligned(SONDE_CACHE_LINE)));
+} __attribute__((aligned(SONDE_SHORTCUTS && SONDE_MAX_CPUS > 1 ? 256 : SONDE_CACHE_LINE)));
 
 struct sonde_recording {
     struct sonde_recording *next;
@@ -184,8 +199,8 @@ struct sonde_core {
     struct sonde_cpu cpus[SONDE_MAX_CPUS];
     const struct sonde_machine *machine;
     unsigned cpu_count;
-    uint64_t hook_ticks, sample_ticks;
-    uintptr_t code_start, code_size; /* the kernel's, with its modules */
+    uint64_t hook_ticks, sample_ticks; /* the second is on top of the first */
+    uintptr_t code_start, code_size;   /* the kernel's, with its modules */
     uint32_t last_id;
     struct sonde_recording *recordings;
 #if SONDE_CLOCK_BITS < 64
@@ -196,6 +211,7 @@ struct sonde_core {
     struct sonde_recording *restating; /* if not NULL, state is written to this one alone */
 #endif
 #if SONDE_TASKS
+    uintptr_t last_ticket;
     struct sonde_process kernel; /* pid 0, and the head of the list of processes */
 #endif
 };
@@ -360,7 +376,7 @@ SONDE_INTERNAL void sonde_restate_tasks(const struct sonde_process *process, boo
 static inline struct sonde_task *sonde_current_task(void)
 {
     uintptr_t interrupts = sonde_port_mask_interrupts();
-    struct sonde_task *task = sonde_port_task(sonde_this_cpu());
+    struct sonde_task *task = sonde_port_current_task();
     sonde_port_restore_interrupts(interrupts);
     return task;
 }

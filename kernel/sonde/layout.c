@@ -92,9 +92,12 @@ static bool sonde_make_writer(struct sonde_writer *writer, struct sonde_recordin
                               unsigned cpu, unsigned lane)
 {
     writer->recording = recording;
+    writer->cpu = &sonde_core.cpus[cpu];
     writer->depth = recording->options.depth;
     writer->copy_size = recording->options.stack_copy_size;
     writer->stack_tag = writer->depth ? SONDE_TAG_STACK : 0;
+    writer->worst_room =
+        (uint32_t)(SONDE_PLAIN_ROOM + SONDE_STACK_ROOM + writer->depth * SONDE_MAX_WORD_VARINT);
     writer->last_visible = UINTPTR_MAX;
     sonde_begin_ledger(&writer->ledger, recording, cpu, lane);
 #if SONDE_WALK

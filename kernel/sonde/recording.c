@@ -13,7 +13,7 @@ void sonde_init(const struct sonde_machine *machine)
     sonde_core.machine = machine;
     sonde_core.cpu_count = count == 0 ? 1 : count < SONDE_MAX_CPUS ? count : SONDE_MAX_CPUS;
     sonde_core.hook_ticks = machine->hook_ticks;
-    sonde_core.sample_ticks = machine->sample_ticks;
+    sonde_core.sample_ticks = (uint64_t)machine->sample_ticks - machine->hook_ticks;
     sonde_core.code_start = machine->kernel_text;
     sonde_core.code_size = machine->kernel_text_size;
 #if SONDE_TASKS
@@ -50,7 +50,7 @@ void sonde_wait_for_writers(uintptr_t patience)
 #if SONDE_SHORTCUTS
 static void sonde_update_shortcuts(void)
 {
-    for (unsigned type = 0; type < SONDE_COUNT_OF(sonde_core.cpus[0].only_station); type++) {
+    for (unsigned type = 0; type < SONDE_COUNT_OF(sonde_core.cpus[0].only_writer); type++) {
         const struct sonde_recording *only = NULL;
         unsigned wanting = 0;
         SONDE_EACH_RECORDING(recording) {
@@ -59,10 +59,10 @@ static void sonde_update_shortcuts(void)
                 wanting++;
             }
         }
-        bool has_shortcut = wanting == 1 && !(SONDE_WALK && only->options.stack_copy_size);
+        bool has_shortcut = wanting == 1 && !only->options.stack_copy_size;
         for (unsigned cpu = 0; cpu < sonde_cpu_count(); cpu++)
-            SONDE_STORE(sonde_core.cpus[cpu].only_station[type],
-                        has_shortcut ? only->stations[cpu] : NULL, SEQ_CST);
+            SONDE_STORE(sonde_core.cpus[cpu].only_writer[type],
+                        has_shortcut ? only->stations[cpu]->writers : NULL, SEQ_CST);
     }
 }
 #endif

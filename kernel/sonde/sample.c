@@ -21,12 +21,13 @@ void sonde_sample(const struct sonde_registers *interrupted)
 
 #if !SONDE_SAMPLES_ONLY
 /* Deadlines add up, so a late timer does not lower the rate; a long stall is not made up for. */
-SONDE_HOT void sonde_schedule_sample(struct sonde_station *station, uint64_t now)
+SONDE_HOT uint64_t sonde_schedule_sample(struct sonde_station *station, uint64_t now)
 {
     uint64_t interval = sonde_jitter(station->period, &station->seed);
     station->deadline += interval;
     if (SONDE_RARELY(station->deadline <= now))
         station->deadline = now + interval;
+    return station->deadline;
 }
 
 static SONDE_NOT_INLINED uint64_t sonde_sample_each(const struct sonde_registers *interrupted)
@@ -47,24 +48,32 @@ static SONDE_NOT_INLINED uint64_t sonde_sample_each(const struct sonde_registers
         if (station->deadline < next)
             next = station->deadline;
     }
-    sonde_leave(&visit, sonde_core.sample_ticks);
+    sonde_leave(&visit, sonde_core.hook_ticks + sonde_core.sample_ticks);
     return next;
 }
 
 uint64_t sonde_sample_due(const struct sonde_registers *interrupted)
 {
-    struct sonde_visit visit;
-    struct sonde_station *station = sonde_enter_shortcut(&visit, SONDE_SAMPLE);
-
-    if (SONDE_RARELY(!station))
-        return sonde_sample_each(interrupted);
-    if (!SONDE_RARELY(station->deadline > visit.now)) {
-        if (!sonde_append_shortly(station, &visit, SONDE_SAMPLE, 0, 0, 0, 0, interrupted))
-            return sonde_sample_each(interrupted);
-        sonde_schedule_sample(station, visit.now);
+#if SONDE_SHORTCUTS
+    struct sonde_writer *writer = sonde_enter_shortcut(SONDE_SAMPLE);
+    if (writer) {
+        struct sonde_station *station = (struct sonde_station *)(void *)writer;
+        uint64_t now = sonde_read_clock(), next = station->deadline;
+        if (SONDE_RARELY(next > now)) {
+            uintptr_t interrupts = writer->interrupts;
+            SONDE_STORE(writer->cpu->busy[0], 0, RELEASE);
+            sonde_port_restore_interrupts(interrupts);
+            return next;
+        }
+        next = sonde_schedule_sample(station, now);
+        if (SONDE_TASKS)
+            sonde_store_time(&writer->cpu->own_ticks,
+                             writer->cpu->own_ticks + sonde_core.sample_ticks);
+        sonde_end_shortly_at(sonde_begin_shortly(writer, now, SONDE_SAMPLE, true, 0, 0), writer,
+                             interrupted);
+        return next;
     }
-    uint64_t next = station->deadline;
-    sonde_leave(&visit, sonde_core.sample_ticks);
-    return next;
+#endif
+    return sonde_sample_each(interrupted);
 }
 #endif

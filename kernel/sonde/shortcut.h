@@ -1,71 +1,75 @@
 /*
- * The short path for frequent events, compiled into each of their hooks. It serves the usual case:
- * one recording wants the type, no hook is interrupted, and the chunk has room. In any other it has
- * published nothing, and the hook goes the general way.
+ * The short path for frequent events. It serves the usual case: one recording wants the type, no
+ * hook is interrupted, the thread is that of the writer's last record, and the chunk has room for
+ * the worst. Each step ends by jumping to the next, so that none has much to keep in registers.
  */
 #ifndef SONDE_SHORTCUT_H
 #define SONDE_SHORTCUT_H
 
 #include "visit.h"
 
-#define SONDE_SHORTCUT_FIELDS 3
-
-/* Interrupts must be masked. Returns the station to write to, or NULL having left again. */
-SONDE_HOT struct sonde_station *sonde_enter_shortcut(struct sonde_visit *visit, unsigned type)
-{
 #if SONDE_SHORTCUTS
-    const size_t room =
-        SONDE_HEAD_ROOM + SONDE_SHORTCUT_FIELDS * SONDE_MAX_VARINT + SONDE_STACK_ROOM;
-    unsigned number = sonde_this_cpu();
-    struct sonde_cpu *cpu = &sonde_core.cpus[number];
 
-    if (!sonde_claim_level(cpu, 0))
-        return NULL;
-    struct sonde_station *station = SONDE_LOAD(cpu->only_station[type], SEQ_CST);
-    const struct sonde_task *task = sonde_task_on(number);
-    if (SONDE_RARELY(!station || station->writers[0].thread != sonde_thread_of(task) ||
-                     !sonde_station_has(station, task) ||
-                     !sonde_has_room(&station->writers[0], station->writers[0].cursor, room))) {
-        SONDE_STORE(cpu->busy[0], 0, RELEASE);
-        return NULL;
-    }
-    visit->cpu = cpu;
-    visit->task = task;
-    visit->level = 0;
-    visit->now = sonde_read_clock();
-    return station;
-#else
-    (void)visit, (void)type;
-    return NULL;
+/* Returns the writer, with interrupts masked; or NULL, and the hook must go the general way. */
+SONDE_HOT struct sonde_writer *sonde_enter_shortcut(unsigned type)
+{
+    uintptr_t interrupts = sonde_port_mask_interrupts();
+    struct sonde_cpu *cpu = &sonde_core.cpus[sonde_this_cpu()];
+
+    if (sonde_claim_level(cpu, 0)) {
+        struct sonde_writer *writer = SONDE_LOAD(cpu->only_writer[type], SEQ_CST);
+        if (!SONDE_RARELY(!writer ||
+#if SONDE_TASKS
+                          writer->ticket != sonde_this_task()->ticket ||
 #endif
+                          !sonde_has_room(writer, writer->cursor, writer->worst_room))) {
+            if (!__builtin_constant_p(interrupts))
+                writer->interrupts = interrupts;
+            return writer;
+        }
+        SONDE_STORE(cpu->busy[0], 0, RELEASE);
+    }
+    sonde_port_restore_interrupts(interrupts);
+    return NULL;
 }
 
-/* False, having left, if the stack turns out not to fit. */
-SONDE_HOT bool sonde_append_shortly(struct sonde_station *station, const struct sonde_visit *visit,
-                                    unsigned type, unsigned field_count, uint64_t first,
-                                    uint64_t second, uint64_t third,
+/* All of a record but its stack. It cannot fail from here on. */
+SONDE_HOT uint8_t *sonde_begin_shortly(struct sonde_writer *writer, uint64_t now, unsigned type,
+                                       bool has_stack, unsigned field_count, uint64_t first)
+{
+    uint8_t *out = sonde_put_head(writer->cursor, writer,
+                                  type | (has_stack ? writer->stack_tag : 0), field_count, now);
+    sonde_count(writer, type);
+    return field_count ? sonde_put_first_field(out, writer, type, first) : out;
+}
+
+SONDE_HOT void sonde_end_shortly(uint8_t *end, struct sonde_writer *writer)
+{
+    const struct sonde_visit visit = {writer->cpu, NULL, 0, writer->ledger.times.last_event};
+    uintptr_t interrupts = writer->interrupts;
+
+    sonde_publish(writer, end);
+    sonde_leave(&visit, sonde_core.hook_ticks);
+    sonde_port_restore_interrupts(interrupts);
+}
+
+/* shortcut.c. These write the stack, if the recording has them, and end the record. */
+SONDE_INTERNAL void sonde_end_with_stack(uint8_t *out, struct sonde_writer *writer,
+                                         const struct sonde_registers *registers);
+SONDE_INTERNAL void sonde_end_with_user_stack(uint8_t *out, struct sonde_writer *writer,
+                                              uintptr_t pc, uintptr_t source, uintptr_t fp);
+
+SONDE_HOT void sonde_end_shortly_at(uint8_t *out, struct sonde_writer *writer,
                                     const struct sonde_registers *registers)
 {
-    struct sonde_writer *writer = &station->writers[0];
-    uint8_t *out =
-        sonde_put_head(writer->cursor, writer, type | (registers ? writer->stack_tag : 0),
-                       field_count, visit->now);
-
-    if (field_count > 0)
-        out = sonde_put_first_field(out, writer, type, first);
-    if (field_count > 1)
-        out = sonde_put_short_varint(out, second);
-    if (field_count > 2)
-        out = sonde_put_short_varint(out, third);
-    if (registers && writer->depth &&
-        SONDE_RARELY(!(out = sonde_put_stack(out, writer, registers, false)))) {
-        sonde_abandon_chunk(writer);
-        SONDE_STORE(visit->cpu->busy[0], 0, RELEASE);
-        return false;
-    }
-    sonde_count(writer, type);
-    sonde_publish(writer, out);
-    return true;
+    if (SONDE_RARELY(!writer->stack_tag))
+        sonde_end_shortly(out, writer);
+    else if (SONDE_PROCESSES && registers->is_user)
+        sonde_end_with_user_stack(out, writer, registers->pc, sonde_hint_source(registers),
+                                  sonde_first_fp(registers, true));
+    else
+        sonde_end_with_stack(out, writer, registers);
 }
 
+#endif
 #endif

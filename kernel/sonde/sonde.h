@@ -204,7 +204,8 @@ struct sonde_process {
 /* The kernel keeps one in each thread. Only the core writes to it. */
 struct sonde_task {
     struct sonde_process *process;
-    uint64_t id; /* pid << 32 | tid */
+    uint64_t id;      /* pid << 32 | tid */
+    uintptr_t ticket; /* never 0, and new whenever it leaves a recording */
     uint64_t run_ticks, own_ticks;
     uint32_t parent_tid;
     const char *name;

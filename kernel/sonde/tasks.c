@@ -74,6 +74,7 @@ SONDE_NOT_INLINED void sonde_task_create(struct sonde_task *task, struct sonde_p
 {
     task->process = process = process ? process : &sonde_core.kernel;
     task->id = (uint64_t)process->pid << 32 | tid;
+    task->ticket = ++sonde_core.last_ticket;
     task->run_ticks = task->own_ticks = 0;
     task->parent_tid = 0;
     task->name = name;
@@ -111,12 +112,20 @@ SONDE_HOT void sonde_settle_run_time(const struct sonde_visit *visit)
     cpu->own_at_switch = cpu->own_ticks;
 }
 
+/* After a followed switch, the next records are that thread's. */
+SONDE_HOT void sonde_hand_over(struct sonde_writer *writer, const struct sonde_task *next)
+{
+    writer->thread = next->id;
+    writer->ticket = next->ticket;
+}
+
 static SONDE_NOT_INLINED void sonde_switch_in_each(const struct sonde_task *next, unsigned reason,
                                                    const struct sonde_registers *caller)
 {
     uint64_t fields[] = {next->id >> 32, (uint32_t)next->id, 0};
     const struct sonde_entry out = {SONDE_CONTEXT_SWITCH, 3, fields, caller, NULL};
     const struct sonde_entry in = {SONDE_RECORD_SWITCH_IN, 0, NULL, NULL, NULL};
+    uintptr_t interrupts = sonde_port_mask_interrupts();
     struct sonde_visit visit;
 
     sonde_enter(&visit);
@@ -130,34 +139,36 @@ static SONDE_NOT_INLINED void sonde_switch_in_each(const struct sonde_task *next
             if (follows)
                 sonde_append_at(station, &visit, &in, next->id);
         } else if (sonde_append_at(station, &visit, &out, visit.task->id) && follows) {
-            station->writers[visit.level].thread = next->id;
+            sonde_hand_over(&station->writers[visit.level], next);
         }
     }
     sonde_leave(&visit, sonde_core.hook_ticks);
+    sonde_port_restore_interrupts(interrupts);
 }
 
 SONDE_NOT_INLINED void sonde_record_switch(struct sonde_task *next, enum sonde_switch_reason reason)
 {
-    uintptr_t interrupts = sonde_port_mask_interrupts();
-    struct sonde_registers caller, copy;
-    struct sonde_visit visit;
+    struct sonde_registers caller;
 
     SONDE_FIND_CALLER(caller);
-    struct sonde_station *station = sonde_enter_shortcut(&visit, SONDE_CONTEXT_SWITCH);
-    bool follows = station && sonde_station_has(station, next);
-    if (station &&
-        sonde_append_shortly(
-            station, &visit, SONDE_CONTEXT_SWITCH, 3, next->id >> 32, (uint32_t)next->id,
-            (reason & SONDE_SWITCH_REASON) | (follows ? SONDE_SWITCH_FOLLOWED : 0), &caller)) {
+#if SONDE_SHORTCUTS
+    struct sonde_writer *writer = sonde_enter_shortcut(SONDE_CONTEXT_SWITCH);
+    if (writer) {
+        const struct sonde_visit visit = {writer->cpu, sonde_this_task(), 0, sonde_read_clock()};
+        bool follows = sonde_station_has((struct sonde_station *)(void *)writer, next);
+        uint8_t *out =
+            sonde_begin_shortly(writer, visit.now, SONDE_CONTEXT_SWITCH, true, 3, next->id >> 32);
+
+        out = sonde_put_short_varint(out, (uint32_t)next->id);
+        *out++ = (uint8_t)((reason & SONDE_SWITCH_REASON) | (follows ? SONDE_SWITCH_FOLLOWED : 0));
         if (follows)
-            station->writers[0].thread = next->id;
+            sonde_hand_over(writer, next);
         sonde_settle_run_time(&visit);
-        sonde_leave(&visit, sonde_core.hook_ticks);
-    } else {
-        sonde_copy_registers(&copy, &caller);
-        sonde_switch_in_each(next, reason, &copy);
+        sonde_end_shortly_at(out, writer, &caller);
+        return;
     }
-    sonde_port_restore_interrupts(interrupts);
+#endif
+    sonde_switch_in_each(next, reason, &caller);
 }
 
 #endif

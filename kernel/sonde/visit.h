@@ -20,12 +20,11 @@ SONDE_HOT uint64_t sonde_read_clock(void)
 #endif
 }
 
-SONDE_HOT const struct sonde_task *sonde_task_on(unsigned cpu)
+SONDE_HOT const struct sonde_task *sonde_this_task(void)
 {
 #if SONDE_TASKS
-    return sonde_port_task(cpu);
+    return sonde_port_current_task();
 #else
-    (void)cpu;
     return NULL;
 #endif
 }
@@ -44,13 +43,11 @@ SONDE_HOT bool sonde_claim_level(struct sonde_cpu *cpu, unsigned level)
 
 SONDE_HOT void sonde_enter(struct sonde_visit *visit)
 {
-    unsigned number = sonde_this_cpu();
-
-    visit->cpu = &sonde_core.cpus[number];
+    visit->cpu = &sonde_core.cpus[sonde_this_cpu()];
     for (visit->level = 0;
          visit->level < SONDE_LEVELS && !sonde_claim_level(visit->cpu, visit->level);)
         visit->level++;
-    visit->task = sonde_task_on(number);
+    visit->task = sonde_this_task();
     visit->now = sonde_read_clock();
 }
 
@@ -146,12 +143,6 @@ SONDE_HOT void sonde_publish(struct sonde_writer *writer, uint8_t *end)
     writer->cursor = end;
     SONDE_STORE(((struct sonde_chunk_header *)(void *)payload)[-1].length,
                 (uint32_t)(end - payload), RELEASE);
-}
-
-/* For when the last values have moved on without their record: the chunk takes no more. */
-SONDE_HOT void sonde_abandon_chunk(struct sonde_writer *writer)
-{
-    writer->cursor = (uint8_t *)SONDE_LOAD(writer->limit, RELAXED);
 }
 
 /* append.c. Each counts the record, and writes it if it can. False if it was dropped. */

@@ -3,14 +3,16 @@
 
 static void sonde_forget_last_values(struct sonde_writer *writer)
 {
-    writer->thread = 0;
+    writer->thread = writer->ticket = 0;
     writer->addresses[0] = writer->addresses[1] = writer->addresses[2] = 0;
 #if SONDE_WALK
     for (struct sonde_last_part *part = writer->parts; part < writer->parts + SONDE_LAST_PARTS;
          part++) {
         part->pc = 0;
         part->callers = part->end;
-        part->is_one_chain = false;
+        part->count = 0;
+        part->span = SIZE_MAX;
+        sonde_clear(part->hints, sizeof part->hints);
         part->ending = part->hint_mask = 0;
     }
 #endif

@@ -57,34 +57,34 @@ OWN_FRAME void round_spin(void)
 
 OWN_FRAME void round_syscall(void)
 {
-    call(SYS_getppid, 0, NULL, 0);
     KEEP_FRAME();
+    call(SYS_getppid, 0, NULL, 0);
 }
 
 OWN_FRAME void round_fault(void)
 {
+    KEEP_FRAME();
     *untouched = 1;
     untouched += PAGE;
-    KEEP_FRAME();
 }
 
 /* A byte goes to the other process and comes back: two switches, in each of which one blocks. */
 OWN_FRAME void round_switch(void)
 {
     static char byte;
+    KEEP_FRAME();
     if (call(SYS_write, to_peer[1], &byte, 1) != 1 || call(SYS_read, from_peer[0], &byte, 1) != 1)
         _exit(0);
-    KEEP_FRAME();
 }
 
 OWN_FRAME void round_alloc(void)
 {
     static int ends[2];
+    KEEP_FRAME();
     if (call(SYS_pipe, (long)ends, NULL, 0) < 0)
         errx(1, "no pipe");
     call(SYS_close, ends[0], NULL, 0);
     call(SYS_close, ends[1], NULL, 0);
-    KEEP_FRAME();
 }
 
 static inline __attribute__((always_inline)) unsigned pick(void)

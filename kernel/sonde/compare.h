@@ -1,0 +1,95 @@
+/* Seeing that a stack is the writer's last one again, which takes far less than walking it. */
+#ifndef SONDE_COMPARE_H
+#define SONDE_COMPARE_H
+
+#include "window.h"
+
+#if SONDE_WALK
+
+/* A frame pointer is followed only once it has proved equal to one that was checked before. */
+#define SONDE_COMPARE_FRAME(index)                                      \
+    if (sonde_word_at(alias + SONDE_WORD, fp) != frame[index].caller || \
+        (fp = sonde_word_at(alias, fp)) != frame[(index) + 1].fp)       \
+    return frame + (index)
+
+/* The first frame that memory no longer holds, or NULL. All must be readable through the alias. */
+SONDE_HOT const struct sonde_call_frame *sonde_first_change(const struct sonde_call_frame *frame,
+                                                            const struct sonde_call_frame *end,
+                                                            uintptr_t window_alias)
+{
+    uintptr_t alias = window_alias - SONDE_RECORD_OFFSET, fp = frame->fp;
+
+#if SONDE_SHORTCUTS
+    for (; frame + 4 <= end; frame += 4) {
+        SONDE_COMPARE_FRAME(0);
+        SONDE_COMPARE_FRAME(1);
+        SONDE_COMPARE_FRAME(2);
+        SONDE_COMPARE_FRAME(3);
+    }
+#endif
+    for (; frame != end; frame++) {
+        SONDE_COMPARE_FRAME(0);
+    }
+    return NULL;
+}
+
+#undef SONDE_COMPARE_FRAME
+
+/* The same check without a loop, entered by the number of frames and counted from the end. */
+#define SONDE_COMPARE_FRAME(count)                                           \
+    case count:                                                              \
+        if (sonde_word_at(alias + SONDE_WORD, fp) != end[-(count)].caller || \
+            (fp = sonde_word_at(alias, fp)) != end[1 - (count)].fp)          \
+            return false;                                                    \
+        __attribute__((fallthrough))
+#define SONDE_COMPARE_FOUR_FRAMES(count) \
+    SONDE_COMPARE_FRAME(count);          \
+    SONDE_COMPARE_FRAME((count)-1);      \
+    SONDE_COMPARE_FRAME((count)-2);      \
+    SONDE_COMPARE_FRAME((count)-3)
+
+SONDE_HOT bool sonde_frames_stand(const struct sonde_call_frame *end, size_t count, uintptr_t fp,
+                                  uintptr_t window_alias)
+{
+    uintptr_t alias = window_alias - SONDE_RECORD_OFFSET;
+
+    switch (count) {
+    default:
+        return !sonde_first_change(end - count, end, window_alias);
+        SONDE_COMPARE_FOUR_FRAMES(24);
+        SONDE_COMPARE_FOUR_FRAMES(20);
+        SONDE_COMPARE_FOUR_FRAMES(16);
+        SONDE_COMPARE_FOUR_FRAMES(12);
+        SONDE_COMPARE_FOUR_FRAMES(8);
+        SONDE_COMPARE_FOUR_FRAMES(4);
+    case 0:
+        return true;
+    }
+}
+
+/*
+ * Whether a part would have its last hints and callers. On x86 a pc keeps its return address in one
+ * slot, so at the same pc only the slots that gave hints can matter.
+ */
+SONDE_HOT bool sonde_part_stands(const struct sonde_last_part *part, uintptr_t pc, uintptr_t source,
+                                 uintptr_t fp, size_t room, bool is_user)
+{
+    if (SONDE_RARELY(fp != part->first_fp || source != part->source || room < part->count))
+        return false;
+    struct sonde_window window = sonde_window_at(part->low, is_user);
+    if (SONDE_RARELY(window.size < part->span))
+        return false;
+
+    size_t slots = SONDE_HAS_LINK_REGISTER ? 0 : part->slot_count[pc == part->pc];
+    if (SONDE_RARELY(slots)) {
+        struct sonde_code code = sonde_code_of(is_user);
+        while (slots--)
+            if (sonde_hint_or_zero(sonde_word_at(window.alias, source + slots * SONDE_WORD),
+                                   code) != part->hints[slots])
+                return false;
+    }
+    return sonde_frames_stand(part->end, part->count, fp, window.alias);
+}
+
+#endif
+#endif

@@ -1,0 +1,54 @@
+/* A whole stack: its kernel part, its user part, and how the depth is shared between them. */
+#include "stack.h"
+
+SONDE_HOT struct sonde_written sonde_put_part(uint8_t *out, struct sonde_writer *writer,
+                                              const struct sonde_registers *registers, bool is_user,
+                                              size_t room)
+{
+    (void)is_user, (void)room;
+#if SONDE_COPY
+    /* A kernel that hosts processes is built with frame pointers, where its CPU has them. */
+    if (!SONDE_WALK || (is_user == SONDE_PROCESSES && SONDE_RARELY(writer->copy_size)))
+        return sonde_put_copy(out, writer, registers);
+#endif
+#if SONDE_WALK
+    uintptr_t pc = registers->pc, source = sonde_hint_source(registers);
+    uintptr_t fp = sonde_first_fp(registers, is_user);
+
+    if (SONDE_SHORTCUTS &&
+        sonde_part_stands(&writer->parts[is_user], pc, source, fp, room, is_user))
+        return sonde_put_pc(out, &writer->parts[is_user], pc);
+#if SONDE_PROCESSES
+    if (is_user)
+        return sonde_walk_user(out, writer, pc, source, fp, room);
+#endif
+    return sonde_walk_kernel(out, writer, pc, source, fp, room);
+#endif
+}
+
+uint8_t *sonde_put_stack(uint8_t *out, struct sonde_writer *writer,
+                         const struct sonde_registers *registers)
+{
+    struct sonde_written written = {out + 1, 0};
+    size_t room = writer->depth - 1;
+    bool has_kernel_part = !SONDE_PROCESSES || !registers->is_user;
+
+    /* The kernel leaves one frame for the user's pc. */
+    if (has_kernel_part && (SONDE_WALK || !writer->hides_kernel))
+        written =
+            sonde_put_part(written.end, writer, registers, false, room - (SONDE_PROCESSES && room));
+    *out = (uint8_t)written.bits;
+#if SONDE_PROCESSES
+    struct sonde_registers user;
+    if (!has_kernel_part)
+        sonde_copy_registers(&user, registers);
+    else if (!written.end || !room || !sonde_port_user_registers(&user))
+        return written.end;
+#if SONDE_WALK
+    room -= has_kernel_part ? 1 + writer->parts[0].count : 0;
+#endif
+    written = sonde_put_part(written.end, writer, &user, true, room);
+    *out |= (uint8_t)(written.bits << SONDE_USER_PART_SHIFT);
+#endif
+    return written.end;
+}
