@@ -89,7 +89,9 @@ function switch_stacks
     sd s\n, 8 * \n(sp)
     .endr
     sd sp, (a0)
+    sd a2, CPU_STACK_TOP(tp)
     mv sp, a1
+    ld s0, 0(sp)
     ld ra, SWITCH_FRAME_RA(sp)
     .irp n, KEPT_REGISTERS
     ld s\n, 8 * \n(sp)

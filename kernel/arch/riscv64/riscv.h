@@ -40,7 +40,7 @@ _Noreturn void boot_other_cpu(unsigned hart);
 void boot_entry(void);
 void trap_entry(void);
 void thread_entry(void);
-void switch_stacks(uintptr_t *previous, uintptr_t next);
+void switch_stacks(uintptr_t *previous, uintptr_t next, uintptr_t stack_top);
 void fpu_save(void *state);
 void fpu_load(const void *state);
 

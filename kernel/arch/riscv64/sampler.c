@@ -7,7 +7,7 @@
 #include "riscv.h"
 
 #define SCALE_SHIFT 28
-#define DITHER_STEPS 8
+#define INSTRUCTIONS_PER_COUNT 100
 
 /* Instructions outside the core's own measurement. */
 #define HOOK_INSTRUCTIONS 40
@@ -61,15 +61,13 @@ void sampler_stop(void)
 }
 
 /*
- * The timer counts in steps of 100 instructions, so it would strike a loop of 4 or 10 always at the
- * same places. Skipping a random number of no-ops moves the program against those steps.
+ * The timer strikes only whole hundreds of instructions after it was set, and so would miss most of
+ * a short loop. Running through a random part of 99 no-ops moves the program against those steps.
  */
 static inline void dither(uint64_t random)
 {
     __asm__ volatile("lla t0, 1f; add t0, t0, %0; jr t0\n"
-                     "1: .rept %1; c.nop; .endr" ::"r"(random % DITHER_STEPS * 2),
-                     "i"(DITHER_STEPS - 1)
-                     : "t0");
+ "1: .rept %1; c.nop; .endr" ::"r"(random % INSTRUCTIONS_PER_COUNT * 2), "i"(INSTRUCTIONS_PER_COUNT - 1) : "t0");
 }
 
 void sampler_interrupt(const struct trap_frame *frame)
@@ -86,5 +84,6 @@ void sampler_interrupt(const struct trap_frame *frame)
         cpu->sample_time = deadline == SONDE_NEVER ? NEVER : CSR_READ("time") + counts;
     }
     timer_program(cpu);
-    dither(deadline);
+    if (deadline != SONDE_NEVER)
+        dither(deadline);
 }

@@ -52,8 +52,7 @@ void arch_switch(struct thread *previous, struct thread *next)
     if (next != cpu->idle)
         fpu_load(next->stack);
     cpu->thread = next;
-    cpu->stack_top = thread_stack_top(next);
-    switch_stacks(&previous->arch.stack_pointer, next->arch.stack_pointer);
+    switch_stacks(&previous->arch.stack_pointer, next->arch.stack_pointer, thread_stack_top(next));
 }
 
 SYSCALL(clone, unsigned long flags, uintptr_t stack, uintptr_t parent_tid, uintptr_t tls,

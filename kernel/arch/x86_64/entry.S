@@ -98,6 +98,7 @@ function switch_stacks
     .cfi_rel_offset \register, 0
     .endr
     mov %rsp, (%rdi)
+    mov %rdx, %gs:CPU_STACK_TOP
     mov %rsi, %rsp
     mov 40(%rsp), %rbp
     .irp register, r15, r14, r13, r12, rbx, rbp

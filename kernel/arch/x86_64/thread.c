@@ -114,8 +114,8 @@ void arch_switch(struct thread *previous, struct thread *next)
         msr_write(MSR_FS_BASE, next->arch.tls);
     }
     cpu->thread = next;
-    cpu->stack_top = cpu->arch.task.kernel_stack = thread_stack_top(next);
-    switch_stacks(&previous->arch.stack_pointer, next->arch.stack_pointer);
+    cpu->arch.task.kernel_stack = thread_stack_top(next);
+    switch_stacks(&previous->arch.stack_pointer, next->arch.stack_pointer, thread_stack_top(next));
 }
 
 SYSCALL(arch_prctl, int code, uintptr_t address)

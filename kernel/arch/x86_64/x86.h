@@ -31,7 +31,7 @@ _Noreturn void boot_other_cpu(unsigned number);
 void nmi_entry(void);
 void syscall_entry(void);
 void thread_entry(void);
-void switch_stacks(uintptr_t *previous, uintptr_t next);
+void switch_stacks(uintptr_t *previous, uintptr_t next, uintptr_t stack_top);
 
 static inline uint8_t port_read8(uint16_t port)
 {
