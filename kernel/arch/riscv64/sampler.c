@@ -67,7 +67,9 @@ void sampler_stop(void)
 static inline void dither(uint64_t random)
 {
     __asm__ volatile("lla t0, 1f; add t0, t0, %0; jr t0\n"
- "1: .rept %1; c.nop; .endr" ::"r"(random % INSTRUCTIONS_PER_COUNT * 2), "i"(INSTRUCTIONS_PER_COUNT - 1) : "t0");
+                     "1: .rept %1; c.nop; .endr" ::"r"(random % INSTRUCTIONS_PER_COUNT * 2),
+                     "i"(INSTRUCTIONS_PER_COUNT - 1)
+                     : "t0");
 }
 
 void sampler_interrupt(const struct trap_frame *frame)

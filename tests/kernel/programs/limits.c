@@ -99,6 +99,7 @@ TEST(each_allocation_can_fail_without_a_leak)
         check_free_pages_return_to(before);
         allocation++;
     }
+    dprintf(knob, "0");
     CHECK(allocation > 100);
 }
 
@@ -190,6 +191,58 @@ TEST(damaged_programs_harm_nothing)
         CHECK_EQUAL(pwrite(fd, image + offset, 1, offset), 1);
     }
     CHECK(refused > 10);
+}
+
+static uint64_t fuzz_seed;
+
+static long random_argument(char *buffer)
+{
+    static const char *const paths[] = {"a",      "b", "a/b", ".", "..", "", "/proc/self/exe",
+                                        "/proc/2"};
+    static const long edges[] = {-1, AT_FDCWD, PAGE, 1L << 31, 1L << 62, -PAGE, KERNEL_ADDRESS};
+    uint64_t kind = check_random(&fuzz_seed) % 8, pick = check_random(&fuzz_seed);
+    if (kind == 0)
+        return edges[pick % (sizeof edges / sizeof *edges)];
+    if (kind <= 2)
+        return (long)paths[pick % (sizeof paths / sizeof *paths)];
+    if (kind <= 4)
+        return (long)buffer + (long)(pick % 4 * PAGE / 2);
+    return (long)(pick % (kind == 5 ? 128 : 8));
+}
+
+/* It may unmap its own code, or sleep until the alarm. */
+static void make_random_syscalls(void)
+{
+    static const long numbers[] = {
+        SYS_openat,    SYS_close,       SYS_read,      SYS_write,     SYS_preadv,
+        SYS_pwritev,   SYS_pwrite64,    SYS_lseek,     SYS_ftruncate, SYS_getdents64,
+        SYS_mkdirat,   SYS_unlinkat,    SYS_linkat,    SYS_symlinkat, SYS_readlinkat,
+        SYS_renameat2, SYS_newfstatat,  SYS_utimensat, SYS_getcwd,    SYS_dup3,
+        SYS_fcntl,     SYS_pipe2,       SYS_mmap,      SYS_munmap,    SYS_mprotect,
+        SYS_mremap,    SYS_madvise,     SYS_brk,       SYS_futex,     SYS_wait4,
+        SYS_prctl,     SYS_sigaltstack,
+    };
+    char *buffer = map_pages(2, MAP_PRIVATE);
+    CHECK(setuid(100) == 0 && close(0) == 0 && close(1) == 0 && close(2) == 0);
+    ualarm(20000, 0);
+    for (int i = 0; i < 500; i++) {
+        long arguments[6];
+        for (int j = 0; j < 6; j++)
+            arguments[j] = random_argument(buffer);
+        syscall(numbers[check_random(&fuzz_seed) % (sizeof numbers / sizeof *numbers)],
+                arguments[0], arguments[1], arguments[2], arguments[3], arguments[4], arguments[5]);
+    }
+    _exit(0);
+}
+
+CHILD_TEST(random_syscalls_harm_only_their_caller, 0)
+{
+    umask(0);
+    CHECK(mkdir("open", 0777) == 0 && chdir("open") == 0);
+    int survivors = 0;
+    for (fuzz_seed = 1; fuzz_seed <= 100; fuzz_seed++)
+        survivors += status_of(make_random_syscalls) == 0;
+    CHECK(survivors >= 10);
 }
 
 TEST(an_unknown_syscall_is_refused)
