@@ -1,6 +1,7 @@
 /* Sums syscalls, spans and probes by name. */
 #include "analysis/calls.h"
 
+#include "analysis/cost.h"
 #include "analysis/syscall_names.h"
 
 static uint32_t place_of(struct sonde_calls *calls, const char *name)
@@ -31,7 +32,8 @@ static void add_call(struct sonde_call_total *total, const struct sonde_event *e
         total->errors++;
 }
 
-static void add_signpost(struct sonde_call_total *total, const struct sonde_event *event)
+static void add_signpost(struct sonde_call_total *total, const struct sonde_facts *facts,
+                         const struct sonde_event *event)
 {
     total->instants += event->signpost.phase == SONDE_PHASE_INSTANT;
     total->count += event->signpost.phase == SONDE_PHASE_BEGIN;
@@ -40,6 +42,8 @@ static void add_signpost(struct sonde_call_total *total, const struct sonde_even
     sonde_distribution_add(&total->durations, event->duration_ns);
     if (event->signpost.has_run_time)
         sonde_distribution_add(&total->costs, event->signpost.run_ns);
+    else if (sonde_cost_is_elapsed_time(facts))
+        sonde_distribution_add(&total->costs, event->duration_ns);
     /* A filter may keep an end and not its begin. */
     total->count = SONDE_MAX(total->count, total->durations.count);
 }
@@ -67,7 +71,7 @@ struct sonde_calls sonde_total_calls(struct sonde_profile *profile, enum sonde_t
             add_call(&calls.items[place], event);
         } else if (event->type == SONDE_TYPE_SIGNPOST) {
             uint32_t place = place_of(&calls, event->signpost.name);
-            add_signpost(&calls.items[place], event);
+            add_signpost(&calls.items[place], sonde_profile_facts(profile), event);
         }
     }
     sonde_map_free(&syscall_places);

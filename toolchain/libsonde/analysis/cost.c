@@ -2,6 +2,7 @@
 #include "analysis/cost.h"
 
 #include "analysis/paths.h"
+#include "base/text.h"
 
 /* In a recording of the whole system, `profile` runs only to drain the buffers. */
 static bool is_work(const struct sonde_facts *facts, const struct sonde_profile_thread *thread)
@@ -25,7 +26,11 @@ static bool is_selected_work(const struct sonde_profile *profile,
 
 struct sonde_cost sonde_exact_cost(const struct sonde_profile *profile)
 {
-    struct sonde_cost cost = {.is_measured = sonde_profile_facts(profile)->has_run_time};
+    const struct sonde_facts *facts = sonde_profile_facts(profile);
+    if (sonde_cost_is_elapsed_time(facts) && !sonde_profile_filter(profile))
+        return (struct sonde_cost){true, facts->end_ns - facts->start_ns, 0};
+
+    struct sonde_cost cost = {.is_measured = facts->has_run_time};
     const struct sonde_profile_thread *thread;
     for (size_t i = 0; (thread = sonde_profile_thread(profile, i)); i++) {
         if (thread->has_run_time && is_selected_work(profile, thread)) {
@@ -36,15 +41,10 @@ struct sonde_cost sonde_exact_cost(const struct sonde_profile *profile)
     return cost;
 }
 
-static bool starts_with(const char *text, const char *prefix)
-{
-    return strncmp(text, prefix, strlen(prefix)) == 0;
-}
-
 static bool is_profiler(const struct sonde_function *function)
 {
-    return function->is_kernel &&
-           (starts_with(function->name, "sonde_") || starts_with(function->name, "profiling_"));
+    return function->is_kernel && (sonde_starts_with(function->name, "sonde_") ||
+                                   sonde_starts_with(function->name, "profiling_"));
 }
 
 static uint32_t passes_profiler(void *context, uint32_t caller_does,

@@ -14,6 +14,13 @@ struct sonde_cost {
     uint64_t run_ns, overhead_ns;
 };
 
+/* A port without tasks measures no run time. On the instruction clock the time that passed is
+ * still exact, and stands in for it, with the profiler's work and any idling left in. */
+static inline bool sonde_cost_is_elapsed_time(const struct sonde_facts *facts)
+{
+    return !facts->has_run_time && facts->time_base == SONDE_TIME_INSTRUCTIONS;
+}
+
 struct sonde_cost sonde_exact_cost(const struct sonde_profile *profile);
 
 /* The samples of the work: none of an idle thread, and none inside the profiler's own hooks. */

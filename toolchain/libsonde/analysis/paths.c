@@ -1,6 +1,7 @@
 /* Matches, trims and merges stacks by their functions. */
 #include "analysis/paths.h"
 
+#include "base/text.h"
 #include "model/import.h"
 
 bool sonde_stack_matches(const struct sonde_profile *profile, uint32_t stack, const char *pattern)
@@ -19,14 +20,13 @@ static bool is_allocator(const struct sonde_function *function)
         "kmalloc", "kcalloc", "krealloc", "kzalloc", "kalloc", "kfree",
     };
     const char *name = function->name;
-    if (strncmp(name, "__libc_", strlen("__libc_")) == 0)
+    if (sonde_starts_with(name, "__libc_"))
         name += strlen("__libc_");
     for (size_t i = 0; i < SONDE_COUNT(allocators); i++) {
         if (strcmp(name, allocators[i]) == 0)
             return true;
     }
-    return strncmp(name, "operator new", strlen("operator new")) == 0 ||
-           strncmp(name, "operator delete", strlen("operator delete")) == 0;
+    return sonde_starts_with(name, "operator new") || sonde_starts_with(name, "operator delete");
 }
 
 uint32_t sonde_allocation_site(const struct sonde_profile *profile, uint32_t stack,

@@ -85,8 +85,11 @@ static void describe_clock(struct sonde_trust *trust, const struct sonde_profile
             sonde_put_format(&sentence, ": %s instructions", sonde_count_figure(cost.run_ns).text);
         else
             sonde_put_format(&sentence, ": %s on a CPU", sonde_time_figure(cost.run_ns).text);
-        sonde_put_format(&sentence, ", +%s profiling",
-                         sonde_share_figure(sonde_share(cost.overhead_ns, cost.run_ns)).text);
+        if (sonde_cost_is_elapsed_time(trust->facts))
+            sonde_put(&sentence, ", the profiler's included");
+        else
+            sonde_put_format(&sentence, ", +%s profiling",
+                             sonde_share_figure(sonde_share(cost.overhead_ns, cost.run_ns)).text);
     }
     add_sentence(trust, &sentence);
 }
@@ -145,8 +148,9 @@ static void doubt_overhead(struct sonde_trust *trust)
     uint64_t samples = facts->events[SONDE_TYPE_SAMPLE];
     if (sonde_share(facts->overhead_ns, facts->run_ns) >= NOTABLE_SHARE && samples > 0 &&
         facts->total_events - samples > samples)
-        SONDE_APPEND(trust->doubts,
-                     sonde_format("Some samples fell in the recording of other events (sonde_*)."));
+        SONDE_APPEND(
+            trust->doubts,
+            sonde_format("Samples also fall in the hooks that record other events (sonde_*)."));
 }
 
 static void doubt_completeness(struct sonde_trust *trust)

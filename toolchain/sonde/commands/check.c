@@ -1,5 +1,5 @@
 /* sonde check: holds a recording against a file of limits. */
-#include "base/file.h"
+#include "analysis/cost.h"
 #include "sonde/input.h"
 #include "sonde/sheet/sheet_options.h"
 #include "sonde/verdicts/verdicts.h"
@@ -101,6 +101,8 @@ static int check(const char *path, struct sonde_budgets *budgets, const char *re
     if (!profile)
         return EXIT_FAILED;
     sonde_measure_budgets(budgets, profile);
+    if (sonde_cost_is_elapsed_time(sonde_profile_facts(profile)))
+        print_warning("with no run times from the port, costs take in idling and the profiler");
     if (close_input(profile, EXIT_DONE) != EXIT_DONE)
         return EXIT_FAILED;
     for (size_t i = 0; i < budgets->count; i++) {

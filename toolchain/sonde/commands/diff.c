@@ -1,4 +1,5 @@
 /* sonde diff: what changed between two recordings, and whether that is too much. */
+#include "analysis/cost.h"
 #include "analysis/trust.h"
 #include "sonde/compare/compare.h"
 #include "sonde/input.h"
@@ -110,6 +111,11 @@ static void add_mismatches(struct comparison *comparison)
     if (comparison->facts[SONDE_OLD]->time_base == SONDE_TIME_WALL)
         sheet_sentence(sheet, STYLE_WARNING,
                        "On the wall clock, the host's load moves times by more than this noise.");
+    if (sonde_cost_is_elapsed_time(comparison->facts[SONDE_OLD]) ||
+        sonde_cost_is_elapsed_time(comparison->facts[SONDE_NEW]))
+        sheet_sentence(sheet, STYLE_WARNING,
+                       "With no run times from the port, the cost takes in idling and the "
+                       "profiler. Record both at one rate.");
     if (comparison->facts[SONDE_OLD]->is_whole_system !=
         comparison->facts[SONDE_NEW]->is_whole_system)
         sheet_sentence(sheet, STYLE_WARNING, "Only one of them covers the whole system.");
@@ -209,7 +215,7 @@ static int show(struct comparison *comparison)
     if (allowed_growth >= 0 && !comparison->subjects.items[0].diff.is_exact) {
         struct sonde_error error;
         sonde_fail(&error, "--fail-above needs an exact total: two recordings on the instruction "
-                           "clock, with run times, and no filter but --pid, --tid or --name");
+                           "clock, and no filter but --pid, --tid or --name");
         return print_failure(&error);
     }
     sheet_open(sheet, chosen_format());
