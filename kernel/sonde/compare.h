@@ -68,21 +68,21 @@ SONDE_HOT bool sonde_frames_stand(const struct sonde_call_frame *end, size_t cou
 }
 
 /*
- * Whether a part would have its last hints and callers. On x86 a pc keeps its return address in one
- * slot, so at the same pc only the slots that gave hints can matter.
+ * Whether the user part would have its last hints and callers. On x86 a pc keeps its return address
+ * in one slot, so at the same pc only the slots that gave hints can matter.
  */
 SONDE_HOT bool sonde_part_stands(const struct sonde_last_part *part, uintptr_t pc, uintptr_t source,
-                                 uintptr_t fp, size_t room, bool is_user)
+                                 uintptr_t fp, size_t room)
 {
     if (SONDE_RARELY(fp != part->first_fp || source != part->source || room < part->count))
         return false;
-    struct sonde_window window = sonde_window_at(part->low, is_user);
+    struct sonde_window window = sonde_window_at(part->low, true);
     if (SONDE_RARELY(window.size < part->span))
         return false;
 
     size_t slots = SONDE_HAS_LINK_REGISTER ? 0 : part->slot_count[pc == part->pc];
     if (SONDE_RARELY(slots)) {
-        struct sonde_code code = sonde_code_of(is_user);
+        struct sonde_code code = sonde_code_of(true);
         while (slots--)
             if (sonde_hint_or_zero(sonde_word_at(window.alias, source + slots * SONDE_WORD),
                                    code) != part->hints[slots])

@@ -12,7 +12,8 @@ static SONDE_NOT_INLINED void sonde_emit_two(unsigned type, unsigned field_count
     sonde_emit(&entry);
 }
 
-/* An event of two fields, by the short path if it can. */
+/* An event of two fields, by the short path if it can. Only a copy of the registers needs memory.
+ */
 SONDE_HOT void sonde_emit_often(unsigned type, uint64_t first, uint64_t second,
                                 const struct sonde_registers *registers)
 {
@@ -24,7 +25,9 @@ SONDE_HOT void sonde_emit_often(unsigned type, uint64_t first, uint64_t second,
         return;
     }
 #endif
-    sonde_emit_two(type, 2, first, second, registers);
+    struct sonde_registers copy;
+    sonde_copy_registers(&copy, registers);
+    sonde_emit_two(type, 2, first, second, &copy);
 }
 
 SONDE_NOT_INLINED void sonde_record_kmalloc(const void *pointer, size_t size)

@@ -91,13 +91,12 @@ struct sonde_last_part {
      * pointer that followed them. */
     struct sonde_call_frame *callers, *end;
     size_t count;
-    bool is_one_chain; /* no interrupt lies among them */
-    unsigned ending;   /* SONDE_WALK_* */
+    unsigned ending; /* SONDE_WALK_* */
     unsigned hint_mask;
     uintptr_t hints[SONDE_HAS_LINK_REGISTER ? 1 : SONDE_HINT_SLOTS]; /* 0 in a slot without one */
 
-    /* Where it was found: from these registers, in the `span` bytes from `low`. The span is too
-     * large for any window if comparing them would not be enough. */
+    /* Where a user part was found: from these registers, in the `span` bytes from `low`. The span
+     * is too large for any window if comparing them would not be enough. */
     uintptr_t first_fp, source, low, span;
     uint8_t slot_count[2]; /* all that could hold a hint, and up to the last that did */
 };

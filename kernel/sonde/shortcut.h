@@ -54,8 +54,8 @@ SONDE_HOT void sonde_end_shortly(uint8_t *end, struct sonde_writer *writer)
 }
 
 /* shortcut.c. These write the stack, if the recording has them, and end the record. */
-SONDE_INTERNAL void sonde_end_with_stack(uint8_t *out, struct sonde_writer *writer,
-                                         const struct sonde_registers *registers);
+SONDE_INTERNAL void sonde_end_with_kernel_stack(uint8_t *out, struct sonde_writer *writer,
+                                                uintptr_t pc, uintptr_t source, uintptr_t fp);
 SONDE_INTERNAL void sonde_end_with_user_stack(uint8_t *out, struct sonde_writer *writer,
                                               uintptr_t pc, uintptr_t source, uintptr_t fp);
 
@@ -68,7 +68,8 @@ SONDE_HOT void sonde_end_shortly_at(uint8_t *out, struct sonde_writer *writer,
         sonde_end_with_user_stack(out, writer, registers->pc, sonde_hint_source(registers),
                                   sonde_first_fp(registers, true));
     else
-        sonde_end_with_stack(out, writer, registers);
+        sonde_end_with_kernel_stack(out, writer, registers->pc, sonde_hint_source(registers),
+                                    sonde_first_fp(registers, false));
 }
 
 #endif

@@ -15,8 +15,8 @@ SONDE_HOT struct sonde_written sonde_put_part(uint8_t *out, struct sonde_writer 
     uintptr_t pc = registers->pc, source = sonde_hint_source(registers);
     uintptr_t fp = sonde_first_fp(registers, is_user);
 
-    if (SONDE_SHORTCUTS &&
-        sonde_part_stands(&writer->parts[is_user], pc, source, fp, room, is_user))
+    if (SONDE_SHORTCUTS && is_user &&
+        sonde_part_stands(&writer->parts[is_user], pc, source, fp, room))
         return sonde_put_pc(out, &writer->parts[is_user], pc);
 #if SONDE_PROCESSES
     if (is_user)
@@ -30,23 +30,18 @@ uint8_t *sonde_put_stack(uint8_t *out, struct sonde_writer *writer,
                          const struct sonde_registers *registers)
 {
     struct sonde_written written = {out + 1, 0};
-    size_t room = writer->depth - 1;
     bool has_kernel_part = !SONDE_PROCESSES || !registers->is_user;
 
-    /* The kernel leaves one frame for the user's pc. */
     if (has_kernel_part && (SONDE_WALK || !writer->hides_kernel))
-        written =
-            sonde_put_part(written.end, writer, registers, false, room - (SONDE_PROCESSES && room));
+        written = sonde_put_part(written.end, writer, registers, false, sonde_kernel_room(writer));
     *out = (uint8_t)written.bits;
 #if SONDE_PROCESSES
     struct sonde_registers user;
     if (!has_kernel_part)
         sonde_copy_registers(&user, registers);
-    else if (!written.end || !room || !sonde_port_user_registers(&user))
+    else if (!written.end || writer->depth == 1 || !sonde_port_user_registers(&user))
         return written.end;
-#if SONDE_WALK
-    room -= has_kernel_part ? 1 + writer->parts[0].count : 0;
-#endif
+    size_t room = has_kernel_part ? sonde_room_after_kernel(writer) : writer->depth - 1;
     written = sonde_put_part(written.end, writer, &user, true, room);
     *out |= (uint8_t)(written.bits << SONDE_USER_PART_SHIFT);
 #endif

@@ -58,6 +58,21 @@ SONDE_HOT uintptr_t sonde_first_fp(const struct sonde_registers *registers, bool
 }
 #endif
 
+/* How many callers each part may have. The kernel leaves one frame for the user's pc. */
+SONDE_HOT size_t sonde_kernel_room(const struct sonde_writer *writer)
+{
+    return writer->depth - 1 - (SONDE_PROCESSES && writer->depth > 1);
+}
+
+SONDE_HOT size_t sonde_room_after_kernel(const struct sonde_writer *writer)
+{
+#if SONDE_WALK
+    return writer->depth - 2 - writer->parts[0].count;
+#else
+    return writer->depth;
+#endif
+}
+
 /* stack.c. Returns the byte after the stack, or NULL if there was no room. */
 SONDE_INTERNAL uint8_t *sonde_put_stack(uint8_t *out, struct sonde_writer *writer,
                                         const struct sonde_registers *registers);

@@ -168,7 +168,9 @@ SONDE_NOT_INLINED void sonde_record_switch(struct sonde_task *next, enum sonde_s
         return;
     }
 #endif
-    sonde_switch_in_each(next, reason, &caller);
+    struct sonde_registers copy;
+    sonde_copy_registers(&copy, &caller);
+    sonde_switch_in_each(next, reason, &copy);
 }
 
 #endif

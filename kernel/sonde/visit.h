@@ -133,7 +133,12 @@ SONDE_HOT uint8_t *sonde_put_first_field(uint8_t *out, struct sonde_writer *writ
 /* Before the record is published, so that a writer stopped dead leaves a loss, never a surplus. */
 SONDE_HOT void sonde_count(struct sonde_writer *writer, unsigned type)
 {
+#if defined(__x86_64__)
+    __asm__ volatile("incq %0"
+                     : "+m"(writer->ledger.counts[type])); /* one instruction, not three */
+#else
     SONDE_STORE(writer->ledger.counts[type], writer->ledger.counts[type] + 1, RELAXED);
+#endif
 }
 
 /* Makes all up to `end` part of the chunk, in one store. */

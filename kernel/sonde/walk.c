@@ -1,8 +1,9 @@
 /*
  * The frame-pointer walk. It is bounded by the depth limit, and trusts no word that it reads.
  *
- * Most of a stack is where it was at the writer's last event. So the walk takes frames one by one
- * only until it meets one of the last stack's, and from there just compares.
+ * Most of a user stack is where it was at the writer's last event. So the walk takes frames one by
+ * one only until it meets one of the last stack's, and from there just compares. Kernel stacks are
+ * too short for that to pay, and their frame pointers are not kept.
  */
 #include "stack.h"
 
@@ -54,15 +55,11 @@ static bool sonde_peek_record(uintptr_t fp, bool is_user, uintptr_t *words)
            sonde_peek_word(fp - SONDE_RECORD_OFFSET + SONDE_WORD, is_user, &words[1]);
 }
 
-/*
- * Takes frames until the chain ends or joins the last stack, which it looks for from `old` on. A
- * kernel's stacks are too short for that to pay.
- */
+/* Takes frames until the chain ends or joins the last stack. */
 SONDE_HOT void sonde_follow_chain(struct sonde_walker *walker, const struct sonde_last_part *part,
-                                  struct sonde_call_frame *old, struct sonde_window window,
-                                  bool is_user)
+                                  struct sonde_window window, bool is_user)
 {
-    struct sonde_call_frame *next = walker->next, *const end = part->end;
+    struct sonde_call_frame *next = walker->next, *old = part->callers, *const end = part->end;
     uintptr_t fp = walker->fp, previous = 0, reach = sonde_window_reach(&window), words[2];
 
     walker->ending = SONDE_WALK_BAD_POINTER;
@@ -108,8 +105,10 @@ SONDE_HOT void sonde_follow_chain(struct sonde_walker *walker, const struct sond
             walker->ending = SONDE_WALK_CUT;
             break;
         }
-        next->fp = previous = fp;
+        if (is_user)
+            next->fp = fp;
         next++->caller = caller;
+        previous = fp;
         fp = sonde_word_at(window.alias, record);
     }
     if (!fp)
@@ -144,22 +143,25 @@ SONDE_HOT bool sonde_cross_trap(struct sonde_walker *walker)
     walker->fp = sonde_skip_leaf_frame(interrupted.fp, false);
     return true;
 }
+#else
+#define sonde_cross_trap(walker) false
 #endif
 
 /* Writes how the walker's stack differs from the last, and makes it the last. */
 SONDE_HOT struct sonde_written sonde_put_callers(struct sonde_written written,
                                                  const struct sonde_writer *writer,
                                                  struct sonde_last_part *part,
-                                                 const struct sonde_walker *walker)
+                                                 const struct sonde_walker *walker, bool is_user)
 {
     const struct sonde_call_frame *const first = writer->walked, *fresh = walker->next;
     struct sonde_call_frame *kept = walker->kept;
     uint8_t *out = written.end;
 
     /* The same callers at other addresses, as in a recursion that is cut, need no bytes either. */
-    part->end->fp = walker->fp;
-    while (fresh != first && kept != part->callers && fresh[-1].caller == kept[-1].caller)
-        (--kept)->fp = (--fresh)->fp;
+    for (const struct sonde_call_frame *oldest = part->callers;
+         fresh != first && kept != oldest && fresh[-1].caller == kept[-1].caller; kept--, fresh--)
+        if (is_user)
+            kept[-1].fp = fresh[-1].fp;
     size_t count = (size_t)(fresh - first);
     if (!count && kept == part->callers && walker->ending == part->ending)
         return written;
@@ -171,8 +173,9 @@ SONDE_HOT struct sonde_written sonde_put_callers(struct sonde_written written,
     out = sonde_put_short_varint(out, count << SONDE_WALK_FLAG_BITS | walker->ending);
     for (uintptr_t outer = kept != part->end ? kept->caller : part->pc; fresh != first;) {
         uintptr_t caller = (--fresh)->caller;
-        (--kept)->fp = fresh->fp;
-        kept->caller = caller;
+        (--kept)->caller = caller;
+        if (is_user)
+            kept->fp = fresh->fp;
         out = sonde_put_difference(out, caller, outer);
         outer = caller;
     }
@@ -184,19 +187,47 @@ SONDE_HOT struct sonde_written sonde_put_callers(struct sonde_written written,
     return written;
 }
 
-/* Notes where the part was found, for sonde_part_stands(). */
-SONDE_HOT void sonde_note_place(struct sonde_last_part *part)
-{
-    bool ends_alike = part->ending != SONDE_WALK_CUT;
-    part->span = part->is_one_chain && part->count && ends_alike && part->low <= part->callers->fp
-                     ? part->end[-1].fp - SONDE_RECORD_OFFSET + SONDE_RECORD_SIZE - part->low
-                     : SIZE_MAX;
-}
-
-SONDE_HOT struct sonde_written sonde_walk(uint8_t *out, struct sonde_writer *writer, uintptr_t pc,
-                                          uintptr_t source, uintptr_t fp, size_t room, bool is_user)
+/* On x86 the window starts at `source`. */
+static SONDE_NOT_INLINED struct sonde_written
+sonde_add_hints(struct sonde_written written, struct sonde_writer *writer, uintptr_t source,
+                uintptr_t fp, const struct sonde_window *window, bool is_user)
 {
     struct sonde_last_part *part = &writer->parts[is_user];
+    uintptr_t *hints = (uintptr_t *)writer->walked;
+    unsigned mask = sonde_find_hints(source, fp, is_user, window->alias, window->size, hints);
+    uint8_t *out = written.end;
+
+    if (mask | part->hint_mask)
+        written.end = sonde_put_hints(out, part, mask, hints);
+    written.bits |= written.end != out ? SONDE_PART_HINTS : 0;
+    return written;
+}
+
+struct sonde_written sonde_walk_kernel(uint8_t *out, struct sonde_writer *writer, uintptr_t pc,
+                                       uintptr_t source, uintptr_t fp, size_t room)
+{
+    struct sonde_last_part *part = &writer->parts[0];
+    if (SONDE_SYSCALLS && SONDE_RARELY(writer->hides_kernel))
+        return sonde_put_pc(out, part, SONDE_HIDDEN_ADDRESS);
+
+    struct sonde_written written = sonde_put_pc(out, part, pc);
+    if (SONDE_RARELY(source || part->hint_mask)) {
+        struct sonde_window top = sonde_window_at(source, false);
+        written = sonde_add_hints(written, writer, source, fp, &top, false);
+    }
+    struct sonde_walker walker = {writer->walked, writer->walked + room, part->end, fp, 0};
+    do
+        sonde_follow_chain(&walker, part, sonde_window_at(walker.fp - SONDE_RECORD_OFFSET, false),
+                           false);
+    while (SONDE_RARELY(sonde_cross_trap(&walker)));
+    return sonde_put_callers(written, writer, part, &walker, false);
+}
+
+#if SONDE_PROCESSES
+struct sonde_written sonde_walk_user(uint8_t *out, struct sonde_writer *writer, uintptr_t pc,
+                                     uintptr_t source, uintptr_t fp, size_t room)
+{
+    struct sonde_last_part *part = &writer->parts[1];
     struct sonde_written written = sonde_put_pc(out, part, pc);
     size_t slots = sonde_count_slots(source, fp);
 
@@ -205,46 +236,20 @@ SONDE_HOT struct sonde_written sonde_walk(uint8_t *out, struct sonde_writer *wri
     part->slot_count[1] = 0;
     part->first_fp = fp;
     part->low = slots ? source : fp - SONDE_RECORD_OFFSET;
-    struct sonde_window window = sonde_window_at(part->low, is_user);
+    struct sonde_window window = sonde_window_at(part->low, true);
     if (SONDE_HAS_LINK_REGISTER || slots || part->hint_mask) {
-        uintptr_t *hints = (uintptr_t *)writer->walked;
-        unsigned mask = sonde_find_hints(source, fp, is_user, window.alias, window.size, hints);
-        out = written.end;
-        if (mask | part->hint_mask)
-            written.end = sonde_put_hints(out, part, mask, hints);
-        written.bits |= written.end != out ? SONDE_PART_HINTS : 0;
+        const struct sonde_window top = {window.start, window.size, window.alias};
+        written = sonde_add_hints(written, writer, source, fp, &top, true);
     }
 
     struct sonde_walker walker = {writer->walked, writer->walked + room, part->end, fp, 0};
-    part->is_one_chain = true;
-    for (;;) {
-        sonde_follow_chain(&walker, part, part->callers, window, is_user);
-#if SONDE_TRAP_FRAMES
-        if (!is_user && SONDE_RARELY(sonde_cross_trap(&walker))) {
-            part->is_one_chain = false;
-            continue;
-        }
-#endif
-        break;
-    }
-    written = sonde_put_callers(written, writer, part, &walker);
-    sonde_note_place(part);
+    sonde_follow_chain(&walker, part, window, true);
+    part->end->fp = walker.fp;
+    written = sonde_put_callers(written, writer, part, &walker, true);
+    part->span = part->count && part->ending != SONDE_WALK_CUT && part->low <= fp
+                     ? part->end[-1].fp - SONDE_RECORD_OFFSET + SONDE_RECORD_SIZE - part->low
+                     : SIZE_MAX;
     return written;
-}
-
-struct sonde_written sonde_walk_kernel(uint8_t *out, struct sonde_writer *writer, uintptr_t pc,
-                                       uintptr_t source, uintptr_t fp, size_t room)
-{
-    if (SONDE_SYSCALLS && SONDE_RARELY(writer->hides_kernel))
-        return sonde_put_pc(out, &writer->parts[0], SONDE_HIDDEN_ADDRESS);
-    return sonde_walk(out, writer, pc, source, fp, room, false);
-}
-
-#if SONDE_PROCESSES
-struct sonde_written sonde_walk_user(uint8_t *out, struct sonde_writer *writer, uintptr_t pc,
-                                     uintptr_t source, uintptr_t fp, size_t room)
-{
-    return sonde_walk(out, writer, pc, source, fp, room, true);
 }
 #endif
 

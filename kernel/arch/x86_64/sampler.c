@@ -84,17 +84,20 @@ void sampler_stop(void)
         hpet[HPET_TIMER(cpu) + TIMER_CONFIGURATION] = 0;
 }
 
-static void arm_timer(uint64_t deadline)
+static inline void arm_timer(uint64_t deadline)
 {
-    volatile uint32_t *timer = &hpet[HPET_TIMER(this_cpu()->number)];
-    int64_t ticks = deadline - clock_ticks();
-    uint32_t counts = (MAX(ticks, 0) * counts_per_tick >> SCALE_SHIFT) + 2, target;
+    volatile uint32_t *comparator =
+        &hpet[HPET_TIMER((size_t)this_cpu()->number) + TIMER_COMPARATOR];
+    int32_t counts = (int64_t)((deadline - clock_ticks()) * counts_per_tick) >> SCALE_SHIFT;
 
     /* A comparator that the counter has passed already would wait for it to wrap. */
-    do {
-        timer[TIMER_COMPARATOR] = target = hpet[HPET_COUNTER] + counts;
-        counts *= 2;
-    } while (unlikely((int32_t)(target - hpet[HPET_COUNTER]) <= 0));
+    for (int32_t least = 100;; least *= 2) {
+        uint32_t target = hpet[HPET_COUNTER] + counts + 2;
+        *comparator = target;
+        if (likely((int32_t)(target - hpet[HPET_COUNTER]) > 0))
+            return;
+        counts = MAX(counts, least);
+    }
 }
 
 /* The frame that the CPU pushed for a trap, under the 0 to 3 words that its stub has added. */
