@@ -28,8 +28,6 @@ static void put_turn(void *context, const struct sonde_turn *turn)
         free(name);
         *is_named = true;
     }
-    if (turn->thread->is_idle)
-        return;
     sonde_chrome_begin(chrome, 'X', "schedule", *turn->command ? turn->command : "[unknown]", track,
                        turn->start_ns);
     sonde_chrome_put_duration(chrome, turn->end_ns - turn->start_ns);

@@ -33,15 +33,22 @@ static bool is_indented(const struct sonde_lines *lines)
     return lines->size && (lines->line[0] == '\t' || lines->line[0] == ' ');
 }
 
-/* Headings may be indented too, but only by spaces. */
+static bool is_complete(const struct sonde_perf_heading *heading)
+{
+    return heading->has_time && heading->tid >= 0 && heading->event.size;
+}
+
+/* Headings may be indented too, but only by spaces. A command may begin with #, as a comment does,
+ * so such a line must show more. */
 static bool is_heading(const struct sonde_lines *lines, struct sonde_perf_heading *heading)
 {
     struct sonde_named_frame frame;
     struct sonde_text line = trimmed_line(lines);
-    if (line.size == 0 || line.start[0] == '#' ||
+    if (line.size == 0 || sonde_text_drop_prefix(&line, "# ") ||
         (lines->line[0] == '\t' && sonde_parse_perf_frame(line, &frame)))
         return false;
-    return sonde_parse_perf_heading(line, heading);
+    return sonde_parse_perf_heading(line, heading) &&
+           (line.start[0] != '#' || is_complete(heading));
 }
 
 static bool recognizes(const char *text, size_t size)
@@ -52,13 +59,13 @@ static bool recognizes(const char *text, size_t size)
     bool follows_heading = false;
     for (unsigned seen = 0; seen < SONDE_LINES_TO_RECOGNIZE && sonde_next_line(&lines);) {
         struct sonde_text line = trimmed_line(&lines);
-        if (line.size == 0 || line.start[0] == '#')
+        if (line.size == 0)
             continue;
-        seen++;
+        seen += line.start[0] != '#';
         if (follows_heading && is_indented(&lines) && sonde_parse_perf_frame(line, &frame))
             return true;
         follows_heading = is_heading(&lines, &heading);
-        if (follows_heading && heading.has_time && heading.tid >= 0 && heading.event.size)
+        if (follows_heading && is_complete(&heading))
             return true;
     }
     return false;
