@@ -18,7 +18,9 @@ void profiling_cpu_start(void);
 void profiling_panic(void);
 /* After work_request(cpu, WORK_PROFILING), on that CPU's next way to user mode. May sleep. */
 void profiling_before_user(void);
+/* Between the port's own files. */
 void profiling_tend(void);
+void profiling_boot_done(void);
 
 /* Every TICK_NS on each CPU, on its way to user mode or in its idle loop. */
 static inline void profiling_tick(void)

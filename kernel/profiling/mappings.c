@@ -100,9 +100,11 @@ void profiling_record_mapping(struct process *process, const struct mapping *map
         .is_executable = mapping->protection & PROT_EXEC,
     };
     if (mapping->file && described.is_executable) {
+        struct sonde_own_work work = sonde_begin_own_work();
         const struct build_id *id = build_id_of(mapping->file->inode);
         described.build_id = id->bytes;
         described.build_id_size = id->size;
+        sonde_end_own_work(work, 0);
     }
     sonde_mmap(&process->profiling.core, &described);
 }

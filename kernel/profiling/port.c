@@ -11,6 +11,7 @@ _Static_assert(MAX_CPUS <= SONDE_MAX_CPUS, "the core has room for every CPU");
 
 static struct sonde_task idle_task;
 static struct sonde_machine machine;
+static struct sonde_string boot_span;
 
 /* A type's name, or `all`. Returns 0 for anything else. */
 static uint32_t mask_for_name(const char *name, size_t size)
@@ -43,6 +44,13 @@ static void record_boot(const char *types)
     int error = sonde_enable_system(&options);
     if (error)
         kprintf("kernel: profile=: cannot record the boot (error %d)\n", -error);
+    sonde_signpost(SONDE_SPAN_BEGIN, sonde_add_string(&boot_span, "boot"), 0);
+}
+
+void profiling_boot_done(void)
+{
+    if (boot_span.index)
+        sonde_signpost(SONDE_SPAN_END, boot_span.index, 0);
 }
 
 void profiling_init(void)
@@ -65,7 +73,7 @@ void profiling_init(void)
     if (!strcmp(kernel_argument("profile_timer") ?: "", "off"))
         machine.sampling = SONDE_SAMPLING_NONE;
     if (!clock_counts_instructions)
-        machine.hook_ticks = machine.sample_ticks = 0;
+        machine.hook_ticks = machine.sample_ticks = machine.call_ticks = 0;
     sonde_init(&machine);
     sonde_task_create(&idle_task, NULL, 0, "idle");
     this_cpu()->idle->profiling.task = &idle_task;

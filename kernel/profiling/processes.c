@@ -47,9 +47,10 @@ void profiling_process_exit(struct process *process, int wait_status)
 
 void profiling_thread_create(struct thread *parent, struct thread *thread)
 {
-    (void)parent;
     thread->profiling.task = &thread->profiling.own_task;
     sonde_task_create(thread->profiling.task, &thread->process->profiling.core, thread->tid, NULL);
+    if (parent->process == &idle_process)
+        profiling_boot_done();
 }
 
 void profiling_thread_exit(struct thread *thread)

@@ -4,7 +4,7 @@
 
 #include "profiling/inline_port.h"
 
-/* Fills in `sampling`, `register_slots`, `hook_ticks` and `sample_ticks`. */
+/* Fills in `sampling`, `register_slots`, and the three counts of ticks. */
 void sampler_init(struct sonde_machine *machine);
 void sampler_start_cpu(void);
 /* Makes that CPU's handler run soon. It calls sonde_sample_due(), and arms itself for the answer.

@@ -33,7 +33,7 @@ enum sonde_errno {
     SONDE_EAGAIN = 11,
     SONDE_ENOMEM = 12, /* also: over a user's cap */
     SONDE_EFAULT = 14,
-    SONDE_EINVAL = 22, /* also: reading or freeing where there is no recording */
+    SONDE_EINVAL = 22, /* also: reading where there is no recording */
     SONDE_ENOSPC = 28, /* a user's strings are at their limit */
     SONDE_ENOSYS = 38,
     SONDE_ENOTSUP = 95

@@ -419,6 +419,9 @@ SONDE_INTERNAL void sonde_forget_members(const struct sonde_recording *recording
 #define SONDE_SYSTEM_PID (-1)
 #define SONDE_NO_PID (-2)
 
+/* buffer.c. At most SONDE_SLOW_DOWN. */
+SONDE_INTERNAL enum sonde_pressure sonde_buffer_pressure(const struct sonde_recording *recording);
+
 /* enable.c. `recording` is the one that `root` has already, or NULL. */
 SONDE_INTERNAL int sonde_enable(struct sonde_process *caller, struct sonde_process *root,
                                 struct sonde_recording *recording,

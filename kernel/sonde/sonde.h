@@ -33,9 +33,8 @@ struct sonde_machine {
     bool has_linux_syscalls;
     /* For each of 32 DWARF register numbers, 1 + its index in sonde_registers.saved, or 0. */
     const uint8_t *register_slots;
-    /* What a hook and a sample cost before the core first reads the clock and after it last does.
-     */
-    uint32_t hook_ticks, sample_ticks;
+    /* What a hook, a sample and a profiling syscall cost outside the core's own measurement. */
+    uint32_t hook_ticks, sample_ticks, call_ticks;
 };
 
 /* Once, before all else. `machine` must stay. */
@@ -217,6 +216,18 @@ void sonde_task_create(struct sonde_task *task, struct sonde_process *process, u
                        const char *name);
 /* The struct must stay until the task has left its CPU. */
 void sonde_task_exit(struct sonde_task *task);
+
+/*
+ * Between these two, time is the profiler's own, and is kept out of the current task's cost. The
+ * task must stay on its CPU. `unseen_ticks` is what the work cost before the first and after the
+ * second.
+ */
+struct sonde_own_work {
+    uint64_t start, own_ticks;
+};
+
+struct sonde_own_work sonde_begin_own_work(void);
+void sonde_end_own_work(struct sonde_own_work work, uint32_t unseen_ticks);
 
 void sonde_record_switch(struct sonde_task *next, enum sonde_switch_reason reason);
 

@@ -156,6 +156,9 @@ static intptr_t sonde_call_read(struct sonde_recording *recording, uintptr_t add
     if (recording->is_on && !is_stream && !(flags & SONDE_READ_NOW))
         return -SONDE_EAGAIN;
     enum sonde_drained drained = sonde_drain(recording, flags != 0, sonde_copy_chunk_out, &buffer);
+    /* In a small buffer, it may be the open chunks of many CPUs that take the room. */
+    if (drained == SONDE_CAUGHT_UP && sonde_buffer_pressure(recording) == SONDE_SLOW_DOWN)
+        drained = sonde_drain(recording, true, sonde_copy_chunk_out, &buffer);
     if (buffer.used || drained == SONDE_ALL_READ)
         return (intptr_t)buffer.used;
     return drained == SONDE_SINK_REFUSED ? buffer.error : -SONDE_EAGAIN;
@@ -193,7 +196,7 @@ static intptr_t sonde_call_on_recording(uintptr_t number, const uintptr_t *argum
     int error = sonde_find((int32_t)arguments[0], &recording);
 
     if (error)
-        return error;
+        return number == SONDE_CALL_FREE_BUFFER && error == -SONDE_EINVAL ? 0 : error;
     if (number == SONDE_CALL_READ)
         return sonde_call_read(recording, arguments[1], arguments[2], (uint32_t)arguments[3]);
     if (number == SONDE_CALL_STATUS)
@@ -207,7 +210,7 @@ static intptr_t sonde_call_on_recording(uintptr_t number, const uintptr_t *argum
     return 0;
 }
 
-intptr_t sonde_call(uintptr_t number, const uintptr_t *arguments)
+static intptr_t sonde_dispatch(uintptr_t number, const uintptr_t *arguments)
 {
     struct sonde_process *caller = sonde_current_task()->process;
 
@@ -231,6 +234,20 @@ intptr_t sonde_call(uintptr_t number, const uintptr_t *arguments)
     }
 }
 
+intptr_t sonde_call(uintptr_t number, const uintptr_t *arguments)
+{
+    if (number != SONDE_CALL_EVENT && number != SONDE_CALL_REGISTER_STRING)
+        return sonde_dispatch(number, arguments);
+    if (!sonde_wants(SONDE_MASK_STATE))
+        return 0;
+
+    /* A program makes these two only for the profiler's sake. */
+    struct sonde_own_work work = sonde_begin_own_work();
+    intptr_t result = sonde_dispatch(number, arguments);
+    sonde_end_own_work(work, sonde_core.machine->call_ticks);
+    return result;
+}
+
 enum sonde_pressure sonde_stream_pressure(void)
 {
     const struct sonde_process *current = sonde_current_task()->process;
@@ -239,14 +256,12 @@ enum sonde_pressure sonde_stream_pressure(void)
     SONDE_EACH_RECORDING(recording) {
         if (!recording->is_on || recording->options.mode != SONDE_STREAM)
             continue;
-        size_t waiting = SONDE_LOAD(recording->rank, RELAXED) - recording->freed;
-        enum sonde_pressure pressure = SONDE_WAIT;
-        if (waiting * 4 < recording->slot_count)
-            pressure = SONDE_CALM;
-        else if (waiting * 2 < recording->slot_count || !recording->holder)
+        enum sonde_pressure pressure = sonde_buffer_pressure(recording);
+        if (pressure == SONDE_SLOW_DOWN && !recording->holder)
             pressure = SONDE_WAKE_READERS;
-        else if (recording->holder == current || !(recording->member_bit & current->recordings))
-            pressure = SONDE_SLOW_DOWN;
+        else if (pressure == SONDE_SLOW_DOWN && recording->holder != current &&
+                 (recording->member_bit & current->recordings))
+            pressure = SONDE_WAIT;
         if (pressure > worst)
             worst = pressure;
     }

@@ -3,6 +3,31 @@
 
 #if SONDE_TASKS
 
+/* A sample between the two readings would be in one total and not in the other. */
+static struct sonde_own_work sonde_read_clocks(const struct sonde_cpu *cpu)
+{
+    struct sonde_own_work reading;
+    for (int tries = 0; tries < 2; tries++) {
+        reading.own_ticks = sonde_load_time(&cpu->own_ticks);
+        reading.start = sonde_read_clock();
+        if (reading.own_ticks == sonde_load_time(&cpu->own_ticks))
+            break;
+    }
+    return reading;
+}
+
+struct sonde_own_work sonde_begin_own_work(void)
+{
+    return sonde_read_clocks(&sonde_core.cpus[sonde_this_cpu()]);
+}
+
+/* Hooks within the work have added their time, which this replaces. */
+void sonde_end_own_work(struct sonde_own_work work, uint32_t unseen_ticks)
+{
+    sonde_store_time(&sonde_core.cpus[sonde_this_cpu()].own_ticks,
+                     work.own_ticks + unseen_ticks + (sonde_read_clock() - work.start));
+}
+
 void sonde_read_run_time(const struct sonde_task *task, uint64_t *ticks, uint64_t *own_ticks)
 {
     *ticks = task->run_ticks;
@@ -10,18 +35,11 @@ void sonde_read_run_time(const struct sonde_task *task, uint64_t *ticks, uint64_
     /* A kernel may use one task for the idle loops of all its CPUs. */
     for (unsigned number = 0; number < sonde_cpu_count(); number++) {
         const struct sonde_cpu *cpu = &sonde_core.cpus[number];
-        uint64_t own, now;
-        if (sonde_port_task(number) != task)
-            continue;
-        /* A sample between the two readings would be in one total and not the other. */
-        own = sonde_load_time(&cpu->own_ticks);
-        now = sonde_now();
-        if (own != sonde_load_time(&cpu->own_ticks)) {
-            own = sonde_load_time(&cpu->own_ticks);
-            now = sonde_now();
+        if (sonde_port_task(number) == task) {
+            struct sonde_own_work reading = sonde_read_clocks(cpu);
+            *ticks += reading.start - cpu->switched_at;
+            *own_ticks += reading.own_ticks - cpu->own_at_switch;
         }
-        *ticks += now - cpu->switched_at;
-        *own_ticks += own - cpu->own_at_switch;
     }
 }
 

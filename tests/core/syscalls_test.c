@@ -32,7 +32,7 @@ TEST(the_states_of_a_recording)
 {
     fake_boot(2);
     CHECK_EQUAL(disable(1), -SONDE_EINVAL);
-    CHECK_EQUAL(free_buffer(1), -SONDE_EINVAL);
+    CHECK_EQUAL(free_buffer(1), 0);
     CHECK_EQUAL(enable(1, FAULTS), 0);
     fake_fault(1);
     CHECK_EQUAL(free_buffer(1), -SONDE_EINVAL);

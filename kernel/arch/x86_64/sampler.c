@@ -29,6 +29,7 @@
 /* Instructions outside the core's own measurement. tests/core/overhead_test.sh checks them. */
 #define HOOK_INSTRUCTIONS 40
 #define SAMPLE_INSTRUCTIONS 90
+#define CALL_INSTRUCTIONS 150
 
 #define SLOT(name) (1 + offsetof(struct trap_frame, name) / 8)
 static const uint8_t register_slots[32] = {
@@ -56,6 +57,7 @@ void sampler_init(struct sonde_machine *machine)
     machine->register_slots = register_slots;
     machine->hook_ticks = HOOK_INSTRUCTIONS;
     machine->sample_ticks = SAMPLE_INSTRUCTIONS;
+    machine->call_ticks = CALL_INSTRUCTIONS;
 }
 
 void sampler_start_cpu(void)

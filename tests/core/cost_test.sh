@@ -1,0 +1,64 @@
+#!/usr/bin/env bash
+# What events cost in the reference kernel, in exact instructions, and that the profiler knows it.
+# shellcheck source=tests/lib.sh
+source "$(dirname "$0")/../lib.sh"
+
+# within_budget INSTRUCTIONS BYTES TYPE "LOOP ARGUMENTS" [OPTIONS]
+within_budget() {
+    local instructions bytes
+    read -r instructions bytes _ < <("$ROOT/meta/bench/event_cost" "${@:3}" --buffer 256K)
+    expect_between "$instructions" 50 "$1"
+    expect_between "$bytes" 3 "$2"
+}
+
+test_a_sample_is_within_its_budget() {
+    within_budget 380 10.4 sample "spin 60000" -F 100000
+}
+
+test_a_syscall_is_within_its_budget() {
+    within_budget 478 16 syscall "syscall 20000"
+}
+
+test_a_page_fault_is_within_its_budget() {
+    within_budget 295 10 page_fault "fault 20000"
+    within_budget 115 10 page_fault "fault 20000" --depth 0
+}
+
+test_a_context_switch_is_within_its_budget() {
+    within_budget 580 12.8 context_switch "switch 5000"
+}
+
+test_a_kmalloc_is_within_its_budget() {
+    within_budget 640 17.2 kmalloc "alloc 5000"
+}
+
+# cost_with "LOOP ARGUMENTS" OPTIONS...: the program's instructions, less the profiler's.
+cost_with() {
+    # shellcheck disable=SC2086 # a list of words
+    sonde record -o run.sonde "${@:2}" -- "$ROOT/build/bench/event_loop" $1 >/dev/null 2>&1
+    sonde report --stat --json run.sonde | jq '[.threads[].run_ns] | add'
+}
+
+# left_in_cost EVENTS "LOOP ARGUMENTS" OPTIONS...: what each event adds to that cost.
+left_in_cost() {
+    echo $((($(cost_with "${@:2}") - $(cost_with "$2" -t signpost)) / $1))
+}
+
+test_the_profilers_instructions_stay_out_of_a_programs_cost() {
+    expect_between "$(left_in_cost 6400 "spin 60000" -F 100000)" -20 20
+    expect_between "$(left_in_cost 20000 "syscall 20000" -t syscall)" -20 20
+    expect_between "$(left_in_cost 20000 "fault 20000" -t page_fault)" -20 20
+}
+
+# Each hook is a test of the mask in memory, and the branch that follows from it.
+test_a_hook_is_two_instructions_while_nothing_records() {
+    local function
+    for function in trap_syscall trap_page_fault kmalloc kfree; do
+        objdump -d --no-show-raw-insn --disassemble="$function" \
+            "$ROOT/build/share/sonde/x86_64/kernel.elf" >code
+        expect_match code '<sonde_active>'
+        expect_equal "$(grep -c '<sonde_active>' code)" "$(grep -cE 'testl +[$]0x.*<sonde_active>' code)"
+    done
+}
+
+run_tests
