@@ -1,5 +1,5 @@
 // Times a page, and speedscope on the same profile. For meta/bench/viewer.sh.
-// usage: node measure.js PAGE.html PROFILE.speedscope.json DURATION_NS
+// usage: node measure.js PAGE.html DURATION_NS PROFILE.speedscope.json
 import { pathToFileURL } from "node:url";
 import { LAPTOP, launchBrowser } from "./browser.js";
 
@@ -7,7 +7,7 @@ const REPEATS = 5;
 const SPEEDSCOPE = new URL("../node_modules/speedscope/dist/release/index.html", import.meta.url);
 const SPEEDSCOPE_PATIENCE_MS = 180_000;
 
-const [pagePath, profilePath] = process.argv.slice(2);
+const [pagePath, duration, profilePath] = process.argv.slice(2);
 const browser = await launchBrowser();
 const median = (times) => times.sort((a, b) => a - b)[times.length >> 1];
 
@@ -43,11 +43,25 @@ async function timeChanges(page, prefix, duration) {
     return median(times);
 }
 
+/** Clicks boxes along the second row under the root, each time from the whole graph. */
 async function timeFlameZooms(page) {
     const times = [];
     for (let i = 0; i < REPEATS; i++) {
         await timeChange(page, "");
-        times.push(await timeChange(page, `focus=0.${i + 1}&func=${i + 1}`));
+        const time = await page.locator("main canvas").evaluate(
+            async (canvas, share) => {
+                const { x, y, width } = canvas.getBoundingClientRect();
+                const start = performance.now();
+                canvas.dispatchEvent(
+                    new MouseEvent("click", { clientX: x + share * width, clientY: y + 50 }),
+                );
+                await new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
+                if (!location.hash.includes("focus")) throw new Error("the click zoomed nothing");
+                return performance.now() - start;
+            },
+            (i + 0.5) / REPEATS,
+        );
+        times.push(time);
     }
     return median(times);
 }
@@ -75,7 +89,7 @@ for (let i = 0; i < REPEATS; i++) {
     await page.close();
 }
 const { page } = await openPage();
-const duration = Number(process.argv[4]);
+
 const times = [
     median(loads),
     await timeChanges(page, "range", duration),

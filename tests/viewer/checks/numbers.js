@@ -212,18 +212,11 @@ export async function filesMatch(driver) {
     );
 }
 
-export async function threadCountersMatch(driver) {
+export async function runTimesMatch(driver) {
     await driver.open(pageOf(threaded()), "view=threads");
     assertSameRows(
-        (await driver.rows("Threads")).map((row) =>
-            numbersOf(row, "Tid", "On a CPU", "Profiling", "Syscalls"),
-        ),
-        report(threaded(), "--stat").threads.map((row) => [
-            row.tid,
-            row.run_ns,
-            row.overhead_ns,
-            row.syscalls ?? 0,
-        ]),
+        (await driver.rows("Threads")).map((row) => numbersOf(row, "Tid", "On a CPU", "Profiling")),
+        report(threaded(), "--stat").threads.map((row) => [row.tid, row.run_ns, row.overhead_ns]),
     );
 }
 

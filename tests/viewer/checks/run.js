@@ -2,6 +2,7 @@
 import { LAPTOP, launchBrowser } from "../browser.js";
 import { Driver } from "./driver.js";
 import * as edges from "./edges.js";
+import * as extras from "./extras.js";
 import * as handling from "./handling.js";
 import * as numbers from "./numbers.js";
 
@@ -10,7 +11,7 @@ const browser = await launchBrowser();
 const context = await browser.newContext({ viewport: LAPTOP, offline: true });
 context.setDefaultTimeout(60_000);
 
-for (const [name, check] of Object.entries({ ...numbers, ...handling, ...edges })) {
+for (const [name, check] of Object.entries({ ...numbers, ...handling, ...edges, ...extras })) {
     if (!only.test(name)) continue;
     const driver = new Driver(await context.newPage());
     try {

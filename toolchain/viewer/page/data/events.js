@@ -4,9 +4,9 @@ import { fromZigzag } from "./columns.js";
 import { memo, once } from "./memo.js";
 import { recording, strings, tables } from "./recording.js";
 import { isFound, selectedRows, selection } from "./selection.js";
-import { calls } from "./stacks.js";
+
 import { indexIn, state } from "./state.js";
-import { foundCalls } from "./sums.js";
+import { foundStacks } from "./sums.js";
 
 export const kinds = recording.kinds.map((kind, i) => ({
     ...kind,
@@ -65,9 +65,8 @@ function searchTest({ label, fields, table }, foundStrings) {
     if (isFound(label)) return () => true;
     const textColumns = fields.flatMap(({ kind }, i) => (kind === "text" ? [String(i)] : []));
     const texts = ["name", ...textColumns].map((column) => table.indexes(column));
-    const [stack, isWithin] = [table.indexes("stack"), foundCalls()];
-    return (row) =>
-        isWithin[calls.ofStack[stack[row]]] === 1 || texts.some((text) => foundStrings[text[row]]);
+    const [stack, isStackFound] = [table.indexes("stack"), foundStacks()];
+    return (row) => isStackFound[stack[row]] === 1 || texts.some((text) => foundStrings[text[row]]);
 }
 
 /** The selected events, of the chosen kind, that the search finds. */

@@ -1,7 +1,7 @@
 // Which events count: those of the chosen weight, in the range, on the picked tracks.
-import { memo } from "./memo.js";
+import { memo, once } from "./memo.js";
 import { parseRange } from "./range.js";
-import { ALL, amountsOf, functions, recording, weightNamed } from "./recording.js";
+import { ALL, amountsOf, functions, recording, tables, weightNamed } from "./recording.js";
 import { firstWhere } from "./rows.js";
 import { leafOf } from "./stacks.js";
 import { indexIn, state } from "./state.js";
@@ -67,20 +67,23 @@ export function rowTest(table) {
         (side < 0 || isKernel[leafOf(stack[row])] === side);
 }
 
+/** 0, 1, 2... No table of events is longer than the list of all events. */
+const everyRow = once(() => {
+    const rows = new Uint32Array(tables.order.rows);
+    for (let row = 0; row < rows.length; row++) rows[row] = row;
+    return rows;
+});
+
 /** @param {Table} table of events */
 export function selectedRows(table) {
     const { from, to } = selection();
     const time = table.numbers("time");
     const first = firstWhere(table.rows, (row) => time[row] >= from);
     const end = firstWhere(table.rows, (row) => time[row] >= to);
-    const rows = new Uint32Array(end - first);
+    if (!state.tracks && !state.side) return everyRow().subarray(first, end);
+    const [rows, passes] = [new Uint32Array(end - first), rowTest(table)];
     let count = 0;
-    if (state.tracks || state.side) {
-        const passes = rowTest(table);
-        for (let row = first; row < end; row++) if (passes(row)) rows[count++] = row;
-    } else {
-        for (let row = first; row < end; row++) rows[count++] = row;
-    }
+    for (let row = first; row < end; row++) if (passes(row)) rows[count++] = row;
     return rows.subarray(0, count);
 }
 

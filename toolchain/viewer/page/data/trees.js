@@ -1,9 +1,9 @@
 // The weighed call tree and its inverse, as nodes that find their children only when asked.
 import { memo } from "./memo.js";
 import { ALL, functions } from "./recording.js";
-import { calls } from "./stacks.js";
+import { leafOf, stacks } from "./stacks.js";
 import { state } from "./state.js";
-import { callSums } from "./sums.js";
+import { sums } from "./sums.js";
 
 export class TreeNode {
     /**
@@ -11,17 +11,17 @@ export class TreeNode {
      * @param {number} key tells it from its siblings; in a call tree, its function
      * @param {number} total
      * @param {number} self
-     * @param {number} source its index in whatever the tree was made from
+     * @param {Uint32Array} members the stacks that it stands for
      * @param {(node: TreeNode) => TreeNode[]} findChildren
      */
-    constructor(parent, key, total, self, source, findChildren) {
+    constructor(parent, key, total, self, members, findChildren) {
         this.parent = parent;
         /** @type {number} */
         this.depth = parent ? parent.depth + 1 : 0;
         this.key = key;
         this.total = total;
         this.self = self;
-        this.source = source;
+        this.members = members;
         this.findChildren = findChildren;
         /** @type {TreeNode[] | undefined} */
         this.found = undefined;
@@ -62,83 +62,100 @@ export class TreeNode {
     }
 }
 
-/** @param {TreeNode} node */
-function findCallees(node) {
-    const { self, total } = callSums();
-    const children = [];
-    for (let call = calls.childStart[node.source]; call < calls.childEnd[node.source]; call++) {
-        if (total[call] > 0)
-            children.push(
-                new TreeNode(node, calls.func[call], total[call], self[call], call, findCallees),
-            );
-    }
-    return children;
-}
-
+const { parent: callerOf, end } = stacks;
 const tally = new Uint32Array(functions.length);
 
 /**
- * Splits some stacks by the function that each has come to, and steps each on to its caller.
- * @param {TreeNode} node
- * @param {Uint32Array} places the calls that they have come to
+ * Splits some stacks, and their amounts, by the function that each ends in.
+ * @param {Uint32Array} some
  * @param {Float64Array} amounts
  */
-function findCallers(node, places, amounts) {
-    const { func, parent } = calls;
-    const callers = [];
-    for (let i = 0; i < places.length; i++)
-        if (tally[func[places[i]]]++ === 0) callers.push(func[places[i]]);
-    let end = 0;
-    for (const caller of callers) [tally[caller], end] = [end, end + tally[caller]];
+function groupByFunction(some, amounts) {
+    const leaves = new Uint32Array(some.length);
+    const met = [];
+    for (let i = 0; i < leaves.length; i++)
+        if (tally[(leaves[i] = leafOf(some[i]))]++ === 0) met.push(leaves[i]);
 
-    const nextPlaces = new Uint32Array(end);
-    const nextAmounts = new Float64Array(end);
-    for (let i = 0; i < places.length; i++) {
-        const at = tally[func[places[i]]]++;
-        nextPlaces[at] = parent[places[i]];
-        nextAmounts[at] = amounts[i];
-    }
-
-    const children = [];
+    const sorted = new Uint32Array(leaves.length);
+    const sortedAmounts = new Float64Array(leaves.length);
     let start = 0;
-    for (const caller of callers) {
-        const [from, to] = [start, (start = tally[caller])];
-        tally[caller] = 0;
-        if (caller === ALL) continue;
-        let total = 0;
-        for (let i = from; i < to; i++) total += nextAmounts[i];
-        const find = (/** @type {TreeNode} */ child) =>
-            findCallers(child, nextPlaces.subarray(from, to), nextAmounts.subarray(from, to));
-        children.push(new TreeNode(node, caller, total, node.parent ? 0 : total, 0, find));
+    const groups = met.map((func) => {
+        const [from, to] = [start, (start += tally[func])];
+        tally[func] = from;
+        return {
+            func,
+            members: sorted.subarray(from, to),
+            amounts: sortedAmounts.subarray(from, to),
+        };
+    });
+    for (let i = 0; i < leaves.length; i++) {
+        const at = tally[leaves[i]]++;
+        sorted[at] = some[i];
+        sortedAmounts[at] = amounts[i];
     }
-    return children;
+    for (const func of met) tally[func] = 0;
+    return groups;
 }
 
-/** @param {TreeNode} root */
-function findLeaves(root) {
-    const { self } = callSums();
-    let count = 0;
-    for (let call = 1; call < self.length; call++) if (self[call] > 0) count++;
-    const places = new Uint32Array(count);
-    const amounts = new Float64Array(count);
-    for (let call = 1, at = 0; at < count; call++) {
-        if (self[call] === 0) continue;
-        places[at] = call;
-        amounts[at++] = self[call];
+/** @param {Float64Array} amounts */
+function sumOf(amounts) {
+    let sum = 0;
+    for (let i = 0; i < amounts.length; i++) sum += amounts[i];
+    return sum;
+}
+
+/** A node's members are the stacks that spell its path. @param {TreeNode} node @returns {TreeNode[]} */
+function findCallees(node) {
+    const all = sums();
+    const callees = [];
+    const totals = [];
+    for (const member of node.members) {
+        for (let stack = member + 1; stack < end[member]; stack = end[stack]) {
+            const total = all.total(stack);
+            if (total === 0) continue;
+            callees.push(stack);
+            totals.push(total);
+        }
     }
-    return findCallers(root, places, amounts);
+    return groupByFunction(new Uint32Array(callees), new Float64Array(totals)).map(
+        ({ func, members, amounts }) => {
+            const self = members.reduce((sum, stack) => sum + all.self(stack), 0);
+            return new TreeNode(node, func, sumOf(amounts), self, members, findCallees);
+        },
+    );
+}
+
+/**
+ * @param {TreeNode} node
+ * @param {Uint32Array} places how far out each of the node's events has been followed
+ * @param {Float64Array} weights
+ * @returns {TreeNode[]}
+ */
+function findCallers(node, places, weights) {
+    return groupByFunction(places, weights).flatMap(({ func, members, amounts }) => {
+        const total = sumOf(amounts);
+        if (func === ALL || total === 0) return [];
+        const find = (/** @type {TreeNode} */ child) => {
+            const callers = members.slice();
+            for (let i = 0; i < callers.length; i++) callers[i] = callerOf[callers[i]];
+            return findCallers(child, callers, amounts);
+        };
+        return new TreeNode(node, func, total, node.parent ? 0 : total, members, find);
+    });
 }
 
 export const currentTree = memo(
-    () => [callSums(), state.inverted],
+    () => [sums(), state.inverted],
     () => {
-        const { whole, self } = callSums();
+        const all = sums();
+        const findLeaves = (/** @type {TreeNode} */ root) =>
+            findCallers(root, all.tips, all.amounts);
         return new TreeNode(
             null,
             ALL,
-            whole,
-            self[0],
-            0,
+            all.whole,
+            all.self(0),
+            Uint32Array.of(0),
             state.inverted ? findLeaves : findCallees,
         );
     },

@@ -1,6 +1,6 @@
 // Bars against time, from a plain list of intervals or from stacks.
 import { rowsAround } from "../data/rows.js";
-import { calls } from "../data/stacks.js";
+import { leafOf, stacks } from "../data/stacks.js";
 
 /**
  * @typedef {import("../data/columns.js").Table} Table
@@ -33,7 +33,7 @@ export function barsOfIntervals(table, rows, axis) {
 }
 
 /**
- * Joins the stacks of successive events into bars, each with its call as its source.
+ * Joins the stacks of successive events into bars, each with its function as its source.
  * Where events are closer than a pixel, the first in each pixel stands for it. A call that is there
  * on both sides of a gap, as when its thread was preempted, goes on through it.
  * @param {Table} table
@@ -58,14 +58,14 @@ export function barsOfStacks(table, rows, lengths, passes, axis) {
         const from = Math.max(time[row], covered);
         const to = Math.max(end, from + axis.grain);
         const path = [];
-        for (let call = calls.ofStack[stack[row]]; call !== 0; call = calls.parent[call])
-            path.push(call);
+        for (let at = stack[row]; at !== 0; at = stacks.parent[at]) path.push(leafOf(at));
+        path.reverse();
         if (from > covered) gaps.push({ from: covered, to: from });
-        open.length = Math.min(open.length, path.length);
-        path.reverse().forEach((source, depth) => {
-            if (open[depth]?.source === source) open[depth].to = to;
-            else bars.push((open[depth] = { from, to, depth, source }));
-        });
+        let depth = 0;
+        for (; depth < path.length && open[depth]?.source === path[depth]; depth++)
+            open[depth].to = to;
+        for (open.length = depth; depth < path.length; depth++)
+            bars.push((open[depth] = { from, to, depth, source: path[depth] }));
         covered = to;
     }
     const isInSight = (/** @type {import("../data/range.js").Range} */ { from, to }) =>

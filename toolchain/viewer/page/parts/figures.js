@@ -2,7 +2,7 @@
 import { amountsOf, functions, recording } from "../data/recording.js";
 import { currentWeight } from "../data/selection.js";
 import { state, update } from "../data/state.js";
-import { callSums, foundSums } from "../data/sums.js";
+import { sums, foundSums } from "../data/sums.js";
 import { button, key, make, swatch } from "./dom.js";
 import {
     formatAmount,
@@ -27,7 +27,7 @@ export function functionOrigin(index) {
 
 /** An amount of the current weight, its share, and for samples the error. @param {number} amount */
 export function weighed(amount) {
-    const { whole } = callSums();
+    const { whole } = sums();
     const weight = currentWeight();
     const isSampled = weight === recording.weights[0] && amount > 0 && amount < whole;
     return make(
@@ -54,7 +54,7 @@ export function shareBar(part, whole) {
  */
 export function weightColumns(title, amountOf) {
     const help = title === "Self" ? "In the function itself" : "In it and in all that it calls";
-    const cell = (/** @type {Row} */ row) => shareBar(amountOf(row), callSums().whole);
+    const cell = (/** @type {Row} */ row) => shareBar(amountOf(row), sums().whole);
     return [
         { ...amountColumn(title, currentWeight().unit, amountOf), help },
         { title: `${title} %`, width: "92px", cell, isNumber: true, help, value: amountOf },
@@ -68,7 +68,7 @@ export function weightColumns(title, amountOf) {
  */
 export function functionList(title, entries, most = 50) {
     if (entries.length === 0) return null;
-    const { whole } = callSums();
+    const { whole } = sums();
     const shown = entries.sort((a, b) => b[1] - a[1]).slice(0, most);
     const items = shown.map(([func, amount]) =>
         button(
@@ -95,13 +95,14 @@ export function functionList(title, entries, most = 50) {
 
 /** What is being weighed, and how much of it the search finds. */
 export function weightSummary() {
-    const { whole, self } = callSums();
-    const found = state.search && `${formatShare(foundSums()[0], whole)} in what the search finds`;
+    const [{ whole }, stackless] = [sums(), sums().self(0)];
+    const found =
+        state.search && `${formatShare(foundSums().whole, whole)} in what the search finds`;
     return make(
         "span",
         "summary",
         make("b", { title: formatCount(whole) }, formatWeight(whole, currentWeight())),
-        self[0] > 0 && make("span", "faint", `${formatShare(self[0], whole)} with no stack`),
+        stackless > 0 && make("span", "faint", `${formatShare(stackless, whole)} with no stack`),
         found && key("found", found),
     );
 }
@@ -109,7 +110,7 @@ export function weightSummary() {
 /** Why a view of the current weight is empty, or "" if it is not. */
 export function whyNothingWeighs() {
     const weight = currentWeight();
-    if (callSums().whole > 0) return "";
+    if (sums().whole > 0) return "";
     return amountsOf(weight).rows > 0
         ? `The selection has no ${weight.title}.`
         : `This recording has no ${weight.title}.`;

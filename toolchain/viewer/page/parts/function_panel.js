@@ -3,26 +3,18 @@ import { memo } from "../data/memo.js";
 import { functions, recording } from "../data/recording.js";
 import { currentFunction } from "../data/selection.js";
 import { update } from "../data/state.js";
-import { functionSums, neighborsOf } from "../data/sums.js";
+import { entriesOf, neighbors, selfByFunction, sums } from "../data/sums.js";
 import { button, facts, fill, make } from "./dom.js";
 import { functionLabel, functionList, functionOrigin, weighed } from "./figures.js";
 import { fileName } from "./format.js";
 
 function hottest() {
-    const { self, present } = functionSums();
-    const own = present.filter((func) => self[func] > 0);
-    return [
-        functionList(
-            "Heaviest by themselves",
-            own.map((func) => [func, self[func]]),
-        ),
-    ];
+    return [functionList("Heaviest by themselves", entriesOf(selfByFunction()))];
 }
 
 /** @param {number} func */
 function details(func) {
-    const { self, total } = functionSums();
-    const { callers, callees } = neighborsOf(func);
+    const { total, callers, callees } = neighbors();
     const code = recording.code.find((listing) => listing.func === func);
     const origin = [functionOrigin(func), fileName(code?.file ?? "")].filter(Boolean).join(" · ");
     const close = { class: "close", "aria-label": "Back to the heaviest functions" };
@@ -40,18 +32,18 @@ function details(func) {
             code && button("link", () => update({ view: "source" }), "Show source"),
         ),
         facts([
-            ["Total", weighed(total[func])],
-            ["Self", weighed(self[func])],
+            ["Total", weighed(total)],
+            ["Self", weighed(selfByFunction()[func])],
         ]),
-        functionList("Called by", callers),
-        functionList("Calls", callees),
+        functionList("Called by", entriesOf(callers)),
+        functionList("Calls", entriesOf(callees)),
     ];
 }
 
 export function functionPanel() {
     const element = make("aside", { class: "panel", "aria-label": "Function" });
     const render = memo(
-        () => [functionSums(), currentFunction()],
+        () => [sums(), currentFunction()],
         () => fill(element, ...(currentFunction() < 0 ? hottest() : details(currentFunction()))),
     );
     return { element, render };

@@ -42,11 +42,17 @@ function identityOf(node) {
 /** What the user has opened or closed. @type {Map<number, boolean>} */
 const toggled = new Map();
 
+/** How much of its weight the search finds. @param {TreeNode} node */
+function foundIn(node) {
+    const found = foundSums();
+    return node.members.reduce((sum, stack) => sum + found.total(stack), 0);
+}
+
 /** @param {TreeNode} node */
 function isOpen(node) {
     const choice = toggled.get(identityOf(node));
     if (choice !== undefined || state.inverted) return choice ?? false;
-    if (state.search) return foundSums()[node.source] >= OPEN_SHARE * foundSums()[0];
+    if (state.search) return foundIn(node) >= OPEN_SHARE * foundSums().whole;
     return node.total >= OPEN_SHARE * currentTree().total;
 }
 
@@ -55,7 +61,7 @@ function childrenOf(node) {
     if (!state.search) return node.children();
     if (state.inverted)
         return node.children().filter(({ key }) => node.parent || foundFunctions()[key]);
-    return node.children().filter((child) => foundSums()[child.source] > 0);
+    return node.children().filter((child) => foundIn(child) > 0);
 }
 
 /**

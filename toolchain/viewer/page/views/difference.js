@@ -14,6 +14,8 @@ import { Frame } from "../parts/frame.js";
 /** The relative changes at which a box takes its next deeper shade. */
 const SHADE_STEPS = [0.1, 0.4];
 const MOST_LISTED = 25;
+/** A node's key here is its row in the table of changed calls. */
+const NO_STACKS = new Uint32Array();
 
 /**
  * @typedef {import("../data/columns.js").Table} Table
@@ -62,13 +64,12 @@ function describeChange(change) {
 }
 
 /** @param {TreeNode} node */
-const nameOf = (node) =>
-    node.parent ? strings[changedCalls().indexes("name")[node.source]] : "all";
+const nameOf = (node) => (node.parent ? strings[changedCalls().indexes("name")[node.key]] : "all");
 
 /** @param {TreeNode} node */
 function colorOf(node) {
     if (state.search && !isFound(nameOf(node))) return "faded";
-    const { before, after, isReal } = changeOf(changedCalls(), node.source, "Total");
+    const { before, after, isReal } = changeOf(changedCalls(), node.key, "Total");
     if (!isReal) return "plain";
     const size = Math.abs(after - before) / Math.max(after, before);
     return `${after > before ? "grew" : "shrank"}-${SHADE_STEPS.filter((step) => size >= step).length}`;
@@ -81,10 +82,10 @@ const changeTree = memo(
         const total = table?.numbers(state.widths === "old" ? "oldTotal" : "newTotal") ?? [0];
         /** @param {TreeNode} node @returns {TreeNode[]} */
         const find = (node) =>
-            [...(table ? rowsOf(table, "parent", node.source) : [])]
+            [...(table ? rowsOf(table, "parent", node.key) : [])]
                 .filter((row) => row !== 0 && total[row] > 0)
-                .map((row) => new TreeNode(node, row, total[row], 0, row, find));
-        return new TreeNode(null, 0, total[0], 0, 0, find);
+                .map((row) => new TreeNode(node, row, total[row], 0, NO_STACKS, find));
+        return new TreeNode(null, 0, total[0], 0, NO_STACKS, find);
     },
 );
 
@@ -129,8 +130,8 @@ export function differenceView() {
         describe: (node) => ({
             title: nameOf(node),
             facts: [
-                ["Total", describeChange(changeOf(changedCalls(), node.source, "Total"))],
-                ["Self", describeChange(changeOf(changedCalls(), node.source, "Self"))],
+                ["Total", describeChange(changeOf(changedCalls(), node.key, "Total"))],
+                ["Self", describeChange(changeOf(changedCalls(), node.key, "Self"))],
             ],
         }),
     });

@@ -12,7 +12,7 @@ import {
 import { rowsOf } from "../data/rows.js";
 import { lengthsOf } from "../data/samples.js";
 import { currentWeight, picked, rowTest, selection } from "../data/selection.js";
-import { calls } from "../data/stacks.js";
+
 import { adjust, preview, state, update } from "../data/state.js";
 import { Axis, onDrag, onWheel } from "../parts/axis.js";
 import { barAt, barsOfIntervals, barsOfStacks, levelsOf } from "../parts/bars.js";
@@ -104,7 +104,7 @@ function stackBand(thread, axis) {
         rowTest(table),
         axis,
     );
-    return { ...callBand(bars, (call) => calls.func[call], "Seen for"), gaps };
+    return { ...callBand(bars, (func) => func, "Seen for"), gaps };
 }
 
 /** The picked threads, the busiest first, so that they keep their order as the range moves. */

@@ -2,7 +2,7 @@
 import { functions } from "../data/recording.js";
 import { currentFunction, foundFunctions } from "../data/selection.js";
 import { adjust, update } from "../data/state.js";
-import { functionSums } from "../data/sums.js";
+import { entriesOf, selfByFunction, totalByFunction } from "../data/sums.js";
 import {
     functionLabel,
     functionOrigin,
@@ -27,9 +27,11 @@ export function functionsView() {
     const frame = new Frame([grid.element], { panel: panel.element });
 
     const render = () => {
-        const { self, total, present } = functionSums();
-        const found = foundFunctions();
-        const rows = present.filter((func) => found[func]).sort((a, b) => total[b] - total[a]);
+        const [self, total, found] = [selfByFunction(), totalByFunction(), foundFunctions()];
+        const rows = entriesOf(total)
+            .map(([func]) => func)
+            .filter((func) => found[func])
+            .sort((a, b) => total[b] - total[a]);
         frame.explain(
             weightSummary(),
             `${counted(rows.length, "function")}. Click for callers and callees, twice for source.`,

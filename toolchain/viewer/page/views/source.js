@@ -3,9 +3,9 @@ import { memo } from "../data/memo.js";
 import { functions, recording, tables } from "../data/recording.js";
 import { firstWhere } from "../data/rows.js";
 import { currentFunction, currentWeight } from "../data/selection.js";
-import { leafOf, stacks, sumOncePerStack } from "../data/stacks.js";
+import { stacks, stacksAround } from "../data/stacks.js";
 import { adjust, state, update } from "../data/state.js";
-import { functionSums, stackSums } from "../data/sums.js";
+import { selfByFunction, sums } from "../data/sums.js";
 import { make, menu } from "../parts/dom.js";
 import { weighed } from "../parts/figures.js";
 import { fileName } from "../parts/format.js";
@@ -23,7 +23,7 @@ const CONTEXT_ROWS = 6;
 function currentCode() {
     if (currentFunction() >= 0)
         return recording.code.find(({ func }) => func === currentFunction());
-    const { self } = functionSums();
+    const self = selfByFunction();
     return [...recording.code].sort((a, b) => self[b.func] - self[a.func]).at(0);
 }
 
@@ -40,32 +40,37 @@ function instructionFinder(code) {
         ));
 }
 
-/** @param {Code} code @returns {{lines: Row[], instructions: Row[]}} */
-function weighCode(code) {
-    const { self, total } = stackSums();
-    /** @type {number[]} */
-    const own = [];
-    for (let stack = 1; stack < stacks.count && code.instructions.length > 0; stack++)
-        if (total[stack] > 0 && leafOf(stack) === code.func) own.push(stack);
+const stacksOfCode = memo(
+    () => [currentCode()],
+    () => stacksAround(currentCode()?.func ?? -1).own,
+);
 
-    /** @param {(stack: number) => number} keyOf */
-    const sumBy = (keyOf) => {
-        const totals = sumOncePerStack(own, stacks.parent, total, keyOf);
-        /** @type {number[]} */
-        const selves = [];
-        for (const stack of own) selves[keyOf(stack)] = (selves[keyOf(stack)] ?? 0) + self[stack];
-        return (/** @type {number} */ key) => ({
-            self: selves[key] ?? 0,
-            total: totals.get(key) ?? 0,
-        });
+/** @param {Code} code the current one @returns {{lines: Row[], instructions: Row[]}} */
+function weighCode(code) {
+    const all = sums();
+    const own = code.instructions.length > 0 ? stacksOfCode() : [];
+
+    /** @param {(stack: number) => number} keyOf @param {number} keys */
+    const sumBy = (keyOf, keys) => {
+        const totals = all.totalsBy(own, keyOf, keys);
+        const selves = new Float64Array(keys);
+        for (const stack of own) selves[keyOf(stack)] += all.self(stack);
+        return (/** @type {number} */ key) => ({ self: selves[key], total: totals[key] });
     };
     const instructionOf = instructionFinder(code);
-    const ofInstruction = sumBy((stack) => instructionOf(stacks.frame[stack]));
-    const ofLine = sumBy((stack) => code.instructions[instructionOf(stacks.frame[stack])][2]);
+    const lineIndexOf = (/** @type {number} */ stack) => {
+        const index = code.instructions[instructionOf(stacks.frame[stack])][2] - code.firstLine;
+        return index in code.lines ? index : code.lines.length;
+    };
+    const ofInstruction = sumBy(
+        (stack) => instructionOf(stacks.frame[stack]),
+        code.instructions.length,
+    );
+    const ofLine = sumBy(lineIndexOf, code.lines.length + 1);
     return {
         lines: code.lines.map((text, i) => {
             const line = code.firstLine + i;
-            return { place: String(line), text, line, note: null, ...ofLine(line) };
+            return { place: String(line), text, line, note: null, ...ofLine(i) };
         }),
         instructions: code.instructions.map(([place, text, line, note], i) => ({
             place,
@@ -157,7 +162,7 @@ export function sourceView() {
     const frame = new Frame([source.element, disassembly.element], { controls: [chooser] });
 
     const showCode = memo(
-        () => [currentCode(), stackSums()],
+        () => [currentCode(), sums()],
         () => {
             const code = currentCode();
             const { lines, instructions } = code
@@ -179,7 +184,7 @@ export function sourceView() {
                 "span",
                 "summary",
                 make("b", {}, functions[code.func].name),
-                weighed(functionSums().total[code.func]),
+                weighed(sums().totalsBy(stacksOfCode(), () => 0, 1)[0]),
             );
         frame.explain(summary, code ? sourceHint(code) : "", whyNoCode(code));
         showCode();

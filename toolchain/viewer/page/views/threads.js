@@ -2,7 +2,7 @@
 import { amountsOf, recording } from "../data/recording.js";
 import { currentWeight, isFound, picked } from "../data/selection.js";
 import { adjust, state, update } from "../data/state.js";
-import { callSums, weighedRows } from "../data/sums.js";
+import { sums, weighedRows } from "../data/sums.js";
 import { shareBar } from "../parts/figures.js";
 import { counted } from "../parts/format.js";
 import { Frame } from "../parts/frame.js";
@@ -49,9 +49,9 @@ function sumByThread() {
         table.indexes("thread"),
         table.numbers("amount"),
     ];
-    const sums = new Float64Array(threads.length);
-    for (let i = 0; i < rows.length; i++) sums[thread[rows[i]]] += amount[rows[i]];
-    return sums;
+    const amounts = new Float64Array(threads.length);
+    for (let i = 0; i < rows.length; i++) amounts[thread[rows[i]]] += amount[rows[i]];
+    return amounts;
 }
 
 /** @returns {import("../parts/frame.js").View} */
@@ -66,7 +66,7 @@ export function threadsView() {
     const exact = exactColumns();
 
     const render = () => {
-        const sums = sumByThread();
+        const amounts = sumByThread();
         const { title, unit } = currentWeight();
         const rows = [...threads.keys()].filter(
             (i) => picked().threads[i] && isFound(threads[i].name),
@@ -86,13 +86,13 @@ export function threadsView() {
                 idColumn("Pid", (i) => processes[threads[i].process].pid),
                 idColumn("Tid", (i) => threads[i].tid),
                 idColumn("Status", (i) => processes[threads[i].process].status),
-                amountColumn(capitalized(title), unit, (i) => sums[i], "130px"),
+                amountColumn(capitalized(title), unit, (i) => amounts[i], "130px"),
                 {
                     title: "Share",
                     width: "92px",
                     isNumber: true,
-                    value: (i) => sums[i],
-                    cell: (i) => shareBar(sums[i], callSums().whole),
+                    value: (i) => amounts[i],
+                    cell: (i) => shareBar(amounts[i], sums().whole),
                 },
                 ...exact,
             ],
