@@ -133,7 +133,7 @@ int location_create(struct location *location, unsigned mode)
 
 struct inode *path_install(const char *path, unsigned mode)
 {
-    struct location at = {.inode = root_directory};
+    struct location at = {.directory = root_directory, .inode = root_directory};
     for (const char *rest = skip_slashes(path); *rest;) {
         if (!S_ISDIR(at.inode->mode) || !(rest = take_name(rest, at.name)) || step(&at))
             panic("cannot make %s", path);

@@ -170,8 +170,12 @@ int space_unmap(struct address_space *space, uintptr_t start, uintptr_t end)
     if (split_at(space, start) || split_at(space, end))
         return -ENOMEM;
     space_drop_pages(space, start, end);
-    for (struct mapping *mapping; (mapping = first_in(space, start, end));)
-        mapping_free(space, mapping);
+    FOR_EACH_MAPPING(mapping, space) {
+        if (mapping->start >= end)
+            break;
+        if (mapping->start >= start)
+            mapping_free(space, mapping);
+    }
     if (space == current_process()->space)
         profiling_munmap(current_process(), start, end - start);
     return 0;

@@ -7,7 +7,8 @@
 static void report_interrupt(int signal)
 {
     (void)signal;
-    dprintf(STDOUT_FILENO, "interrupted\n");
+    static const char text[] = "interrupted\n";
+    (void)!write(STDOUT_FILENO, text, sizeof text - 1);
 }
 
 int main(void)
