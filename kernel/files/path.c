@@ -10,7 +10,9 @@ static int step(struct location *at)
 {
     bool is_parent = strcmp(at->name, "..") == 0;
     if (is_parent || strcmp(at->name, ".") == 0) {
-        at->directory = at->inode = is_parent ? at->inode->parent : at->inode;
+        if (is_parent && at->inode->parent)
+            at->inode = at->inode->parent;
+        at->directory = at->inode;
         at->name[0] = '\0';
         return 0;
     }

@@ -6,6 +6,7 @@
 
 #define TABLE_SHIFT 9
 #define TABLE_ENTRIES (1UL << TABLE_SHIFT)
+#define TABLE_SPAN (TABLE_ENTRIES * PAGE_SIZE) /* of a last-level table */
 
 static inline unsigned table_index(uintptr_t address, int level)
 {
@@ -15,6 +16,11 @@ static inline unsigned table_index(uintptr_t address, int level)
 static inline void *pte_page(uint64_t entry)
 {
     return physical_to_virtual(pte_physical(entry));
+}
+
+static inline void *pte_alias(uint64_t entry, uintptr_t address)
+{
+    return entry & PTE_USER ? (char *)pte_page(entry) + address % PAGE_SIZE : NULL;
 }
 
 /* The entry for an address below USER_END, or 0. */
@@ -36,10 +42,7 @@ static inline uint64_t page_table_get(const uint64_t *table, uintptr_t address)
  */
 static inline void *page_table_peek(const uint64_t *root, uintptr_t address)
 {
-    if (address >= USER_END)
-        return NULL;
-    uint64_t entry = page_table_get(root, address);
-    return entry & PTE_USER ? (char *)pte_page(entry) + address % PAGE_SIZE : NULL;
+    return address < USER_END ? pte_alias(page_table_get(root, address), address) : NULL;
 }
 
 /* The kernel's own table: the CPU's boot code fills its upper half, which every other copies. */

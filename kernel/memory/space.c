@@ -2,8 +2,11 @@
 #include "memory/memory.h"
 #include "profiling/hooks.h"
 
+static const uint64_t empty_table[TABLE_ENTRIES];
+
 struct address_space kernel_space = {
     .page_table = kernel_page_table,
+    .stack_table = empty_table,
     .mappings = LIST_INIT(kernel_space.mappings),
 };
 
@@ -45,6 +48,11 @@ struct address_space *space_create(void)
     }
     list_init(&space->mappings);
     space->references = 1;
+    space->stack_table = page_table_slot(space->page_table, ALIGN_DOWN(USER_END, TABLE_SPAN));
+    if (!space->stack_table) {
+        space_release(space);
+        return NULL;
+    }
     return space;
 }
 

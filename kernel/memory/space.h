@@ -29,9 +29,10 @@ struct mapping {
 
 struct address_space {
     uint64_t *page_table;
-    struct list mappings;   /* in rising order */
-    struct mapping *recent; /* found last, or NULL */
-    unsigned references;    /* a vfork child borrows its parent's space */
+    const uint64_t *stack_table; /* its last-level table that holds the top of the stack */
+    struct list mappings;        /* in rising order */
+    struct mapping *recent;      /* found last, or NULL */
+    unsigned references;         /* a vfork child borrows its parent's space */
     uintptr_t heap_start, heap_end;
     uintptr_t arguments_start, arguments_end;
     uintptr_t signal_return; /* code that handlers return to, on a CPU whose libc has none */
@@ -39,6 +40,16 @@ struct address_space {
 
 #define FOR_EACH_MAPPING(mapping_, space) \
     LIST_FOR_EACH(struct mapping, mapping_, &(space)->mappings, link)
+
+/* page_table_peek(), with a shorter way to where most stack walks read. */
+static inline void *space_peek(const struct address_space *space, uintptr_t address)
+{
+    if (likely(address / TABLE_SPAN == USER_END / TABLE_SPAN))
+        return pte_alias(
+            __atomic_load_n(&space->stack_table[table_index(address, 0)], __ATOMIC_RELAXED),
+            address);
+    return page_table_peek(space->page_table, address);
+}
 
 /* Has no user memory. Idle threads and processes that have exited use it. */
 extern struct address_space kernel_space;

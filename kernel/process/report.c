@@ -52,7 +52,7 @@ static int generate_command_line(struct inode *content, struct process *process)
 {
     const struct address_space *space = process->space;
     for (uintptr_t at = space->arguments_start, step; at < space->arguments_end; at += step) {
-        const void *bytes = page_table_peek(space->page_table, at);
+        const void *bytes = space_peek(space, at);
         step = bytes_in_page(at, space->arguments_end - at);
         if (bytes && inode_append(content, bytes, step))
             return -ENOMEM;

@@ -38,7 +38,7 @@ static inline const void *sonde_port_peek(uintptr_t address, bool is_user, size_
 {
     if (is_user) {
         *size = PAGE_SIZE - address % PAGE_SIZE;
-        return page_table_peek(current_process()->space->page_table, address);
+        return space_peek(current_process()->space, address);
     }
     *size = this_cpu()->stack_top - address;
     return *size - 1 < KERNEL_STACK_SIZE ? (const void *)address : NULL;

@@ -10,8 +10,8 @@
 #define INSTRUCTIONS_PER_COUNT 100
 
 /* Instructions outside the core's own measurement. */
-#define HOOK_INSTRUCTIONS 40
-#define SAMPLE_INSTRUCTIONS 170
+#define HOOK_INSTRUCTIONS 55
+#define SAMPLE_INSTRUCTIONS 277
 
 /* Register N is word N of a trap frame. */
 static const uint8_t register_slots[32] = {

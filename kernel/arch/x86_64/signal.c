@@ -13,8 +13,9 @@
     DO(r9)                                                                                  \
     DO(r10)                                                                                 \
     DO(r11)                                                                                 \
-    DO(r12) DO(r13) DO(r14) DO(r15) DO(rdi) DO(rsi) DO(rbp) DO(rbx) DO(rdx) DO(rax) DO(rcx) \
-        DO(rsp) DO(rip)
+    DO(r12)                                                                                 \
+    DO(r13) DO(r14) DO(r15) DO(rdi) DO(rsi) DO(rbp) DO(rbx) DO(rdx) DO(rax) DO(rcx) DO(rsp) \
+        DO(rip)
 #define SAVE(name) context->name = frame->name;
 #define RESTORE(name) frame->name = context->name;
 
