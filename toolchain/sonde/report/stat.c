@@ -59,7 +59,7 @@ static const char *counter_heading(const char *name)
         if (strcasecmp(headings[i], name) == 0)
             return headings[i];
     }
-    return name;
+    return "Other";
 }
 
 static void add_threads(const struct report *report, const struct stat_table *table)
@@ -103,6 +103,16 @@ static void add_sums(struct sheet *sheet, const struct stat_table *table)
     sonde_output_discard(&sentence);
 }
 
+static bool has_cpu_counters(const struct stat_table *table)
+{
+    for (size_t i = 0; i < table->counters.count; i++) {
+        const char *name = table->counters.items[i].name;
+        if (strcmp(name, "instructions") == 0 || strcmp(name, "cycles") == 0)
+            return true;
+    }
+    return false;
+}
+
 void show_stat(const struct report *report)
 {
     const struct sonde_facts *facts = sonde_profile_facts(report->profile);
@@ -125,7 +135,7 @@ void show_stat(const struct report *report)
     else if (!sonde_selects_whole_threads(report->profile))
         sheet_sentence(report->sheet, STYLE_WARNING,
                        "These are whole threads: only --pid, --tid and --name narrow them.");
-    if (facts->has_run_time && facts->time_base != SONDE_TIME_INSTRUCTIONS)
+    if (has_cpu_counters(&table) && facts->time_base != SONDE_TIME_INSTRUCTIONS)
         sheet_sentence(report->sheet, STYLE_WARNING,
                        "Off the instruction clock, an emulated CPU's instruction and cycle "
                        "counters are not exact.");
