@@ -39,7 +39,7 @@ build_id() {
 
 # dump MAPPING_FIELDS ADDRESS...: writes dump.json, with one sample at each address.
 dump() {
-    local fields=$1 common='"pid": 1, "tid": 1, "timestamp": 1' address
+    local fields=$1 common='"pid": 1, "tid": 1, "timestamp": 1, "kernel_frames": 0' address
     shift
     {
         echo "{\"events\": [{\"type\": \"process_create\", $common, \"parent_pid\": 0,"
@@ -52,9 +52,10 @@ dump() {
     } >dump.json
 }
 
-# dump_of FILE SYMBOL: a sample there, with the whole file mapped as /guest/app.
+# dump_of FILE SYMBOL: a sample there, with its code mapped as /guest/app.
 dump_of() {
-    dump "\"ptr\": $BASE, \"size\": 20480, \"offset\": 0, \"name\": \"${GUEST_PATH:-/guest/app}\",
+    dump "\"ptr\": $((BASE + 4096)), \"size\": 4096, \"offset\": 4096,
+        \"name\": \"${GUEST_PATH:-/guest/app}\",
         \"build_id\": \"$(build_id "$1")\"" $((BASE + $(address "$1" "$2")))
 }
 
@@ -173,7 +174,7 @@ test_a_compressed_module() {
     local first
     first=$(size -A app.ko | awk '$1 == ".text" { print $2 }')
     xz app.ko
-    dump "\"ptr\": $BASE, \"size\": 4096, \"name\": \"app.ko\"" $((BASE + (first + 15) / 16 * 16))
+    dump "\"ptr\": $BASE, \"size\": 4096, \"name\": \"/lib/modules/app.ko\"" $((BASE + (first + 15) / 16 * 16))
     expect_line main:12 --elf app.ko.xz
     expect_status 0 sonde annotate dump.json main --elf app.ko.xz
     expect_match stdout 'call'

@@ -56,4 +56,82 @@ test_dwarf_without_frame_pointers() {
     check_shapes "$CLANG" "-Os -fomit-frame-pointer" --unwind dwarf
 }
 
+# sum_stacks RECORDING REGEX: how many user samples have a stack that matches.
+sum_stacks() {
+    user_stacks "$1" | awk -v pattern="$2" '$1 ~ pattern { sum += $2 } END { print sum + 0 }'
+}
+
+test_riscv64_leaves() {
+    check_shapes riscv64-linux-gnu-gcc "-O0 -fno-omit-frame-pointer" --arch riscv64
+    check_shapes riscv64-linux-gnu-gcc "-O2 -fno-omit-frame-pointer -fno-optimize-sibling-calls -g" \
+        --arch riscv64
+}
+
+test_dwarf_through_the_c_library() {
+    $GCC -O2 "$PROGRAMS/through_libc.c" -o app
+    sonde record -F 50000 --unwind dwarf -o app.sonde -- ./app >/dev/null
+    expect_equal "$(broken_stacks app.sonde)" 0
+    local start='^_start;__libc_start_main;[^;]*;main;'
+    for part in sorting allocating printing signalling; do
+        expect_between "$(sum_stacks app.sonde "$start$part;")" 100 10000
+    done
+    expect_equal "$(sum_stacks app.sonde "${start}sorting;qsort[^;]*;.*;compare\$")" \
+        "$(sum_stacks app.sonde 'compare$')"
+    expect_equal "$(sum_stacks app.sonde "(${start}signalling;raise;.*;handler|^[^;]*;[^;]*;threaded);spin\$")" \
+        "$(sum_stacks app.sonde 'spin$')"
+    # Only the dynamic loader and the thread begin anywhere else.
+    expect_between "$(user_stacks app.sonde | awk '$1 !~ /^_start|threaded|_dl_/ { sum += $2 } END { print sum + 0 }')" 0 2
+}
+
+test_a_walk_through_the_c_library_is_broken_and_invents_nothing() {
+    $GCC -O2 -fno-omit-frame-pointer "$PROGRAMS/through_libc.c" -o app
+    sonde record -F 50000 -o app.sonde -- ./app >/dev/null
+    expect_between "$(broken_stacks app.sonde)" "$(sum_stacks app.sonde 'compare$')" 10000
+    expect_equal "$(sum_stacks app.sonde '(main|sorting);compare|main;(qsort|malloc|free|printf|spin)')" 0
+    sonde report app.sonde >report
+    expect_match report '[-]-unwind dwarf'
+}
+
+test_start_up_code_without_names_ends_a_whole_stack() {
+    mkdir lib
+    x86_64-linux-gnu-objcopy -R .note.gnu.build-id -R .gnu_debuglink "$($GCC -print-file-name=libc.so.6)" lib/libc.so.6
+    cat >app.c <<'END'
+#include <pthread.h>
+void *spin(void *unused) { for (volatile int i = 0; i < 1000000; i++); return unused; }
+int main(void) { pthread_t t; spin(0); pthread_create(&t, 0, spin, 0); return pthread_join(t, 0); }
+END
+    $GCC app.c -Wl,-rpath,"$PWD/lib" -o app
+    sonde record -F 20000 -o app.sonde -- ./app
+    expect_between "$(sum_stacks app.sonde '^libc.so.6[+][^;]*;spin$')" 50 1000
+    expect_equal "$(sonde report app.sonde --function spin --json | jq .trust.broken)" 0
+}
+
+# On riscv64, a signal handler returns through a page that is in no file.
+test_kernel_stacks_are_whole() {
+    for arch in x86_64 riscv64; do
+        sonde record --arch $arch -a -F 50000 -t all -o app.sonde -- \
+            "$ROOT/build/tests/workloads/$arch/counts" faults 300 syscalls 300 switches 100 processes 5
+        for type in sample syscall page_fault context_switch kmalloc; do
+            sonde report app.sonde --event $type --json >report
+            expect_equal "$type $(jq '.trust | .events > 0 and .unresolved <= 1 and .broken <= .events / 500' report)" "$type true"
+        done
+    done
+}
+
+test_a_recording_reads_after_a_rebuild() {
+    for compiler in "$GCC" musl-gcc; do
+        $compiler -O2 -static -DENTRY=old_name "$PROGRAMS"/shapes{,_main}.c -o app
+        sonde record -F 20000 -o app.sonde -- ./app 20000
+        $compiler -O1 -static -DENTRY=new_name "$PROGRAMS"/shapes{,_main}.c -o app
+        expect_status 0 sonde report app.sonde
+        expect_match stdout old_name
+        XDG_CACHE_HOME=$PWD/empty expect_status 0 sonde report app.sonde
+        expect_match stderr "Refused $PWD/app"
+        expect_no_match stdout '_name'
+    done
+    sonde report app.sonde >expected
+    sonde pack app.sonde
+    XDG_CACHE_HOME=$PWD/empty sonde report app.sonde.pack | diff expected -
+}
+
 run_tests

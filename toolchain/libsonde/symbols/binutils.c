@@ -1,4 +1,4 @@
-/* Runs binutils on an object, and demangles its names. */
+/* Runs binutils: on an object, to expand its debug sections, and to demangle names. */
 #include "base/program.h"
 #include "symbols/internal.h"
 
@@ -123,29 +123,86 @@ char *sonde_cut_line(char **rest)
     return line;
 }
 
-static bool is_mangled(const char *name)
+static bool has_compressed(const struct sonde_elf *elf, const char *name)
 {
-    return name[0] == '_' && (name[1] == 'Z' || name[1] == 'R') && !strchr(name, '\n');
+    const struct sonde_elf_section *section = sonde_elf_section(elf, name);
+    return section && section->flags & SONDE_SECTION_IS_COMPRESSED;
 }
 
-static void demangle_all(struct sonde_object *object)
+static bool expand(struct sonde_object *object, struct sonde_error *error)
 {
-    struct sonde_symbol_entry *entries = object->symbols.items;
+    int scratch = sonde_open_scratch(error);
+    if (scratch < 0)
+        return false;
+    fcntl(scratch, F_SETFD, 0);
+    char *path = sonde_format("/dev/fd/%d", scratch);
+    const char *const arguments[] = {"objcopy", "--decompress-debug-sections", SONDE_THE_OBJECT,
+                                     path, NULL};
+    struct sonde_buffer output = {0};
+    struct sonde_file file = {0};
+    bool is_expanded = sonde_run_binutils(object, arguments, NULL, &output, error) &&
+                       sonde_file_map_descriptor(&file, scratch, error) &&
+                       sonde_elf_parse(&object->expanded, file.bytes, file.size, error);
+    object->expanded.owned = file;
+    sonde_buffer_free(&output);
+    free(path);
+    close(scratch);
+    return is_expanded;
+}
+
+/* Each compressed section begins with a header that gives its full size. */
+static bool is_small_enough(const struct sonde_elf *elf, struct sonde_error *error)
+{
+    uint64_t total = 0;
+    for (size_t i = 0; i < elf->section_count; i++) {
+        const struct sonde_elf_section *section = &elf->sections[i];
+        if (!section->bytes || !(section->flags & SONDE_SECTION_IS_COMPRESSED))
+            continue;
+        struct sonde_bytes header = sonde_bytes_of(section->bytes, section->size);
+        sonde_bytes_take(&header, elf->word_size);
+        uint64_t size = sonde_bytes_integer(&header, elf->word_size);
+        total += SONDE_MIN(size, SONDE_MAX_BINARY_SIZE);
+    }
+    return total < SONDE_MAX_BINARY_SIZE ||
+           sonde_fail(error, "they expand past the limit of 2 GiB");
+}
+
+const struct sonde_elf *sonde_expanded_elf(struct sonde_object *object)
+{
+    if (!has_compressed(&object->elf, ".debug_info"))
+        return &object->elf;
+    struct sonde_error error;
+    if (!object->has_expanded && !(is_small_enough(&object->elf, &error) && expand(object, &error)))
+        sonde_finder_warn(object->finder, "Cannot read the compressed debug sections of %s: %s.",
+                          object->path, error.message);
+    object->has_expanded = true;
+    return &object->expanded;
+}
+
+static bool is_mangled(const char *name)
+{
+    return name && name[0] == '_' && (name[1] == 'Z' || name[1] == 'R') && !strchr(name, '\n');
+}
+
+void sonde_demangle(struct sonde_object *object, const struct sonde_names *names)
+{
     struct sonde_buffer input = {0}, output = {0};
-    for (size_t i = 0; i < object->symbols.count; i++) {
-        const char *name = entries[i].symbol.raw_name;
+    for (size_t i = 0; i < names->count; i++) {
+        const char *name = *names->items[i];
         if (is_mangled(name)) {
             sonde_buffer_append(&input, name, strlen(name));
             sonde_buffer_append(&input, "\n", 1);
         }
     }
+    if (input.count == 0)
+        return;
     struct sonde_error error;
     const char *const arguments[] = {"c++filt", "--no-verbose", "--no-strip-underscore", NULL};
     if (sonde_run_binutils(object, arguments, &input, &output, &error)) {
         char *rest = sonde_arena_copy(&object->arena, output.items, output.count);
-        for (size_t i = 0; i < object->symbols.count; i++)
-            if (is_mangled(entries[i].symbol.raw_name))
-                entries[i].name = sonde_cut_line(&rest);
+        for (size_t i = 0; i < names->count && *rest; i++)
+            if (is_mangled(*names->items[i]))
+                *names->items[i] = sonde_cut_line(&rest);
     } else {
         sonde_finder_warn(object->finder, "C++ and Rust names stay mangled: %s.", error.message);
     }
@@ -156,9 +213,12 @@ static void demangle_all(struct sonde_object *object)
 const char *sonde_object_symbol_name(struct sonde_object *object, const struct sonde_symbol *symbol)
 {
     if (!object->has_demangled && is_mangled(symbol->raw_name)) {
+        struct sonde_names names = {0};
+        for (size_t i = 0; i < object->symbols.count; i++)
+            SONDE_APPEND(names, &object->symbols.items[i].name);
+        sonde_demangle(object, &names);
         object->has_demangled = true;
-        demangle_all(object);
+        free((void *)names.items);
     }
-    const char *name = ((const struct sonde_symbol_entry *)symbol)->name;
-    return name ? name : symbol->raw_name;
+    return ((const struct sonde_symbol_entry *)symbol)->name;
 }

@@ -3,7 +3,6 @@
 
 enum {
     TYPE_NONE = 0,
-    TYPE_VARIABLE = 1,
     TYPE_FUNCTION = 2,
     TYPE_INDIRECT_FUNCTION = 10,
     BINDING_GLOBAL = 1,
@@ -39,9 +38,7 @@ bool sonde_elf_symbol_in(const struct sonde_elf *elf, const struct sonde_elf_sec
     symbol->is_label = type == TYPE_NONE;
     symbol->is_global = binding == BINDING_GLOBAL;
     symbol->is_weak = binding == BINDING_WEAK;
-    bool names_something = symbol->is_function || symbol->is_label || type == TYPE_VARIABLE;
-    if (names_something && section &&
-        section < SONDE_MIN(elf->section_count, FIRST_RESERVED_SECTION))
+    if (section && section < SONDE_MIN(elf->section_count, FIRST_RESERVED_SECTION))
         symbol->section = &elf->sections[section];
     if (symbol->section && elf->type == SONDE_ELF_RELOCATABLE)
         symbol->address += symbol->section->address;

@@ -31,6 +31,9 @@ struct sonde_object {
     struct sonde_arena arena;
     SONDE_ARRAY(struct sonde_symbol_entry) symbols;
     bool has_read_symbols, has_demangled;
+    struct sonde_elf expanded; /* with its debug sections decompressed */
+    bool has_expanded;
+    struct sonde_dwarf *dwarf;
     struct sonde_map lines; /* address -> its lines; 0 while they are only wanted */
     SONDE_ARRAY(uint64_t) wanted_lines;
     struct sonde_map disassemblies; /* by function address */
@@ -50,7 +53,7 @@ struct sonde_finder {
     SONDE_ARRAY(struct sonde_object *) offered; /* those from --elf or a pack */
     char *sysroot;
     struct sonde_interner questions, warnings;
-    struct sonde_interner texts;                /* the functions and files of source lines */
+    struct sonde_interner texts;                /* the files of source lines */
     SONDE_ARRAY(struct sonde_object *) answers; /* by question */
     struct sonde_interner source_paths;
     SONDE_ARRAY(struct sonde_source_file) sources; /* by path */
@@ -93,6 +96,18 @@ bool sonde_run_binutils(struct sonde_object *object, const char *const *argument
                         struct sonde_error *error);
 /* Ends the next line of such output with a NUL, and returns it; NULL after the last. */
 char *sonde_cut_line(char **rest);
+
+/* The object's file with its debug sections readable; an empty one if they cannot be made so. */
+const struct sonde_elf *sonde_expanded_elf(struct sonde_object *object);
+
+/* The places of names, any of which may be NULL. */
+struct sonde_names {
+    const char ***items;
+    size_t count, capacity;
+};
+
+/* Replaces those that are mangled, in one run of c++filt. */
+void sonde_demangle(struct sonde_object *object, const struct sonde_names *names);
 
 static inline const char *sonde_base_name(const char *path)
 {

@@ -1,4 +1,5 @@
 /* Opens an object, and relates its addresses to those at run time. */
+#include "dwarf/dwarf.h"
 #include "symbols/internal.h"
 
 #include <unistd.h>
@@ -97,6 +98,8 @@ void sonde_object_free(struct sonde_object *object)
         close(object->scratch_copy);
     if (object->owns_file)
         sonde_file_unmap(&object->file);
+    sonde_dwarf_close(object->dwarf);
+    sonde_elf_close(&object->expanded);
     sonde_elf_close(&object->elf);
     sonde_map_free(&object->lines);
     sonde_map_free(&object->disassemblies);

@@ -56,7 +56,7 @@ const struct sonde_symbol *sonde_object_symbol(struct sonde_object *object, uint
 const char *sonde_object_symbol_name(struct sonde_object *object,
                                      const struct sonde_symbol *symbol);
 
-/* Announces an address, so that one run of addr2line serves all that were announced. */
+/* Announces an address, so that one run of c++filt serves all that were announced. */
 void sonde_object_want_lines(struct sonde_object *object, uint64_t address);
 /* The source of an address: the innermost inlined function first, the real function last.
  * Returns how many; 0 if there is no debug information. */

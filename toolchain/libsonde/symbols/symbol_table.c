@@ -1,5 +1,6 @@
 /* Gives each address of an object at most one function. */
 #include "symbols/internal.h"
+#include "symbols/search.h"
 
 /* Of several names for one function, people know the plainest: malloc, not __libc_malloc. */
 static unsigned rank_of(const struct sonde_elf_symbol *symbol)
@@ -26,6 +27,7 @@ void sonde_add_symbol(struct sonde_object *object, const struct sonde_elf_symbol
         name = sonde_arena_copy(&object->arena, name, (size_t)(version - name));
     *SONDE_PUSH(object->symbols) = (struct sonde_symbol_entry){
         .symbol = {symbol->address, SONDE_MIN(symbol->size, limit - symbol->address), name},
+        .name = name,
         .limit = limit,
         .rank = rank_of(symbol),
     };
@@ -74,15 +76,7 @@ static void add_elf_symbols(struct sonde_object *object, const struct sonde_elf 
 
 static const struct sonde_symbol *search(const struct sonde_object *object, uint64_t address)
 {
-    size_t low = 0, high = object->symbols.count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (object->symbols.items[middle].symbol.address <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    const struct sonde_symbol *symbol = low ? &object->symbols.items[low - 1].symbol : NULL;
+    const struct sonde_symbol *symbol = SONDE_FIND_BY_ADDRESS(object->symbols, address);
     return symbol && address - symbol->address < symbol->size ? symbol : NULL;
 }
 

@@ -1,4 +1,5 @@
 /* Indexes the entries of .eh_frame and .debug_frame by address. */
+#include "symbols/search.h"
 #include "unwind/cfi.h"
 
 /* How .eh_frame stores a pointer: the low bits give its form, the high bits its base. */
@@ -169,14 +170,6 @@ void sonde_cfi_add(struct sonde_cfi_table *table, const struct sonde_elf *elf)
 bool sonde_cfi_find(const struct sonde_cfi_table *table, uint64_t address,
                     struct sonde_cfi_entry *entry)
 {
-    size_t low = 0, high = table->count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (table->items[middle].start <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low > 0 && read_entry(&table->items[low - 1], entry) &&
-           address - entry->start < entry->size;
+    const struct sonde_cfi_index *index = SONDE_FIND_BY_ADDRESS(*table, address);
+    return index && read_entry(index, entry) && address - entry->start < entry->size;
 }

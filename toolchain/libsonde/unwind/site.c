@@ -20,6 +20,13 @@ static void free_sites(void *memory)
     free(sites);
 }
 
+static void add_cfi(struct sites *sites, struct sonde_object *object)
+{
+    const struct sonde_elf_section *frames = sonde_elf_section(&object->elf, ".debug_frame");
+    bool is_compressed = frames && frames->flags & SONDE_SECTION_IS_COMPRESSED;
+    sonde_cfi_add(&sites->table, is_compressed ? sonde_expanded_elf(object) : &object->elf);
+}
+
 static struct sites *sites_of(struct sonde_object *object)
 {
     if (object->sites)
@@ -28,9 +35,9 @@ static struct sites *sites_of(struct sonde_object *object)
     object->sites = sites;
     object->free_sites = free_sites;
     sites->cpu = sonde_cpu_of(&object->elf);
-    sonde_cfi_add(&sites->table, &object->elf);
+    add_cfi(sites, object);
     if (object->debug)
-        sonde_cfi_add(&sites->table, &object->debug->elf);
+        add_cfi(sites, object->debug);
     return sites;
 }
 

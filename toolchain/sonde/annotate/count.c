@@ -2,6 +2,7 @@
 #include "sonde/annotate/annotate.h"
 
 #include "model/model.h"
+#include "symbols/search.h"
 
 /* The line of the function's own file that an instruction belongs to, or 0. */
 static uint32_t own_line(const struct annotation *annotation, size_t instruction)
@@ -43,15 +44,9 @@ static void list_lines(struct annotation *annotation)
 
 static size_t instruction_around(const struct annotation *annotation, uint64_t address)
 {
-    size_t low = 0, high = annotation->instruction_count;
-    while (high - low > 1) {
-        size_t middle = low + (high - low) / 2;
-        if (annotation->instructions[middle].address <= address)
-            low = middle;
-        else
-            high = middle;
-    }
-    return low;
+    const struct sonde_instruction *found = sonde_find_by_address(
+        annotation->instructions, annotation->instruction_count, sizeof *found, address);
+    return found ? (size_t)(found - annotation->instructions) : 0;
 }
 
 struct charge {
