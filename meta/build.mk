@@ -4,8 +4,8 @@ PROJECT_FILES = $(shell find .ci kernel libc userland tests toolchain meta -type
 C_FILES = $(filter %.c %.h %.cpp,$(PROJECT_FILES))
 SHELL_FILES = $(shell grep -lIE '^.(!.*[/ ](ba)?sh$$| shellcheck shell=)' $(PROJECT_FILES))
 
-.PHONY: format lint-format lint-shell
-LINT_TARGETS += lint-format lint-shell
+.PHONY: format lint-format lint-shell lint-layers
+LINT_TARGETS += lint-format lint-shell lint-layers
 
 format:
 	clang-format -i $(C_FILES)
@@ -15,3 +15,6 @@ lint-format:
 
 lint-shell:
 	shellcheck -x $(SHELL_FILES)
+
+lint-layers:
+	meta/check-layers

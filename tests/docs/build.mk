@@ -1,0 +1,1 @@
+$(call tidy,docs,tests/docs/app.c,)
