@@ -64,7 +64,7 @@ test_sonde_itself() {
 }
 
 test_other_compilers_and_versions_of_dwarf() {
-    for build in "gcc -gdwarf-2" "gcc -gdwarf-4 -gz" "clang -gdwarf-4"; do
+    for build in "gcc -gdwarf-2" "gcc -gdwarf-4 -gz" "clang -gdwarf-4 -gdwarf-aranges"; do
         $build -O2 -shared -fPIC -nostdlib -I"$ROOT/toolchain/libsonde"{,/include} \
             "$ROOT/toolchain/libsonde/dwarf/line_table.c" -o library
         STRIDE=3 compare "" library
