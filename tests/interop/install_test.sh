@@ -30,7 +30,7 @@ install_and_use() {
     as_user "$installed" export 'my run.sonde' --to folded >samples
     expect_match samples '^my app;.*main [0-9]+$'
     as_user "$installed" view 'my run.sonde' -o 'my page.html'
-    expect_match 'my page.html' '</html>'
+    expect_match 'my page.html' '<title>Sonde'
     expect_equal "$(as_user "$installed" boot -c 'echo hello')" hello
 }
 
