@@ -48,19 +48,32 @@ static uint64_t sonde_decode_long_number(struct sonde_decoder *decoder)
 
 static inline uint64_t sonde_decode_number(struct sonde_decoder *decoder)
 {
-    if (decoder->at != decoder->end && *decoder->at < 0x80)
-        return *decoder->at++;
-    return sonde_decode_long_number(decoder);
+    const uint8_t *at = decoder->at;
+    if (decoder->end - at < 2 || at[0] & at[1] & 0x80)
+        return sonde_decode_long_number(decoder);
+    /* One byte or two is the usual case, but which of them cannot be predicted. */
+    uint32_t has_second = at[0] >> 7;
+    decoder->at = at + 1 + has_second;
+    return (at[0] & 0x7fu) | ((uint32_t)at[1] << 7 & -has_second);
 }
 
-static uint64_t sonde_decode_address(struct sonde_decoder *decoder, uint64_t base)
+static inline uint64_t sonde_decode_address(struct sonde_decoder *decoder, uint64_t base)
 {
     return (base + sonde_unzigzag(sonde_decode_number(decoder))) & decoder->word_mask;
 }
 
 static void sonde_skip_numbers(struct sonde_decoder *decoder, unsigned count)
 {
+    const uintptr_t low_bits = ~(uintptr_t)0 / 0xff;
     const uint8_t *at = decoder->at;
+    /* A word at a time: the product's top byte counts those in it that end a number. */
+    for (; (size_t)(decoder->end - at) >= sizeof low_bits; at += sizeof low_bits) {
+        uintptr_t ends = ~((const struct sonde_loose_word *)at)->value >> 7 & low_bits;
+        unsigned ended = (unsigned)(ends * low_bits >> (8 * sizeof low_bits - 8));
+        if (ended >= count)
+            break;
+        count -= ended;
+    }
     while (count > 0 && at != decoder->end)
         count -= *at++ < 0x80;
     decoder->at = at;

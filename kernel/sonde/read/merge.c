@@ -127,7 +127,8 @@ const struct sonde_cursor *sonde_merge_next(struct sonde_merge *merge)
     } else if (merge->queue_size > 0) {
         if (!sonde_advance_cursor(merge, merge->queue[0]))
             merge->queue[0] = merge->queue[--merge->queue_size];
-        sonde_sift_cursor(merge, 0);
+        if (merge->queue_size > 1)
+            sonde_sift_cursor(merge, 0);
     }
     return merge->queue_size > 0 && !merge->catalog->heap->has_failed ? merge->queue[0] : NULL;
 }

@@ -48,12 +48,13 @@ static void sonde_print_provided(struct sonde_printer *out, struct sonde_source 
     sonde_print_char(out, '}');
 }
 
+/* The kinds from SONDE_AS_BOOLEAN on are always written. */
 static bool sonde_has_dump_field(const struct sonde_record *record,
                                  const struct sonde_dump_field *field)
 {
     if (field->kind == SONDE_AS_FLAG)
         return sonde_field(record, field->index) & field->bit;
-    return field->kind >= SONDE_AS_TEXT || sonde_has_field(record, field->index);
+    return field->kind >= SONDE_AS_BOOLEAN || sonde_has_field(record, field->index);
 }
 
 void sonde_print_fields(struct sonde_printer *out, struct sonde_source *source,
@@ -72,7 +73,8 @@ void sonde_print_fields(struct sonde_printer *out, struct sonde_source *source,
             sonde_print_word(out, field->words, value);
             break;
         case SONDE_AS_FLAG:
-            sonde_print(out, "true");
+        case SONDE_AS_BOOLEAN:
+            sonde_print(out, value & field->bit ? "true" : "false");
             break;
         case SONDE_AS_STRING:
             sonde_print_string(out, source->string(source, value));

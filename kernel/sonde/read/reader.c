@@ -178,17 +178,14 @@ static bool sonde_is_wanted(const struct sonde_reader *reader, const struct sond
            (sonde_is_event(&cursor->record) && !sonde_is_retired(reader, cursor));
 }
 
-static const struct sonde_record *sonde_reader_next(struct sonde_source *source)
+static const struct sonde_record *sonde_find_record(struct sonde_reader *reader)
 {
-    struct sonde_reader *reader = sonde_reader_of(source);
     for (;;) {
         if (reader->untold_losses && sonde_tell_next_loss(reader))
             return &reader->record;
         const struct sonde_cursor *cursor = sonde_merge_next(&reader->merge);
-        if (!cursor) {
-            source->has_failed = reader->heap.has_failed;
+        if (!cursor)
             return NULL;
-        }
         reader->pairs_seen += sonde_opens_pair(&cursor->record);
         if (sonde_is_wanted(reader, cursor))
             return sonde_make_record(reader, cursor);
@@ -196,6 +193,14 @@ static const struct sonde_record *sonde_reader_next(struct sonde_source *source)
             sonde_begin_losses(reader, cursor->lost, cursor->writer->cpu, cursor->time,
                                cursor->gap_end);
     }
+}
+
+static const struct sonde_record *sonde_reader_next(struct sonde_source *source)
+{
+    struct sonde_reader *reader = sonde_reader_of(source);
+    const struct sonde_record *record = sonde_find_record(reader);
+    source->has_failed = reader->heap.has_failed;
+    return source->has_failed ? NULL : record;
 }
 
 static void sonde_reader_rewind(struct sonde_source *source, uint32_t mask)

@@ -40,7 +40,7 @@ static const struct sonde_dump_field sonde_fields_of_mmap[] = {
     SONDE_AS(TEXT, "name", 0),
     SONDE_AS(UNSIGNED, "offset", SONDE_AT_MAP_OFFSET),
     SONDE_AS(HEX, "build_id", 0),
-    SONDE_AS_BIT(SONDE_EXECUTABLE, "is_code", SONDE_AT_FLAGS),
+    {"is_code", SONDE_AS_BOOLEAN, SONDE_AT_FLAGS, SONDE_EXECUTABLE, NULL},
     SONDE_AS_BIT(SONDE_IN_KERNEL, "in_kernel", SONDE_AT_FLAGS),
     SONDE_AS_RESTATED,
     SONDE_NO_MORE_FIELDS,

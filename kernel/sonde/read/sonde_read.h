@@ -197,6 +197,7 @@ enum sonde_dump_kind {
     SONDE_AS_WORD,      /* one of `words`; a number if there is none for it */
     SONDE_AS_FLAG,      /* true if the field has `bit`; otherwise left out */
     SONDE_AS_STRING,    /* the string with this index, for people: readers use the index */
+    SONDE_AS_BOOLEAN,   /* whether the field has `bit` */
     SONDE_AS_TEXT,      /* the record's text */
     SONDE_AS_HEX,       /* its data */
     SONDE_AS_BASE64,    /* its data */

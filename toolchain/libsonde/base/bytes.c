@@ -60,6 +60,8 @@ static uint64_t read_leb(struct sonde_bytes *bytes, bool is_signed)
 
 uint64_t sonde_bytes_uleb(struct sonde_bytes *bytes)
 {
+    if (bytes->at != bytes->end && *bytes->at < LEB_MORE)
+        return *bytes->at++;
     return read_leb(bytes, false);
 }
 

@@ -115,7 +115,7 @@ struct sonde_profile {
 
     SONDE_ARRAY(struct sonde_stack) stacks;
     uint32_t *stack_slots;
-    size_t stack_slot_count;
+    size_t stack_slot_count, hashed_stacks;
     struct sonde_repairs *repairs;
     SONDE_ARRAY(const struct sonde_frame *) listed_frames;
 

@@ -63,6 +63,12 @@ static bool locate(void *site, uint64_t address, struct sonde_place *place)
     return sonde_locate(site, address, place);
 }
 
+static bool locate_nothing(void *site, uint64_t address, struct sonde_place *place)
+{
+    (void)site, (void)address, (void)place;
+    return false;
+}
+
 static struct sonde_unwound room_left(struct sonde_repairs *repairs)
 {
     return (struct sonde_unwound){.frames = repairs->frames + repairs->count,
@@ -96,8 +102,11 @@ static void unwind_run(struct sonde_repairs *repairs, const struct sonde_raw_run
     }
     for (uint32_t i = run->caller_count; i-- > 0;)
         repairs->returns[walk.return_count++] = run->callers[i];
+    /* Other kernels' dumps have no hints, so to repair their stacks could only shorten them. */
+    bool has_hints = repairs->site.profile->facts.format_version > 0;
+    struct sonde_address_space space = {has_hints ? locate : locate_nothing, &repairs->site};
     struct sonde_unwound unwound = room_left(repairs);
-    sonde_unwind_walk(&walk, &(struct sonde_address_space){locate, &repairs->site}, &unwound);
+    sonde_unwind_walk(&walk, &space, &unwound);
     keep(repairs, &unwound);
 }
 

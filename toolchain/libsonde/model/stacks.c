@@ -1,20 +1,23 @@
-/* The tree of distinct stacks. */
+/* The tree of distinct stacks. Most stacks come straight after their caller's, where they are found
+ * without a search, so only the others are in the hash table. */
 #include "model/profile.h"
 
 enum {
     FIRST_SLOT_COUNT = 1024
 };
 
+static bool are_equal(struct sonde_stack one, struct sonde_stack other)
+{
+    return one.caller == other.caller && one.frame == other.frame && one.flags == other.flags;
+}
+
 static uint32_t *find_slot(const struct sonde_profile *profile, struct sonde_stack wanted)
 {
     size_t mask = profile->stack_slot_count - 1;
     size_t at = sonde_hash_number(sonde_key_pair(wanted.frame, wanted.caller)) & mask;
-    for (uint32_t id; (id = profile->stack_slots[at]) != 0; at = (at + 1) & mask) {
-        const struct sonde_stack *stack = &profile->stacks.items[id];
-        if (stack->caller == wanted.caller && stack->frame == wanted.frame &&
-            stack->flags == wanted.flags)
+    for (uint32_t id; (id = profile->stack_slots[at]) != 0; at = (at + 1) & mask)
+        if (are_equal(profile->stacks.items[id], wanted))
             break;
-    }
     return &profile->stack_slots[at];
 }
 
@@ -25,13 +28,11 @@ static void grow_slots(struct sonde_profile *profile)
     free(profile->stack_slots);
     profile->stack_slots = slots;
     profile->stack_slot_count = count;
-    /* They are all distinct, so there is nothing to compare. */
+
     for (uint32_t id = 1; id < profile->stacks.count; id++) {
         const struct sonde_stack *stack = &profile->stacks.items[id];
-        size_t at = sonde_hash_number(sonde_key_pair(stack->frame, stack->caller)) & (count - 1);
-        while (slots[at] != 0)
-            at = (at + 1) & (count - 1);
-        slots[at] = id;
+        if (stack->caller != id - 1)
+            *find_slot(profile, *stack) = id;
     }
 }
 
@@ -44,12 +45,18 @@ uint32_t sonde_push_flagged_frame(struct sonde_profile *profile, uint32_t caller
     if (!frame->function->is_resolved)
         flags |= SONDE_STACK_IS_UNRESOLVED;
     struct sonde_stack stack = {caller, frame->index, outer.depth + 1, outer.flags | flags};
-    if (profile->stacks.count * 2 > profile->stack_slot_count)
+    if (caller + 1 == profile->stacks.count)
+        SONDE_APPEND(profile->stacks, stack);
+    if (are_equal(profile->stacks.items[caller + 1], stack))
+        return caller + 1;
+
+    if (profile->hashed_stacks * 2 >= profile->stack_slot_count)
         grow_slots(profile);
     uint32_t *slot = find_slot(profile, stack);
     if (*slot == 0) {
         SONDE_APPEND(profile->stacks, stack);
         *slot = (uint32_t)profile->stacks.count - 1;
+        profile->hashed_stacks++;
     }
     return *slot;
 }

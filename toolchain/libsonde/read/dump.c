@@ -17,7 +17,7 @@ struct dump_reader {
     const char *summary_at;
     bool has_names; /* its stacks are not addresses */
     bool has_divided_stacks;
-    uint64_t highest_address, unknown_events;
+    uint64_t highest_address, highest_mapping, unknown_events;
 };
 
 /* By the first key that tells. */
@@ -97,20 +97,26 @@ static void read_summary(struct dump_reader *reader)
     }
 }
 
-/* "/bin/ls", or "/usr/lib/libc.so: .text", but not that library's data, nor a heap or a stack. */
-static bool names_code(struct sonde_slice name)
+/* Anything with a name, but for the likes of "/usr/lib/libc.so: .data". */
+static bool may_be_code(struct sonde_slice name)
 {
     if (sonde_find_bytes(name.bytes, name.size, ": .", strlen(": .")))
         return sonde_find_bytes(name.bytes, name.size, ": .text", strlen(": .text"));
-    return name.size > 0 && name.bytes[0] == '/';
+    return name.size > 0;
 }
 
-/* SerenityOS has no marks, and no flags. */
-static void complete_serenity_event(struct dump_reader *reader, struct sonde_record *event)
+static void note_mapping(struct dump_reader *reader, struct sonde_record *mmap)
 {
-    if (event->type == SONDE_MMAP && names_code(event->text))
-        sonde_set_field(event, SONDE_AT_FLAGS,
-                        sonde_field(event, SONDE_AT_FLAGS) | SONDE_EXECUTABLE);
+    if (!reader->parser.says_if_code && may_be_code(mmap->text))
+        sonde_set_field(mmap, SONDE_AT_FLAGS, sonde_field(mmap, SONDE_AT_FLAGS) | SONDE_EXECUTABLE);
+    uint64_t start = sonde_field(mmap, SONDE_AT_MAP_START);
+    if (start < UPPER_HALF)
+        reader->highest_mapping = SONDE_MAX(reader->highest_mapping, start);
+}
+
+/* SerenityOS has no marks, only this count in each event. */
+static void note_lost_samples(struct dump_reader *reader, const struct sonde_record *event)
+{
     if (reader->parser.lost_samples == 0)
         return;
     struct sonde_record mark = {.type = SONDE_RECORD_LOST, .time_ns = event->time_ns};
@@ -125,8 +131,10 @@ static void add_event(struct dump_reader *reader)
 {
     struct sonde_record *event = &reader->parser.record;
     const struct sonde_dump_stack *stack = &reader->parser.stack;
+    if (event->type == SONDE_MMAP)
+        note_mapping(reader, event);
     if (!reader->has_summary)
-        complete_serenity_event(reader, event);
+        note_lost_samples(reader, event);
     reader->has_divided_stacks |= stack->has_kernel_frames;
     /* An outer frame may be any garbage, so only the innermost tells. */
     if (stack->addresses.count > 0)
@@ -190,15 +198,18 @@ static void read_top_level(struct dump_reader *reader)
 static void guess_layout(struct dump_reader *reader)
 {
     struct sonde_record *summary = &reader->dump->source.summary;
-    bool is_wide = reader->highest_address > UINT32_MAX;
+    bool is_wide =
+        reader->highest_address > UINT32_MAX || reader->highest_mapping >= SERENITY_KERNEL_32;
     if (!sonde_has_field(summary, SONDE_SUMMARY_WORD_SIZE))
         sonde_set_field(summary, SONDE_SUMMARY_WORD_SIZE,
                         is_wide || reader->has_divided_stacks ? 8 : 4);
     if (reader->has_divided_stacks)
         return;
-    reader->dump->kernel_start = reader->highest_address >= UPPER_HALF ? UPPER_HALF
-                                 : is_wide                             ? SERENITY_KERNEL_64
-                                                                       : SERENITY_KERNEL_32;
+    bool is_serenity =
+        reader->highest_address < UPPER_HALF && reader->highest_mapping < SERENITY_KERNEL_64;
+    reader->dump->kernel_start = !is_serenity ? UPPER_HALF
+                                 : is_wide    ? SERENITY_KERNEL_64
+                                              : SERENITY_KERNEL_32;
 }
 
 /* A dump that merely ends too soon still gives what came before. */

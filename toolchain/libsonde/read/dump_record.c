@@ -57,7 +57,9 @@ static void parse_field(struct sonde_dump_parser *parser, const struct sonde_dum
     case SONDE_AS_WORD:
         parse_word(parser, field);
         break;
+    case SONDE_AS_BOOLEAN:
     case SONDE_AS_FLAG:
+        parser->says_if_code |= field->kind == SONDE_AS_BOOLEAN;
         if (sonde_json_boolean(json))
             sonde_set_field(record, field->index, sonde_field(record, field->index) | field->bit);
         break;
@@ -212,6 +214,7 @@ bool sonde_parse_record(struct sonde_dump_parser *parser, uint32_t mask)
     record->pid = record->time_ns = parser->lost_samples = 0;
     parser->text.count = parser->data.count = 0;
     parser->provided = NULL;
+    parser->says_if_code = false;
     sonde_begin_stack(&parser->stack);
 
     struct seen_keys seen = {0};

@@ -27,6 +27,7 @@ struct sonde_dump_parser {
 
     struct sonde_record record;
     uint64_t lost_samples;
+    bool says_if_code; /* a mapping's "is_code" is there */
     struct sonde_buffer text, data;
     const char *provided; /* where a provider's values stand in the text */
     struct sonde_dump_stack stack;

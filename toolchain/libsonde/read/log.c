@@ -115,8 +115,8 @@ size_t sonde_log_read(struct sonde_log *log, const char *text, size_t size, bool
             log->lines++;
         else if (is_growing && left < LONGEST_FRAME && !memchr(found, '\n', left))
             break;
-        else
-            log->damaged_lines++;
+        else if (left > prefix_size && sonde_hex_digit(found[prefix_size]) >= 0)
+            log->damaged_lines++; /* and not a prompt such as "root@sonde:~#" */
         rest.at += prefix_size;
     }
     sonde_buffer_free(&piece);

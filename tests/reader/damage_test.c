@@ -1,0 +1,284 @@
+/* Recordings that were cut, flipped, repeated, printed on a noisy console or left in RAM. */
+#include "read/chunks.h"
+#include "reader/opened.h"
+
+enum {
+    CHUNKS = 4,
+    SAMPLES_PER_CHUNK = 3,
+    SAMPLES = CHUNKS * SAMPLES_PER_CHUNK
+};
+
+static struct forge forge;
+static size_t chunk_ends[CHUNKS];
+static struct sonde_output console = {.descriptor = -1};
+
+/* A description, the chunks of samples, and a ledger. */
+static void forge_samples(struct sonde_chunk_header common)
+{
+    static struct forge_writer writer;
+    sonde_buffer_free(&forge.file);
+    forge.common = common;
+    writer = (struct forge_writer){.forge = &forge};
+    forge_describe(&forge, SONDE_FILL, 0, 100);
+    for (uint64_t i = 0; i < SAMPLES; i++) {
+        RECORD(&writer, i + 1, SONDE_SAMPLE, .user = PART(0x1000 + i, 0x2000, 0x3000));
+        if ((i + 1) % SAMPLES_PER_CHUNK == 0) {
+            forge_seal(&writer);
+            chunk_ends[i / SAMPLES_PER_CHUNK] = forge.file.count;
+        }
+    }
+    forge_finish(&writer);
+}
+
+static struct sonde_chunk_header usual(void)
+{
+    return forge_new(8, GIGAHERTZ).common;
+}
+
+/* Counts them, and checks that each is one that was written. */
+static uint64_t true_samples(void)
+{
+    uint64_t count = 0;
+    sonde_profile_rewind(opened, ONLY(SAMPLE));
+    for (const struct sonde_event *event; (event = sonde_profile_next(opened)); count++) {
+        const struct sonde_frame *const *frames;
+        CHECK_EQUAL(sonde_profile_frames(opened, event->stack, &frames), 3);
+        CHECK_EQUAL(frames[0]->address, 0x1000 + event->time_ns - 1);
+    }
+    CHECK_EQUAL(count, sonde_profile_facts(opened)->events[SONDE_TYPE_SAMPLE]);
+    return count;
+}
+
+TEST(a_file_cut_at_any_byte_gives_its_whole_chunks)
+{
+    forge_samples(usual());
+    size_t whole = 0, opened_count = 0;
+    for (size_t size = 0; size < forge.file.count; size++) {
+        whole += whole < CHUNKS && size == chunk_ends[whole];
+        if (!try_open(forge.file.items, size, 0)) {
+            CHECK(opened_count == 0 && *open_error.message);
+            continue;
+        }
+        CHECK_EQUAL(true_samples(), whole * SAMPLES_PER_CHUNK);
+        bool is_between_chunks =
+            opened_count++ == 0 || (whole > 0 && size == chunk_ends[whole - 1]);
+        CHECK_EQUAL(has_warning("cut short"), !is_between_chunks);
+    }
+    CHECK_EQUAL(whole, CHUNKS);
+}
+
+TEST(any_flipped_bit_costs_one_chunk_and_is_counted)
+{
+    forge_samples(usual());
+    for (size_t bit = 0; bit < forge.file.count * 8; bit++) {
+        forge.file.items[bit / 8] ^= 1 << bit % 8;
+        const struct sonde_facts *facts = open_bytes(forge.file.items, forge.file.count);
+        forge.file.items[bit / 8] ^= 1 << bit % 8;
+        CHECK(facts->damaged_chunks == 1 && has_warning("1 damaged chunk"));
+        CHECK(true_samples() + facts->total_lost == SAMPLES);
+        CHECK(facts->total_lost == 0 || facts->total_lost == SAMPLES_PER_CHUNK);
+    }
+}
+
+TEST(a_chunk_that_is_sealed_but_malformed_keeps_the_records_before_the_fault)
+{
+    static struct forge_writer writer;
+    struct forge bad = forge_new(8, GIGAHERTZ);
+    writer = (struct forge_writer){.forge = &bad};
+    RECORD(&writer, 1, SONDE_SAMPLE, .user = PART(0x1000, 0x2000, 0x3000));
+    RECORD(&writer, 2, SONDE_SAMPLE, .user = PART(0x1001, 0x2000, 0x3000));
+    writer.open.payload.items[writer.open.payload.count - 2] =
+        3; /* keeps more callers than there are */
+    forge_finish(&writer);
+    const struct sonde_facts *facts = open_forged(&bad);
+    CHECK(true_samples() == 1 && facts->total_lost == 1 && facts->damaged_chunks == 1);
+}
+
+TEST(a_newer_format_is_refused_with_both_versions)
+{
+    struct sonde_chunk_header common = usual();
+    common.version = 7;
+    forge_samples(common);
+    CHECK(!try_open(forge.file.items, forge.file.count, 0));
+    CHECK(strstr(open_error.message, "version 7") && strstr(open_error.message, "version 1"));
+    static const char dump[] = "{\"events\":[],\"sonde\":{\"version\":9,\"marks\":\"new\"}}";
+    CHECK(!try_open(dump, strlen(dump), 0));
+    CHECK(strstr(open_error.message, "version 9") && strstr(open_error.message, "version 1"));
+}
+
+TEST(a_chunk_that_comes_twice_counts_once)
+{
+    forge_samples(usual());
+    struct sonde_buffer twice = {0};
+    sonde_buffer_append(&twice, forge.file.items + chunk_ends[1], forge.file.count - chunk_ends[1]);
+    sonde_buffer_append(&twice, forge.file.items, forge.file.count);
+    const struct sonde_facts *facts = open_bytes(twice.items, twice.count);
+    sonde_buffer_free(&twice);
+    CHECK(true_samples() == SAMPLES && facts->total_lost == 0 && !sonde_profile_warning(opened, 0));
+}
+
+TEST(chunks_are_found_in_ram_and_open_ones_are_unverified)
+{
+    enum {
+        RAM_SIZE = 3 << 20,
+        STEP = 1 << 20
+    };
+    static uint8_t ram[RAM_SIZE];
+    struct sonde_chunk_header common = usual();
+    common.seal = SONDE_OPEN;
+    forge_samples(common);
+    memcpy(ram + 100, common.magic, sizeof common.magic);
+    /* One magic number straddles the point where the search pauses. */
+    memcpy(ram + STEP - 3, forge.file.items + chunk_ends[1], forge.file.count - chunk_ends[1]);
+    memcpy(ram + RAM_SIZE - chunk_ends[1], forge.file.items, chunk_ends[1]);
+    const struct sonde_facts *facts = open_bytes(ram, sizeof ram);
+    CHECK_TEXT(facts->format, "memory image");
+    CHECK(true_samples() == SAMPLES && facts->damaged_chunks == 0);
+    CHECK(facts->unverified_chunks == CHUNKS + 2 && has_warning("unverified"));
+}
+
+static void put_base64(const uint8_t *bytes, size_t size)
+{
+    static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+    for (size_t bit = 0; bit < (size + 2) / 3 * 24; bit += 6) {
+        size_t at = bit / 8;
+        unsigned pair = at >= size ? 0 : bytes[at] << 8 | (at + 1 < size ? bytes[at + 1] : 0);
+        sonde_put_char(&console, at < size ? digits[pair >> (10 - bit % 8) & 63] : '=');
+    }
+}
+
+static void put_log(const char *before, const char *after)
+{
+    struct sonde_chunk_search search = {.bytes = forge.file.items, .size = forge.file.count};
+    while (sonde_next_chunk(&search)) {
+        for (uint32_t at = 0; at < search.chunk_size; at += SONDE_LOG_LINE_BYTES) {
+            size_t size = SONDE_MIN(search.chunk_size - at, SONDE_LOG_LINE_BYTES);
+            uint32_t id = search.header.checksum;
+            sonde_put_format(&console, "%s@sonde:%08x:%08x:", before, id, at);
+            put_base64(search.chunk + at, size);
+            sonde_put_format(&console, ":%08x@%s",
+                             sonde_log_line_checksum(id, at, search.chunk + at, size), after);
+        }
+    }
+}
+
+TEST(a_log_is_read_through_noise_colours_and_time_stamps)
+{
+    forge_samples(usual());
+    console.buffer.count = 0;
+    put_log("[  1.25] \033[32m", "\033[0m\r\nme@sonde: ls {\"events\"}\r\n");
+    CHECK_TEXT(open_bytes(console.buffer.items, console.buffer.count)->format, "log");
+    CHECK_EQUAL(true_samples(), SAMPLES);
+    CHECK(!has_warning("damaged"));
+}
+
+TEST(any_damaged_character_of_a_log_costs_only_its_chunk)
+{
+    forge_samples(usual());
+    console.buffer.count = 0;
+    put_log("", "\n");
+    for (size_t at = 0; at < console.buffer.count; at++) {
+        console.buffer.items[at] ^= 0x10;
+        const struct sonde_facts *facts = open_bytes(console.buffer.items, console.buffer.count);
+        console.buffer.items[at] ^= 0x10;
+        CHECK(true_samples() + facts->total_lost == SAMPLES &&
+              facts->total_lost <= SAMPLES_PER_CHUNK);
+        CHECK_EQUAL(facts->chunks + facts->damaged_chunks, CHUNKS + 2);
+    }
+}
+
+TEST(a_second_dump_in_a_log_mends_the_first)
+{
+    forge_samples(usual());
+    console.buffer.count = 0;
+    put_log("", "\n");
+    size_t size = console.buffer.count;
+    put_log("", "\n");
+    console.buffer.items[size / 2] = console.buffer.items[size + size / 4] = '\n';
+    CHECK_EQUAL(open_bytes(console.buffer.items, console.buffer.count)->damaged_chunks, 0);
+    CHECK_EQUAL(true_samples(), SAMPLES);
+}
+
+TEST(a_log_that_grows_a_byte_at_a_time_gives_the_same_chunks)
+{
+    forge_samples(usual());
+    console.buffer.count = 0;
+    put_log("@so", "\n");
+    static struct sonde_log growing;
+    for (size_t done = 0, size = 0; size <= console.buffer.count; size++)
+        done += sonde_log_read(&growing, (char *)console.buffer.items + done, size - done, true);
+    CHECK(growing.damaged_lines == 0 && growing.chunks.count == forge.file.count);
+    CHECK(memcmp(growing.chunks.items, forge.file.items, forge.file.count) == 0);
+}
+
+TEST(each_boot_in_a_log_is_a_recording_of_its_own)
+{
+    console.buffer.count = 0;
+    struct sonde_chunk_header common = usual();
+    forge_samples(common);
+    forge.file.count = chunk_ends[0];
+    put_log("", "\n");
+    sonde_put(&console, "panic\nbooting\n");
+    common.boot_id++;
+    forge_samples(common);
+    put_log("", "\n");
+    CHECK_EQUAL(open_bytes(console.buffer.items, console.buffer.count)->recording_count, 2);
+    CHECK(true_samples() == SAMPLES && has_warning("--recording"));
+    CHECK(try_open(console.buffer.items, console.buffer.count, 1) &&
+          true_samples() == SAMPLES_PER_CHUNK);
+    CHECK(!try_open(console.buffer.items, console.buffer.count, 3) &&
+          strstr(open_error.message, "it holds 2"));
+}
+
+struct scarce_memory {
+    long allocations_left, held;
+};
+
+static void *allocate_scarce(void *context, size_t size)
+{
+    struct scarce_memory *memory = context;
+    if (memory->allocations_left-- == 0)
+        return NULL;
+    memory->held += (long)size;
+    return malloc(size);
+}
+
+static void release_scarce(void *context, void *block, size_t size)
+{
+    ((struct scarce_memory *)context)->held -= (long)size;
+    free(block);
+}
+
+/* As in a kernel: each allocation fails in turn, and the dump is read in small pieces. */
+TEST(the_core_gives_the_whole_dump_or_an_error_when_memory_runs_out)
+{
+    static struct forge_writer writer;
+    forge_samples(usual());
+    writer = (struct forge_writer){&forge, .cpu = 1};
+    RECORD(&writer, 1, SONDE_RECORD_STRING, NUMBERS(1), .text = "name");
+    RECORD(&writer, 2, SONDE_SYSCALL, NUMBERS(1));
+    RECORD(&writer, 3, SONDE_FILESYSTEM, .text = "/file");
+    RECORD(&writer, 4, SONDE_AUX, NUMBERS(SONDE_TRACE_BTS, 0, 5));
+    RECORD(&writer, 5, SONDE_RECORD_SYSCALL_EXIT, NUMBERS(2));
+    forge_finish(&writer);
+    forge_trace(&forge, 0, "trace");
+    open_bytes(forge.file.items, forge.file.count);
+    const char *expected = dump_of_opened();
+
+    struct scarce_memory scarce = {-1, 0};
+    for (long failing = 0; scarce.allocations_left < 0; failing++) {
+        scarce.allocations_left = failing;
+        struct sonde_read_memory memory = {allocate_scarce, release_scarce, &scarce};
+        struct sonde_reader *reader = sonde_reader_new(&memory, NULL, NULL);
+        sonde_reader_add_all(reader, forge.file.items, forge.file.count);
+        struct sonde_dump *dump = sonde_dump_new(&memory, sonde_reader_start(reader));
+        char piece[7];
+        ptrdiff_t size, done = 0;
+        for (; (size = sonde_dump_read(dump, piece, sizeof piece)) > 0; done += size)
+            CHECK(strncmp(expected + done, piece, (size_t)size) == 0);
+        sonde_dump_free(dump);
+        sonde_reader_free(reader);
+        CHECK_EQUAL(scarce.held, 0);
+        CHECK(scarce.allocations_left < 0 ? size == -1 : size == 0 && !expected[done]);
+    }
+}
