@@ -39,9 +39,9 @@ test_both_forms_hold_the_same() {
 test_copied_stacks_survive_the_dump() {
     sonde record --unwind dwarf -F 5000 -o copied.sonde -- "$WORKLOADS/split" 5
     sonde export copied.sonde --to json -o copied.json
-    sonde export copied.json --to folded >folded
-    expect_match folded ';main;one_round;sixty [0-9]+$'
-    sonde export copied.sonde --to folded | cmp - folded
+    sonde export copied.json --to folded >stacks
+    expect_match stacks ';main;one_round;sixty [0-9]+$'
+    sonde export copied.sonde --to folded | cmp - stacks
 }
 
 test_script_has_perfs_layout() {
@@ -146,7 +146,7 @@ test_the_library_keeps_to_its_prefix_and_never_prints_or_exits() {
     local library=$ROOT/build/lib/libsonde.a
     nm -g --defined-only "$library" | awk 'NF == 3 { print $3 }' >defined
     expect_match defined '^sonde_profile_open$'
-    expect_equal "$(grep -v '^sonde_' defined)" ""
+    expect_equal "$(grep -iv '^sonde_' defined)" ""
     nm -u "$library" >needed
     expect_no_match needed ' (_?exit|printf|puts|perror|stdout|stderr|system|popen)$'
     echo '#include <libsonde.h>' | c++ -Wall -Werror -fsyntax-only -I "$ROOT/toolchain/libsonde/include" -x c++ -

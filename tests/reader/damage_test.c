@@ -1,5 +1,5 @@
 /* Recordings that were cut, flipped, repeated, printed on a noisy console or left in RAM. */
-#include "read/chunks.h"
+#include "reader/forge_log.h"
 #include "reader/opened.h"
 
 enum {
@@ -137,36 +137,11 @@ TEST(chunks_are_found_in_ram_and_open_ones_are_unverified)
     CHECK(facts->unverified_chunks == CHUNKS + 2 && has_warning("unverified"));
 }
 
-static void put_base64(const uint8_t *bytes, size_t size)
-{
-    static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-    for (size_t bit = 0; bit < (size + 2) / 3 * 24; bit += 6) {
-        size_t at = bit / 8;
-        unsigned pair = at >= size ? 0 : bytes[at] << 8 | (at + 1 < size ? bytes[at + 1] : 0);
-        sonde_put_char(&console, at < size ? digits[pair >> (10 - bit % 8) & 63] : '=');
-    }
-}
-
-static void put_log(const char *before, const char *after)
-{
-    struct sonde_chunk_search search = {.bytes = forge.file.items, .size = forge.file.count};
-    while (sonde_next_chunk(&search)) {
-        for (uint32_t at = 0; at < search.chunk_size; at += SONDE_LOG_LINE_BYTES) {
-            size_t size = SONDE_MIN(search.chunk_size - at, SONDE_LOG_LINE_BYTES);
-            uint32_t id = search.header.checksum;
-            sonde_put_format(&console, "%s@sonde:%08x:%08x:", before, id, at);
-            put_base64(search.chunk + at, size);
-            sonde_put_format(&console, ":%08x@%s",
-                             sonde_log_line_checksum(id, at, search.chunk + at, size), after);
-        }
-    }
-}
-
 TEST(a_log_is_read_through_noise_colours_and_time_stamps)
 {
     forge_samples(usual());
     console.buffer.count = 0;
-    put_log("[  1.25] \033[32m", "\033[0m\r\nme@sonde: ls {\"events\"}\r\n");
+    forge_log(&console, &forge, "[  1.25] \033[32m", "\033[0m\r\nme@sonde: ls {\"events\"}\r\n");
     CHECK_TEXT(open_bytes(console.buffer.items, console.buffer.count)->format, "log");
     CHECK_EQUAL(true_samples(), SAMPLES);
     CHECK(!has_warning("damaged"));
@@ -176,7 +151,7 @@ TEST(any_damaged_character_of_a_log_costs_only_its_chunk)
 {
     forge_samples(usual());
     console.buffer.count = 0;
-    put_log("", "\n");
+    forge_log(&console, &forge, "", "\n");
     for (size_t at = 0; at < console.buffer.count; at++) {
         console.buffer.items[at] ^= 0x10;
         const struct sonde_facts *facts = open_bytes(console.buffer.items, console.buffer.count);
@@ -191,9 +166,9 @@ TEST(a_second_dump_in_a_log_mends_the_first)
 {
     forge_samples(usual());
     console.buffer.count = 0;
-    put_log("", "\n");
+    forge_log(&console, &forge, "", "\n");
     size_t size = console.buffer.count;
-    put_log("", "\n");
+    forge_log(&console, &forge, "", "\n");
     console.buffer.items[size / 2] = console.buffer.items[size + size / 4] = '\n';
     CHECK_EQUAL(open_bytes(console.buffer.items, console.buffer.count)->damaged_chunks, 0);
     CHECK_EQUAL(true_samples(), SAMPLES);
@@ -203,7 +178,7 @@ TEST(a_log_that_grows_a_byte_at_a_time_gives_the_same_chunks)
 {
     forge_samples(usual());
     console.buffer.count = 0;
-    put_log("@so", "\n");
+    forge_log(&console, &forge, "@so", "\n");
     static struct sonde_log growing;
     for (size_t done = 0, size = 0; size <= console.buffer.count; size++)
         done += sonde_log_read(&growing, (char *)console.buffer.items + done, size - done, true);
@@ -217,11 +192,11 @@ TEST(each_boot_in_a_log_is_a_recording_of_its_own)
     struct sonde_chunk_header common = usual();
     forge_samples(common);
     forge.file.count = chunk_ends[0];
-    put_log("", "\n");
+    forge_log(&console, &forge, "", "\n");
     sonde_put(&console, "panic\nbooting\n");
     common.boot_id++;
     forge_samples(common);
-    put_log("", "\n");
+    forge_log(&console, &forge, "", "\n");
     CHECK_EQUAL(open_bytes(console.buffer.items, console.buffer.count)->recording_count, 2);
     CHECK(true_samples() == SAMPLES && has_warning("--recording"));
     CHECK(try_open(console.buffer.items, console.buffer.count, 1) &&

@@ -151,6 +151,7 @@ void sonde_catalog_close(struct sonde_catalog *catalog)
         } else if (chunk->kind == SONDE_CHUNK_AUX) {
             catalog->trace = catalog->trace ? catalog->trace : chunk;
             catalog->trace_end = chunk + 1;
+            catalog->trace_size += chunk->length;
         } else if ((writer = sonde_writer_of(catalog, chunk)) != NULL) {
             if (chunk->kind == SONDE_CHUNK_RECORDS)
                 writer->end = chunk + 1;

@@ -26,7 +26,7 @@ struct sonde_catalog {
     struct sonde_chunk_header first; /* what all its chunks have in common */
     struct sonde_vector chunks, writers;
     const struct sonde_listed_chunk *description, *trace, *trace_end;
-    uint64_t damaged, unverified;
+    uint64_t damaged, unverified, trace_size;
 };
 
 void sonde_catalog_add(struct sonde_catalog *catalog, const struct sonde_chunk_header *header,

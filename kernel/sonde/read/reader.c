@@ -59,8 +59,11 @@ static void sonde_complete_file_operation(struct sonde_reader *reader)
 static void sonde_complete_trace_range(struct sonde_reader *reader)
 {
     uint64_t *fields = reader->record.fields;
-    reader->record.data = sonde_catalog_trace(&reader->catalog, fields[SONDE_AT_AUX_OFFSET],
-                                              fields[SONDE_AT_AUX_SIZE], &reader->trace);
+    /* Ranges do not overlap, so only a corrupt recording asks for more than there is. */
+    if (reader->trace_given < reader->catalog.trace_size)
+        reader->record.data = sonde_catalog_trace(&reader->catalog, fields[SONDE_AT_AUX_OFFSET],
+                                                  fields[SONDE_AT_AUX_SIZE], &reader->trace);
+    reader->trace_given += reader->record.data.size;
     uint64_t missing = fields[SONDE_AT_AUX_SIZE] - reader->record.data.size;
     fields[SONDE_AT_AUX_OFFSET] += missing;
     fields[SONDE_AT_AUX_SIZE] -= missing;
@@ -103,7 +106,8 @@ static void sonde_fill_fields(struct sonde_reader *reader, const struct sonde_de
         sonde_copy_fields(record, 0, decoded, 0, count);
         break;
     case SONDE_AUX:
-        sonde_complete_trace_range(reader);
+        if (!(reader->mask & SONDE_MASK_OUTLINE))
+            sonde_complete_trace_range(reader);
         break;
     case SONDE_RECORD_RUN_TIME:
         sonde_copy_fields(record, 0, decoded, 0,
@@ -207,7 +211,7 @@ static void sonde_reader_rewind(struct sonde_source *source, uint32_t mask)
 {
     struct sonde_reader *reader = sonde_reader_of(source);
     reader->mask = mask;
-    reader->pairs_seen = 0;
+    reader->pairs_seen = reader->trace_given = 0;
     reader->untold_losses = NULL;
     sonde_merge_rewind(&reader->merge, !(mask & SONDE_MASK_OUTLINE));
     sonde_pairs_rewind(&reader->pairs, false);

@@ -25,6 +25,7 @@ struct sonde_reader {
     uint32_t untold_type;
     struct sonde_record record;
     struct sonde_vector trace;
+    uint64_t trace_given;
     struct sonde_pairs pairs;
 };
 

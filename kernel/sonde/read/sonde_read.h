@@ -73,7 +73,7 @@ enum {
 /* Made by the reader, with a number that is free among the counted types. */
 #define SONDE_RECORD_LOST 31
 #define SONDE_MASK_MARKS (SONDE_MASK(SONDE_RECORD_LOST) | SONDE_MASK(SONDE_RECORD_RUN_TIME))
-/* In a mask: only the type, time and thread of events matter, not their stacks or pairs' ends. */
+/* In a mask: stacks, the ends of pairs and traces may be left out, which is quicker. */
 #define SONDE_MASK_OUTLINE SONDE_MASK(30)
 #define SONDE_RECORD_FIELDS 32
 

@@ -7,6 +7,11 @@
 #include "read/input.h"
 #include "read/sonde_read.h"
 
+/* A process may still be sampled on its way out, but not after this many more have exited. */
+enum {
+    MODEL_LINGERING = 1024
+};
+
 /* Each of these begins with what the public header shows of it. */
 
 struct model_mapping {
@@ -35,6 +40,7 @@ struct model_process {
     struct {
         struct model_space space;
         const char *command;
+        size_t inherited_ranges;
         bool was_created, has_exited;
     } now;
 };
@@ -136,6 +142,8 @@ struct sonde_profile {
         struct sonde_map processes, threads; /* the present lives */
         struct model_thread *last_thread;
         struct model_space kernel_space;
+        struct model_process *exited[MODEL_LINGERING]; /* the latest, whose spaces are kept */
+        uint64_t exits, inherited_ranges;
         uint64_t losses, lost_until_ns; /* of state */
     } walk;
 };
@@ -182,6 +190,8 @@ struct model_mapping *sonde_intern_mapping(struct sonde_profile *profile,
 struct model_space *sonde_space_of(struct sonde_profile *profile, struct model_process *process);
 /* Empties it, and trusts it again. */
 void sonde_space_restart(struct model_space *space, const char *executable);
+/* Empties it, and stops addresses outside mappings from being guessed at. */
+void sonde_space_distrust(struct model_space *space);
 void sonde_space_inherit(struct model_space *space, const struct model_space *parent);
 /* NULL unmaps. */
 void sonde_space_map(struct model_space *space, uint64_t start, uint64_t size,

@@ -39,14 +39,19 @@ void sonde_space_restart(struct model_space *space, const char *executable)
     space->is_doubtful = false;
 }
 
+void sonde_space_distrust(struct model_space *space)
+{
+    sonde_space_restart(space, NULL);
+    space->is_doubtful = true;
+    space->layout = 1; /* unlike that of any trusted space */
+}
+
 struct model_space *sonde_space_of(struct sonde_profile *profile, struct model_process *process)
 {
     struct model_space *space = process ? &process->now.space : &profile->walk.kernel_space;
     if (space->losses != profile->walk.losses) {
-        sonde_space_restart(space, NULL);
+        sonde_space_distrust(space);
         space->losses = profile->walk.losses;
-        space->is_doubtful = true;
-        space->layout = 1;
     }
     return space;
 }

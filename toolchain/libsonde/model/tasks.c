@@ -5,6 +5,10 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+enum {
+    MOST_INHERITED_RANGES = 1 << 23
+};
+
 /* For a process whose program the recording does not name. */
 static const char *default_name(struct sonde_profile *profile, int64_t pid)
 {
@@ -58,6 +62,44 @@ static struct model_process *present_process(struct sonde_profile *profile, uint
     return profile->processes.items[*present - 1];
 }
 
+static void release_space(struct sonde_profile *profile, struct model_process *process)
+{
+    struct model_space *space = sonde_space_of(profile, process);
+    free(space->ranges.items);
+    space->ranges.items = NULL;
+    space->ranges.capacity = 0;
+    sonde_space_distrust(space);
+    profile->walk.inherited_ranges -= process->now.inherited_ranges;
+    process->now.inherited_ranges = 0;
+}
+
+static void inherit_space(struct sonde_profile *profile, struct model_process *child,
+                          struct model_process *parent)
+{
+    const struct model_space *space = sonde_space_of(profile, parent);
+    release_space(profile, child);
+    if (profile->walk.inherited_ranges + space->ranges.count > MOST_INHERITED_RANGES) {
+        sonde_profile_warn(profile,
+                           "its processes have over %d mappings at once, which is the limit; "
+                           "addresses in the rest are unresolved",
+                           MOST_INHERITED_RANGES);
+        return;
+    }
+    profile->walk.inherited_ranges += child->now.inherited_ranges = space->ranges.count;
+    sonde_space_inherit(&child->now.space, space);
+}
+
+static void end_process(struct sonde_profile *profile, struct model_process *process,
+                        int64_t status)
+{
+    struct model_process **oldest = &profile->walk.exited[profile->walk.exits++ % MODEL_LINGERING];
+    if (profile->walk.exits > MODEL_LINGERING)
+        release_space(profile, *oldest);
+    *oldest = process;
+    process->now.has_exited = process->shown.has_exited = true;
+    process->shown.exit_status = status;
+}
+
 static struct model_process *reuse_pid(struct sonde_profile *profile, struct model_process *old)
 {
     if (!old->next_life)
@@ -65,8 +107,7 @@ static struct model_process *reuse_pid(struct sonde_profile *profile, struct mod
     *sonde_map_at(&profile->walk.processes, (uint64_t)old->shown.pid) =
         old->next_life->shown.index + 1;
     old->next_life->now.command = default_name(profile, old->shown.pid);
-    free(old->now.space.ranges.items);
-    old->now.space = (struct model_space){0};
+    release_space(profile, old);
     return old->next_life;
 }
 
@@ -127,7 +168,7 @@ static struct model_process *create_process(struct sonde_profile *profile,
     const char *executable = sonde_keep_text(profile, record->text.bytes, record->text.size);
     struct model_space *space = sonde_space_of(profile, process);
     if (parent && !is_restated) {
-        sonde_space_inherit(space, sonde_space_of(profile, parent));
+        inherit_space(profile, process, parent);
         executable = *executable ? executable : space->executable;
     }
     /* Mappings that have been followed without loss are right already, so a restatement need not
@@ -167,8 +208,7 @@ static void change_state(struct sonde_profile *profile, struct model_thread *thr
         name_process(profile, process, text);
         break;
     case SONDE_PROCESS_EXIT:
-        process->now.has_exited = process->shown.has_exited = true;
-        process->shown.exit_status = (int64_t)sonde_field(record, SONDE_AT_STATUS);
+        end_process(profile, process, (int64_t)sonde_field(record, SONDE_AT_STATUS));
         break;
     case SONDE_THREAD_CREATE:
         if (*text && profile->walk.is_survey)
@@ -232,5 +272,5 @@ void sonde_reset_tasks(struct sonde_profile *profile)
     free(walk->kernel_space.ranges.items);
     walk->kernel_space = (struct model_space){0};
     walk->last_thread = NULL;
-    walk->losses = walk->lost_until_ns = 0;
+    walk->losses = walk->lost_until_ns = walk->exits = walk->inherited_ranges = 0;
 }

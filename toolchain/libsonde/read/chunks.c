@@ -1,6 +1,10 @@
 /* Searches bytes for chunks. */
 #include "read/chunks.h"
 
+enum {
+    MOST_BYTES_IN_VAIN = 64 << 20
+};
+
 static const uint32_t magic[] = {SONDE_MAGIC_LOW, SONDE_MAGIC_HIGH};
 
 bool sonde_next_chunk(struct sonde_chunk_search *search)
@@ -27,6 +31,13 @@ bool sonde_next_chunk(struct sonde_chunk_search *search)
         if (search->header.word_size != 4 && search->header.word_size != 8)
             continue; /* such as the constant in the kernel's own code */
         search->damaged++;
+        /* Headers packed closely, each claiming a long chunk, would make that take for ever. */
+        size_t length =
+            verdict == SONDE_CHUNK_IS_DAMAGED && search->header.length < SONDE_MAX_CHUNK_SIZE
+                ? search->header.length
+                : 0;
+        if ((search->damaged_bytes += length) > search->size + MOST_BYTES_IN_VAIN)
+            search->position = SONDE_MIN(search->position + length, search->size);
         if (search->header.version > SONDE_FORMAT_VERSION && !search->is_newer_certain) {
             search->newer_version = search->header.version;
             search->is_newer_certain = verdict == SONDE_CHUNK_IS_NEWER;

@@ -18,6 +18,7 @@ struct sonde_chunk_search {
     struct sonde_chunk_header header;
 
     uint64_t damaged;       /* with a magic number and little else */
+    uint64_t damaged_bytes; /* that those claim to hold */
     unsigned newer_version; /* of the newest format met, if that is above ours */
     bool is_newer_certain;  /* and its checksum held, so that it is no flipped bit */
 };
