@@ -44,6 +44,7 @@ static struct thread *first_ready(const struct cpu *cpu)
 
 static void finish_switch(void)
 {
+    this_cpu()->stays++;
     if (unlikely(exited_thread)) {
         thread_free(exited_thread);
         exited_thread = NULL;

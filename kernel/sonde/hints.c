@@ -53,7 +53,7 @@ uint8_t *sonde_put_hints(uint8_t *out, struct sonde_last_part *part, unsigned ma
         }
         has_changed |= hints[slot] != part->hints[slot];
         part->hints[slot] = hints[slot];
-        part->slot_count[1] = (uint8_t)(slot + 1);
+        part->hinted_slots = (uint8_t)(slot + 1);
         end = sonde_put_difference(end, hints[slot], part->pc);
     }
     part->hint_mask = *out = (uint8_t)mask;

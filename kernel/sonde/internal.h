@@ -10,7 +10,13 @@
 #include SONDE_INLINE_PORT
 #endif
 
-/* An inline port may define a quicker way. */
+/*
+ * An inline port may define these two. sonde_port_stay() is a number, not 0, that changes whenever
+ * this CPU enters the kernel or another task: while it holds, so does the user stack.
+ */
+#ifndef sonde_port_stay
+#define sonde_port_stay() 0
+#endif
 #ifndef sonde_port_current_task
 #define sonde_port_current_task() sonde_port_task(sonde_this_cpu())
 #endif
@@ -98,7 +104,8 @@ struct sonde_last_part {
     /* Where a user part was found: from these registers, in the `span` bytes from `low`. The span
      * is too large for any window if comparing them would not be enough. */
     uintptr_t first_fp, source, low, span;
-    uint8_t slot_count[2]; /* all that could hold a hint, and up to the last that did */
+    uint8_t slots, hinted_slots; /* all that could hold a hint, and up to the last that did */
+    uintptr_t stay;              /* see sonde_port_stay(); 0 if not known */
 };
 
 /* Only the hook at its CPU and level touches a writer, but for `limit`, `open` and the ledger. */

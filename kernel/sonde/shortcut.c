@@ -4,38 +4,70 @@
 #if SONDE_SHORTCUTS
 
 #if SONDE_PROCESSES
-/* `first` is the stack's first byte. */
+/* In each of these, `first` is the stack's first byte, which has the kernel part's bits already. */
+SONDE_HOT void sonde_end_with(struct sonde_written user, struct sonde_writer *writer,
+                              uint8_t *first)
+{
+    *first |= (uint8_t)(user.bits << SONDE_USER_PART_SHIFT);
+    sonde_end_shortly(user.end, writer);
+}
+
 static SONDE_NOT_INLINED void sonde_end_with_walk(uint8_t *out, struct sonde_writer *writer,
-                                                  uintptr_t pc, uintptr_t source, uintptr_t fp,
-                                                  uint8_t *first)
+                                                  uintptr_t pc, uint8_t *first, uintptr_t source,
+                                                  uintptr_t fp)
 {
     size_t room = *first ? sonde_room_after_kernel(writer) : writer->depth - 1;
-    struct sonde_written written = sonde_walk_user(out, writer, pc, source, fp, room);
-    *first |= (uint8_t)(written.bits << SONDE_USER_PART_SHIFT);
-    sonde_end_shortly(written.end, writer);
+    sonde_end_with(sonde_walk_user(out, writer, pc, source, fp, room), writer, first);
+}
+
+SONDE_HOT void sonde_end_with_comparison(uint8_t *out, struct sonde_writer *writer, uintptr_t pc,
+                                         uint8_t *first, size_t slots)
+{
+    struct sonde_last_part *part = &writer->parts[1];
+    if (SONDE_RARELY(!sonde_part_stands(part, slots)))
+        sonde_end_with_walk(out, writer, pc, first, part->source, part->first_fp);
+    else
+        sonde_end_with(sonde_put_pc(out, part, pc), writer, first);
+}
+
+static SONDE_NOT_INLINED void sonde_end_with_hints(uint8_t *out, struct sonde_writer *writer,
+                                                   uintptr_t pc, uint8_t *first, size_t slots)
+{
+    sonde_end_with_comparison(out, writer, pc, first, slots);
+}
+
+static SONDE_NOT_INLINED void sonde_end_with_frames(uint8_t *out, struct sonde_writer *writer,
+                                                    uintptr_t pc, uint8_t *first)
+{
+    sonde_end_with_comparison(out, writer, pc, first, 0);
 }
 
 SONDE_HOT void sonde_end_with_user_part(uint8_t *out, struct sonde_writer *writer, uintptr_t pc,
-                                        uintptr_t source, uintptr_t fp, uint8_t *first, size_t room,
-                                        unsigned kernel_bits)
+                                        uint8_t *first, uintptr_t source, uintptr_t fp, size_t room)
 {
-    struct sonde_last_part *part = &writer->parts[1];
-
-    if (SONDE_RARELY(!sonde_part_stands(part, pc, source, fp, room))) {
-        *first = (uint8_t)kernel_bits;
-        sonde_end_with_walk(out, writer, pc, source, fp, first);
-        return;
-    }
-    struct sonde_written written = sonde_put_pc(out, part, pc);
-    *first = (uint8_t)(kernel_bits | written.bits << SONDE_USER_PART_SHIFT);
-    sonde_end_shortly(written.end, writer);
+    const struct sonde_last_part *part = &writer->parts[1];
+    if (SONDE_RARELY(!sonde_starts_alike(part, source, fp, room)))
+        sonde_end_with_walk(out, writer, pc, first, source, fp);
+    else if (part->slots && sonde_slots_to_compare(part, pc))
+        sonde_end_with_hints(out, writer, pc, first, sonde_slots_to_compare(part, pc));
+    else
+        sonde_end_with_frames(out, writer, pc, first);
 }
 
 void sonde_end_with_user_stack(uint8_t *out, struct sonde_writer *writer, uintptr_t pc,
                                uintptr_t source, uintptr_t fp)
 {
     /* With no kernel part, the last callers are sure to fit. */
-    sonde_end_with_user_part(out + 1, writer, pc, source, fp, out, SIZE_MAX, 0);
+    *out = 0;
+    sonde_end_with_user_part(out + 1, writer, pc, out, source, fp, SIZE_MAX);
+}
+
+/* A sample may come before its port has counted the stay, so only hooks use that. */
+SONDE_HOT bool sonde_is_same_stay(struct sonde_last_part *part, bool is_hook)
+{
+    uintptr_t last = part->stay;
+    part->stay = is_hook ? sonde_port_stay() : 0;
+    return part->stay && part->stay == last && part->span != SIZE_MAX;
 }
 #endif
 
@@ -44,16 +76,21 @@ void sonde_end_with_kernel_stack(uint8_t *out, struct sonde_writer *writer, uint
 {
     struct sonde_written kernel =
         sonde_walk_kernel(out + 1, writer, pc, source, fp, sonde_kernel_room(writer));
+
+    *out = (uint8_t)kernel.bits;
 #if SONDE_PROCESSES
+    struct sonde_last_part *part = &writer->parts[1];
     struct sonde_registers user;
     if (writer->depth > 1 && sonde_port_user_registers(&user)) {
-        sonde_end_with_user_part(kernel.end, writer, user.pc, sonde_hint_source(&user),
-                                 sonde_first_fp(&user, true), out, sonde_room_after_kernel(writer),
-                                 (unsigned)kernel.bits);
-        return;
+        size_t room = sonde_room_after_kernel(writer);
+        if (!sonde_is_same_stay(part, !source) || user.pc != part->pc || room < part->count) {
+            sonde_end_with_user_part(kernel.end, writer, user.pc, out, sonde_hint_source(&user),
+                                     sonde_first_fp(&user, true), room);
+            return;
+        }
+        *out |= SONDE_PART_WALKED << SONDE_USER_PART_SHIFT;
     }
 #endif
-    *out = (uint8_t)kernel.bits;
     sonde_end_shortly(kernel.end, writer);
 }
 

@@ -14,10 +14,11 @@ SONDE_HOT struct sonde_written sonde_put_part(uint8_t *out, struct sonde_writer 
 #if SONDE_WALK
     uintptr_t pc = registers->pc, source = sonde_hint_source(registers);
     uintptr_t fp = sonde_first_fp(registers, is_user);
+    struct sonde_last_part *part = &writer->parts[is_user];
 
-    if (SONDE_SHORTCUTS && is_user &&
-        sonde_part_stands(&writer->parts[is_user], pc, source, fp, room))
-        return sonde_put_pc(out, &writer->parts[is_user], pc);
+    if (SONDE_SHORTCUTS && is_user && sonde_starts_alike(part, source, fp, room) &&
+        sonde_part_stands(part, sonde_slots_to_compare(part, pc)))
+        return sonde_put_pc(out, part, pc);
 #if SONDE_PROCESSES
     if (is_user)
         return sonde_walk_user(out, writer, pc, source, fp, room);

@@ -232,8 +232,8 @@ struct sonde_written sonde_walk_user(uint8_t *out, struct sonde_writer *writer, 
     size_t slots = sonde_count_slots(source, fp);
 
     part->source = source;
-    part->slot_count[0] = (uint8_t)slots;
-    part->slot_count[1] = 0;
+    part->slots = (uint8_t)slots;
+    part->hinted_slots = 0;
     part->first_fp = fp;
     part->low = slots ? source : fp - SONDE_RECORD_OFFSET;
     struct sonde_window window = sonde_window_at(part->low, true);

@@ -10,7 +10,7 @@ static void sonde_forget_last_values(struct sonde_writer *writer)
          part++) {
         part->pc = 0;
         part->callers = part->end;
-        part->count = 0;
+        part->count = part->stay = 0;
         part->span = SIZE_MAX;
         sonde_clear(part->hints, sizeof part->hints);
         part->ending = part->hint_mask = 0;
