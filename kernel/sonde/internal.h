@@ -99,6 +99,7 @@ struct sonde_last_part {
     size_t count;
     unsigned ending; /* SONDE_WALK_* */
     unsigned hint_mask;
+    bool has_repeated; /* a kernel part: the last walk found nothing new, and ended well */
     uintptr_t hints[SONDE_HAS_LINK_REGISTER ? 1 : SONDE_HINT_SLOTS]; /* 0 in a slot without one */
 
     /* Where a user part was found: from these registers, in the `span` bytes from `low`. The span

@@ -71,27 +71,62 @@ SONDE_HOT bool sonde_is_same_stay(struct sonde_last_part *part, bool is_hook)
 }
 #endif
 
+/* Whether the chain from `fp` has the last kernel part's callers, on whatever thread's stack. */
+SONDE_HOT bool sonde_kernel_callers_repeat(const struct sonde_last_part *part, uintptr_t fp)
+{
+    struct sonde_window window = sonde_window_at(fp - SONDE_RECORD_OFFSET, false);
+    uintptr_t alias = window.alias - SONDE_RECORD_OFFSET;
+
+    for (const struct sonde_call_frame *frame = part->callers; frame != part->end; frame++) {
+        if (!sonde_window_holds(&window, fp) || fp % SONDE_WORD ||
+            sonde_word_at(alias + SONDE_WORD, fp) != frame->caller)
+            return false;
+        fp = sonde_word_at(alias, fp);
+    }
+#if SONDE_TRAP_FRAMES
+    struct sonde_registers interrupted;
+    if (sonde_port_trap(fp, &interrupted))
+        return interrupted.is_user;
+#endif
+    return !fp;
+}
+
+/* Where the last walk found nothing new, as from one context switch to the next, looking is enough.
+ */
+SONDE_HOT unsigned sonde_put_kernel_part(uint8_t **out, struct sonde_writer *writer, uintptr_t pc,
+                                         uintptr_t source, uintptr_t fp)
+{
+    struct sonde_last_part *part = &writer->parts[0];
+    if (part->has_repeated && pc == part->pc && !source && sonde_kernel_callers_repeat(part, fp))
+        return SONDE_PART_WALKED;
+
+    struct sonde_written written =
+        sonde_walk_kernel(*out, writer, pc, source, fp, sonde_kernel_room(writer));
+    part->has_repeated = written.bits == SONDE_PART_WALKED && !part->ending && !part->hint_mask;
+    *out = written.end;
+    return (unsigned)written.bits;
+}
+
 void sonde_end_with_kernel_stack(uint8_t *out, struct sonde_writer *writer, uintptr_t pc,
                                  uintptr_t source, uintptr_t fp)
 {
-    struct sonde_written kernel =
-        sonde_walk_kernel(out + 1, writer, pc, source, fp, sonde_kernel_room(writer));
+    uint8_t *first = out++;
 
-    *out = (uint8_t)kernel.bits;
+    *first = (uint8_t)sonde_put_kernel_part(&out, writer, pc, source, fp);
 #if SONDE_PROCESSES
     struct sonde_last_part *part = &writer->parts[1];
     struct sonde_registers user;
     if (writer->depth > 1 && sonde_port_user_registers(&user)) {
         size_t room = sonde_room_after_kernel(writer);
         if (!sonde_is_same_stay(part, !source) || user.pc != part->pc || room < part->count) {
-            sonde_end_with_user_part(kernel.end, writer, user.pc, out, sonde_hint_source(&user),
+            sonde_end_with_user_part(out, writer, user.pc, first, sonde_hint_source(&user),
                                      sonde_first_fp(&user, true), room);
             return;
         }
-        *out |= SONDE_PART_WALKED << SONDE_USER_PART_SHIFT;
+        *first |= SONDE_PART_WALKED << SONDE_USER_PART_SHIFT;
     }
 #endif
-    sonde_end_shortly(kernel.end, writer);
+    sonde_end_shortly(out, writer);
 }
 
 #endif

@@ -211,6 +211,7 @@ struct sonde_written sonde_walk_kernel(uint8_t *out, struct sonde_writer *writer
         return sonde_put_pc(out, part, SONDE_HIDDEN_ADDRESS);
 
     struct sonde_written written = sonde_put_pc(out, part, pc);
+    part->has_repeated = false;
     if (SONDE_RARELY(source || part->hint_mask)) {
         struct sonde_window top = sonde_window_at(source, false);
         written = sonde_add_hints(written, writer, source, fp, &top, false);

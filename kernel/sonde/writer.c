@@ -11,6 +11,7 @@ static void sonde_forget_last_values(struct sonde_writer *writer)
         part->pc = 0;
         part->callers = part->end;
         part->count = part->stay = 0;
+        part->has_repeated = false;
         part->span = SIZE_MAX;
         sonde_clear(part->hints, sizeof part->hints);
         part->ending = part->hint_mask = 0;
