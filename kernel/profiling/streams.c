@@ -48,19 +48,27 @@ void sonde_port_chunk_sealed(void)
     work_request(this_cpu(), WORK_PROFILING);
 }
 
+static enum sonde_pressure tend_recordings(void)
+{
+    struct sonde_own_work work = sonde_begin_own_work();
+    sonde_housekeep();
+    enum sonde_pressure pressure = sonde_stream_pressure();
+    if (pressure != SONDE_CALM)
+        wake_all(&readers);
+    sonde_end_own_work(work, 0);
+    return pressure;
+}
+
 void profiling_tend(void)
 {
-    sonde_housekeep();
-    if (sonde_stream_pressure() != SONDE_CALM)
-        wake_all(&readers);
+    tend_recordings();
 }
 
 /* The core never blocks; holding a process back until its reader catches up is the kernel's idea.
  */
 void profiling_before_user(void)
 {
-    profiling_tend();
-    while (!readers_are_stuck && sonde_stream_pressure() == SONDE_WAIT) {
+    while (tend_recordings() == SONDE_WAIT && !readers_are_stuck) {
         /* Whichever thread runs here next must look too. */
         work_request(this_cpu(), WORK_PROFILING);
         int woken = wait_on(&writers, clock_ns() + PATIENCE_NS);
