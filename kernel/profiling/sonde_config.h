@@ -4,3 +4,4 @@
 #define SONDE_TRAP_FRAMES 1
 #define SONDE_NOTICES 1
 #define SONDE_INLINE_PORT "profiling/inline_port.h"
+#define SONDE_SELF_CHECK 0

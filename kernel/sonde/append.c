@@ -68,7 +68,8 @@ bool sonde_append(struct sonde_writer *writer, const struct sonde_entry *entry, 
     sonde_count(writer, entry->type);
     /* The chunk that is open, then a new one, and a third if a reader flushed that meanwhile. */
     for (unsigned tries = 0; !sonde_try_append(writer, entry, thread, now); tries++) {
-        bool may_fit = (tries == 0 || (tries == 1 && !SONDE_LOAD(writer->limit, RELAXED))) &&
+        bool may_fit = (tries == 0 || (!SONDE_SAMPLES_ONLY && tries == 1 &&
+                                       !SONDE_LOAD(writer->limit, RELAXED))) &&
                        sonde_room_for(entry) <= sonde_record_room(writer->recording->slot_size);
         if (!sonde_next_chunk(writer, entry->type, now, may_fit))
             return false;
@@ -102,7 +103,7 @@ void sonde_emit_among(const struct sonde_entry *entry, uintptr_t among)
     sonde_enter(&visit);
     SONDE_EACH_STATION(station, visit.cpu) {
         if (sonde_station_wants(station, selector) && sonde_station_has(station, visit.task) &&
-            (station->member_bit & among))
+            (!SONDE_SYSCALLS || (station->member_bit & among)))
             sonde_append_at(station, &visit, entry, sonde_thread_of(visit.task));
     }
     sonde_leave(&visit, sonde_core.hook_ticks);

@@ -42,7 +42,7 @@ static struct sonde_candidate sonde_choose_slot(struct sonde_recording *recordin
 struct sonde_slot *sonde_take_slot(struct sonde_recording *recording, bool is_for_state)
 {
     /* Each failure is another writer's success, so this bound is seldom near. */
-    for (unsigned tries = 0; tries < 4 * SONDE_WRITERS * SONDE_MAX_CPUS; tries++) {
+    for (unsigned tries = 0; tries <= 4 * (SONDE_WRITERS * SONDE_MAX_CPUS - 1); tries++) {
         struct sonde_candidate chosen = sonde_choose_slot(recording, is_for_state);
         if (!chosen.slot)
             break;

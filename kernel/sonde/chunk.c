@@ -56,7 +56,9 @@ void sonde_describe(struct sonde_recording *recording)
 
     /* In the order of enum sonde_description_field. */
     const uintptr_t words[] = {
-        (uintptr_t)((recording->member_bit == SONDE_EVERYONE ? SONDE_IS_SYSTEM_WIDE : 0) |
+        (uintptr_t)((!SONDE_SYSCALLS || recording->member_bit == SONDE_EVERYONE
+                         ? SONDE_IS_SYSTEM_WIDE
+                         : 0) |
                     (is_hidden ? SONDE_IS_UNPRIVILEGED : 0) |
                     (machine->has_linux_syscalls ? SONDE_IS_LINUX_ABI : 0)),
         recording->every_mask,

@@ -68,6 +68,16 @@
 #define SONDE_NOTICES 0
 #endif
 
+/* sonde_self_check(), for while a port is new. */
+#ifndef SONDE_SELF_CHECK
+#define SONDE_SELF_CHECK (!SONDE_SAMPLES_ONLY)
+#endif
+
+/* The decoder and the JSON writer, in the one-file core: for a kernel that serves dumps itself. */
+#ifndef SONDE_READER
+#define SONDE_READER 0
+#endif
+
 /* Names a header that defines the port's per-event functions as static inline, for speed. */
 /* #define SONDE_INLINE_PORT "my_port.h" */
 

@@ -5,7 +5,7 @@
 
 static const uintptr_t *sonde_find_register(const struct sonde_registers *registers, int number)
 {
-    const uint8_t *slots = sonde_core.machine->register_slots;
+    const uint8_t *slots = sonde_register_slots();
     if (number == SONDE_DWARF_SP)
         return &registers->sp;
     if (number == SONDE_DWARF_FP)
@@ -15,25 +15,36 @@ static const uintptr_t *sonde_find_register(const struct sonde_registers *regist
     return registers->saved && slots && slots[number] ? &registers->saved[slots[number] - 1] : NULL;
 }
 
-struct sonde_written sonde_put_copy(uint8_t *out, const struct sonde_writer *writer,
-                                    const struct sonde_registers *registers)
+/* Their mask, then each by its DWARF number. */
+static uint8_t *sonde_put_registers(uint8_t *out, const struct sonde_registers *registers)
 {
-    size_t room = 12 + SONDE_MAX_WORD_VARINT + writer->copy_size + SONDE_STACK_ROOM, size;
-    struct sonde_written written = {NULL, SONDE_PART_COPIED};
     uint32_t mask = 0;
 
-    for (int number = 0; number < SONDE_DWARF_REGISTERS; number++) {
-        if (sonde_find_register(registers, number)) {
+#if SONDE_SAMPLES_ONLY && defined(__arm__)
+    /* The same as below, in less code. */
+    mask = 1u << SONDE_DWARF_FP | 1u << SONDE_DWARF_SP | 1u << SONDE_DWARF_LINK;
+    out = sonde_put_varint(sonde_put_varint(out, mask), registers->fp);
+    return sonde_put_varint(sonde_put_varint(out, registers->sp), registers->link);
+#endif
+    for (int number = 0; number < SONDE_DWARF_REGISTERS; number++)
+        if (sonde_find_register(registers, number))
             mask |= (uint32_t)1 << number;
-            room += SONDE_MAX_WORD_VARINT;
-        }
-    }
-    if (!sonde_has_room(writer, out, room))
-        return written;
-    out = sonde_put_varint(sonde_put_varint(out, registers->pc), mask);
+    out = sonde_put_varint(out, mask);
     for (int number = 0; number < SONDE_DWARF_REGISTERS; number++)
         if (mask >> number & 1)
             out = sonde_put_varint(out, *sonde_find_register(registers, number));
+    return out;
+}
+
+struct sonde_written sonde_put_copy(uint8_t *out, const struct sonde_writer *writer,
+                                    const struct sonde_registers *registers)
+{
+    size_t size;
+    struct sonde_written written = {NULL, SONDE_PART_COPIED};
+
+    if (!sonde_has_room(writer, out, sonde_copy_overhead() + writer->copy_size + SONDE_STACK_ROOM))
+        return written;
+    out = sonde_put_registers(sonde_put_varint(out, registers->pc), registers);
 
     /* The size is known only afterwards, so its varint is padded to three bytes. */
     uint8_t *size_varint = out;

@@ -97,7 +97,13 @@ enum {
 /* Compare and swap, sequentially consistent. */
 static inline bool sonde_swap_if(uintptr_t *place, uintptr_t expected, uintptr_t value)
 {
-#if defined(__aarch64__) && !defined(__ARM_FEATURE_ATOMICS) && __STDC_HOSTED__ == 0
+#if SONDE_SAMPLES_ONLY && SONDE_MAX_CPUS == 1 && SONDE_LEVELS == 1
+    /* There is one writer, and control touches its words only once it has stopped. */
+    bool is_expected = *place == expected;
+    if (is_expected)
+        SONDE_STORE(*place, value, SEQ_CST);
+    return is_expected;
+#elif defined(__aarch64__) && !defined(__ARM_FEATURE_ATOMICS) && __STDC_HOSTED__ == 0
     /* The builtin would call libgcc, unless built with -mno-outline-atomics. */
     uintptr_t found;
     unsigned failed;

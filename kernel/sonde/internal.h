@@ -223,10 +223,14 @@ struct sonde_core {
 #endif
 };
 
+#ifdef SONDE_ONE_FILE
+static struct sonde_core sonde_core;
+#else
 extern struct sonde_core sonde_core;
+#endif
 
-#define SONDE_EACH_RECORDING(recording)                                             \
-    for (struct sonde_recording * (recording) = sonde_core.recordings; (recording); \
+#define SONDE_EACH_RECORDING(recording)                                                       \
+    for (struct sonde_recording *recording /* NOLINT */ = sonde_core.recordings; (recording); \
          (recording) = (recording)->next)
 
 /* A record's bytes, in two pieces. */
@@ -307,6 +311,19 @@ static inline unsigned sonde_this_cpu(void)
 static inline unsigned sonde_cpu_count(void)
 {
     return SONDE_MAX_CPUS > 1 ? sonde_core.cpu_count : 1;
+}
+
+/* The smallest core copies no registers but sp, fp and the link register. */
+static inline const uint8_t *sonde_register_slots(void)
+{
+    return SONDE_SAMPLES_ONLY ? NULL : sonde_core.machine->register_slots;
+}
+
+/* The most that a copied part takes besides the bytes of the stack. */
+static inline size_t sonde_copy_overhead(void)
+{
+    size_t registers = sonde_register_slots() ? SONDE_DWARF_REGISTERS : 3;
+    return 12 + (1 + registers) * SONDE_MAX_WORD_VARINT;
 }
 
 /* chunk.c */
@@ -405,9 +422,9 @@ static inline struct sonde_task *sonde_current_task(void)
             (item)->next->link = (item)->link; \
     } while (0)
 
-#define SONDE_EACH_MEMBER(process, recording)                              \
-    for (struct sonde_process * (process) = &sonde_core.kernel; (process); \
-         (process) = (process)->next)                                      \
+#define SONDE_EACH_MEMBER(process, recording)                                        \
+    for (struct sonde_process *process /* NOLINT */ = &sonde_core.kernel; (process); \
+         (process) = (process)->next)                                                \
         if ((process)->recordings & (recording)->member_bit)
 #endif
 

@@ -9,9 +9,31 @@
 #define SONDE_PLAIN_ROOM \
     (SONDE_HEAD_ROOM + SONDE_STACK_ROOM + 8 + (SONDE_SAMPLES_ONLY ? 0 : 3 * SONDE_MAX_VARINT))
 
+struct sonde_array {
+    uint8_t *next, *end;
+};
+
+static void *sonde_take_from_array(void *context, size_t size)
+{
+    struct sonde_array *array = (struct sonde_array *)context;
+    size_t padding = -(uintptr_t)array->next % SONDE_CACHE_LINE;
+
+    if (padding + size > (size_t)(array->end - array->next))
+        return NULL;
+    array->next += padding + size;
+    return array->next - size;
+}
+
+static void *sonde_allocate(const struct sonde_memory *memory, size_t size)
+{
+    if (SONDE_SAMPLES_ONLY)
+        return sonde_take_from_array(memory->context, size);
+    return size <= memory->largest_block ? memory->allocate(memory->context, size) : NULL;
+}
+
 static void *sonde_allocate_cleared(const struct sonde_memory *memory, size_t size)
 {
-    void *block = size <= memory->largest_block ? memory->allocate(memory->context, size) : NULL;
+    void *block = sonde_allocate(memory, size);
     if (block)
         sonde_clear(block, size);
     return block;
@@ -31,12 +53,6 @@ static void sonde_fill_in_options(struct sonde_options *options)
         options->stack_copy_size = 16 * SONDE_WORD;
     if (options->flags & SONDE_NO_STACKS)
         options->depth = options->stack_copy_size = 0;
-}
-
-static size_t sonde_copy_overhead(void)
-{
-    size_t registers = sonde_core.machine->register_slots ? SONDE_DWARF_REGISTERS : 3;
-    return 12 + (1 + registers) * SONDE_MAX_WORD_VARINT;
 }
 
 /* Large enough for the deepest stack and to be cheap; small enough that every CPU gets several. */
@@ -92,13 +108,16 @@ static bool sonde_make_writer(struct sonde_writer *writer, struct sonde_recordin
                               unsigned cpu, unsigned lane)
 {
     writer->recording = recording;
-    writer->cpu = &sonde_core.cpus[cpu];
+
     writer->depth = recording->options.depth;
     writer->copy_size = recording->options.stack_copy_size;
     writer->stack_tag = writer->depth ? SONDE_TAG_STACK : 0;
+#if !SONDE_SAMPLES_ONLY
+    writer->cpu = &sonde_core.cpus[cpu];
     writer->worst_room =
         (uint32_t)(SONDE_PLAIN_ROOM + SONDE_STACK_ROOM + writer->depth * SONDE_MAX_WORD_VARINT);
     writer->last_visible = UINTPTR_MAX;
+#endif
     sonde_begin_ledger(&writer->ledger, recording, cpu, lane);
 #if SONDE_WALK
     struct sonde_call_frame *frames = (struct sonde_call_frame *)sonde_allocate_cleared(
@@ -121,7 +140,8 @@ static bool sonde_make_stations(struct sonde_recording *recording)
         recording->stations[cpu] = station;
         if (!station)
             return false;
-        station->seed = recording->id * 0x9e3779b9u + cpu * 0x85ebca6bu;
+        if (!SONDE_SAMPLES_ONLY)
+            station->seed = recording->id * 0x9e3779b9u + cpu * 0x85ebca6bu;
         for (unsigned i = 0; i < SONDE_WRITERS; i++)
             if (!sonde_make_writer(&station->writers[i], recording, cpu,
                                    i == SONDE_STATE_WRITER ? (unsigned)SONDE_LANE_STATE : i))
@@ -136,8 +156,7 @@ static bool sonde_make_slots(struct sonde_recording *recording, bool takes_all)
     size_t size = recording->slot_size, wanted = (size_t)recording->options.buffer_size;
 
     for (size_t made = size; made <= wanted; made += size) {
-        struct sonde_slot *slot =
-            (struct sonde_slot *)recording->memory.allocate(recording->memory.context, size);
+        struct sonde_slot *slot = (struct sonde_slot *)sonde_allocate(&recording->memory, size);
         if (!slot && !takes_all)
             return false;
         if (!slot)
@@ -181,14 +200,18 @@ static int sonde_make(struct sonde_recording **made, const struct sonde_options 
     recording->slot_size = sonde_choose_slot_size(recording);
     sonde_fit_stacks(recording);
     if (!sonde_make_stations(recording) || !sonde_make_slots(recording, all_there_is != 0)) {
-        sonde_release(recording);
+        if (!SONDE_SAMPLES_ONLY)
+            sonde_release(recording);
         return -SONDE_ENOMEM;
     }
 
     sonde_begin_ledger(&recording->refused, recording, 0, SONDE_LANE_REFUSED);
     sonde_set_mask(recording, options->event_mask);
-    recording->next = sonde_core.recordings;
-    sonde_core.recordings = *made = recording;
+    if (!SONDE_SAMPLES_ONLY) {
+        recording->next = sonde_core.recordings;
+        sonde_core.recordings = recording;
+    }
+    *made = recording;
     return 0;
 }
 
@@ -200,33 +223,19 @@ int sonde_open(struct sonde_recording **recording, const struct sonde_options *o
 }
 #endif
 
-struct sonde_array {
-    uint8_t *next, *end;
-};
-
-static void *sonde_take_from_array(void *context, size_t size)
-{
-    struct sonde_array *array = (struct sonde_array *)context;
-    size_t padding = -(uintptr_t)array->next % SONDE_CACHE_LINE;
-
-    if (padding + size > (size_t)(array->end - array->next))
-        return NULL;
-    array->next += padding + size;
-    return array->next - size;
-}
-
 int sonde_open_in(struct sonde_recording **recording, const struct sonde_options *options,
                   void *array, size_t size)
 {
     struct sonde_array rest = {(uint8_t *)array, (uint8_t *)array + size};
-    const struct sonde_memory memory = {sonde_take_from_array, NULL, &rest, size};
+    const struct sonde_memory memory = {SONDE_SAMPLES_ONLY ? NULL : sonde_take_from_array, NULL,
+                                        &rest, size};
     size_t most = size < SONDE_MAX_BUFFER_SIZE ? size : SONDE_MAX_BUFFER_SIZE;
     return sonde_make(recording, options, &memory, options->buffer_size ? 0 : most);
 }
 
 static void sonde_release_block(const struct sonde_recording *recording, void *block, size_t size)
 {
-    if (!SONDE_SAMPLES_ONLY && block && recording->memory.release)
+    if (block && recording->memory.release)
         recording->memory.release(recording->memory.context, block, size);
 }
 

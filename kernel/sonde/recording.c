@@ -1,7 +1,9 @@
 /* Turning recordings on and off, safely against the hooks that run meanwhile. */
 #include "internal.h"
 
+#ifndef SONDE_ONE_FILE
 struct sonde_core sonde_core;
+#endif
 #if !SONDE_SAMPLES_ONLY
 uint32_t sonde_active;
 #endif
@@ -11,12 +13,15 @@ void sonde_init(const struct sonde_machine *machine)
     unsigned count = machine->cpu_count;
 
     sonde_core.machine = machine;
-    sonde_core.cpu_count = count == 0 ? 1 : count < SONDE_MAX_CPUS ? count : SONDE_MAX_CPUS;
-    sonde_core.hook_ticks = machine->hook_ticks;
-    sonde_core.sample_ticks = (uint64_t)machine->sample_ticks - machine->hook_ticks;
+    if (SONDE_MAX_CPUS > 1)
+        sonde_core.cpu_count = count == 0 ? 1 : count < SONDE_MAX_CPUS ? count : SONDE_MAX_CPUS;
+#if SONDE_WALK
     sonde_core.code_start = machine->kernel_text;
     sonde_core.code_size = machine->kernel_text_size;
+#endif
 #if SONDE_TASKS
+    sonde_core.hook_ticks = machine->hook_ticks;
+    sonde_core.sample_ticks = (uint64_t)machine->sample_ticks - machine->hook_ticks;
     sonde_core.kernel.recordings = SONDE_EVERYONE;
     sonde_core.kernel.executable = "kernel";
 #endif
@@ -193,6 +198,7 @@ void sonde_stop(struct sonde_recording *recording)
     sonde_describe(recording);
 }
 
+#if !SONDE_SAMPLES_ONLY
 void sonde_close(struct sonde_recording *recording)
 {
     struct sonde_recording **link = &sonde_core.recordings;
@@ -206,3 +212,4 @@ void sonde_close(struct sonde_recording *recording)
 #endif
     sonde_release(recording);
 }
+#endif

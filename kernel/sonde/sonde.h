@@ -66,8 +66,18 @@ int sonde_open(struct sonde_recording **recording, const struct sonde_options *o
 void sonde_start(struct sonde_recording *recording);
 /* Returns once no writer is inside. The events stay. */
 void sonde_stop(struct sonde_recording *recording);
-/* Stops it and releases its memory. */
+#if !SONDE_SAMPLES_ONLY
+/* Stops it and releases its memory. The smallest core holds on to nothing once it has stopped. */
 void sonde_close(struct sonde_recording *recording);
+#endif
+
+#if SONDE_SELF_CHECK
+/*
+ * Tries the port, and prints what is wrong with it. Call it with interrupts on, while a recording
+ * of the whole system takes samples on this CPU. It lasts a few dozen samples.
+ */
+bool sonde_self_check(void (*put_char)(char));
+#endif
 
 /* Getting the data out. */
 

@@ -64,9 +64,9 @@ SONDE_HOT void sonde_leave(const struct sonde_visit *visit, uint64_t unseen_tick
         SONDE_STORE(cpu->busy[visit->level], 0, RELEASE);
 }
 
-#define SONDE_EACH_STATION(station, cpu)                                                     \
-    for (struct sonde_station * (station) = SONDE_LOAD((cpu)->stations, SEQ_CST); (station); \
-         (station) = SONDE_LOAD((station)->next, SEQ_CST))
+#define SONDE_EACH_STATION(station, cpu)                                                    \
+    for (struct sonde_station *station /* NOLINT */ = SONDE_LOAD((cpu)->stations, SEQ_CST); \
+         (station); (station) = SONDE_LOAD((station)->next, SEQ_CST))
 
 SONDE_HOT uintptr_t sonde_recordings_of(const struct sonde_task *task)
 {

@@ -3,8 +3,10 @@
 
 static void sonde_forget_last_values(struct sonde_writer *writer)
 {
-    writer->thread = writer->ticket = 0;
-    writer->addresses[0] = writer->addresses[1] = writer->addresses[2] = 0;
+    if (!SONDE_SAMPLES_ONLY) {
+        writer->thread = writer->ticket = 0;
+        writer->addresses[0] = writer->addresses[1] = writer->addresses[2] = 0;
+    }
 #if SONDE_WALK
     for (struct sonde_last_part *part = writer->parts; part < writer->parts + SONDE_LAST_PARTS;
          part++) {
@@ -44,7 +46,7 @@ static struct sonde_slot *sonde_find_slot(struct sonde_writer *writer)
     bool is_for_state = !SONDE_SAMPLES_ONLY && writer->ledger.header.lane == SONDE_LANE_STATE;
 
     /* A full buffer is searched again only when a reader has made room. */
-    uintptr_t freed = SONDE_LOAD(recording->freed, ACQUIRE) + 1;
+    uintptr_t freed = SONDE_SAMPLES_ONLY ? 1 : SONDE_LOAD(recording->freed, ACQUIRE) + 1;
     if (writer->starved_at == freed && recording->options.mode != SONDE_RING)
         return NULL;
     struct sonde_slot *slot = sonde_take_slot(recording, is_for_state);

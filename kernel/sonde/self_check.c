@@ -1,0 +1,262 @@
+/* Trying a new port, and saying in plain words what is wrong with it. */
+#include "stack.h"
+
+#if SONDE_SELF_CHECK
+
+#define SONDE_CLOCK_READINGS (1u << 20) /* before a clock counts as standing still */
+#define SONDE_CLOCK_STEPS 256
+#define SONDE_PERIODS_TO_WAIT 4
+#define SONDE_TRIED_FRAMES 3
+#define SONDE_LARGEST_FRAME ((uintptr_t)1 << 20)
+
+/* Each check returns its complaint, or NULL. */
+
+static const char *sonde_check_machine(void)
+{
+    const struct sonde_machine *machine = sonde_core.machine;
+
+    if (!machine)
+        return "setup: call sonde_init() first";
+    if (!machine->ticks_per_second)
+        return "setup: the machine's ticks_per_second is 0";
+    if (machine->kernel_text_size &&
+        (uintptr_t)&sonde_self_check - machine->kernel_text >= machine->kernel_text_size)
+        return "setup: the machine's kernel_text and its size do not cover the kernel's code";
+    if (sonde_this_cpu() >= sonde_cpu_count())
+        return "setup: sonde_port_cpu() is not below the machine's cpu_count";
+#if SONDE_TASKS
+    if (!sonde_current_task() || !sonde_current_task()->process)
+        return "setup: sonde_port_task() gives no task that sonde_task_create() has seen";
+#endif
+    return NULL;
+}
+
+static const char *sonde_check_clock(void)
+{
+    const uint64_t half_wrap = (uint64_t)1 << (SONDE_CLOCK_BITS - 1);
+    uint64_t last = sonde_port_clock();
+    unsigned steps = 0;
+
+    for (unsigned i = 0; i < SONDE_CLOCK_READINGS && steps < SONDE_CLOCK_STEPS; i++) {
+        uint64_t now = sonde_port_clock();
+        if ((now - last) & half_wrap)
+            return "clock: it runs backwards. Invert a counter that counts down, and set "
+                   "SONDE_CLOCK_BITS for one that wraps";
+        steps += now != last;
+        last = now;
+    }
+    return steps ? NULL
+                 : "clock: it stands still. sonde_port_clock() needs a running hardware counter, "
+                   "not a count of timer interrupts";
+}
+
+static bool sonde_peek_shows(volatile uintptr_t *word)
+{
+    size_t size = 0;
+    const volatile uintptr_t *view =
+        (const volatile uintptr_t *)sonde_port_peek((uintptr_t)word, false, &size);
+
+    if (!view || size < SONDE_WORD)
+        return false;
+    *word = ~*view;
+    return *view == *word;
+}
+
+static const char *sonde_check_peek(void)
+{
+    volatile uintptr_t on_stack[2] = {0, 0};
+    uintptr_t address = (uintptr_t)on_stack;
+    size_t size = 0;
+
+    if (!sonde_port_peek(address, false, &size))
+        return "peek: it refuses the kernel's own stack";
+    if (size < SONDE_WORD || size - 1 > ~address)
+        return "peek: *size must be the number of bytes that can be read from the address on";
+    if (!sonde_peek_shows(&on_stack[0]) || !sonde_peek_shows(&on_stack[1]))
+        return "peek: its pointer leads to other bytes than those at the address";
+    if (sonde_port_peek(-SONDE_WORD, false, &size))
+        return "peek: it accepts the last word of the address space, so a wild frame pointer "
+               "would fault. Return NULL outside of RAM";
+    if (SONDE_PROCESSES && sonde_port_peek(address, true, &size))
+        return "peek: it shows the kernel's stack to a user program";
+    return NULL;
+}
+
+#if SONDE_WALK
+/* Whether the chain from this function's caller holds the first `count` of these, last first. */
+static SONDE_NOT_INLINED bool sonde_chain_holds(const uintptr_t *callers, unsigned count)
+{
+    struct sonde_registers caller;
+    uintptr_t found;
+
+    SONDE_FIND_CALLER(caller);
+    while (count--) {
+        uintptr_t record = caller.fp - SONDE_RECORD_OFFSET;
+        if (!sonde_peek_word(record + SONDE_WORD, false, &found) || found != callers[count] ||
+            !sonde_peek_word(record, false, &caller.fp))
+            return false;
+    }
+    return true;
+}
+
+/* Nested calls, built as the rest of the core is: with frame pointers or without. */
+static SONDE_NOT_INLINED bool sonde_try_frames(uintptr_t *callers, unsigned depth)
+{
+    callers[depth++] = (uintptr_t)__builtin_return_address(0);
+    /* Volatile, so that neither call becomes a jump. */
+    volatile bool is_whole = depth < SONDE_TRIED_FRAMES ? sonde_try_frames(callers, depth)
+                                                        : sonde_chain_holds(callers, depth);
+    return is_whole;
+}
+
+static const char *sonde_check_walk(const struct sonde_registers *caller)
+{
+    uintptr_t callers[SONDE_TRIED_FRAMES], word;
+
+    if (!sonde_try_frames(callers, 0))
+        return "stack walk: sonde.c has no frame pointers. Build it with -fno-omit-frame-pointer";
+    if (caller->fp - (uintptr_t)callers >= SONDE_LARGEST_FRAME ||
+        !sonde_peek_word(caller->fp - SONDE_RECORD_OFFSET, false, &word))
+        return "stack walk: the kernel has no frame pointers. Build all of it with "
+               "-fno-omit-frame-pointer";
+    return NULL;
+}
+
+/* A sample taken within the check has the check's caller in its stack, unless it was cut. */
+static bool sonde_last_stack_holds(const struct sonde_writer *writer, uintptr_t address)
+{
+    const volatile struct sonde_last_part *part = &writer->parts[0];
+
+    for (const struct sonde_call_frame *frame = part->callers; frame && frame < part->end; frame++)
+        if (frame->caller == address)
+            return true;
+    return part->ending == SONDE_WALK_CUT || writer->copy_size || !writer->depth;
+}
+#endif
+
+static bool sonde_sample_arrives(const struct sonde_writer *writer)
+{
+    uintptr_t before = SONDE_LOAD(writer->ledger.counts[SONDE_SAMPLE], RELAXED);
+    uint64_t start = sonde_now();
+
+    while ((sonde_now() - start) * writer->recording->options.rate_hz <
+           SONDE_PERIODS_TO_WAIT * sonde_core.machine->ticks_per_second)
+        if (SONDE_LOAD(writer->ledger.counts[SONDE_SAMPLE], RELAXED) != before)
+            return true;
+    return false;
+}
+
+/* This CPU's first writer in a recording that samples everything, or NULL. */
+static const struct sonde_writer *sonde_sampling_writer(void)
+{
+    for (const struct sonde_station *station = sonde_core.cpus[sonde_this_cpu()].stations; station;
+         station = station->next)
+        if (station->member_bit == SONDE_EVERYONE && (station->mask & SONDE_MASK(SONDE_SAMPLE)))
+            return station->writers;
+    return NULL;
+}
+
+static const char *sonde_check_samples(const struct sonde_writer *writer, uintptr_t caller)
+{
+    for (int tries = 0; tries < SONDE_PERIODS_TO_WAIT; tries++) {
+        if (!sonde_sample_arrives(writer))
+            return "samples: none arrive. The timer must run, with interrupts on, and call "
+                   "sonde_sample() at the machine's rate_hz";
+#if SONDE_WALK
+        if (!sonde_last_stack_holds(writer, caller))
+            continue;
+#endif
+        return NULL;
+    }
+    (void)caller;
+    return "samples: their stacks are wrong. Give sonde_sample() the pc, sp and fp of the "
+           "interrupted code";
+}
+
+/* An NMI arrives either way, so then only the CPU can tell. Which flag says so is known for x86. */
+#if defined(__x86_64__) || defined(__i386__)
+#define SONDE_KNOWS_INTERRUPT_FLAG 1
+#else
+#define SONDE_KNOWS_INTERRUPT_FLAG 0
+#endif
+
+static bool sonde_interrupts_are_on(const struct sonde_writer *writer)
+{
+#if SONDE_KNOWS_INTERRUPT_FLAG
+    const uintptr_t interrupt_flag = 1 << 9;
+    uintptr_t flags;
+
+    if (sonde_core.machine->sampling == SONDE_SAMPLING_NMI) {
+        __asm__ volatile("pushf\n\tpop %0" : "=r"(flags) : : "memory");
+        return flags & interrupt_flag;
+    }
+#endif
+    return sonde_sample_arrives(writer);
+}
+
+static const char *sonde_check_masking(const struct sonde_writer *writer)
+{
+    bool were_on = sonde_interrupts_are_on(writer);
+    uintptr_t outer = sonde_port_mask_interrupts();
+    bool are_on_when_masked = sonde_interrupts_are_on(writer);
+    sonde_port_restore_interrupts(sonde_port_mask_interrupts());
+    bool are_on_too_soon = sonde_interrupts_are_on(writer);
+    sonde_port_restore_interrupts(outer);
+
+    if (are_on_when_masked)
+        return "interrupts: sonde_port_mask_interrupts() does not mask them";
+    if (are_on_too_soon)
+        return "interrupts: sonde_port_restore_interrupts() turns them on though they were masked";
+    if (sonde_interrupts_are_on(writer) != were_on)
+        return "interrupts: sonde_port_restore_interrupts() does not turn them back on";
+    return NULL;
+}
+
+/* Prints a line if there is one. True if there was none. */
+static bool sonde_say(void (*put_char)(char), const char *line)
+{
+    if (!line)
+        return true;
+    for (const char *prefix = "sonde: "; *prefix; prefix++)
+        put_char(*prefix);
+    while (*line)
+        put_char(*line++);
+    put_char('\n');
+    return false;
+}
+
+static bool sonde_check_interrupts(void (*put_char)(char), uintptr_t caller)
+{
+    const struct sonde_writer *writer = sonde_sampling_writer();
+
+    if (!writer) {
+        sonde_say(put_char, "samples and interrupts were not tried: nothing records samples");
+        return true;
+    }
+    if (!sonde_say(put_char, sonde_check_samples(writer, caller)))
+        return false;
+    if (SONDE_KNOWS_INTERRUPT_FLAG || sonde_core.machine->sampling != SONDE_SAMPLING_NMI)
+        return sonde_say(put_char, sonde_check_masking(writer));
+    sonde_say(put_char, "masking was not tried: samples from an NMI cannot show it");
+    return true;
+}
+
+SONDE_NOT_INLINED bool sonde_self_check(void (*put_char)(char))
+{
+    struct sonde_registers caller;
+
+    SONDE_FIND_CALLER(caller);
+    if (!sonde_say(put_char, sonde_check_machine()))
+        return false;
+    bool has_clock = sonde_say(put_char, sonde_check_clock());
+    bool has_stacks = sonde_say(put_char, sonde_check_peek());
+#if SONDE_WALK
+    has_stacks = has_stacks && sonde_say(put_char, sonde_check_walk(&caller));
+#endif
+    if (!has_clock || !has_stacks || !sonde_check_interrupts(put_char, caller.pc + 1))
+        return false;
+    sonde_say(put_char, "the port passes its self-check");
+    return true;
+}
+
+#endif
