@@ -67,7 +67,7 @@ TEST(key_order_unknown_fields_nulls_and_a_title_change_nothing)
         "\xef\xbb\xbf"
         "Profile of {Monday}\r\n\r\n// saved by hand\r\n"
         "{ 'note': {'events': [1, 2.5e3, true]}, 'events': [\r\n"
-        "  { 'stack': [ 18446744073709551615 , 9007199254740993 ], 'time_ns': 9, 'x': [{}],\r\n"
+        "  { 'stack': [ 18446744073709551615 , '0x20000000000001' ], 'time_ns': '9', 'x': [{}],\r\n"
         "    'kernel_frames': 1, 'tid': 2.0, 'cpu': null, 'type': 'sample', 'pid': 1e0 },\r\n"
         "  { 'fields': {'to': 'b', 'more': 1, 'from': '\\u00e9\\ud83d\\ude00'}, 'time_ns': 5,\r\n"
         "    'definition_index': 0, 'type': 'provider', 'pid': 1 }, /* out of order */\r\n"

@@ -433,7 +433,7 @@ size_t sonde_profile_frames(struct sonde_profile *profile, uint32_t stack,
                             const struct sonde_frame *const **frames);
 
 /* A frame's source: the innermost inlined function first, frame->function last; so at least one.
- * One run of addr2line serves all the frames met so far, so walk first and ask afterwards. */
+ * All the frames met so far are looked up at once, so walk first and ask afterwards. */
 size_t sonde_profile_lines(struct sonde_profile *profile, const struct sonde_frame *frame,
                            const struct sonde_line **lines);
 

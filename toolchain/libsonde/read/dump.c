@@ -83,7 +83,8 @@ static void read_summary(struct dump_reader *reader)
         }
         parser->record = *summary;
         parser->data.count = 0;
-        if (!sonde_parse_own_field(parser, SONDE_RECORD_DESCRIPTION))
+        if (sonde_json_peek(json) == SONDE_JSON_NULL ||
+            !sonde_parse_own_field(parser, SONDE_RECORD_DESCRIPTION))
             sonde_json_skip(json);
         *summary = parser->record;
         if (parser->data.count > 0)

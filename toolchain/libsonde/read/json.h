@@ -56,7 +56,7 @@ bool sonde_json_element(struct sonde_json *json);
 
 /* Leaves it in `text` and `size`. */
 bool sonde_json_string(struct sonde_json *json);
-/* Exact over 64 bits. A negative one is in two's complement; 1.0 and 1e3 will do, 1.5 will not. */
+/* Exact over 64 bits. A negative one is in two's complement; 1.0, 1e3 and "0x10" will do. */
 uint64_t sonde_json_integer(struct sonde_json *json);
 /* An array of them, up to `capacity`; any more are skipped. Returns how many it stored. */
 size_t sonde_json_integers(struct sonde_json *json, uint64_t *numbers, size_t capacity);

@@ -1,6 +1,8 @@
 /* The JSON parser: numbers, with whole ones exact over 64 bits, and no regard to the locale. */
 #include "read/json.h"
 
+#include "base/text.h"
+
 #include <math.h>
 
 enum {
@@ -61,9 +63,28 @@ static struct number read_number(struct sonde_json *json)
     return json->failed ? (struct number){0} : number;
 }
 
-static uint64_t read_any_integer(struct sonde_json *json)
+/* Tools that would round a large number pass it on in quotes. */
+static uint64_t read_quoted_integer(struct sonde_json *json)
 {
     const char *start = json->at;
+    if (!sonde_json_string(json))
+        return 0;
+    char *text = sonde_duplicate(json->text, json->size);
+    uint64_t number;
+    bool is_negative = *text == '-', is_number = sonde_parse_number(text + is_negative, &number);
+    free(text);
+    if (is_number)
+        return is_negative ? -number : number;
+    json->at = start;
+    return sonde_json_expected(json, "a number");
+}
+
+static uint64_t read_any_integer(struct sonde_json *json)
+{
+    if (sonde_json_peek(json) == SONDE_JSON_STRING)
+        return read_quoted_integer(json);
+    const char *start = json->at;
+
     struct number number = read_number(json);
     bool fits = !number.is_rounded;
     for (; number.digits && number.exponent < 0 && number.digits % 10 == 0; number.exponent++)
@@ -84,7 +105,7 @@ uint64_t sonde_json_integer(struct sonde_json *json)
     const char *at = json->at;
     uint64_t value = 0;
     if (json->end - at <= SAFE_DIGITS + 1 || !is_digit(*at))
-        return sonde_json_peek(json), read_any_integer(json);
+        return read_any_integer(json);
     for (const char *limit = at + SAFE_DIGITS; at != limit && is_digit(*at); at++)
         value = value * 10 + (uint64_t)(*at - '0');
     if (is_digit(*at) && value < UINT64_MAX / 10)

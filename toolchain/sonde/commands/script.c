@@ -60,7 +60,7 @@ static int run(int count, char **operands)
     uint64_t types =
         chosen_types() ? chosen_types() : SONDE_EVERY_TYPE & ~SONDE_TYPE_BIT(SONDE_TYPE_LOST);
     if (script.shows_lines) {
-        /* Meeting every frame first lets one run of addr2line serve them all. */
+        /* Meeting every frame first lets them all be looked up at once. */
         sonde_profile_rewind(script.profile, types);
         while (sonde_profile_next(script.profile))
             continue;
