@@ -205,6 +205,23 @@ TEST(each_boot_in_a_log_is_a_recording_of_its_own)
           strstr(open_error.message, "it holds 2"));
 }
 
+TEST(two_boots_with_the_same_ids_are_not_mixed)
+{
+    static struct forge_writer writer;
+    forge_samples(usual());
+    writer = (struct forge_writer){.forge = &forge};
+    forge_describe(&forge, SONDE_FILL, 0, 100);
+    for (uint64_t i = 0; i < SAMPLES_PER_CHUNK; i++)
+        RECORD(&writer, i + 1, SONDE_SAMPLE, .user = PART(0x1000 + i, 0x2000, 0x3000));
+    forge_seal(&writer);
+    RECORD(&writer, 4, SONDE_SYSCALL, NUMBERS(1));
+    forge_finish(&writer);
+    const struct sonde_facts *facts = open_bytes(forge.file.items, forge.file.count);
+    CHECK(facts->recording_count == 2 && facts->total_lost == 0 && facts->sample_hz == 1000);
+    CHECK(true_samples() == SAMPLES_PER_CHUNK && facts->events[SONDE_TYPE_SYSCALL] == 1);
+    CHECK(try_open(forge.file.items, forge.file.count, 1) && true_samples() == SAMPLES);
+}
+
 struct scarce_memory {
     long allocations_left, held;
 };

@@ -34,7 +34,7 @@ static void add_events(void)
     RECORD(&events, 4, SONDE_SAMPLE, .kernel = PART(0x9000, 0x9030, 0x9020, 0x9010, marker),
            .user = &user);
     RECORD(&events, 5, SONDE_MALLOC, NUMBERS(SIGNED(64), 8), .user = &user);
-    RECORD(&events, 6, SONDE_KFREE, NUMBERS(SIGNED(-64), 8));
+    RECORD(&events, 6, SONDE_KFREE, NUMBERS(SIGNED(128), 8));
     RECORD(&events, 7, SONDE_SYSCALL, NUMBERS(0));
     RECORD(&events, 8, SONDE_CONTEXT_SWITCH, NUMBERS(2, 2, SONDE_BLOCKED));
     forge_drop(&events, 9, SONDE_SAMPLE);

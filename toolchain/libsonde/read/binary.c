@@ -1,6 +1,6 @@
 /* Reads the inputs that hold chunks: recordings, RAM images and serial logs. */
-#include "read/chunks.h"
 #include "read/readers.h"
+#include "read/reboots.h"
 
 #include <inttypes.h>
 
@@ -17,6 +17,9 @@ struct shelf {
     SONDE_ARRAY(struct sonde_reader *) readers;
     size_t last_chunk_end, chunk_bytes;
     uint64_t holes;
+    struct sonde_reboots reboots;
+    bool knows_reboots;
+    size_t reboots_passed;
 };
 
 static bool fetch_chunk(void *input, uint64_t place, void *buffer, size_t size)
@@ -37,8 +40,16 @@ static void shelve_chunk(struct shelf *shelf)
     shelf->last_chunk_end = shelf->search.position;
     shelf->chunk_bytes += shelf->search.chunk_size;
 
-    uint64_t *number =
-        sonde_map_at(&shelf->by_id, sonde_key_pair(header->boot_id, header->recording_id));
+    const struct sonde_reboots *reboots = &shelf->reboots;
+    if (!shelf->knows_reboots)
+        sonde_watch_for_reboot(&shelf->reboots, &shelf->search);
+    else if (shelf->reboots_passed < reboots->offsets.count &&
+             offset >= reboots->offsets.items[shelf->reboots_passed])
+        shelf->reboots_passed++;
+
+    const uint64_t id[] = {header->boot_id, header->recording_id, shelf->reboots_passed};
+    uint64_t *number = sonde_map_at(&shelf->by_id, sonde_hash_bytes(id, sizeof id));
+
     if (*number == 0 && shelf->by_id.count <= MOST_RECORDINGS) {
         SONDE_APPEND(shelf->readers,
                      sonde_reader_new(&sonde_host_memory, fetch_chunk, shelf->input));
@@ -48,9 +59,10 @@ static void shelve_chunk(struct shelf *shelf)
         sonde_reader_add(shelf->readers.items[*number - 1], header, shelf->search.chunk, offset);
 }
 
-static void fill_shelf(struct shelf *shelf, struct sonde_input *input)
+static void search_input(struct shelf *shelf)
 {
-    *shelf = (struct shelf){.input = input, .search = {.bytes = input->bytes, .size = input->size}};
+    struct sonde_input *input = shelf->input;
+    shelf->search = (struct sonde_chunk_search){.bytes = input->bytes, .size = input->size};
     while (shelf->search.position < input->size && shelf->by_id.count <= MOST_RECORDINGS) {
         shelf->search.pause_at = shelf->search.position + SEARCH_STEP;
         if (sonde_next_chunk(&shelf->search))
@@ -66,6 +78,7 @@ static void free_shelf(struct shelf *shelf)
         sonde_reader_free(shelf->readers.items[i]);
     free(shelf->readers.items);
     sonde_map_free(&shelf->by_id);
+    sonde_reboots_free(&shelf->reboots);
 }
 
 bool sonde_refuse_version(uint64_t version, struct sonde_error *error)
@@ -123,6 +136,20 @@ static bool is_memory_image(const struct shelf *shelf)
     memcpy(start, input->bytes, SONDE_MIN(input->size, sizeof start));
     return start[0] != SONDE_MAGIC_LOW && start[1] != SONDE_MAGIC_HIGH &&
            input->size - shelf->chunk_bytes > SONDE_MIN(shelf->chunk_bytes, SONDE_MAX_CHUNK_SIZE);
+}
+
+/* A reboot shows only some chunks after it, so that rare case takes a second search. */
+static void fill_shelf(struct shelf *shelf, struct sonde_input *input)
+{
+    *shelf = (struct shelf){.input = input};
+    search_input(shelf);
+    if (shelf->reboots.offsets.count == 0 || is_memory_image(shelf))
+        return;
+    struct shelf first = *shelf;
+    *shelf = (struct shelf){.input = input, .reboots = first.reboots, .knows_reboots = true};
+    first.reboots = (struct sonde_reboots){0};
+    free_shelf(&first);
+    search_input(shelf);
 }
 
 enum sonde_reading sonde_read_chunks(struct sonde_profile *profile, unsigned recording,
