@@ -92,8 +92,8 @@ test_noise_is_told_from_change() {
     printf 'main;a 1000\nmain;b.constprop.0 1000\n' >old.folded
     printf 'main;a 1030\nmain;b.isra.0 980\n' >noisy.folded
     printf 'main;a 1300\nmain;b 980\n' >slower.folded
-    sonde diff old.folded noisy.folded >report
-    expect_match report '^No change beyond the noise'
+    sonde diff old.folded noisy.folded >text
+    expect_match text '^No change beyond the noise'
     expect_equal "$(ask '[.cost.functions[] | select(.real) | [.name, .change]]' \
         diff old.folded slower.folded)" '[["a",300]]'
     expect_status 1 sonde diff old.folded slower.folded --fail-above 1%
@@ -107,6 +107,9 @@ test_recordings_that_cannot_be_compared_are_refused() {
     record lossy -t all --mode fill --buffer 16K -- slowdown heap 100
     expect_status 1 sonde diff "$FIXTURES/all-none.sonde" lossy.sonde
     expect_match stderr 'cannot be compared: the new one lost [0-9.]+% of its'
+    head -c 100000 "$FIXTURES/none.sonde" >cut.sonde
+    expect_status 1 sonde diff "$FIXTURES/none.sonde" cut.sonde --fail-above 1%
+    expect_match stderr 'cannot be compared: the new one is cut short'
     expect_status 2 sonde diff wall.sonde wall.sonde --fail-above much
 }
 

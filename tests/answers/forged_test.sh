@@ -15,21 +15,21 @@ test_probes_have_counts_and_a_histogram() {
         report "$RECORDING" --probes)" '["lookup",6,1,5620,120,5000]'
     expect_equal "$(jq -c '.histograms[0].buckets | [.[0].from_ns, .[-1].to_ns, map(.count)]' \
         answer.json)" '[64,8191,[3,0,1,0,0,0,1]]'
-    COLUMNS=80 sonde report "$RECORDING" --probes >report
-    expect_match report '^ +64 ns +127 ns +3  #{40}$'
+    COLUMNS=80 sonde report "$RECORDING" --probes >text
+    expect_match text '^ +64 ns +127 ns +3  #{40}$'
 }
 
 test_providers_have_typed_fields() {
     expect_equal "$(ask '.providers[0] | [.provider, .name, .count, .keywords, .level]' \
         report "$RECORDING" --providers)" '["Disk","Read",3,16,4]'
     expect_match answer.json '"min":18446744073709547519'
-    sonde report "$RECORDING" --providers | tr -s ' ' >report
-    expect_match report '^size unsigned 512 1706.67 4096 512 \(2\), 4096 \(1\)$'
-    expect_match report '^delta signed -3 1 5 '
-    expect_match report '^at hex 0xffffffffffffefff - 0xfffffffffffffdff '
-    expect_match report '^is_back boolean - - - false \(2\), true \(1\)$'
-    expect_match report '^load real 0.25 0.75 1.5 '
-    expect_match report '^device text - - - sda \(2\), sdb\\x1b \(1\)$'
+    sonde report "$RECORDING" --providers | tr -s ' ' >text
+    expect_match text '^size unsigned 512 1706.67 4096 512 \(2\), 4096 \(1\)$'
+    expect_match text '^delta signed -3 1 5 '
+    expect_match text '^at hex 0xffffffffffffefff - 0xfffffffffffffdff '
+    expect_match text '^is_back boolean - - - false \(2\), true \(1\)$'
+    expect_match text '^load real 0.25 0.75 1.5 '
+    expect_match text '^device text - - - sda \(2\), sdb\\x1b \(1\)$'
 }
 
 test_a_thread_that_never_wakes_waits_until_the_end() {
@@ -50,8 +50,8 @@ test_every_view_fits_and_gives_valid_json() {
     for view in --by={function,line,file,object,process,thread,cpu,stack} --tree --callers --memory \
         --syscalls --faults --waits --files --spans --probes --providers --stat; do
         expect_equal "$(ask .trust.clock report "$RECORDING" "$view")" instructions
-        COLUMNS=80 sonde report "$RECORDING" "$view" >report
-        expect_between "$(wc -L <report)" 1 80
+        COLUMNS=80 sonde report "$RECORDING" "$view" >text
+        expect_between "$(wc -L <text)" 1 80
     done
 }
 

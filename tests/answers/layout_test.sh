@@ -53,8 +53,8 @@ test_trees_from_one_function() {
     expect_equal "$(ask "$shape" report "$STACKS" --callers draw)" '0 draw 50, 1 main 50'
     expect_equal "$(ask "$shape" report "$STACKS" --tree --min-share 45%)" \
         '0 main 100, 1 draw 50, 1 walk 50'
-    sonde report "$STACKS" --callers nothing >report
-    expect_match report "No function here matches 'nothing'"
+    sonde report "$STACKS" --callers nothing >text
+    expect_match text "No function here matches 'nothing'"
 }
 
 test_a_deep_tree_fits_and_keeps_its_names() {
@@ -68,8 +68,8 @@ test_output_fits_the_terminal() {
     local width view
     for width in 40 61 80; do
         for view in --by=function --by=stack --tree --callers; do
-            COLUMNS=$width LC_ALL=C.UTF-8 sonde report "$HOSTILE" "$view" >report
-            expect_between "$(LC_ALL=C.UTF-8 wc -L <report)" 1 "$width"
+            COLUMNS=$width LC_ALL=C.UTF-8 sonde report "$HOSTILE" "$view" >text
+            expect_between "$(LC_ALL=C.UTF-8 wc -L <text)" 1 "$width"
         done
     done
     on_a_terminal "NO_COLOR=1 '$SONDE' report '$HOSTILE'" >shown
@@ -77,8 +77,8 @@ test_output_fits_the_terminal() {
 }
 
 test_a_pipe_gets_whole_names() {
-    sonde report "$HOSTILE" >report
-    expect_match report 'n{300}'
+    sonde report "$HOSTILE" >text
+    expect_match text 'n{300}'
 }
 
 test_colour_is_for_terminals_that_want_it() {
@@ -92,11 +92,11 @@ test_colour_is_for_terminals_that_want_it() {
 test_control_characters_never_reach_the_terminal() {
     local view
     for view in --by=function --by=stack --tree --callers --markdown; do
-        sonde report "$HOSTILE" "$view" >report
-        expect_match report 'x1b'
-        expect_no_match report $'[\033\007\377]|\302\233'
+        sonde report "$HOSTILE" "$view" >text
+        expect_match text 'x1b'
+        expect_no_match text $'[\033\007\377]|\302\233'
     done
-    expect_match report 'a\\\|b\\<i\\>'
+    expect_match text 'a\\\|b\\<i\\>'
     expect_equal "$(ask '.functions[0].self' report "$HOSTILE")" 5
 }
 

@@ -25,25 +25,25 @@ test_functions_get_their_true_shares() {
 }
 
 test_a_report_opens_with_how_far_it_can_be_trusted() {
-    sonde report "$FIXTURES/split.sonde" >report
-    head -n 3 report >opening
+    sonde report "$FIXTURES/split.sonde" >text
+    head -n 3 text >opening
     expect_match opening '^10,[0-9]{3} samples at 100,000 Hz by NMI in 1[01][0-9] ms, on 1 x86_64 CPU'
     expect_match opening '^Instruction clock.*: 100,[0-9,]+ instructions'
     expect_match opening '^0 lost. Stacks: 0 cut, 0 broken, 0 with unresolved'
-    expect_no_match report '^!'
+    expect_no_match text '^!'
 
-    sonde report "$FIXTURES/lossy.sonde" --syscalls >report
-    expect_match report '^! [0-9.]+% of these events were lost'
+    sonde report "$FIXTURES/lossy.sonde" --syscalls >text
+    expect_match text '^! [0-9.]+% of these events were lost'
     expect_between "$(ask '.trust.lost + .trust.events' report "$FIXTURES/lossy.sonde" --syscalls)" \
         20000 20005
-    sonde report "$FIXTURES/cut.sonde" >report
-    expect_match report '^! [0-9.]+% of the stacks were cut'
+    sonde report "$FIXTURES/cut.sonde" >text
+    expect_match text '^! [0-9.]+% of the stacks were cut'
 }
 
 test_code_without_frame_pointers_is_told_about_dwarf() {
     sonde record -F 20000 -o awk.sonde -- busybox awk 'BEGIN { while (i++ < 20000) s += i }'
-    sonde report awk.sonde | tr -s '\n ' ' ' >report
-    expect_match report 'Record with --unwind dwarf'
+    sonde report awk.sonde | tr -s '\n ' ' ' >text
+    expect_match text 'Record with --unwind dwarf'
 }
 
 test_lines_files_and_objects() {
@@ -81,8 +81,8 @@ test_filters_narrow_every_figure() {
 }
 
 test_a_planted_leak_comes_first() {
-    sonde report "$FIXTURES/leak.sonde" --memory >report
-    first_row report '^Live bytes' >row
+    sonde report "$FIXTURES/leak.sonde" --memory >text
+    first_row text '^Live bytes' >row
     expect_match row '^ +100,000 +100 +100,000 +100,000 +100  forget_names < main$'
     # The peak comes in the last round: the settings, 99 names and the scratch block.
     expect_equal "$(ask '.malloc | [.live, .live_blocks, .peak, .allocated, .allocations]' \
@@ -92,8 +92,8 @@ test_a_planted_leak_comes_first() {
 }
 
 test_a_planted_slow_syscall_comes_first() {
-    sonde report "$FIXTURES/syscall.sonde" --syscalls >report
-    first_row report '^Syscall' >row
+    sonde report "$FIXTURES/syscall.sonde" --syscalls >text
+    first_row text '^Syscall' >row
     expect_match row '^nanosleep +3 +0 +60.0 ms +20.0 ms +20.0 ms +20.0 ms +20.0 ms$'
     expect_equal "$(ask '[.syscalls[] | {(.name): [.count, .errors, .unfinished]}] | add |
         [.getppid, .close, .exit_group]' report "$FIXTURES/syscall.sonde" --syscalls)" \
@@ -101,10 +101,10 @@ test_a_planted_slow_syscall_comes_first() {
 }
 
 test_a_planted_lock_wait_comes_first() {
-    sonde report "$FIXTURES/lock.sonde" --waits >report
-    first_row report 'Waits  Stack' >row
+    sonde report "$FIXTURES/lock.sonde" --waits >text
+    first_row text 'Waits  Stack' >row
     expect_match row '^50.0 ms .* 1  pthread_mutex_lock < wait_for_lock'
-    expect_match report '^10.0 ms .* usleep < hold_lock < main$'
+    expect_match text '^10.0 ms .* usleep < hold_lock < main$'
 }
 
 test_preemption_is_kept_apart_from_blocking() {
@@ -150,8 +150,8 @@ test_the_json_dump_gives_the_same_answers() {
 }
 
 test_missing_events_say_how_to_record_them() {
-    sonde report "$FIXTURES/split.sonde" --waits >report
-    expect_match report 'Record with -t context_switch'
+    sonde report "$FIXTURES/split.sonde" --waits >text
+    expect_match text 'Record with -t context_switch'
     expect_equal "$(ask .syscalls report "$FIXTURES/split.sonde" --syscalls)" '[]'
 }
 

@@ -65,13 +65,13 @@ struct sonde_calls sonde_total_calls(struct sonde_profile *profile, enum sonde_t
         if (event->type == SONDE_TYPE_SYSCALL) {
             uint32_t place =
                 syscall_place(&calls, &syscall_places, sonde_profile_facts(profile), event);
-            add_call(&calls.items[place], event);
+            add_call(SONDE_AT(calls, place), event);
         } else if (event->type == SONDE_TYPE_PROBE) {
             uint32_t place = place_of(&calls, event->probe.function);
-            add_call(&calls.items[place], event);
+            add_call(SONDE_AT(calls, place), event);
         } else if (event->type == SONDE_TYPE_SIGNPOST) {
             uint32_t place = place_of(&calls, event->signpost.name);
-            add_signpost(&calls.items[place], sonde_profile_facts(profile), event);
+            add_signpost(SONDE_AT(calls, place), sonde_profile_facts(profile), event);
         }
     }
     sonde_map_free(&syscall_places);

@@ -66,10 +66,10 @@ struct sonde_calls_diff sonde_diff_calls(struct sonde_profile *const profiles[2]
             if (total->count == 0)
                 continue;
             uint32_t place = sonde_intern(&names, total->name, strlen(total->name));
-            if (place == diff.count)
-                SONDE_APPEND(diff,
-                             (struct sonde_call_change){.name = sonde_format("%s", total->name)});
-            add_total(&diff.items[place], age, total->count, times, is_random);
+            struct sonde_call_change *change = SONDE_AT(diff, place);
+            if (!change->name)
+                change->name = sonde_format("%s", total->name);
+            add_total(change, age, total->count, times, is_random);
             add_total(&diff.all, age, total->count, times, is_random);
         }
         sonde_calls_free(&sides[age]);

@@ -21,7 +21,7 @@ int sonde_compare_blocks(const void *first, const void *second)
 
 static void end_block(struct heap_walk *walk, size_t place, enum sonde_fate fate, uint64_t time_ns)
 {
-    struct sonde_block *block = &walk->blocks.items[place];
+    struct sonde_block *block = SONDE_AT(walk->blocks, place);
     block->fate = fate;
     block->end_ns = time_ns;
     if (walk->visitor->ends)

@@ -29,10 +29,13 @@ void draw_markdown_table(struct sheet *sheet)
     for (size_t i = 0; i < columns; i++)
         sonde_put(output, cells[i].is_text ? "|:--" : "|--:");
     sonde_put(output, "|\n");
-    for (size_t i = 0; i < sheet->table.cells.count; i++) {
-        sonde_put(output, "| ");
-        put_cell(output, cells[i].text);
-        sonde_put(output, i % columns == columns - 1 ? " |\n" : " ");
+    for (size_t row = 0; row < sheet->table.rows; row++) {
+        for (size_t i = 0; i < columns; i++) {
+            sonde_put(output, "| ");
+            put_cell(output, cells[row * columns + i].text);
+            sonde_put_char(output, ' ');
+        }
+        sonde_put(output, "|\n");
     }
     /* Without it, the next sentence would be taken for a row. */
     if (sheet->table.rows_left_out)
