@@ -2,6 +2,7 @@
 #include "viewer/data.h"
 
 #include "analysis/syscall_names.h"
+#include "analysis/trust.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -85,4 +86,13 @@ void data_flag_member(struct page_data *data, const char *name, bool flag)
 {
     data_member(data, name);
     sonde_put(&data->json, flag ? "true" : "false");
+}
+
+void data_trust_member(struct page_data *data, const char *name, struct sonde_profile *profile,
+                       const struct sonde_weight *weight)
+{
+    struct sonde_trust trust = sonde_assess_trust(profile, weight->types);
+    data_member(data, name);
+    sonde_trust_write_json(&trust, &data->json);
+    sonde_trust_free(&trust);
 }

@@ -45,6 +45,9 @@ void data_item(struct page_data *data);
 void data_text_member(struct page_data *data, const char *name, const char *text);
 void data_number_member(struct page_data *data, const char *name, int64_t number);
 void data_flag_member(struct page_data *data, const char *name, bool flag);
+/* Of the walk that has just weighed this profile. */
+void data_trust_member(struct page_data *data, const char *name, struct sonde_profile *profile,
+                       const struct sonde_weight *weight);
 
 /* The parts, in the order in which they are added. */
 void add_threads(struct page_data *data);

@@ -32,4 +32,5 @@ void add_difference(struct page_data *data, const struct sonde_weight *weight, s
     add_entries(data, data_table(data, "changedFunctions%zu", index), diff.functions.items,
                 diff.functions.count);
     sonde_diff_free(&diff);
+    data_trust_member(data, "baseTrust", data->options->base, weight);
 }

@@ -1,6 +1,5 @@
 /* For each weight: what every event adds to it, by the same pass as the reports, and its trust. */
 #include "analysis/figures.h"
-#include "analysis/trust.h"
 #include "viewer/data.h"
 
 /* Most people look for the code of the functions that the samples hit. */
@@ -46,10 +45,7 @@ static void add_weight(struct page_data *data, const struct sonde_weight *weight
     data_flag_member(data, "isRecorded", sonde_has_weight(data->profile, weight));
     add_amounts(data, weight, index);
 
-    struct sonde_trust trust = sonde_assess_trust(data->profile, weight->types);
-    data_member(data, "trust");
-    sonde_trust_write_json(&trust, &data->json);
-    sonde_trust_free(&trust);
+    data_trust_member(data, "trust", data->profile, weight);
 
     if (data->options->base)
         add_difference(data, weight, index);

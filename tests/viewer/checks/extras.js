@@ -7,6 +7,9 @@ import { pageOf, written } from "./recordings.js";
 
 const DEFINITION = "Shop/Sale:1:4 count:u change:i token:x paid:b price:f item:s";
 
+/** A dump holds the bits of a double. */
+const TWO_AND_A_HALF = 0x4004000000000000n;
+
 function extras() {
     const at = (time) => `"pid": 7, "tid": 7, "cpu": 0, "time_ns": ${time}, "timestamp": 0`;
     const event = (time, fields) => `{${fields}, ${at(time)}, "stack": [4096]}`;
@@ -20,7 +23,7 @@ function extras() {
           "switches": ${3 * scale}, "faults": ${4 * scale}, "syscalls": ${5 * scale},
           "instructions": ${600 * scale}, "cycles": ${700 * scale}, ${at(time)}, "after": ${isBaseline ? 0 : 5}}`;
     const sale = `"type": "provider", "definition": "${DEFINITION}", "definition_index": 1, "fields":
-        {"count": 18446744073709551615, "change": -5, "token": 255, "paid": true, "price": 2.5, "item": "<tea>"}`;
+        {"count": 18446744073709551615, "change": -5, "token": 255, "paid": true, "price": ${TWO_AND_A_HALF}, "item": "<tea>"}`;
     return written(
         "extras.json",
         `{"strings": ["", "${DEFINITION}", "lookup"],

@@ -262,6 +262,9 @@ export async function differenceMatches(driver) {
     const colored = (way) => driver.pixelsOf("main canvas", `${way}-0`, `${way}-1`, `${way}-2`);
     assert.ok((await colored("grew")) > 10 * (await colored("shrank")) + 1000);
 
+    await driver.press("s");
+    assert.ok((await driver.text("dialog")).includes(report(before).trust.summary.join(" ")));
+
     await driver.open(pageOf(before, "--base", after));
     assert.ok((await colored("shrank")) > 10 * (await colored("grew")) + 1000);
 }

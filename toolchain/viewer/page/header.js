@@ -26,15 +26,30 @@ export function openDialog(title, content) {
     dialog.showModal();
 }
 
-const doubts = () => [...currentWeight().trust.doubts, ...recording.warnings];
+function doubts() {
+    const { trust, baseTrust } = currentWeight();
+    const ofBase = (baseTrust?.doubts ?? []).filter((doubt) => !trust.doubts.includes(doubt));
+    return [
+        ...trust.doubts,
+        ...recording.warnings,
+        ...ofBase.map((doubt) => `${recording.baseTitle}: ${doubt}`),
+    ];
+}
 
 export function showTrust() {
+    const { trust, baseTrust } = currentWeight();
     openDialog(
         "How far this recording can be trusted",
         make(
             "div",
             "trust-details",
-            ...currentWeight().trust.summary.map((sentence) => make("p", {}, sentence)),
+            ...trust.summary.map((sentence) => make("p", {}, sentence)),
+            baseTrust &&
+                make(
+                    "p",
+                    {},
+                    `Compared with ${recording.baseTitle}: ${baseTrust.summary.join(" ")}`,
+                ),
             ...doubts().map((sentence) => make("p", "doubt", sentence)),
             make(
                 "p",

@@ -7,12 +7,15 @@ import { Table } from "./columns.js";
 /**
  * @typedef {"count" | "ns" | "bytes"} Unit
  *
+ * @typedef {{summary: string[], doubts: string[]}} Trust
+ *
  * @typedef {object} Weight Its table "weightN" has each event's amount.
  * @property {string} name
  * @property {string} title
  * @property {Unit} unit
  * @property {boolean} isRecorded
- * @property {{summary: string[], doubts: string[]}} trust
+ * @property {Trust} trust
+ * @property {Trust} [baseTrust]
  * @property {Unit} [differenceUnit] of the tables "changedCallsN" and "changedFunctionsN"
  * @property {string} [whyIncomparable]
  *

@@ -7,14 +7,25 @@ const LONGEST_GAP = 2;
 
 export const samples = amountsOf(recording.weights[0]);
 
-/** From each sample to the next of its thread or CPU. @param {string} column @param {number} count */
-function measureGaps(column, count) {
-    const [time, owner] = [samples.numbers("time"), samples.indexes(column)];
-    const next = new Float64Array(count).fill(Infinity);
+/**
+ * From each sample to the next on its CPU. Without context switches, it must also be of the same
+ * thread, because some files put all threads on CPU 0.
+ */
+function measureGaps() {
+    const [time, thread, cpu] = [
+        samples.numbers("time"),
+        samples.indexes("thread"),
+        samples.indexes("cpu"),
+    ];
+    const stride = tables.runs.rows > 0 ? 0 : recording.cpuCount;
+    const next = new Float64Array(recording.threads.length * stride + recording.cpuCount).fill(
+        Infinity,
+    );
     const gaps = new Float64Array(samples.rows);
     for (let row = samples.rows - 1; row >= 0; row--) {
-        gaps[row] = next[owner[row]] - time[row];
-        next[owner[row]] = time[row];
+        const owner = thread[row] * stride + cpu[row];
+        gaps[row] = next[owner] - time[row];
+        next[owner] = time[row];
     }
     return gaps;
 }
@@ -29,11 +40,7 @@ function guessPeriod(gaps) {
 export const sampleLengths = once(() => {
     const amount = samples.numbers("amount");
     if (!recording.hasTime) return amount;
-    // Only where threads are seen to take turns is it sure that two cannot share a CPU number.
-    const lengths =
-        tables.runs.rows > 0
-            ? measureGaps("cpu", recording.cpuCount)
-            : measureGaps("thread", recording.threads.length);
+    const lengths = measureGaps();
     const period = recording.samplePeriod || guessPeriod(lengths);
     for (let row = 0; row < lengths.length; row++)
         if (lengths[row] > LONGEST_GAP * period * amount[row]) lengths[row] = period * amount[row];

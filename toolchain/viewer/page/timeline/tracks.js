@@ -84,14 +84,12 @@ function threadLanes(thread) {
             describe: (row) => describeInterval(syscalls, row, "Syscall"),
         }),
         ...strip(
-            ["fault", "mark"],
+            ["fault"],
             marksOf(faults, own(faults), () => "Page fault"),
-            marksOf(
-                marks,
-                own(marks),
-                (row) => strings[marks.indexes("name")[row]],
-                () => 1,
-            ),
+        ),
+        ...strip(
+            ["mark"],
+            marksOf(marks, own(marks), (row) => strings[marks.indexes("name")[row]]),
         ),
         ...(own(spans).length > 0 ? [barLane(spans, own(spans), "span", "Span")] : []),
         ...(own(probes).length > 0 ? [barLane(probes, own(probes), "probe", "Call of")] : []),

@@ -104,7 +104,7 @@ function stackBand(thread, axis) {
         rowTest(table),
         axis,
     );
-    return { ...callBand(bars, (func) => func, "Seen for"), gaps };
+    return { ...callBand(bars, (func) => func, "Seen here for"), gaps };
 }
 
 /** The picked threads, the busiest first, so that they keep their order as the range moves. */
@@ -196,7 +196,7 @@ export function flameChartView() {
         const shown = threads > MOST_THREADS ? `The busiest ${MOST_THREADS} of ` : "";
         frame.explain(
             `${shown}${counted(threads, "thread")} over ${formatLength(axis.to - axis.from)}`,
-            `${recording.hasTime ? "Time" : "The file"} runs to the right; pale parts have no ${currentWeight().title}. ` +
+            `${recording.hasTime ? "Time" : "The file"} runs to the right; faded parts have no ${currentWeight().title}. ` +
                 "Ctrl+wheel or double-click to zoom, drag to move.",
             threads > 0 ? "" : `There are no ${currentWeight().title} to draw here.`,
         );
