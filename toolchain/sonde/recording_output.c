@@ -83,10 +83,9 @@ static void print_summary(const struct capture *capture, const struct sonde_fact
     sonde_put(&line, ", ");
     put_count(&line, facts->total_events - facts->events[SONDE_TYPE_SAMPLE], "other event");
     put_losses(&line, facts);
-    print_note(
-        "wrote %s (%s): %s", capture->path,
-        sonde_figure(SONDE_UNIT_BYTES, is_file ? (uint64_t)status.st_size : capture->size).text,
-        sonde_buffer_text(&line.buffer));
+    print_note("wrote %s (%s bytes): %s", capture->path,
+               sonde_count_figure(is_file ? (uint64_t)status.st_size : capture->size).text,
+               sonde_buffer_text(&line.buffer));
     sonde_output_discard(&line);
     if (capture->damaged_lines > 0)
         print_warning("%" PRIu64 " of the log's lines were damaged", capture->damaged_lines);

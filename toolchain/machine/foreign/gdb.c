@@ -173,7 +173,8 @@ void gdb_read_memory(struct gdb *gdb, uint64_t address, size_t size, struct sond
 
 enum gdb_stop gdb_run_for(struct gdb *gdb, uint64_t nanoseconds)
 {
-    if (!send_command(gdb, "c", NULL))
+    /* Counted from the acknowledgement, or on a busy host the guest would often not run at all. */
+    if (!send_command(gdb, "c", NULL) || !host_receive(gdb->socket, &gdb->received, NULL))
         return GDB_GONE;
     host_sleep_ns(nanoseconds);
     sonde_write_all(gdb->socket, INTERRUPT, strlen(INTERRUPT));

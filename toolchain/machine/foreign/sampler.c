@@ -8,6 +8,7 @@
 enum {
     MOST_CPUS = 512,
     LONGEST_THREAD_NAME = 40,
+    SLOW_STRETCH_NS = 200000,
     FIRST_STACK_COPY = 128,
     STACK_COPY_GROWTH = 4,
     MOST_STACK_COPY = 32768,
@@ -50,14 +51,46 @@ bool sampler_open(struct sampler *sampler, int socket, struct capture *capture,
     return true;
 }
 
-/* QEMU stops only between translated blocks, so a long block's time would go to the next one.
- * With one instruction in each, all have the same chance. Newer QEMUs have the first name. */
-static void slow_down(struct sampler *sampler)
+static bool set_slow(struct sampler *sampler, const char *command, bool is_slow)
+{
+    char *line = sonde_format("%s %s", command, is_slow ? "on" : "off");
+    bool is_set = gdb_monitor(&sampler->gdb, line);
+    free(line);
+    return is_set;
+}
+
+/* Newer QEMUs have the first name. Other stubs have neither. */
+static void find_slowing_command(struct sampler *sampler)
 {
     static const char *const commands[] = {"one-insn-per-tb", "singlestep"};
     for (size_t i = 0; i < SONDE_COUNT(commands) && !sampler->slowing_command; i++)
-        if (gdb_monitor(&sampler->gdb, commands[i]))
+        if (set_slow(sampler, commands[i], false))
             sampler->slowing_command = commands[i];
+}
+
+static enum gdb_stop run_for(struct sampler *sampler, uint64_t nanoseconds)
+{
+    uint64_t start = host_time_ns();
+    enum gdb_stop stop = gdb_run_for(&sampler->gdb, nanoseconds);
+    if (sampler->has_entered_kernel && stop != GDB_GONE)
+        sampler->run_ns += host_time_ns() - start;
+    return stop;
+}
+
+/* QEMU stops only between translated blocks, which favours branches over straight code. So for the
+ * last stretch each instruction is a block of its own: slow, but all get nearly the same chance. */
+static enum gdb_stop run_to_sample(struct sampler *sampler, uint64_t interval)
+{
+    if (!sampler->slowing_command)
+        return run_for(sampler, interval);
+    uint64_t last_stretch = SONDE_MIN(interval / 2, SLOW_STRETCH_NS);
+    enum gdb_stop stop = run_for(sampler, interval - last_stretch);
+    if (stop != GDB_INTERRUPTED)
+        return stop;
+    set_slow(sampler, sampler->slowing_command, true);
+    stop = run_for(sampler, last_stretch);
+    set_slow(sampler, sampler->slowing_command, false);
+    return stop;
 }
 
 static bool read_registers(struct sampler *sampler, unsigned cpu, struct registers *registers,
@@ -136,7 +169,7 @@ static bool has_code_at(const struct sonde_elf *elf, uint64_t address)
     return false;
 }
 
-/* Firmware and boot loaders are not what was asked about, and run at full speed. */
+/* Firmware and boot loaders are not what was asked about. */
 static bool watch_for_kernel(struct sampler *sampler, struct sonde_error *error)
 {
     for (unsigned cpu = 0; cpu < sampler->writer.cpu_count; cpu++) {
@@ -147,8 +180,7 @@ static bool watch_for_kernel(struct sampler *sampler, struct sonde_error *error)
     }
     if (sampler->has_entered_kernel) {
         sample_writer_describe(&sampler->writer, sampler->rate_hz, MOST_STACK_COPY, 0);
-        if (!sampler->runs_at_full_speed)
-            slow_down(sampler);
+        find_slowing_command(sampler);
     }
     return true;
 }
@@ -173,15 +205,12 @@ bool sampler_step(struct sampler *sampler, struct sonde_error *error)
     uint64_t period = NS_PER_SECOND / sampler->rate_hz;
     uint64_t interval =
         period / 2 + sonde_hash_number(sonde_hash_number(++sampler->stop_count)) % period;
-    uint64_t start = host_time_ns();
-    enum gdb_stop stop = gdb_run_for(&sampler->gdb, interval);
-    uint64_t elapsed = host_time_ns() - start;
+    enum gdb_stop stop = run_to_sample(sampler, interval);
     sampler->has_ended = stop != GDB_INTERRUPTED;
     if (stop == GDB_GONE)
         return true;
     if (!sampler->has_entered_kernel)
         return watch_for_kernel(sampler, error);
-    sampler->run_ns += elapsed;
     return sample_all_cpus(sampler, error);
 }
 
@@ -194,11 +223,6 @@ void sampler_close(struct sampler *sampler)
             &sampler->writer,
             SONDE_MAX(1, (sampler->rounds * NS_PER_SECOND + sampler->run_ns / 2) / sampler->run_ns),
             MOST_STACK_COPY, sampler->run_ns);
-    if (sampler->slowing_command) {
-        char *command = sonde_format("%s off", sampler->slowing_command);
-        gdb_monitor(&sampler->gdb, command);
-        free(command);
-    }
     if (sampler->writer.capture)
         gdb_ask(&sampler->gdb, NULL, "D");
     gdb_close(&sampler->gdb);

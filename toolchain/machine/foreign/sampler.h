@@ -6,11 +6,10 @@
 #include "machine/foreign/sample_writer.h"
 #include "symbols/elf.h"
 
-/* The caller sets the first three, and zeroes the rest. */
+/* The caller sets the first two, and zeroes the rest. */
 struct sampler {
     const char *kernel_path;
     uint64_t rate_hz;
-    bool runs_at_full_speed; /* and so stops only between QEMU's translated blocks */
 
     struct sonde_elf kernel;
     struct sonde_finder *finder;
@@ -18,7 +17,7 @@ struct sampler {
     struct sample_writer writer;
     SONDE_ARRAY(char *) threads; /* the stub's name for each CPU */
     struct sonde_buffer block, stack;
-    const char *slowing_command; /* the monitor's, while it is on */
+    const char *slowing_command; /* the monitor's, if it has one */
     bool has_entered_kernel, has_ended;
     uint64_t rounds, run_ns; /* since then */
     uint64_t stop_count;

@@ -1,7 +1,7 @@
 /* Looks for libraries in the order that the dynamic loader does. */
 #include "machine/guest/libraries.h"
 
-#include "base/bytes.h"
+#include "machine/guest/paths.h"
 
 #include <glob.h>
 #include <limits.h>
@@ -14,7 +14,7 @@ static const char *const system_folders[][2] = {
     {"/usr/", "/lib"}, {"/lib", NULL},    {"/usr/lib", NULL}, {"/usr/local/lib", NULL},
 };
 enum {
-    STANDARD_FOLDER_COUNT = 4
+    CROSS_FOLDER = 4 /* a cross compiler's; those before it are the loader's own */
 };
 
 struct search {
@@ -40,15 +40,13 @@ static char *system_folder(const struct board *board, size_t index)
     return sonde_format("%s%s%s", prefix, suffix ? board->triplet : "", suffix ? suffix : "");
 }
 
-bool is_standard_library_folder(const struct board *board, const char *folder)
+const char *standard_library_folder(struct sonde_arena *arena, const struct board *board,
+                                    const char *folder)
 {
-    bool is_standard = false;
-    for (size_t i = 0; i < STANDARD_FOLDER_COUNT; i++) {
-        char *standard = system_folder(board, i);
-        is_standard |= strcmp(standard, folder) == 0;
-        free(standard);
-    }
-    return is_standard;
+    for (size_t i = 0; i <= CROSS_FOLDER; i++)
+        if (strcmp(path_keep(arena, system_folder(board, i)), folder) == 0)
+            return i == CROSS_FOLDER ? "/lib" : folder;
+    return NULL;
 }
 
 static void try_folder(struct search *search, const char *folder)

@@ -275,9 +275,9 @@ static void supervise(struct session *session)
     else if (outcome_check(session->outcome))
         press_for_the_end(session);
     else if (session->capture && !session->input.is_waiting)
-        terminal_show_progress("recording, %.0f s, %s; Ctrl-C ends it",
+        terminal_show_progress("recording, %.0f s, %s bytes; Ctrl-C ends it",
                                outcome_seconds(session->outcome),
-                               sonde_figure(SONDE_UNIT_BYTES, session->capture->size).text);
+                               sonde_count_figure(session->capture->size).text);
 }
 
 static void rescue_recording(struct session *session)

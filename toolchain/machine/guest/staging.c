@@ -45,8 +45,10 @@ static bool stage_library(struct staging *staging, const char *name, const struc
         const char *target = name[0] == '/' ? name : path_join(&staging->arena, JOB_FOLDER, name);
         return staging_copy_file(staging, source, target, ALL_MAY_RUN, error);
     }
-    const char *folder = path_in_guest(path_folder(&staging->arena, source));
-    if (!is_standard_library_folder(staging->board, folder))
+    const char *folder = path_folder(&staging->arena, source);
+    const char *standard = standard_library_folder(&staging->arena, staging->board, folder);
+    folder = standard ? standard : path_in_guest(folder);
+    if (!standard)
         add_to_set(&staging->library_folders, folder);
     return staging_copy_file(staging, source, path_join(&staging->arena, folder, name), ALL_MAY_RUN,
                              error);

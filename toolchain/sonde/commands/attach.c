@@ -115,8 +115,6 @@ static const struct option_group options = {
         {"samples", 'n', "N", "end after this many samples", option_number, &sample_limit, NULL},
         {"timeout", 0, "SECONDS", "end after this long", option_duration, &outcome.timeout_ns,
          NULL},
-        {"fast", 0, NULL, "run at full speed, at the price of a bias towards branch targets",
-         option_flag, &sampler.runs_at_full_speed, NULL},
         {0},
     },
 };
@@ -131,8 +129,8 @@ const struct command command_attach = {
         "registers "
         "and stack, and writes an ordinary recording. It knows x86-64, i386, RISC-V, aarch64 and "
         "Cortex-M. Stacks are unwound by call-frame information, or else by frame pointers.\n"
-        "QEMU can stop only between the blocks that it has translated, so sonde has it translate "
-        "one instruction at a time. That makes the guest much slower; --fast does without it.\n"
+        "Samples follow the host's time, so what is slow to emulate weighs more than it would on "
+        "real hardware, and runs do not repeat.\n"
         "Sampling ends with the guest, on Ctrl-C, or at --timeout or --samples. A QEMU that sonde "
         "started is then ended, and one that it joined runs on. The exit status is 0, or 125 if "
         "sonde failed.",
