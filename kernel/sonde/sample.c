@@ -52,28 +52,60 @@ static SONDE_NOT_INLINED uint64_t sonde_sample_each(const struct sonde_registers
     return next;
 }
 
+#if SONDE_SHORTCUTS
+/* Begins a sample by the short path if one is due, and says when the next is. Else NULL. */
+SONDE_HOT struct sonde_writer *sonde_begin_sample(uint8_t **out, uint64_t *next)
+{
+    struct sonde_writer *writer = sonde_enter_shortcut(SONDE_SAMPLE);
+    if (!writer)
+        return NULL;
+
+    struct sonde_station *station = (struct sonde_station *)(void *)writer;
+    struct sonde_cpu *cpu = writer->cpu;
+    uint64_t now = sonde_read_clock();
+    if (SONDE_RARELY(station->deadline > now)) {
+        uintptr_t interrupts = writer->interrupts;
+        SONDE_STORE(cpu->busy[0], 0, RELEASE);
+        sonde_port_restore_interrupts(interrupts);
+        return NULL;
+    }
+    *next = sonde_schedule_sample(station, now);
+    if (SONDE_TASKS)
+        sonde_store_time(&cpu->own_ticks, cpu->own_ticks + sonde_core.sample_ticks);
+    *out = sonde_begin_shortly(writer, now, SONDE_SAMPLE, true, 0, 0);
+    return writer;
+}
+#endif
+
 uint64_t sonde_sample_due(const struct sonde_registers *interrupted)
 {
 #if SONDE_SHORTCUTS
-    struct sonde_writer *writer = sonde_enter_shortcut(SONDE_SAMPLE);
+    uint8_t *out;
+    uint64_t next;
+    struct sonde_writer *writer = sonde_begin_sample(&out, &next);
     if (writer) {
-        struct sonde_station *station = (struct sonde_station *)(void *)writer;
-        uint64_t now = sonde_read_clock(), next = station->deadline;
-        if (SONDE_RARELY(next > now)) {
-            uintptr_t interrupts = writer->interrupts;
-            SONDE_STORE(writer->cpu->busy[0], 0, RELEASE);
-            sonde_port_restore_interrupts(interrupts);
-            return next;
-        }
-        next = sonde_schedule_sample(station, now);
-        if (SONDE_TASKS)
-            sonde_store_time(&writer->cpu->own_ticks,
-                             writer->cpu->own_ticks + sonde_core.sample_ticks);
-        sonde_end_shortly_at(sonde_begin_shortly(writer, now, SONDE_SAMPLE, true, 0, 0), writer,
-                             interrupted);
+        sonde_end_shortly_at(out, writer, interrupted);
         return next;
     }
 #endif
     return sonde_sample_each(interrupted);
 }
+
+#if SONDE_PROCESSES
+uint64_t sonde_sample_user_due(uintptr_t pc, uintptr_t sp, uintptr_t fp, uintptr_t link)
+{
+#if SONDE_SHORTCUTS
+    const struct sonde_registers user = {pc, sp, fp, link, NULL, true};
+    uint8_t *out;
+    uint64_t next;
+    struct sonde_writer *writer = sonde_begin_sample(&out, &next);
+    if (writer) {
+        sonde_end_shortly_at(out, writer, &user);
+        return next;
+    }
+#endif
+    (void)pc, (void)sp, (void)fp, (void)link;
+    return 0;
+}
+#endif
 #endif

@@ -125,6 +125,10 @@ uintptr_t sonde_jitter(uintptr_t period, uint32_t *seed);
  * soon after a recording starts.
  */
 uint64_t sonde_sample_due(const struct sonde_registers *interrupted);
+#if SONDE_PROCESSES
+/* The same for user mode, a little quicker. If it returns 0, call sonde_sample_due() after all. */
+uint64_t sonde_sample_user_due(uintptr_t pc, uintptr_t sp, uintptr_t fp, uintptr_t link);
+#endif
 
 /* Events. Each inline hook is the test below and a call to the sonde_record_* function. */
 

@@ -29,7 +29,7 @@
 enum {
     LEVELS = 14, /* between main and the round */
     PAGE = 4096,
-    SPINS = 500
+    SPINS = 5000
 };
 
 static void (*round_function)(void);

@@ -4,8 +4,8 @@ set -euo pipefail
 here=$(dirname "$0")
 
 # NAME|TYPE|LOOP ARGUMENTS|SONDE'S OPTIONS|PERF'S EVENT
-cases='sample_1kHz|sample|spin 2500000|-F 1000|-e cpu-clock -F 1000
-sample_10kHz|sample|spin 1000000|-F 10000|-e cpu-clock -F 10000
+cases='sample_1kHz|sample|spin 250000|-F 1000|-e cpu-clock -F 1000
+sample_10kHz|sample|spin 100000|-F 10000|-e cpu-clock -F 10000
 syscall|syscall|syscall 50000||-e raw_syscalls:sys_enter -c 1
 page_fault|page_fault|fault 50000||-e page-faults -c 1
 context_switch|context_switch|switch 25000||-e context-switches -c 1

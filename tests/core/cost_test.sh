@@ -12,7 +12,7 @@ within_budget() {
 }
 
 test_a_sample_is_within_its_budget() {
-    within_budget 380 10.4 sample "spin 60000" -F 100000
+    within_budget 335 10.4 sample "spin 6000" -F 100000
 }
 
 test_a_syscall_is_within_its_budget() {
@@ -25,11 +25,11 @@ test_a_page_fault_is_within_its_budget() {
 }
 
 test_a_context_switch_is_within_its_budget() {
-    within_budget 580 12.8 context_switch "switch 5000"
+    within_budget 522 12.8 context_switch "switch 5000"
 }
 
 test_a_kmalloc_is_within_its_budget() {
-    within_budget 640 17.2 kmalloc "alloc 5000"
+    within_budget 542 17.2 kmalloc "alloc 5000"
 }
 
 # cost_with "LOOP ARGUMENTS" OPTIONS...: the program's instructions, less the profiler's.
@@ -45,7 +45,7 @@ left_in_cost() {
 }
 
 test_the_profilers_instructions_stay_out_of_a_programs_cost() {
-    expect_between "$(left_in_cost 6400 "spin 60000" -F 100000)" -20 20
+    expect_between "$(left_in_cost 6200 "spin 6000" -F 100000)" -20 20
     expect_between "$(left_in_cost 20000 "syscall 20000" -t syscall)" -20 20
     expect_between "$(left_in_cost 20000 "fault 20000" -t page_fault)" -20 20
 }

@@ -1,36 +1,63 @@
 /* The entry of a non-maskable interrupt. It can come anywhere, even beside a swapgs. */
 #include "layout.h"
 
+/* What C keeps by itself is stored only if the whole frame is needed. */
+#define KEPT (4 * 8)
+#define FRAME_RBX (FRAME_RBP - 2 * 8)
+
+.macro leave_nmi
+    .irp register, r11, r10, r9, r8, rdi, rsi, rdx, rcx
+    pop %\register
+    .endr
+    mov 8(%rsp), %rax
+    add $FRAME_RIP - FRAME_RBX, %rsp
+    iretq
+.endm
+
+.macro call_with_frame
+    .irp register, r12, r13, r14, r15
+    push %\register
+    .endr
+    mov %rbx, FRAME_RBX(%rsp)
+    mov %rbp, FRAME_RBP(%rsp)
+    mov %rsp, %rdi
+    call sampler_nmi
+    add $KEPT, %rsp
+.endm
+
     .text
     .globl nmi_entry
     .type nmi_entry, @function
 nmi_entry:
     .cfi_startproc
     .cfi_undefined rip
-    sub $16, %rsp
-    .irp register, rbp, rax, rbx, rcx, rdx, rsi, rdi, r8, r9, r10, r11, r12, r13, r14, r15
+    sub $FRAME_RIP - FRAME_RBX, %rsp
+    mov %rax, 8(%rsp)
+    .irp register, rcx, rdx, rsi, rdi, r8, r9, r10, r11
     push %\register
     .endr
-    mov %rsp, %rdi
     cld
-    testb $3, FRAME_CS(%rsp)
+    testb $3, FRAME_CS - KEPT(%rsp)
+    jz 2f
+    swapgs
+    mov FRAME_RIP - KEPT(%rsp), %rdi
+    mov FRAME_RSP - KEPT(%rsp), %rsi
+    mov %rbp, %rdx
+    call sampler_user_nmi
+    test %al, %al
     jz 3f
 1:  swapgs
-    call sampler_nmi
-    swapgs
-2:  add $32, %rsp /* the call has kept %r12 to %r15 */
-    .irp register, r11, r10, r9, r8, rdi, rsi, rdx, rcx, rbx, rax
-    pop %\register
-    .endr
-    add $24, %rsp /* and %rbp */
-    iretq
+    leave_nmi
 
     /* In the kernel, only the base itself tells whose %gs this is. */
-3:  mov $MSR_GS_BASE, %ecx
+2:  mov $MSR_GS_BASE, %ecx
     rdmsr
     test %edx, %edx
-    jns 1b
-    call sampler_nmi
-    jmp 2b
+    js 4f
+    swapgs
+3:  call_with_frame
+    jmp 1b
+4:  call_with_frame
+    leave_nmi
     .cfi_endproc
     .size nmi_entry, . - nmi_entry

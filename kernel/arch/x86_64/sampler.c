@@ -26,10 +26,10 @@
 #define FS_PER_SECOND 1000000000000000UL
 #define SCALE_SHIFT 28
 
-/* Instructions outside the core's own measurement. tests/core/overhead_test.sh checks them. */
-#define HOOK_INSTRUCTIONS 40
-#define SAMPLE_INSTRUCTIONS 90
-#define CALL_INSTRUCTIONS 150
+/* Instructions outside the core's own measurement. tests/core/cost_test.sh checks them. */
+#define HOOK_INSTRUCTIONS 42
+#define SAMPLE_INSTRUCTIONS 106
+#define CALL_INSTRUCTIONS 172
 
 #define SLOT(name) (1 + offsetof(struct trap_frame, name) / 8)
 static const uint8_t register_slots[32] = {
@@ -42,6 +42,7 @@ static const uint8_t register_slots[32] = {
 static uint64_t counts_per_tick; /* times 2^SCALE_SHIFT */
 
 void sampler_nmi(struct trap_frame *frame);
+bool sampler_user_nmi(uintptr_t pc, uintptr_t sp, uintptr_t fp);
 void return_to_user(void);
 
 void sampler_init(struct sonde_machine *machine)
@@ -146,4 +147,14 @@ void sampler_nmi(struct trap_frame *frame)
     uint64_t deadline = sonde_sample_due(&interrupted);
     if (deadline != SONDE_NEVER)
         arm_timer(deadline);
+}
+
+/* The usual case, before the whole frame is saved. False if sampler_nmi() is needed after all. */
+bool sampler_user_nmi(uintptr_t pc, uintptr_t sp, uintptr_t fp)
+{
+    uint64_t deadline = sonde_sample_user_due(pc, sp, fp, 0);
+    if (unlikely(!deadline))
+        return false;
+    arm_timer(deadline);
+    return true;
 }
