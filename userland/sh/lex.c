@@ -12,14 +12,14 @@ static int fetch(struct input *input)
     if (input->text)
         return *input->text ? (unsigned char)*input->text++ : EOF;
     for (;;) {
-        if (input->prompt && !input->line_started) {
+        if (input->prompt && !input->line_started)
             fputs(input->prompt, stderr);
-            input->prompt = "> ";
-        }
         unsigned char byte;
         ssize_t size = read(input->fd, &byte, 1);
         if (size >= 0 || errno != EINTR) {
             input->line_started = size == 1 && byte != '\n';
+            if (input->prompt)
+                input->prompt = "> "; /* until the command is complete */
             return size == 1 ? byte : EOF;
         }
     }
