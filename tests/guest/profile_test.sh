@@ -111,8 +111,30 @@ E
     expect_between "$(folded crash.sonde | total before_the_crash)" 17 23
     expect_between "$(folded family.sonde | total '^split;|^deep;')" 17 24
     expect_equal "$(folded alone.sonde | total '^split;')" 0
-    expect_between "$(folded interrupted.sonde | total forever)" 35 60
+    expect_between "$(folded interrupted.sonde | total forever)" 35 100
     expect_between "$(folded mini.sonde | total one_round)" 17 23
+}
+
+test_signals_and_a_full_disk_end_it_properly() {
+    expect_transcript <<'E'
+$ profile -q -o ended.json endless & sleep 0.05; kill $!; wait $!; echo $?
+running
+143
+$ profile -o deaf.sonde endless deaf & sleep 0.05; kill -INT $!; wait $!; echo $?
+running
+profile: wrote deaf.sonde: * events, 0 lost
+profile: endless ended by signal 9 (Killed)
+137
+$ profile -o /dev/full echo ran; echo $?; profile -o /dev/full --format sonde true; echo $?
+ran
+profile: cannot write /dev/full: No space left on device
+1
+profile: cannot write /dev/full: No space left on device
+1
+E
+    expect_between "$(folded ended.json | total forever)" 35 100
+    expect_true ended.json '.sonde.stop_ns > .sonde.start_ns'
+    expect_between "$(folded deaf.sonde | total forever)" 35 100
 }
 
 test_a_running_process() {

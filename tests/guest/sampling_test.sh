@@ -19,6 +19,26 @@ test_work_with_the_samplers_own_period_is_right() {
     expect_between "$(percent stacks first_quarter)" "$(scaled 19.2 23.7)" "$(scaled 30.8 26.3)"
 }
 
+test_the_kernel_gets_its_share_with_interrupts_off() {
+    record -F 100000 -o stall.sonde -- "$WORKLOADS/stall" 100
+    folded stall.sonde >stacks
+    expect_between "$(percent stacks ';main;in_the_kernel;write;.*;stall_with_interrupts_off_')" 29 31
+    expect_between "$(percent stacks ';main;in_user_mode')" 68.5 71
+}
+
+# The sleepers' timers interrupt the one busy process.
+test_a_sample_in_an_interrupt_handler_shows_what_was_interrupted() {
+    boot <<<"profile -F 100000 -o busy.sonde sh -c 'counts switches 1600 16 & deep 1 100; wait'"
+    folded busy.sonde | grep '^deep;.*timer' >in_handler
+    expect_between "$(total ';main;descend;bottom;.*_\[k\] ' <in_handler)" 5 2000
+    expect_no_match in_handler ';(main|descend);[^;]*_\[k\]'
+}
+
+test_every_cpu_is_sampled() {
+    record --cpus 8 -a -o all.json -- "$ROOT/build/share/sonde/$ARCH/bin/sleep" 0.5
+    expect_true all.json 'of("sample") | map(.cpu) | unique == [range(8)]'
+}
+
 # Each is load for the others.
 test_runs_at_the_same_time_are_identical() {
     local run pids=()

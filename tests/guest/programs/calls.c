@@ -1,6 +1,7 @@
 /* The profiling syscalls: what each does, and every error that it can give. */
 #include "guest.h"
 #include <limits.h>
+#include <sys/uio.h>
 
 #define SAME(ours, cores) _Static_assert((long)(ours) == (long)(cores), #ours)
 #define SAME_BIT(type) SAME(PERF_EVENT_##type, SONDE_MASK(SONDE_##type))
@@ -310,4 +311,42 @@ TEST_AS(ROOT, running_out_of_memory_at_each_allocation_leaves_it_off)
         CHECK(allocation > 1);
         CHECK_EQUAL(free_pages(), before);
     }
+}
+
+static void check_file_event(struct sonde_source *dump, int kind, int fd, long offset, long result)
+{
+    const struct sonde_record *event = dump->next(dump);
+    CHECK(event);
+    CHECK_EQUAL(sonde_field(event, SONDE_AT_FILE_KIND), kind);
+    CHECK_EQUAL(sonde_field(event, SONDE_AT_FILE_RESULT), result);
+    if (kind != SONDE_FILE_OPEN)
+        CHECK_EQUAL(sonde_field(event, SONDE_AT_FILE_FD), fd);
+    if (kind == SONDE_FILE_PREAD || kind == SONDE_FILE_PREADV)
+        CHECK_EQUAL(sonde_field(event, SONDE_AT_FILE_OFFSET), offset);
+    struct sonde_slice name = dump->string(dump, sonde_field(event, SONDE_AT_FILE_NAME));
+    CHECK(name.size == strlen("/tmp/digits") && memcmp(name.bytes, "/tmp/digits", name.size) == 0);
+}
+
+TEST_AS(ALICE, each_kind_of_file_operation_is_one_event)
+{
+    char bytes[4];
+    CHECK_EQUAL(profiling_enable(getpid(), PERF_EVENT_FILESYSTEM), 0);
+    int fd = open("/tmp/digits", O_RDWR | O_CREAT, 0600);
+    write(fd, "0123456789", 10);
+    read(fd, bytes, sizeof bytes);
+    pread(fd, bytes, sizeof bytes, 2);
+    preadv(fd, &(struct iovec){bytes, sizeof bytes}, 1, 7);
+    close(fd);
+    CHECK_EQUAL(profiling_disable(getpid()), 0);
+
+    struct sonde_source *dump = dump_of(getpid());
+    dump->rewind(dump, PERF_EVENT_FILESYSTEM);
+    check_file_event(dump, SONDE_FILE_OPEN, fd, 0, fd);
+    check_file_event(dump, SONDE_FILE_WRITE, fd, 0, 10);
+    check_file_event(dump, SONDE_FILE_READ, fd, 0, 0);
+    check_file_event(dump, SONDE_FILE_PREAD, fd, 2, 4);
+    check_file_event(dump, SONDE_FILE_PREADV, fd, 7, 3);
+    check_file_event(dump, SONDE_FILE_CLOSE, fd, 0, 0);
+    CHECK(!dump->next(dump));
+    CHECK_EQUAL(profiling_free_buffer(getpid()), 0);
 }
