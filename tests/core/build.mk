@@ -16,12 +16,21 @@ $(3:%=$(4)/%): $(4)/%: build/obj/core-$(1)/tests/core/%.o \
 	$$(CC) $(2) -pthread $$^ -o $$@
 endef
 
-# -Os keeps the hooks from being compiled once for each event, and is the quicker to build.
 CORE_SANITIZED := $(filter-out threads_test every_instruction_test,$(CORE_TESTS))
-CORE_THREAD_FLAGS := -Os -g -fsanitize=thread -fno-omit-frame-pointer -Wno-tsan
+CORE_THREAD_FLAGS := -O1 -g -fsanitize=thread -fno-omit-frame-pointer -Wno-tsan
 $(eval $(call core_variant,sanitized,$(SANITIZE),$(CORE_SANITIZED),build/tests/core))
 $(eval $(call core_variant,threads,$(CORE_THREAD_FLAGS),threads_test,build/tests/core))
 $(eval $(call core_variant,optimised,-O2 -g -mno-red-zone,every_instruction_test,build/tests/core))
 
 TEST_TARGETS += $(CORE_TESTS:%=build/tests/core/%)
 $(call tidy,core-tests,$(wildcard tests/core/*.c),$(CORE_TEST_FLAGS))
+
+# For coverage and mutants the core is one file, linked against tests that are built once.
+CORE_TEST_OBJECTS := $(patsubst %.c,build/obj/core-optimised/%.o,$(wildcard tests/core/*.c))
+.PHONY: coverage mutants
+
+coverage: all $(CORE_TEST_OBJECTS) $(SANITIZED_ARCHIVE) $(filter build/tests/reader/%,$(TEST_TARGETS))
+	tests/core/coverage $(CORE_TEST_FLAGS)
+
+mutants: $(CORE_TEST_OBJECTS) $(patsubst %.c,build/obj/core-optimised/%.o,$(wildcard kernel/sonde/read/*.c))
+	tests/core/mutants $(CORE_TEST_FLAGS)
