@@ -17,6 +17,12 @@ function included(line, from,    path) {
     return path
 }
 
+# The reading half is also built as a library, so its sources do not mark these themselves.
+function is_private_prototype(line, path) {
+    return output == "sonde.c" && path ~ /\/read\/.*\.h$/ && line ~ /^[a-z].*\(/ &&
+        line !~ /^(static|typedef|extern) /
+}
+
 function put(line) {
     if (is_shown && (line != "" || last_line != ""))
         print line
@@ -41,7 +47,7 @@ function put_file(path,    line, lines, count, i, status) {
     put("/* ======== " substr(path, length(folder) + 2) " ======== */")
     for (i = 1; i <= count; i++)
         if (!included(lines[i], path))
-            put(lines[i])
+            put(is_private_prototype(lines[i], path) ? "static " lines[i] : lines[i])
 }
 
 function put_sources(are_readers,    i) {

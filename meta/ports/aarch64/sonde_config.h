@@ -1,0 +1,2 @@
+#define SONDE_MAX_CPUS 1
+#define SONDE_LEVELS 1

@@ -1,0 +1,1 @@
+#define SONDE_MAX_CPUS 1
