@@ -39,8 +39,7 @@ static void unwind_from(struct sonde_object *object, uint64_t pc)
     };
     sonde_unwind_snapshot(&snapshot, &space, &result);
     struct sonde_caller_hint hints[] = {{pc + 9, 0}, {pc + 33, 1}};
-    struct sonde_walk walk = {
-        pc, false, hints, SONDE_COUNT(hints), returns, SONDE_COUNT(returns), pc % 4};
+    struct sonde_walk walk = {pc, hints, SONDE_COUNT(hints), returns, SONDE_COUNT(returns), pc % 4};
     sonde_unwind_walk(&walk, &space, &result);
     if (result.count < 1 || result.count > DEPTH)
         abort();

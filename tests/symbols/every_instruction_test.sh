@@ -5,25 +5,27 @@
 
 PROGRAMS=$ROOT/tests/symbols/programs
 # LEVEL_KIND words; add O1, Os or more kinds for a longer run.
-BUILDS=${BUILDS:-O0_frames O2_frames O2_frameless O2_nocfi}
+BUILDS=${BUILDS:-O0_frames O2_frames O2_frameless O2_nocfi O2_nothing}
 
 flags_for() {
     case $1 in
     frames) echo -g -fno-omit-frame-pointer ;;
     frameless) echo -g -fomit-frame-pointer ;;
     nocfi) echo -fno-omit-frame-pointer -fno-asynchronous-unwind-tables -fno-unwind-tables ;;
+    nothing) echo -fomit-frame-pointer -fno-asynchronous-unwind-tables -fno-unwind-tables ;;
     esac
 }
 
 # Each line is NAME STEPS, and broken and wrong for walks and then copies. No stack may be wrong. A
 # walk without frame pointers must be marked broken. One other may be: between gcc's `ld s0` and
 # `ld ra` on riscv, neither the walk nor the link register has the caller.
+# With neither frame pointers nor CFI, most copies must still be whole.
 expect_results() {
     cat results
     expect_equal "$(wc -l <results)" "$(find . -name '*_O*.o' | wc -l)"
     awk -v allowed="${UNKNOWABLE:-0}" '
-        $2 < 100 || $4 || $5 || $6 { exit 1 }
-        /frameless/ ? !$3 : $3 > allowed { exit 1 }' results
+        $2 < 100 || $4 || $6 || $5 > (/nothing/ ? $2 / 4 : 0) { exit 1 }
+        /frameless|nothing/ ? !$3 : $3 > allowed { exit 1 }' results
 }
 
 # check GCC CLANG ADDRESS QEMU...: steps through one program that holds every build of the shapes.

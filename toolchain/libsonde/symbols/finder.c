@@ -256,7 +256,8 @@ struct sonde_object *sonde_finder_object(struct sonde_finder *finder, const char
     struct wanted wanted = {finder, path, build_id ? build_id : "", placement, NULL};
     bool is_new;
     struct sonde_object **answer = answer_to(&wanted, &is_new);
-    if (is_new && (*path || *wanted.build_id)) {
+    bool names_a_file = *path && *path != '['; /* unlike "[vdso]" */
+    if (is_new && (names_a_file || *wanted.build_id)) {
         bool has_refused = refuse_given_files(&wanted);
         *answer = put_to_use(search(&wanted), path);
         if (!*answer && !has_refused)

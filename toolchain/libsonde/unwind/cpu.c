@@ -29,9 +29,15 @@ enum {
     RISCV_FP = 8
 };
 
-static struct sonde_decoded riscv_store_on_stack(unsigned source)
+static struct sonde_decoded riscv_store_on_stack(unsigned source, int64_t offset)
 {
-    return effects(source == RISCV_FP ? SONDE_SAVES_FP : source == RISCV_RA ? SONDE_SAVES_LINK : 0);
+    unsigned set = source == RISCV_FP ? SONDE_SAVES_FP : source == RISCV_RA ? SONDE_SAVES_LINK : 0;
+    return (struct sonde_decoded){.effects = set, .frame_offset = offset, .link_offset = offset};
+}
+
+static struct sonde_decoded riscv_point_frame(int64_t offset)
+{
+    return (struct sonde_decoded){.effects = SONDE_SETS_FP, .frame_offset = offset};
 }
 
 static struct sonde_decoded riscv_load_from_stack(unsigned target)
@@ -60,10 +66,13 @@ static struct sonde_decoded decode_riscv_long(uint32_t code)
         if (adds_to_sp && target == RISCV_SP)
             return stack_change(sonde_sign_extend(bits(code, 31, 20), 12));
         if (adds_to_sp && target == RISCV_FP)
-            return effects(SONDE_SETS_FP);
+            return riscv_point_frame(sonde_sign_extend(bits(code, 31, 20), 12));
         break;
     case 0x23: /* stores */
-        return base == RISCV_SP ? riscv_store_on_stack(bits(code, 24, 20)) : effects(0);
+        if (base != RISCV_SP || bits(code, 14, 13) != 1)
+            return effects(0);
+        return riscv_store_on_stack(bits(code, 24, 20),
+                                    sonde_sign_extend(bits(code, 31, 25) << 5 | target, 12));
     case 0x33: /* add, and the like */
         break;
     case 0x63:
@@ -95,7 +104,10 @@ static struct sonde_decoded decode_riscv_short(uint32_t code, unsigned word_size
     unsigned target = bits(code, 11, 7);
     switch (code & 0xe003) {
     case 0x0000: /* c.addi4spn, whose register 0 is s0 */
-        return effects(code && bits(code, 4, 2) == 0 ? SONDE_SETS_FP : 0);
+        if (!code || bits(code, 4, 2))
+            return effects(0);
+        return riscv_point_frame(bits(code, 10, 7) << 6 | bits(code, 12, 11) << 4 |
+                                 bits(code, 5, 5) << 3 | bits(code, 6, 6) << 2);
     case 0x0001: /* c.addi */
         if (target != RISCV_SP)
             return effects(0);
@@ -128,7 +140,9 @@ static struct sonde_decoded decode_riscv_short(uint32_t code, unsigned word_size
     if ((code & 0xe003) == load_word_from_stack)
         return riscv_load_from_stack(target);
     if ((code & 0xe003) == (load_word_from_stack | 0x8000))
-        return riscv_store_on_stack(bits(code, 6, 2));
+        return riscv_store_on_stack(
+            bits(code, 6, 2), word_size == 4 ? bits(code, 8, 7) << 6 | bits(code, 12, 9) << 2
+                                             : bits(code, 9, 7) << 6 | bits(code, 12, 10) << 3);
     return effects(0);
 }
 
@@ -157,9 +171,13 @@ enum {
 };
 
 /* A load or store of one or two registers at the stack pointer. */
-static struct sonde_decoded aarch64_transfer(uint32_t code, uint32_t registers, int64_t change)
+static struct sonde_decoded aarch64_transfer(uint32_t code, uint32_t registers, int64_t offset,
+                                             bool moves_sp)
 {
-    struct sonde_decoded decoded = stack_change(change);
+    struct sonde_decoded decoded = stack_change(moves_sp ? offset : 0);
+    int64_t first = moves_sp ? 0 : offset;
+    decoded.frame_offset = bits(code, 4, 0) == AARCH64_FP ? first : first + 8;
+    decoded.link_offset = bits(code, 4, 0) == AARCH64_LR ? first : first + 8;
     bool is_load = bits(code, 22, 22), is_vector = bits(code, 26, 26);
     if (!is_vector && registers >> AARCH64_FP & 1)
         decoded.effects |= is_load ? SONDE_RESTORES_FP : SONDE_SAVES_FP;
@@ -180,13 +198,13 @@ static struct sonde_decoded decode_aarch64_stack_use(uint32_t code)
     if ((code & 0x3a000000) == 0x28000000) { /* ldp, stp */
         int64_t scale = 4 << (bits(code, 26, 26) ? bits(code, 31, 30) : bits(code, 31, 31));
         int64_t offset = sonde_sign_extend(bits(code, 21, 15), 7) * scale;
-        return aarch64_transfer(code, 1u << target | 1u << bits(code, 14, 10),
-                                bits(code, 23, 23) ? offset : 0);
+        return aarch64_transfer(code, 1u << target | 1u << bits(code, 14, 10), offset,
+                                bits(code, 23, 23));
     }
     if ((code & 0x3b200400) == 0x38000400) /* ldr or str that moves its base */
-        return aarch64_transfer(code, 1u << target, sonde_sign_extend(bits(code, 20, 12), 9));
+        return aarch64_transfer(code, 1u << target, sonde_sign_extend(bits(code, 20, 12), 9), true);
     if ((code & 0xff000000) == 0xf9000000) /* ldr or str */
-        return aarch64_transfer(code, 1u << target, 0);
+        return aarch64_transfer(code, 1u << target, 8 * bits(code, 21, 10), false);
     return effects(target == AARCH64_SP ? SONDE_MOVES_SP : 0);
 }
 
@@ -228,6 +246,8 @@ static struct sonde_decoded thumb_push(uint32_t registers)
     struct sonde_decoded decoded = stack_change(-thumb_list_size(registers));
     decoded.effects = (registers >> THUMB_FP & 1 ? SONDE_SAVES_FP : 0) |
                       (registers >> THUMB_LR & 1 ? SONDE_SAVES_LINK : 0);
+    decoded.frame_offset = thumb_list_size(bits(registers, THUMB_FP - 1, 0));
+    decoded.link_offset = thumb_list_size(bits(registers, THUMB_LR - 1, 0));
     return decoded;
 }
 

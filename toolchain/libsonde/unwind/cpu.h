@@ -27,6 +27,8 @@ struct sonde_decoded {
     unsigned effects;
     int64_t stack_change; /* a constant that it adds to the stack pointer */
     int64_t distance;     /* to the target of a jump or a direct call */
+    /* From the stack pointer afterwards: where it saves each register, or points the frame's. */
+    int64_t frame_offset, link_offset;
 };
 
 struct sonde_cpu {

@@ -95,16 +95,25 @@ static struct sonde_inferred infer_x86(const struct sonde_code *code, struct son
 
 /* The sum of a run of instructions. */
 struct passage {
-    unsigned effects;
-    int64_t stack_change;
-    bool touches_stack;
+    unsigned effects, effects_since_save;
+    int64_t stack_change, deepest;
+    int64_t saved_frame, saved_link, new_frame; /* from the stack pointer at its start */
 };
 
 static void add_to_passage(struct passage *passage, struct sonde_decoded decoded)
 {
-    passage->effects |= decoded.effects;
+    unsigned firsts = decoded.effects & ~passage->effects;
     passage->stack_change += decoded.stack_change;
-    passage->touches_stack |= decoded.stack_change || decoded.effects & SONDE_MOVES_SP;
+    passage->deepest = SONDE_MIN(passage->deepest, passage->stack_change);
+    if (firsts & SONDE_SAVES_FP)
+        passage->saved_frame = passage->stack_change + decoded.frame_offset;
+    if (firsts & SONDE_SAVES_LINK)
+        passage->saved_link = passage->stack_change + decoded.link_offset;
+    if (firsts & SONDE_SETS_FP)
+        passage->new_frame = passage->stack_change + decoded.frame_offset;
+    passage->effects |= decoded.effects;
+    passage->effects_since_save =
+        firsts & SONDE_SAVES_FP ? 0 : passage->effects_since_save | decoded.effects;
 }
 
 /* All that lies between the function's start and the address, whichever of it has run. */
@@ -165,29 +174,46 @@ static void finish_epilogue(const struct sonde_cpu *cpu, struct passage ahead,
         row->registers[cpu->return_register].kind = SONDE_RULE_UNCHANGED;
 }
 
+/* Without a frame pointer, riscv code may well point s0 at a variable on its stack. */
+static bool makes_frame(const struct sonde_cpu *cpu, struct passage passage)
+{
+    int64_t record = passage.saved_frame - passage.new_frame, word = cpu->word_size;
+    return passage.effects & SONDE_SAVES_FP && passage.effects & SONDE_SETS_FP &&
+           (cpu->machine != SONDE_ELF_RISCV || record == -2 * word || record == -word);
+}
+
+/* Between its prologue and an epilogue, a function's stack is as deep as it gets. */
+static void use_stack_pointer(const struct sonde_cpu *cpu, struct passage behind,
+                              struct sonde_cfi_row *row)
+{
+    if (!(behind.effects & SONDE_MOVES_SP))
+        set_cfa(row, cpu->stack_pointer,
+                runs_straight(behind) ? -behind.stack_change : -behind.deepest);
+    if (behind.effects & SONDE_SAVES_LINK)
+        set_saved(row, cpu->return_register, behind.saved_link);
+    else if (behind.effects & SONDE_CALLS)
+        row->registers[cpu->return_register].kind = SONDE_RULE_UNDEFINED;
+    if (behind.effects & SONDE_SAVES_FP)
+        set_saved(row, cpu->frame_pointer, behind.saved_frame);
+}
+
 static struct sonde_inferred infer_with_link(const struct sonde_code *code,
                                              struct sonde_cfi_row *row)
 {
     const struct sonde_cpu *cpu = code->cpu;
-    const unsigned makes_frame = SONDE_SAVES_FP | SONDE_SETS_FP;
     struct passage behind = look_behind(code);
     struct sonde_inferred inferred = {0};
-    if ((behind.effects & makes_frame) == makes_frame) {
-        bool is_leaf = cpu->machine == SONDE_ELF_RISCV && !(behind.effects & SONDE_SAVES_LINK);
+    bool is_leaf = cpu->machine == SONDE_ELF_RISCV && !(behind.effects & SONDE_SAVES_LINK);
+    if (makes_frame(cpu, behind))
         inferred = use_frame_record(cpu, !is_leaf, row);
-    } else {
-        if (runs_straight(behind) || !behind.touches_stack)
-            set_cfa(row, cpu->stack_pointer, -behind.stack_change);
-        if (behind.effects & SONDE_CALLS)
-            row->registers[cpu->return_register].kind = SONDE_RULE_UNDEFINED;
-        if (behind.effects & SONDE_SAVES_FP)
-            row->registers[cpu->frame_pointer].kind = SONDE_RULE_UNDEFINED;
-    }
+    else
+        use_stack_pointer(cpu, behind, row);
     if (!code->is_return) {
         struct passage ahead = look_ahead(code);
         finish_epilogue(cpu, ahead, row);
         inferred.is_in_prologue =
-            ahead.effects & SONDE_SETS_FP && !(behind.effects & SONDE_SETS_FP);
+            ahead.effects & SONDE_SETS_FP && !(behind.effects & SONDE_SETS_FP) &&
+            !(behind.effects & SONDE_SAVES_FP && behind.effects_since_save & SONDE_CALLS);
         if (inferred.is_in_prologue)
             row->registers[cpu->frame_pointer].kind = SONDE_RULE_UNCHANGED;
     }

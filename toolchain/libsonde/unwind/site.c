@@ -198,8 +198,8 @@ static const struct sonde_site *study(struct sites *sites, struct sonde_place pl
     forget_popped_registers(cpu, &row);
 
     bool keeps_frame = site.has_cfi && sonde_cfi_uses_frame_pointer(&entry, cpu->frame_pointer);
-    bool is_in_prologue =
-        inferred.is_in_prologue && (keeps_frame || cpu->machine == SONDE_ELF_AARCH64);
+    bool is_in_prologue = inferred.is_in_prologue &&
+                          (keeps_frame || !site.has_cfi || cpu->machine == SONDE_ELF_AARCH64);
     enum stage stage = is_in_prologue ? BETWEEN_FRAMES : UNEXPLAINED;
     if (keeps_frame && !is_return)
         stage = inferred.will_restore_frame ? LEAVING_FRAME : BETWEEN_FRAMES;
@@ -226,6 +226,8 @@ const struct sonde_site *sonde_site_at(const struct sonde_address_space *space, 
     struct sites *sites = sites_of(place.object);
     if (!sites->cpu)
         return NULL;
+    /* A hook gives its return address minus one, where these CPUs can have no instruction. */
+    is_return |= sonde_cpu_has_link_register(sites->cpu) && place.address & 1;
     uint64_t *known = sonde_map_at(&sites->known, place.address * 2 + is_return);
     if (!*known)
         *known = (uintptr_t)study(sites, place, is_return);

@@ -199,11 +199,9 @@ static enum outcome enter_caller(struct unwinder *unwinder, struct sonde_unwound
 void sonde_unwind_snapshot(const struct sonde_snapshot *snapshot,
                            const struct sonde_address_space *space, struct sonde_unwound *result)
 {
-    struct unwinder unwinder = {.space = space,
-                                .pc_is_return = snapshot->pc_is_return,
-                                .site = sonde_site_at(space, snapshot->pc, snapshot->pc_is_return)};
+    struct unwinder unwinder = {.space = space, .site = sonde_site_at(space, snapshot->pc, false)};
     *result = (struct sonde_unwound){.frames = result->frames, .capacity = result->capacity};
-    sonde_unwound_add(result, snapshot->pc, snapshot->pc_is_return);
+    sonde_unwound_add(result, snapshot->pc, false);
     enum outcome outcome = unwinder.site ? GOES_ON : FAILS;
     bool has_reached_start = false;
     if (unwinder.site)

@@ -28,7 +28,6 @@ enum sonde_walk_end {
  * each interrupt frame that it crosses. */
 struct sonde_walk {
     uint64_t pc;
-    bool pc_is_return; /* the event came from a hook's caller, so there is no caller to find */
     const struct sonde_caller_hint *hints;
     size_t hint_count;
     const uint64_t *returns; /* innermost first */
@@ -39,7 +38,6 @@ struct sonde_walk {
 /* Registers, and the stack from the stack pointer upwards. */
 struct sonde_snapshot {
     uint64_t pc;
-    bool pc_is_return;
     const uint64_t *registers; /* indexed by DWARF number; only the valid ones are read */
     uint64_t valid_registers;  /* bit N stands for registers[N] */
     const uint8_t *stack;

@@ -154,10 +154,10 @@ void sonde_unwind_walk(const struct sonde_walk *walk, const struct sonde_address
     struct repair repair = {.walk = walk,
                             .space = space,
                             .result = result,
-                            .site = sonde_site_at(space, walk->pc, walk->pc_is_return)};
+                            .site = sonde_site_at(space, walk->pc, false)};
     *result = (struct sonde_unwound){.frames = result->frames, .capacity = result->capacity};
-    sonde_unwound_add(result, walk->pc, walk->pc_is_return);
-    if (repair.site && !walk->pc_is_return && !repair.site->is_outermost) {
+    sonde_unwound_add(result, walk->pc, false);
+    if (repair.site && !repair.site->is_outermost) {
         bool is_trusted = sonde_cpu_has_link_register(repair.site->cpu)
                               ? add_linked_caller(&repair)
                               : add_stacked_callers(&repair);
