@@ -201,6 +201,16 @@ test_programs_at_one_address_are_told_apart_by_name() {
     expect_unresolved --elf _cat --elf _sh
 }
 
+test_a_kernel_loaded_away_from_its_link_address() {
+    printf '%s\n' 'first: nop; nop' 'second: nop; nop' >kernel.s
+    $GCC -nostdlib -static-pie kernel.s -Wl,-e,0 -o kernel
+    cat >dump.json <<END
+{"sonde": {"version": 1, "kernel_text": $BASE, "kernel_text_size": 4}, "events": [
+{"type": "sample", "pid": 0, "tid": 0, "kernel_frames": 1, "stack": [$((BASE + 2))]}]}
+END
+    expect_names second --elf kernel
+}
+
 test_cpp_and_rust_names_are_demangled() {
     printf '%s\n' '00001000 T _ZN5sonde4Ring4pushEi' \
         '00001010 T _ZN6kernel5sched4tick17h0123456789abcdefE' \

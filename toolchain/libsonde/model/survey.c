@@ -58,6 +58,8 @@ static void describe(struct sonde_profile *profile, const struct sonde_record *s
         if (architectures[i].elf_machine == sonde_field(summary, SONDE_SUMMARY_ELF_MACHINE))
             facts->architecture = architectures[i].names[facts->word_size == 8];
     facts->kernel_build_id = sonde_keep_hex(profile, summary->data);
+    sonde_finder_set_kernel_text(profile->finder, sonde_field(summary, SONDE_DESCRIBE_KERNEL_TEXT),
+                                 sonde_field(summary, SONDE_DESCRIBE_KERNEL_TEXT_SIZE));
     facts->mode = summary_word(summary, SONDE_DESCRIBE_MODE);
     facts->cpu_count = SONDE_MAX((uint16_t)sonde_field(summary, SONDE_DESCRIBE_CPUS), 1);
     facts->is_whole_system = flags & SONDE_IS_SYSTEM_WIDE;

@@ -57,6 +57,12 @@ void sonde_finder_set_sysroot(struct sonde_finder *finder, const char *folder)
     finder->sysroot = folder ? sonde_format("%s", folder) : NULL;
 }
 
+void sonde_finder_set_kernel_text(struct sonde_finder *finder, uint64_t start, uint64_t size)
+{
+    finder->kernel_text = start;
+    finder->kernel_text_size = size;
+}
+
 void sonde_finder_keep_warning(struct sonde_finder *finder, char *text)
 {
     sonde_intern(&finder->warnings, text, strlen(text));
@@ -279,6 +285,20 @@ static bool place_in(struct sonde_object *object, uint64_t address, struct sonde
     return object != NULL;
 }
 
+/* A kernel has been moved if its code lies wholly elsewhere, and is of the recorded size. */
+static uint64_t kernel_address(const struct sonde_object *kernel, uint64_t address)
+{
+    enum {
+        SLACK = 4096
+    };
+    uint64_t start = kernel->finder->kernel_text, size = kernel->finder->kernel_text_size;
+    bool has_size = kernel->code_end - kernel->code_start - size + SLACK <= 2 * SLACK;
+    bool is_moved = size && has_size &&
+                    (kernel->code_end <= start || kernel->code_start >= start + size ||
+                     kernel->elf.type == SONDE_ELF_SHARED);
+    return is_moved ? address - start + kernel->code_start : address;
+}
+
 /* Warns of a given kernel that is another build; and takes one that cannot be checked. */
 static struct sonde_object *given_kernel(const struct wanted *wanted, uint64_t address,
                                          bool is_found)
@@ -286,7 +306,7 @@ static struct sonde_object *given_kernel(const struct wanted *wanted, uint64_t a
     struct sonde_object *best = NULL;
     for (size_t i = 0; i < wanted->finder->offered.count; i++) {
         struct sonde_object *object = wanted->finder->offered.items[i];
-        if (!object->is_given || !covers(object, address))
+        if (!object->is_given || !covers(object, kernel_address(object, address)))
             continue;
         if (*wanted->build_id && !object->is_listing) {
             if (!has_identity(object, wanted->build_id))
@@ -306,7 +326,7 @@ bool sonde_finder_place_kernel(struct sonde_finder *finder, const char *build_id
     struct sonde_object **answer = answer_to(&wanted, &is_new);
     if (is_new)
         *answer = put_to_use(search(&wanted), "kernel");
-    bool is_found = *answer && covers(*answer, address);
+    bool is_found = *answer && covers(*answer, kernel_address(*answer, address));
     struct sonde_object *given = given_kernel(&wanted, address, is_found);
     struct sonde_object *kernel = is_found ? *answer : given;
     if (kernel)
@@ -315,7 +335,7 @@ bool sonde_finder_place_kernel(struct sonde_finder *finder, const char *build_id
         sonde_finder_warn(finder, "No symbols for the kernel%s%s%s: give it with --elf.",
                           *wanted.build_id ? " (build ID " : "", wanted.build_id,
                           *wanted.build_id ? ")" : "");
-    return place_in(kernel, address, place);
+    return place_in(kernel, kernel ? kernel_address(kernel, address) : address, place);
 }
 
 bool sonde_finder_place_unmapped(struct sonde_finder *finder, const char *executable,

@@ -14,6 +14,8 @@ bool sonde_finder_add_file(struct sonde_finder *finder, const char *path,
                            struct sonde_error *error);
 /* --sysroot: the folder that stands for the guest's root. */
 void sonde_finder_set_sysroot(struct sonde_finder *finder, const char *folder);
+/* Where the kernel's code was loaded, which need not be where it was linked. */
+void sonde_finder_set_kernel_text(struct sonde_finder *finder, uint64_t start, uint64_t size);
 
 /* The object that the guest knew by this path ("/lib/libc.so: .text" will do) and build ID (hex;
  * NULL or "" if unknown). NULL, with a warning, if it is missing or does not match. Repeated

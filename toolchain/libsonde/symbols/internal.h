@@ -52,6 +52,7 @@ struct sonde_finder {
     SONDE_ARRAY(struct sonde_object *) objects; /* all that it has read */
     SONDE_ARRAY(struct sonde_object *) offered; /* those from --elf or a pack */
     char *sysroot;
+    uint64_t kernel_text, kernel_text_size;
     struct sonde_interner questions, warnings;
     struct sonde_interner texts;                /* the files of source lines */
     SONDE_ARRAY(struct sonde_object *) answers; /* by question */
