@@ -67,7 +67,9 @@ int main(int argc, char **argv)
     if (argc != 3)
         return 2;
     uint64_t samples = strtoull(argv[1], NULL, 10), stacks = strtoull(argv[2], NULL, 10);
-    forge = forge_new(sizeof(void *), 1000000000);
+    if (stacks == 0)
+ return 2;
+ forge = forge_new(sizeof(void *), 1000000000);
     RECORD(&writer, 0, SONDE_PROCESS_CREATE, NUMBERS(0, 0), .text = argv[0]);
     uint64_t start = (uintptr_t)__executable_start,
              size = ((uintptr_t)etext - start) | (PAGE_SIZE - 1);

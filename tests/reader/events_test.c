@@ -271,6 +271,8 @@ TEST(ticks_and_nanoseconds_convert_both_ways_over_a_year)
     for (size_t i = 0; i < SONDE_COUNT(rates); i++) {
         begin(8, rates[i]);
         finish();
+        CHECK(sonde_profile_ticks_to_ns(opened, UINT64_MAX) >=
+              sonde_profile_ticks_to_ns(opened, UINT64_MAX / 3));
         for (int round = 0; round < 1000; round++) {
             uint64_t ticks = check_random(&seed) % (year * rates[i]);
             uint64_t ns = sonde_profile_ticks_to_ns(opened, ticks);

@@ -190,7 +190,7 @@ static inline void forge_stack_part(struct forge_writer *writer, int which,
     forge_difference(writer, part->pc, writer->open.pcs[which]);
     writer->open.pcs[which] = part->pc;
     SONDE_APPEND(*out, part->hint_mask);
-    for (int i = 0; i < __builtin_popcount(part->hint_mask); i++)
+    for (int i = 0; part->hints && i < __builtin_popcount(part->hint_mask); i++)
         forge_difference(writer, part->hints[i], part->pc);
     size_t kept = 0;
     while (kept < part->count && kept < writer->open.depths[which] &&

@@ -252,7 +252,7 @@ static inline uint64_t sonde_unzigzag(uint64_t value)
     return value >> 1 ^ (0 - (value & 1));
 }
 
-/* value * multiplier / divisor, rounded down: between ticks and nanoseconds. */
+/* value * multiplier / divisor, rounded down, at most 2^64 - 1: between ticks and nanoseconds. */
 uint64_t sonde_scale(uint64_t value, uint64_t multiplier, uint64_t divisor);
 
 #define SONDE_NS_PER_SECOND 1000000000u

@@ -152,6 +152,9 @@ uint64_t sonde_scale(uint64_t value, uint64_t multiplier, uint64_t divisor)
     if (multiplier == divisor || multiplier == 0 || divisor == 0)
         return value;
     uint64_t whole = sonde_quotient(value, divisor), rest = value - whole * divisor;
+    /* Times must stay in order even where a corrupt one is centuries away. */
+    if ((whole | multiplier) >> 31 && whole >= sonde_quotient(~(uint64_t)0, multiplier))
+        return ~(uint64_t)0;
     whole *= multiplier;
     /* A billion times this fits in 64 bits. Only clocks above 17 GHz lose any precision. */
     while ((multiplier | divisor) >> 34 && divisor > 1) {

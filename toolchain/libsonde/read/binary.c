@@ -107,7 +107,7 @@ static enum sonde_reading read_shelf(struct sonde_profile *profile, struct shelf
                                      unsigned recording, uint64_t damaged,
                                      struct sonde_error *error)
 {
-    if (!can_be_read(shelf, recording, error))
+    if (!can_be_read(shelf, recording, error) || !shelf->readers.items)
         return SONDE_READ_BADLY;
     struct sonde_facts *facts = &profile->facts;
     facts->recording_count = (unsigned)shelf->readers.count;

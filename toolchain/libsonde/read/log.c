@@ -43,7 +43,7 @@ bool sonde_decode_base64(const char *text, size_t size, struct sonde_buffer *byt
     return true;
 }
 
-static uint32_t take_number(struct sonde_bytes *frame, char separator)
+static uint32_t take_number(struct sonde_bytes *frame, uint8_t separator)
 {
     const uint8_t *digits = sonde_bytes_take(frame, NUMBER_DIGITS + 1);
     if (!digits)
