@@ -88,8 +88,8 @@ test_a_walk_through_the_c_library_is_broken_and_invents_nothing() {
     sonde record -F 50000 -o app.sonde -- ./app >/dev/null
     expect_between "$(broken_stacks app.sonde)" "$(sum_stacks app.sonde 'compare$')" 10000
     expect_equal "$(sum_stacks app.sonde '(main|sorting);compare|main;(qsort|malloc|free|printf|spin)')" 0
-    sonde report app.sonde >report
-    expect_match report '[-]-unwind dwarf'
+    sonde report app.sonde >answer
+    expect_match answer '[-]-unwind dwarf'
 }
 
 test_start_up_code_without_names_ends_a_whole_stack() {
@@ -112,8 +112,8 @@ test_kernel_stacks_are_whole() {
         sonde record --arch $arch -a -F 50000 -t all -o app.sonde -- \
             "$ROOT/build/tests/workloads/$arch/counts" faults 300 syscalls 300 switches 100 processes 5
         for type in sample syscall page_fault context_switch kmalloc; do
-            sonde report app.sonde --event $type --json >report
-            expect_equal "$type $(jq '.trust | .events > 0 and .unresolved <= 1 and .broken <= .events / 500' report)" "$type true"
+            sonde report app.sonde --event $type --json >answer
+            expect_equal "$type $(jq '.trust | .events > 0 and .unresolved <= 1 and .broken <= .events / 500' answer)" "$type true"
         done
     done
 }

@@ -33,8 +33,7 @@ static int write_pack(struct sonde_profile *profile, const char *path)
     int status = finish_output(&output);
     if (status == EXIT_DONE && strcmp(path, "-") != 0)
         print_note("wrote %s (%s bytes): the recording and %zu %s", path,
-                   sonde_count_figure(written).text, count,
-                   count == 1 ? "binary" : "binaries");
+                   sonde_count_figure(written).text, count, count == 1 ? "binary" : "binaries");
     return status;
 }
 
