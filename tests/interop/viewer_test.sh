@@ -3,4 +3,5 @@
 # shellcheck source=tests/lib.sh
 . "$(dirname "$0")/../lib.sh"
 
-cd "$SCRATCH" && SONDE=$SONDE ROOT=$ROOT node "$ROOT/tests/viewer/checks/run.js"
+export SONDE ROOT
+cd "$SCRATCH" && node "$ROOT/tests/viewer/checks/run.js"
