@@ -1,0 +1,94 @@
+#!/usr/bin/env bash
+# sonde attach, on kernels that have no port.
+# shellcheck source=tests/machine/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+# sample_split COUNT CPU QEMU...
+sample_split() {
+    local kernel=$KERNELS/split-$2.elf
+    expect_status 0 sonde attach --elf "$kernel" -F 10000 --samples "$1" -o split.sonde -- \
+        "${@:3}" -nic none -kernel "$kernel"
+}
+
+is_within_3_points() (
+    expect_between "$(share_of split.sonde 'kernel_main;ninety;sixty$')" 57 63
+    expect_between "$(share_of split.sonde 'kernel_main;ninety;thirty$')" 27 33
+    expect_between "$(share_of split.sonde 'kernel_main;ten$')" 7 13
+)
+
+# expect_split CPU QEMU...: chance alone can spoil the quick run, but not the long one.
+expect_split() {
+    sample_split 2500 "$@"
+    is_within_3_points || sample_split 15000 "$@"
+    is_within_3_points
+    # Stopping only between translated blocks would find about one place in each function.
+    expect_between "$(sonde script split.sonde --json | jq '.stack[0].address' | sort -u | wc -l)" 25 100
+}
+
+test_x86_64() {
+    expect_split x86_64 qemu-system-x86_64
+    sonde report split.sonde >answer
+    expect_match answer 'debugger|from outside'
+}
+
+test_i386() {
+    expect_split i386 qemu-system-i386
+}
+
+test_aarch64() {
+    expect_split aarch64 qemu-system-aarch64 -M virt -cpu cortex-a53
+}
+
+test_cortex_m() {
+    expect_split cortex-m qemu-system-arm -M mps2-an385
+}
+
+test_riscv64() {
+    expect_split riscv64 qemu-system-riscv64 -M virt -bios none
+}
+
+test_every_cpu_is_sampled() {
+    local kernel=$KERNELS/split-riscv64.elf
+    sonde attach --elf "$kernel" --samples 300 -o all.json -- \
+        qemu-system-riscv64 -M virt -bios none -smp 3 -nic none -kernel "$kernel"
+    expect_equal "$(jq -c '[.events[] | select(.type == "sample") | .cpu] | group_by(.) | map(length)' \
+        all.json)" '[100,100,100]'
+}
+
+test_joins_a_32_bit_kernel_in_a_64_bit_qemu_and_leaves_it_running() {
+    local kernel=$KERNELS/split-i386.elf
+    in_background qemu-system-x86_64 -display none -nic none -kernel "$kernel" \
+        -gdb unix:stub,server=on,wait=off
+    eventually test -S stub
+    for _ in first second; do
+        expect_status 0 sonde attach --elf "$kernel" --gdb stub --samples 200
+        expect_between "$(share_of split-i386.sonde 'kernel_main;ninety;(sixty|thirty)$')" 70 99
+    done
+    ! has_ended "$started"
+}
+
+test_ctrl_c_ends_it_with_a_recording() {
+    local kernel=$KERNELS/split-cortex-m.elf
+    expect_status 0 "$ON_TERMINAL" 'samples; Ctrl-C' $'\003' -- "$SONDE" attach --elf "$kernel" -- \
+        qemu-system-arm -M mps2-an385 -nic none -serial stdio -kernel "$kernel"
+    expect_between "$(fact split-cortex-m.sonde .events.sample)" 1 1000000
+}
+
+test_mistakes_are_named() {
+    local kernel=$KERNELS/split-aarch64.elf
+    expect_status 2 sonde attach -- qemu-system-i386
+    expect_status 2 sonde attach --elf "$kernel"
+    expect_status 125 sonde attach --elf "$kernel" --gdb ./missing
+    expect_match stderr 'cannot connect to ./missing'
+    expect_status 125 sonde attach --elf "$kernel" -- qemu-system-aarch64 -M nonsense
+    expect_match stderr 'unsupported machine'
+    expect_status 125 sonde attach --elf "$KERNELS/split-x86_64.elf" -- \
+        qemu-system-arm -M mps2-an385 -nic none -kernel "$KERNELS/split-cortex-m.elf"
+    expect_match stderr "is for x86_64, and the guest's CPU is another"
+    expect_status 125 sonde attach --elf "$kernel" --timeout 0.3 -- \
+        qemu-system-riscv64 -M virt -bios none -nic none -kernel "$KERNELS/split-riscv64.elf"
+    expect_match stderr 'no CPU was seen in the code of'
+    expect_equal "$(echo ./*.sonde)" './*.sonde'
+}
+
+run_tests
