@@ -10,8 +10,8 @@ static size_t sonde_state_share(const struct sonde_recording *recording)
 }
 
 /*
- * A free slot if there is one to spare. Failing that, a ring gives up its oldest events; the state
- * lane overwrites its own chunks only once it has half of the buffer.
+ * A free slot if there is one to spare. Failing that, a ring gives up its oldest events. But once a
+ * ring's state lane has half of the buffer, it overwrites its own chunks.
  */
 static struct sonde_candidate sonde_choose_slot(struct sonde_recording *recording,
                                                 bool is_for_state)
@@ -20,6 +20,7 @@ static struct sonde_candidate sonde_choose_slot(struct sonde_recording *recordin
                            state = free_slot;
     size_t share = is_for_state ? 0 : sonde_state_share(recording);
     size_t free_count = 0, state_count = 0;
+    bool is_ring = recording->options.mode == SONDE_RING;
 
     for (struct sonde_slot *slot = recording->slots; slot; slot = slot->next) {
         uintptr_t seen = SONDE_LOAD(slot->state, RELAXED);
@@ -27,16 +28,18 @@ static struct sonde_candidate sonde_choose_slot(struct sonde_recording *recordin
         state_count += is_state;
         if (seen == SONDE_SLOT_FREE && !free_count++)
             free_slot.slot = slot;
-        if (free_count && free_count + state_count > share)
+        if (free_count && free_count + state_count > share && !(is_ring && is_for_state))
             return free_slot;
         if (seen & SONDE_SLOT_SEALED)
             sonde_keep_older(is_state ? &state : &events, slot, seen);
     }
-    if (recording->options.mode != SONDE_RING || SONDE_LOAD(recording->is_frozen, SEQ_CST))
-        events.slot = NULL;
-    else if (is_for_state && (!events.slot || state_count >= recording->slot_count / 2))
+    if (!is_ring || SONDE_LOAD(recording->is_frozen, SEQ_CST))
+        events.slot = state.slot = NULL;
+    if (!is_for_state)
+        return events;
+    if (state.slot && state_count >= recording->slot_count / 2)
         return state;
-    return events;
+    return free_count ? free_slot : events.slot ? events : state;
 }
 
 struct sonde_slot *sonde_take_slot(struct sonde_recording *recording, bool is_for_state)

@@ -4,3 +4,7 @@
 #define SONDE_TRAP_FRAMES 1
 #define SONDE_NOTICES 1
 #define SONDE_SELF_CHECK 0
+
+/* 0, as in a port that does not count its stays, until a test does. */
+extern _Thread_local unsigned long fake_stay;
+#define sonde_port_stay() fake_stay

@@ -372,3 +372,71 @@ TEST(a_log_holds_the_chunks_as_checked_lines)
     CHECK_EQUAL(sonde_field(&source->summary, SONDE_SUMMARY_DAMAGED_CHUNKS), 0);
     sonde_reader_free(capture.reader);
 }
+
+static void fill_the_ring(void)
+{
+    for (int i = 0; i < 20000; i++)
+        fake_fault(1);
+}
+
+static bool capture_while_writing(void *capture, const struct sonde_chunk_header *header,
+                                  const void *payload)
+{
+    fill_the_ring();
+    return capture_chunk(capture, header, payload);
+}
+
+TEST(a_ring_overwrites_nothing_while_its_snapshot_is_taken)
+{
+    static struct capture capture;
+    fake_boot(1);
+    start(1, (struct sonde_options){
+                 .event_mask = FAULTS, .mode = SONDE_RING, .buffer_size = 32 << 10});
+    fill_the_ring();
+    sonde_snapshot(fake_recording(1), capture_while_writing, &capture);
+    struct sonde_source *source = capture_read(&capture);
+    CHECK_EQUAL(sonde_field(&source->summary, SONDE_SUMMARY_DAMAGED_CHUNKS), 0);
+    CHECK(source->events[SONDE_PAGE_FAULT] > 2000);
+}
+
+TEST(a_ring_keeps_room_for_events_however_much_state_there_is)
+{
+    fake_boot(1);
+    start(1, (struct sonde_options){
+                 .event_mask = FAULTS, .mode = SONDE_RING, .buffer_size = 64 << 10});
+    for (int i = 0; i < 5000; i++) {
+        fake_exec(1, "/bin/app", false);
+        sonde_housekeep();
+    }
+    fill_the_ring();
+    CHECK(snapshot_of(fake_recording(1))->events[SONDE_PAGE_FAULT] > 3000);
+}
+
+TEST(threads_and_mappings_come_and_go_in_any_order)
+{
+    static struct sonde_task tasks[3];
+    static const uint8_t too_long[SONDE_MAX_BUILD_ID + 1];
+    struct sonde_process *process = &fake.processes[1].core;
+
+    fake_boot(1);
+    sonde_process_exec(process, "/bin/early", false);
+    for (uint32_t i = 0; i < 3; i++)
+        sonde_task_create(&tasks[i], process, 10 + i, "worker");
+    sonde_task_exit(&tasks[1]);
+    start(1, (struct sonde_options){.event_mask = 1});
+    sonde_task_exit(&tasks[2]);
+    sonde_task_exit(&tasks[0]);
+    sonde_mmap(process,
+               &(struct sonde_mapping){0x1000, 16, 0, "low", too_long, sizeof too_long, true});
+    sonde_mmap(process, &(struct sonde_mapping){(uintptr_t)1 << 40, 16, 0, NULL, NULL, 0, false});
+    sonde_mmap(NULL, &(struct sonde_mapping){FAKE_KERNEL_STACK, 16, 0, "data", NULL, 0, false});
+    CHECK(process->code_start == 0x1000 &&
+          process->code_size == FAKE_USER_CODE + FAKE_CODE_SIZE - 0x1000);
+
+    struct sonde_source *source = snapshot_of(fake_recording(1));
+    CHECK_EQUAL(source->events[SONDE_THREAD_CREATE], 3);
+    CHECK_EQUAL(source->events[SONDE_THREAD_EXIT], 2);
+    next_of(source, SONDE_MMAP);
+    const struct sonde_record *record = next_of(source, SONDE_MMAP);
+    CHECK(record->data.size == 0 && record->text.size == strlen("low"));
+}

@@ -462,3 +462,32 @@ TEST(pressure_rises_as_a_stream_fills)
     CHECK_EQUAL(sonde_stream_pressure(), SONDE_CALM);
     CHECK_EQUAL(capture_read(&capture)->lost[SONDE_PAGE_FAULT], 0);
 }
+
+TEST(calls_from_a_process_that_is_not_recorded_do_nothing)
+{
+    fake_boot(1);
+    fake_fork(1, 2);
+    fake_fork(1, 3);
+    CHECK(!enable(2, SONDE_MASK_ALL) && !enable(1, SONDE_MASK_ALL) && !disable(1));
+    CHECK_EQUAL(register_string("unheard"), 0);
+    CHECK_EQUAL(fake_call(SONDE_CALL_EVENT, FAULTS, 0, 0), 0);
+    CHECK_EQUAL(count_of(2, SONDE_SIGNPOST), 0);
+}
+
+TEST(a_read_frees_the_open_chunks_that_fill_a_small_stream)
+{
+    static uint8_t buffer[SONDE_MAX_CHUNK_SIZE];
+    const uintptr_t waiting[] = {-1, (uintptr_t)buffer, sizeof buffer, 0};
+
+    fake_boot(SONDE_MAX_CPUS);
+    CHECK_EQUAL(fake_start(-1, (struct sonde_options){.event_mask = FAULTS,
+                                                      .mode = SONDE_STREAM,
+                                                      .buffer_size = 32 << 10}),
+                0);
+    for (fake_cpu_number = SONDE_MAX_CPUS; fake_cpu_number-- > 1;)
+        fake_fault(0);
+    CHECK_EQUAL(sonde_stream_pressure(), SONDE_WAKE_READERS);
+    CHECK(sonde_call(SONDE_CALL_READ, waiting) > 0);
+    CHECK_EQUAL(sonde_stream_pressure(), SONDE_CALM);
+    CHECK_EQUAL(sonde_call(SONDE_CALL_READ, waiting), -SONDE_EAGAIN);
+}

@@ -113,7 +113,14 @@ static void doubt_stacks(struct sonde_trust *trust)
     double cut = sonde_share(quality->cut, quality->stacks);
     double broken = sonde_share(quality->broken, quality->stacks);
     double unresolved = sonde_share(quality->unresolved_leaf, quality->stacks);
-    if (broken >= MANY_BROKEN_SHARE)
+    bool is_copied = trust->facts->stack_copy_size != 0;
+    if (broken >= MANY_BROKEN_SHARE && is_copied)
+        SONDE_APPEND(trust->doubts,
+                     sonde_format("%s of the stacks break off in code that has no call-frame "
+                                  "information, or whose binary was not found, so callers get too "
+                                  "little.",
+                                  sonde_share_figure(broken).text));
+    else if (broken >= MANY_BROKEN_SHARE)
         SONDE_APPEND(trust->doubts,
                      sonde_format("%s of the stacks break off in code without frame pointers, so "
                                   "callers get too little. Record with --unwind dwarf, or build "
@@ -122,8 +129,9 @@ static void doubt_stacks(struct sonde_trust *trust)
     if (cut >= NOTABLE_SHARE)
         SONDE_APPEND(trust->doubts,
                      sonde_format("%s of the stacks were cut, and lack their outer callers. Record "
-                                  "with a larger --depth.",
-                                  sonde_share_figure(cut).text));
+                                  "with a larger %s.",
+                                  sonde_share_figure(cut).text,
+                                  is_copied ? "copy (--unwind dwarf,SIZE)" : "--depth"));
     if (unresolved >= NOTABLE_SHARE)
         SONDE_APPEND(trust->doubts,
                      sonde_format("%s of the stacks end at an address with no name. Give its "
