@@ -48,13 +48,9 @@ static uint64_t sonde_decode_long_number(struct sonde_decoder *decoder)
 
 static inline uint64_t sonde_decode_number(struct sonde_decoder *decoder)
 {
-    const uint8_t *at = decoder->at;
-    if (decoder->end - at < 2 || at[0] & at[1] & 0x80)
-        return sonde_decode_long_number(decoder);
-    /* One byte or two is the usual case, but which of them cannot be predicted. */
-    uint32_t has_second = at[0] >> 7;
-    decoder->at = at + 1 + has_second;
-    return (at[0] & 0x7fu) | ((uint32_t)at[1] << 7 & -has_second);
+    if (decoder->at != decoder->end && *decoder->at < 0x80)
+        return *decoder->at++;
+    return sonde_decode_long_number(decoder);
 }
 
 static inline uint64_t sonde_decode_address(struct sonde_decoder *decoder, uint64_t base)
@@ -99,6 +95,29 @@ static void sonde_decode_hints(struct sonde_decoder *decoder, struct sonde_raw_p
         *hint++ = sonde_decode_address(decoder, part->pc);
 }
 
+/* Most of a recording's numbers pass through here. They take one byte or two, and since which
+ * cannot be predicted, there is no branch on it. */
+static void sonde_decode_new_callers(struct sonde_decoder *decoder, struct sonde_raw_part *part,
+                                     size_t kept)
+{
+    const uint8_t *at = decoder->at, *last = decoder->end - 1;
+    uint64_t *out = part->callers + kept, *end = part->callers + part->caller_count;
+    uint64_t caller = kept > 0 ? out[-1] : part->pc, mask = decoder->word_mask, number;
+    for (; out != end; *out++ = caller & mask) {
+        if (at < last && !(at[0] & at[1] & 0x80)) {
+            uint32_t has_second = at[0] >> 7;
+            number = (at[0] & 0x7fu) | ((uint32_t)at[1] << 7 & -has_second);
+            at += 1 + has_second;
+        } else {
+            decoder->at = at;
+            number = sonde_decode_long_number(decoder);
+            at = decoder->at;
+        }
+        caller += sonde_unzigzag(number);
+    }
+    decoder->at = at;
+}
+
 static void sonde_decode_callers(struct sonde_decoder *decoder, unsigned which)
 {
     struct sonde_raw_part *part = &decoder->walked[which];
@@ -115,9 +134,7 @@ static void sonde_decode_callers(struct sonde_decoder *decoder, unsigned which)
         sonde_skip_numbers(decoder, (unsigned)(count - kept));
     } else if (sonde_vector_reserve(decoder->heap, room, (size_t)count * sizeof(uint64_t))) {
         part->callers = (uint64_t *)room->items;
-        uint64_t caller = kept > 0 ? part->callers[kept - 1] : part->pc;
-        for (size_t i = (size_t)kept; i < count; i++)
-            part->callers[i] = caller = sonde_decode_address(decoder, caller);
+        sonde_decode_new_callers(decoder, part, (size_t)kept);
     } else {
         sonde_decode_fail(decoder);
     }

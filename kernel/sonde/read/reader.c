@@ -187,7 +187,9 @@ static const struct sonde_record *sonde_find_record(struct sonde_reader *reader)
     for (;;) {
         if (reader->untold_losses && sonde_tell_next_loss(reader))
             return &reader->record;
-        const struct sonde_cursor *cursor = sonde_merge_next(&reader->merge);
+        const struct sonde_cursor *cursor = reader->pairs.is_surveying
+                                                ? sonde_survey_next(reader)
+                                                : sonde_merge_next(&reader->merge);
         if (!cursor)
             return NULL;
         reader->pairs_seen += sonde_opens_pair(&cursor->record);
@@ -264,6 +266,12 @@ void sonde_reader_add_all(struct sonde_reader *reader, const void *chunks, size_
     }
 }
 
+void sonde_reader_watch(struct sonde_reader *reader, sonde_record_watcher *watcher, void *context)
+{
+    reader->watcher = watcher;
+    reader->watcher_context = context;
+}
+
 struct sonde_source *sonde_reader_start(struct sonde_reader *reader)
 {
     if (!reader)
@@ -272,7 +280,13 @@ struct sonde_source *sonde_reader_start(struct sonde_reader *reader)
     if (!sonde_merge_open(&reader->merge, &reader->catalog) ||
         !sonde_merge_open(&reader->pairs.scout, &reader->catalog))
         return NULL;
-    sonde_reader_survey(reader);
+    sonde_survey_begin(reader);
+    sonde_pairs_rewind(&reader->pairs, true);
+    reader->mask = reader->watcher ? SONDE_MASK_ALL | SONDE_MASK_MARKS | SONDE_MASK_OUTLINE : 0;
+    for (const struct sonde_record *record; (record = sonde_find_record(reader)) != NULL;)
+        if (reader->watcher)
+            reader->watcher(reader->watcher_context, record);
+    sonde_survey_end(reader);
     sonde_reader_rewind(&reader->source, SONDE_MASK_ALL | SONDE_MASK_MARKS);
     return reader->heap.has_failed ? NULL : &reader->source;
 }

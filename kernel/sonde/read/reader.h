@@ -11,6 +11,8 @@ struct sonde_reader {
     struct sonde_catalog catalog;
     struct sonde_names names;
     uint8_t kernel_build_id[SONDE_MAX_BUILD_ID];
+    sonde_record_watcher *watcher;
+    void *watcher_context;
 
     /* What a ring can no longer explain: all events before `restated_from`, and all but the
      * restatement itself before `restated_until`. Both are in ticks. */
@@ -29,8 +31,10 @@ struct sonde_reader {
     struct sonde_pairs pairs;
 };
 
-/* Reads everything once: the description, the strings, the counts and the late ends of pairs. */
-void sonde_reader_survey(struct sonde_reader *reader);
+/* The first walk is the scout's, and learns the strings, the counts and the late ends of pairs. */
+void sonde_survey_begin(struct sonde_reader *reader);
+const struct sonde_cursor *sonde_survey_next(struct sonde_reader *reader);
+void sonde_survey_end(struct sonde_reader *reader);
 
 static inline uint64_t sonde_reader_ns(const struct sonde_reader *reader, uint64_t ticks)
 {

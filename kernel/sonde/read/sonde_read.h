@@ -174,6 +174,11 @@ void sonde_reader_add_damaged(struct sonde_reader *reader, uint64_t count);
 /* Adds a run of chunks. It ends at the first that is not good, which counts as damaged. */
 void sonde_reader_add_all(struct sonde_reader *reader, const void *chunks, size_t size);
 
+/* Has the reader show each record in outline as it first reads them, which saves its caller a walk.
+ * Strings and file names' indexes are not final by then. */
+typedef void sonde_record_watcher(void *context, const struct sonde_record *record);
+void sonde_reader_watch(struct sonde_reader *reader, sonde_record_watcher *watcher, void *context);
+
 /* Call it once, after the last chunk: it reads them all, and so knows the counts. The source lasts
  * as long as the reader, and is rewound for every type. NULL if it has failed. */
 struct sonde_source *sonde_reader_start(struct sonde_reader *reader);

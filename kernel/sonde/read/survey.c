@@ -90,7 +90,7 @@ static void sonde_survey_record(struct sonde_reader *reader, const struct sonde_
     }
 }
 
-void sonde_reader_survey(struct sonde_reader *reader)
+void sonde_survey_begin(struct sonde_reader *reader)
 {
     const struct sonde_catalog *catalog = &reader->catalog;
     struct sonde_record *summary = &reader->source.summary;
@@ -100,10 +100,20 @@ void sonde_reader_survey(struct sonde_reader *reader)
         sonde_find_restatement(reader);
 
     sonde_set_field(summary, SONDE_SUMMARY_UNKNOWN_EVENTS, 0);
-    sonde_pairs_rewind(&reader->pairs, true);
-    for (const struct sonde_cursor *cursor; (cursor = sonde_pairs_scout(&reader->pairs)) != NULL;)
-        sonde_survey_record(reader, cursor);
+}
 
+const struct sonde_cursor *sonde_survey_next(struct sonde_reader *reader)
+{
+    const struct sonde_cursor *cursor = sonde_pairs_scout(&reader->pairs);
+    if (cursor)
+        sonde_survey_record(reader, cursor);
+    return cursor;
+}
+
+void sonde_survey_end(struct sonde_reader *reader)
+{
+    const struct sonde_catalog *catalog = &reader->catalog;
+    struct sonde_record *summary = &reader->source.summary;
     reader->source.string_count = sonde_names_count(&reader->names);
     sonde_set_field(summary, SONDE_SUMMARY_VERSION, SONDE_FORMAT_VERSION);
     sonde_set_field(summary, SONDE_SUMMARY_WORD_SIZE, catalog->first.word_size);

@@ -55,7 +55,7 @@ uint64_t *sonde_map_find(const struct sonde_map *map, uint64_t key)
 
 uint64_t *sonde_map_at(struct sonde_map *map, uint64_t key)
 {
-    if (map->count * 4 >= map->capacity * 3)
+    if (map->count * 2 >= map->capacity)
         grow_map(map);
     struct sonde_map_entry *entry = probe(map, key);
     if (!is_used(map, entry)) {

@@ -69,6 +69,7 @@ void sonde_profile_close(struct sonde_profile *profile)
     sonde_map_free(&profile->span_verdicts);
     sonde_map_free(&profile->function_verdicts);
     sonde_buffer_free(&profile->walk.texts);
+    sonde_interner_free(&profile->survey.definitions);
     sonde_interner_free(&profile->strings);
     sonde_arena_free(&profile->arena);
     free(profile->owned.items);

@@ -130,9 +130,14 @@ struct sonde_profile {
     struct sonde_map name_verdicts, span_verdicts, function_verdicts; /* by string */
     SONDE_ARRAY(bool) stack_verdicts;
 
+    struct {
+        bool has_seen_records, is_done;
+        struct sonde_interner definitions; /* the string indexes that providers' events name */
+    } survey;
+
     struct model_walk {
         uint64_t types;
-        bool is_survey, has_run_out_of_memory;
+        bool has_run_out_of_memory;
         size_t next_imported;
         struct sonde_event event;
         struct sonde_value values[SONDE_MOST_VALUES];
@@ -165,6 +170,8 @@ const char *sonde_file_name(struct sonde_profile *profile, const char *path);
 
 /* survey.c: fills in the facts once the input is read, and rewinds. */
 void sonde_survey(struct sonde_profile *profile);
+/* A reader that passes over all records anyway may show them to the survey beforehand. */
+sonde_record_watcher sonde_survey_record;
 
 /* flaws.c */
 void sonde_warn_of_flaws(struct sonde_profile *profile);
@@ -226,6 +233,7 @@ void sonde_translate_record(struct sonde_profile *profile, const struct sonde_re
                             struct sonde_event *event);
 
 /* providers.c */
+const struct sonde_description *sonde_describe(struct sonde_profile *profile, uint64_t string);
 void sonde_translate_provided(struct sonde_profile *profile, const struct sonde_record *record,
                               struct sonde_event *event);
 

@@ -58,9 +58,9 @@ static void parse_definition(struct sonde_profile *profile, struct sonde_slice d
     description->field_count = count;
 }
 
-static const struct sonde_description *describe(struct sonde_profile *profile,
-                                                struct sonde_slice definition)
+const struct sonde_description *sonde_describe(struct sonde_profile *profile, uint64_t string)
 {
+    struct sonde_slice definition = profile->source->string(profile->source, string);
     uint32_t index = sonde_intern(&profile->descriptions.keys, definition.bytes, definition.size);
     if (index == profile->descriptions.count) {
         struct sonde_description *description =
@@ -89,9 +89,9 @@ static void append_real(struct sonde_buffer *texts, uint64_t bits)
 void sonde_translate_provided(struct sonde_profile *profile, const struct sonde_record *record,
                               struct sonde_event *event)
 {
-    struct sonde_source *source = profile->source;
+
     const struct sonde_description *description =
-        describe(profile, source->string(source, sonde_field(record, SONDE_AT_DEFINITION)));
+        sonde_describe(profile, sonde_field(record, SONDE_AT_DEFINITION));
     struct sonde_bytes rest = sonde_bytes_of(record->text.bytes, record->text.size);
     struct sonde_buffer *texts = &profile->walk.texts;
     texts->count = 0;

@@ -7,6 +7,9 @@ enum {
     MOST_FRAMES = 2 * SONDE_MAX_DEPTH,
     MOST_REGISTERS = 64,
     RECENT_FRAMES = 4096,
+    /* In a fingerprint. */
+    FIRST_HINT_PLACE = 3,
+    FIRST_CALLER_PLACE = FIRST_HINT_PLACE + SONDE_HINT_SLOTS + 1,
 };
 
 struct recent_frame {
@@ -16,6 +19,7 @@ struct recent_frame {
 
 struct sonde_repairs {
     struct sonde_map known; /* from a raw part's fingerprint to its stack */
+    uint64_t multipliers[FIRST_CALLER_PLACE + SONDE_MAX_DEPTH];
     struct recent_frame recent[RECENT_FRAMES];
 
     /* The part in hand. */
@@ -32,29 +36,35 @@ static void free_repairs(void *repairs)
     free(repairs);
 }
 
-static inline uint64_t scramble(uint64_t word, uint64_t place)
+static struct sonde_repairs *new_repairs(void)
 {
-    word += place * 0x9e3779b97f4a7c15;
-    word = (word ^ word >> 32) * 0xbf58476d1ce4e5b9;
-    word = (word ^ word >> 29) * 0x94d049bb133111eb;
-    return word ^ word >> 32;
+    struct sonde_repairs *repairs = sonde_allocate(1, sizeof *repairs);
+    for (size_t i = 0; i < SONDE_COUNT(repairs->multipliers); i++)
+        repairs->multipliers[i] =
+            sonde_hash_number(sonde_hash_number(sonde_hash_number(i + 1))) | 1;
+    return repairs;
 }
 
-/* Stands for the part, so that raw stacks need not be kept. Among a million distinct ones, two
- * share a fingerprint in one recording out of thirty million. A sum lets the CPU work on several
- * words at once. */
-static uint64_t fingerprint(const struct sonde_raw_part *part, uint64_t layout, uint32_t outer,
-                            unsigned which)
+static inline uint64_t weigh_words(const uint64_t *words, size_t count, const uint64_t *multipliers)
 {
-    uint64_t place = 1,
-             shape = sonde_key_pair(outer, which << 16 | part->end << 8 | part->hint_mask);
-    uint64_t sum = scramble(layout, place++);
-    sum += scramble(shape, place++);
-    sum += scramble(part->pc, place++);
-    for (unsigned mask = part->hint_mask, i = 0; mask != 0; mask &= mask - 1)
-        sum += scramble(part->hints[i++], place++);
-    for (uint32_t i = 0; i < part->caller_count; i++)
-        sum += scramble(part->callers[i], place++);
+    uint64_t sum = 0;
+    for (size_t i = 0; i < count; i++)
+        sum += (words[i] ^ words[i] >> 32) * multipliers[i];
+    return sum;
+}
+
+/* Stands for the part, so that raw stacks need not be kept: each word times a random number for its
+ * place. Among a million distinct parts, two share a sum in about one recording of ten million. */
+static uint64_t fingerprint(const struct sonde_repairs *repairs, const struct sonde_raw_part *part,
+                            uint32_t outer, unsigned which)
+{
+    const uint64_t *multipliers = repairs->multipliers;
+    uint64_t shape = part->caller_count << 16 | which << 12 | part->end << 8 | part->hint_mask;
+    uint64_t sum = repairs->site.space->layout + outer * multipliers[0] + shape * multipliers[1] +
+                   weigh_words(&part->pc, 1, multipliers + 2) +
+                   weigh_words(part->callers, part->caller_count, multipliers + FIRST_CALLER_PLACE);
+    for (unsigned mask = part->hint_mask, i = 0; mask != 0; mask &= mask - 1, i++)
+        sum += weigh_words(&part->hints[i], 1, multipliers + FIRST_HINT_PLACE + i);
     return sum;
 }
 
@@ -170,7 +180,7 @@ static uint32_t push_part(struct sonde_repairs *repairs, const struct sonde_reco
                           unsigned which, uint32_t outer)
 {
     const struct sonde_raw_part *part = record->parts[which];
-    uint64_t key = fingerprint(part, repairs->site.space->layout, outer, which);
+    uint64_t key = fingerprint(repairs, part, outer, which);
     const uint64_t *known = part->is_copied ? NULL : sonde_map_find(&repairs->known, key);
     if (known)
         return (uint32_t)*known;
@@ -194,7 +204,7 @@ uint32_t sonde_repair_stack(struct sonde_profile *profile, struct model_process 
                             const struct sonde_record *record)
 {
     if (!profile->repairs) {
-        profile->repairs = sonde_allocate(1, sizeof *profile->repairs);
+        profile->repairs = new_repairs();
         sonde_profile_own(profile, profile->repairs, free_repairs);
     }
     uint32_t stack = 0;

@@ -61,7 +61,8 @@ static void describe(struct sonde_profile *profile, const struct sonde_record *s
     sonde_finder_set_kernel_text(profile->finder, sonde_field(summary, SONDE_DESCRIBE_KERNEL_TEXT),
                                  sonde_field(summary, SONDE_DESCRIBE_KERNEL_TEXT_SIZE));
     facts->mode = summary_word(summary, SONDE_DESCRIBE_MODE);
-    facts->cpu_count = SONDE_MAX((uint16_t)sonde_field(summary, SONDE_DESCRIBE_CPUS), 1);
+    facts->cpu_count =
+        SONDE_MAX((uint16_t)sonde_field(summary, SONDE_DESCRIBE_CPUS), facts->cpu_count);
     facts->is_whole_system = flags & SONDE_IS_SYSTEM_WIDE;
     facts->is_unprivileged = flags & SONDE_IS_UNPRIVILEGED;
     facts->has_linux_syscalls = flags & SONDE_IS_LINUX_ABI;
@@ -82,12 +83,10 @@ static void describe(struct sonde_profile *profile, const struct sonde_record *s
                            summary->fields[SONDE_DESCRIBE_STOP_TIME] == 0;
 }
 
-static void note_presence(struct sonde_facts *facts, struct model_thread *thread, uint32_t cpu,
-                          uint64_t time_ns)
+static void note_presence(struct model_thread *thread, uint64_t time_ns)
 {
     thread->shown.start_ns = SONDE_MIN(thread->shown.start_ns, time_ns);
     thread->shown.end_ns = time_ns;
-    facts->cpu_count = SONDE_MAX(facts->cpu_count, cpu + 1);
 }
 
 static void add_reading(struct model_thread *thread, const struct sonde_record *reading)
@@ -104,45 +103,52 @@ static void add_reading(struct model_thread *thread, const struct sonde_record *
     thread->last_reading_has = reading->present;
 }
 
+void sonde_survey_record(void *context, const struct sonde_record *record)
+{
+    struct sonde_profile *profile = context;
+    struct sonde_facts *facts = &profile->facts;
+    struct model_thread *thread = sonde_follow_record(profile, record);
+    profile->survey.has_seen_records = true;
+    facts->cpu_count = SONDE_MAX(facts->cpu_count, record->cpu + 1);
+    if (record->type == SONDE_RECORD_LOST) {
+        uint64_t end_ns = record->time_ns + sonde_field(record, SONDE_AT_LOST_DURATION);
+        facts->end_ns = SONDE_MAX(facts->end_ns, SONDE_MAX(end_ns, record->time_ns));
+        return;
+    }
+    note_presence(thread, record->time_ns);
+    if (record->type == SONDE_RECORD_RUN_TIME) {
+        add_reading(thread, record);
+    } else if (record->type == SONDE_PROVIDER) {
+        uint64_t definition = sonde_field(record, SONDE_AT_DEFINITION);
+        sonde_intern(&profile->survey.definitions, &definition, sizeof definition);
+    }
+}
+
 static void survey_records(struct sonde_profile *profile)
 {
     struct sonde_facts *facts = &profile->facts;
     struct sonde_source *source = profile->source;
+    if (!profile->survey.has_seen_records) {
+        source->rewind(source, SONDE_MASK_ALL | SONDE_MASK_MARKS | SONDE_MASK_OUTLINE);
+        for (const struct sonde_record *record; (record = source->next(source));)
+            sonde_survey_record(profile, record);
+    }
     describe(profile, &source->summary);
     memcpy(facts->events, source->events, SONDE_EVENT_TYPES * sizeof *facts->events);
     memcpy(facts->lost, source->lost, SONDE_EVENT_TYPES * sizeof *facts->lost);
-
-    bool has_losses = false;
-    profile->walk.is_survey = true;
-    source->rewind(source, SONDE_MASK_ALL | SONDE_MASK_MARKS | SONDE_MASK_OUTLINE);
-    for (const struct sonde_record *record; (record = source->next(source));) {
-        struct model_thread *thread = sonde_follow_record(profile, record);
-        if (record->type == SONDE_RECORD_LOST) {
-            uint64_t end_ns = record->time_ns + sonde_field(record, SONDE_AT_LOST_DURATION);
-            has_losses = true;
-            facts->end_ns = SONDE_MAX(facts->end_ns, SONDE_MAX(end_ns, record->time_ns));
-            facts->cpu_count = SONDE_MAX(facts->cpu_count, record->cpu + 1);
-            continue;
-        }
-        note_presence(facts, thread, record->cpu, record->time_ns);
-        if (record->type == SONDE_RECORD_RUN_TIME)
-            add_reading(thread, record);
-        else if (record->type == SONDE_PROVIDER)
-            sonde_translate_provided(profile, record, &profile->walk.event);
-    }
-    profile->walk.is_survey = false;
+    for (size_t i = 0; i < profile->survey.definitions.count; i++)
+        sonde_describe(profile, *(const uint64_t *)profile->survey.definitions.items[i].text);
     /* Marks of loss need a thread to stand on. */
-    if (profile->threads.count == 0 && has_losses)
-        note_presence(facts, sonde_add_thread(profile, sonde_add_process(profile, 0), 0), 0,
-                      facts->end_ns);
+    if (profile->threads.count == 0 && profile->survey.has_seen_records)
+        note_presence(sonde_add_thread(profile, sonde_add_process(profile, 0), 0), facts->end_ns);
 }
 
 static void survey_imported(struct sonde_profile *profile)
 {
     sonde_sort_imported(profile);
     for (struct sonde_event event; sonde_next_imported(profile, &event);) {
-        note_presence(&profile->facts, profile->threads.items[event.thread->index], event.cpu,
-                      event.time_ns);
+        note_presence(profile->threads.items[event.thread->index], event.time_ns);
+        profile->facts.cpu_count = SONDE_MAX(profile->facts.cpu_count, event.cpu + 1);
         profile->facts.events[event.type] += event.count;
     }
 }
@@ -222,6 +228,7 @@ void sonde_survey(struct sonde_profile *profile)
     for (size_t i = 0; i < profile->threads.count; i++)
         finish_thread(profile, profile->threads.items[i]);
     finish_time_range(profile);
+    profile->survey.is_done = true;
     sonde_warn_of_flaws(profile);
     sonde_profile_rewind(profile, SONDE_EVERY_TYPE);
 }

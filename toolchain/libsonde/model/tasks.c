@@ -137,7 +137,7 @@ static void name_process(struct sonde_profile *profile, struct model_process *pr
     if (!executable || !*executable)
         return;
     process->now.command = sonde_file_name(profile, executable);
-    if (profile->walk.is_survey) {
+    if (!profile->survey.is_done) {
         process->shown.executable = executable;
         process->shown.name = process->now.command;
     }
@@ -160,7 +160,7 @@ static struct model_process *create_process(struct sonde_profile *profile,
         sonde_map_find(&profile->walk.processes, sonde_field(record, SONDE_AT_PARENT));
     if (parent_number && profile->processes.items[*parent_number - 1] != process)
         parent = profile->processes.items[*parent_number - 1];
-    if (parent && profile->walk.is_survey && !process->now.was_created &&
+    if (parent && !profile->survey.is_done && !process->now.was_created &&
         parent->shown.index < process->shown.index && parent->shown.pid != 0)
         process->shown.parent = &parent->shown;
     process->now.was_created = true;
@@ -211,7 +211,7 @@ static void change_state(struct sonde_profile *profile, struct model_thread *thr
         end_process(profile, process, (int64_t)sonde_field(record, SONDE_AT_STATUS));
         break;
     case SONDE_THREAD_CREATE:
-        if (*text && profile->walk.is_survey)
+        if (*text && !profile->survey.is_done)
             thread->shown.name = text;
         break;
     case SONDE_THREAD_EXIT:

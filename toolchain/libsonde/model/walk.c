@@ -38,21 +38,23 @@ static enum sonde_type type_of(const struct sonde_record *record)
 bool sonde_take_record(struct sonde_profile *profile, const struct sonde_record *record,
                        bool wants_stack, struct sonde_event *event)
 {
-    static const struct sonde_event blank = {.count = 1};
+
     struct model_thread *thread = sonde_follow_record(profile, record);
     enum sonde_type type = type_of(record);
     if (!thread || !(needed_types(profile) & SONDE_EVERY_TYPE & SONDE_TYPE_BIT(type)))
         return false;
     struct model_process *process = model_process_of(thread);
-    *event = blank;
+    /* A sample leaves nothing behind that needs clearing. */
+    if (event->type != SONDE_TYPE_SAMPLE)
+        *event = (struct sonde_event){0};
+    event->count = 1;
     event->type = type;
     event->cpu = record->cpu;
     event->time_ns = record->time_ns;
     event->process = &process->shown;
     event->thread = &thread->shown;
     event->command = process->now.command ? process->now.command : process->shown.name;
-    if (wants_stack)
-        event->stack = sonde_repair_stack(profile, process, record);
+    event->stack = wants_stack ? sonde_repair_stack(profile, process, record) : 0;
     if (type != SONDE_TYPE_SAMPLE)
         sonde_translate_record(profile, record, event);
     return true;

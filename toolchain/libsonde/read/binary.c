@@ -122,6 +122,7 @@ static enum sonde_reading read_shelf(struct sonde_profile *profile, struct shelf
     shelf->readers.items[facts->recording - 1] = NULL;
     sonde_profile_own(profile, reader, free_reader);
     sonde_reader_add_damaged(reader, damaged);
+    sonde_reader_watch(reader, sonde_survey_record, profile);
     if ((profile->source = sonde_reader_start(reader)))
         return SONDE_READ_WELL;
     sonde_fail(error, "it could not be read to its end");
