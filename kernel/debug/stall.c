@@ -5,8 +5,6 @@
 #include "files/file.h"
 #include "memory/space.h"
 
-#define MAX_DIGITS 10
-
 #ifdef __x86_64__
 #define TWO_INSTRUCTION_LOOP "1: dec %0; jnz 1b"
 #else
@@ -24,12 +22,11 @@ __attribute__((noinline)) static void stall_with_interrupts_off(unsigned long in
 static long write_stall(struct file *file, uintptr_t buffer, size_t size)
 {
     (void)file;
-    char text[MAX_DIGITS];
-    if (size > sizeof text)
-        return -EINVAL;
-    if (copy_from_user(text, buffer, size))
-        return -EFAULT;
-    stall_with_interrupts_off(parse_number(text, size, 10));
+    uint64_t number;
+    int error = copy_number_from_user(&number, buffer, size);
+    if (error)
+        return error;
+    stall_with_interrupts_off(number);
     return size;
 }
 

@@ -4,8 +4,6 @@
 #include "memory/memory.h"
 #include "process/process.h"
 
-#define MAX_DIGITS 24
-
 uint64_t allocations_until_failure;
 static int failing_tid;
 
@@ -26,13 +24,12 @@ static long read_count(struct file *file, uintptr_t buffer, size_t size)
 static long write_count(struct file *file, uintptr_t buffer, size_t size)
 {
     (void)file;
-    char text[MAX_DIGITS];
-    if (size > sizeof text)
-        return -EINVAL;
-    if (copy_from_user(text, buffer, size))
-        return -EFAULT;
+    uint64_t number;
+    int error = copy_number_from_user(&number, buffer, size);
+    if (error)
+        return error;
     failing_tid = current_thread()->tid;
-    allocations_until_failure = parse_number(text, size, 10);
+    allocations_until_failure = number;
     return size;
 }
 

@@ -64,3 +64,14 @@ long copy_string_from_user(char *to, uintptr_t from, size_t size)
     }
     return -ENAMETOOLONG;
 }
+
+int copy_number_from_user(uint64_t *number, uintptr_t from, size_t size)
+{
+    char text[MAX_DIGITS];
+    if (size > sizeof text)
+        return -EINVAL;
+    if (copy_from_user(text, from, size))
+        return -EFAULT;
+    *number = parse_number(text, size, 10);
+    return 0;
+}
