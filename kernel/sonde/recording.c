@@ -137,6 +137,19 @@ static void sonde_prepare_cpus(struct sonde_recording *recording, uint64_t now)
 }
 #endif
 
+/* Or a search of RAM would call the counts of a recording that has ended well unverified. */
+static void sonde_seal_ledgers(struct sonde_recording *recording, bool is_sealed)
+{
+    struct sonde_ledger_chunk *ledger;
+
+    for (unsigned i = 0; !SONDE_SAMPLES_ONLY && (ledger = sonde_ledger_at(recording, i)); i++) {
+        if (is_sealed)
+            sonde_seal_chunk(&ledger->header, &ledger->times);
+        else
+            SONDE_STORE(ledger->header.seal, SONDE_OPEN, SEQ_CST);
+    }
+}
+
 void sonde_start(struct sonde_recording *recording)
 {
     uint64_t now = sonde_now();
@@ -148,6 +161,7 @@ void sonde_start(struct sonde_recording *recording)
     recording->stop_time = 0;
     recording->every_mask |= recording->mask;
     recording->is_on = true;
+    sonde_seal_ledgers(recording, false);
     sonde_describe(recording);
 #if !SONDE_SAMPLES_ONLY
     sonde_prepare_cpus(recording, now);
@@ -195,6 +209,7 @@ void sonde_stop(struct sonde_recording *recording)
             sonde_seal_open_chunk(&recording->stations[cpu]->writers[i]);
         }
     }
+    sonde_seal_ledgers(recording, true);
     sonde_describe(recording);
 }
 

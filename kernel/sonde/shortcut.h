@@ -64,9 +64,11 @@ SONDE_HOT void sonde_end_shortly_at(uint8_t *out, struct sonde_writer *writer,
 {
     if (SONDE_RARELY(!writer->stack_tag))
         sonde_end_shortly(out, writer);
-    else if (SONDE_PROCESSES && registers->is_user)
+#if SONDE_PROCESSES
+    else if (registers->is_user)
         sonde_end_with_user_stack(out, writer, registers->pc, sonde_hint_source(registers),
                                   sonde_first_fp(registers, true));
+#endif
     else
         sonde_end_with_kernel_stack(out, writer, registers->pc, sonde_hint_source(registers),
                                     sonde_first_fp(registers, false));

@@ -142,7 +142,7 @@ static SONDE_NOT_INLINED void sonde_switch_in_each(const struct sonde_task *next
 {
     uint64_t fields[] = {next->id >> 32, (uint32_t)next->id, 0};
     const struct sonde_entry out = {SONDE_CONTEXT_SWITCH, 3, fields, caller, NULL};
-    const struct sonde_entry in = {SONDE_RECORD_SWITCH_IN, 0, NULL, NULL, NULL};
+    static const struct sonde_entry in = {SONDE_RECORD_SWITCH_IN, 0, NULL, NULL, NULL};
     uintptr_t interrupts = sonde_port_mask_interrupts();
     struct sonde_visit visit;
 

@@ -30,7 +30,8 @@ declare -A CONFIGURATIONS=(
     [default]=''
     [tasks]='TASKS=1 MAX_CPUS=1 LEVELS=1 CLOCK_BITS=24'
     [no_walk]='PROCESSES=1 WALK=0'
-    [everything]='SYSCALLS=1 TRAP_FRAMES=1 NOTICES=1 READER=1'
+    # Each switch that is off by default, but the one that takes things away.
+    [everything]=$(sed -nE '/SAMPLES_ONLY/d; s/^#define SONDE_([A-Z_]+) 0$/\1=1/p' "$ROOT/kernel/sonde/config.h" | grep -v WALK)
 )
 
 # compile COMPILER CPU LANGUAGE CONFIGURATION FLAG...
@@ -50,4 +51,9 @@ expect_self_contained() {
     [ -z "$strays" ] || fail "$*: it needs $strays"
     strays=$(nm -g --defined-only sonde.o | awk '$3 !~ /^sonde_/ { print $3 }' | xargs)
     [ -z "$strays" ] || fail "$*: it defines $strays"
+}
+
+# has_cpp COMPILER CPU. Of GCC's C++ compilers, only x86's is worth its download for this.
+has_cpp() {
+    [[ $1 == clang || $2 == *86* ]]
 }

@@ -1,0 +1,14 @@
+struct sonde_task idle_task;
+void sonde_port_list_mappings(struct sonde_process *process) {} /* its name finds a program */
+
+struct sonde_task *sonde_port_task(unsigned cpu) {
+    struct proc *p = cpus[cpu].proc;
+    return p ? &p->task : &idle_task;
+}
+
+bool sonde_port_user_registers(struct sonde_registers *user) {
+    struct trapframe *frame = mycpu()->proc ? mycpu()->proc->trapframe : 0;
+    if (frame)
+        *user = (struct sonde_registers){frame->epc, frame->sp, frame->s0, frame->ra, 0, true};
+    return frame;
+}

@@ -1,0 +1,69 @@
+#include "types.h"
+#include "param.h"
+#include "memlayout.h"
+#include "riscv.h"
+#include "spinlock.h"
+#include "proc.h"
+#include "defs.h"
+#include "sonde.h"
+
+#define RATE_HZ 2000
+#define TICKS_PER_SECOND 10000000
+#define ALARMS ((volatile uint64 *)0x2004000) /* each CPU's machine-mode timer */
+#define CSR(name)                                      \
+    ({                                                 \
+        uint64 value;                                  \
+        asm volatile("csrr %0, " #name : "=r"(value)); \
+        value;                                         \
+    })
+extern pagetable_t kernel_pagetable;
+static bool is_checking;
+
+uint64_t sonde_port_clock(void) { return r_time(); }
+unsigned sonde_port_cpu(void) { return cpuid(); }
+uintptr_t sonde_port_mask_interrupts(void) { return intr_get() ? (intr_off(), 1) : 0; }
+void sonde_port_restore_interrupts(uintptr_t were_on) { were_on ? intr_on() : intr_off(); }
+static void put_char(char character) { consputc(character); }
+
+/* Gives a physical address, which is good in machine mode and in the kernel alike. */
+const void *sonde_port_peek(uintptr_t address, bool is_user, size_t *size) {
+    struct proc *p = mycpu()->proc;
+    pagetable_t table = !is_user ? kernel_pagetable : p ? p->pagetable : 0;
+    pte_t *entry = table && address < MAXVA ? walk(table, address, 0) : 0;
+    pte_t needed = PTE_V | PTE_R | (is_user ? PTE_U : 0);
+    if (!entry || (*entry & needed) != needed || PTE2PA(*entry) < KERNBASE)
+        return 0;
+    *size = PGSIZE - address % PGSIZE;
+    return (char *)PTE2PA(*entry) + address % PGSIZE;
+}
+
+/* In machine mode, from samplevec.S. x holds the interrupted registers, by number. */
+void profile_sample(const uint64 *x) {
+    static uint32_t seeds[NCPU];
+    bool is_user = !(CSR(mstatus) & MSTATUS_MPP_MASK);
+    if (mycpu()->proc || is_checking) /* an idle CPU would only fill the buffer */
+        sonde_sample(&(struct sonde_registers){CSR(mepc), CSR(mscratch), x[8], x[1], 0, is_user});
+    ALARMS[cpuid()] = r_time() + sonde_jitter(TICKS_PER_SECOND / RATE_HZ, &seeds[cpuid()]);
+}
+
+void profile_init(void) {
+    static const struct sonde_machine machine = {.ticks_per_second = TICKS_PER_SECOND,
+                                                 .sampling = SONDE_SAMPLING_NMI,
+                                                 .rate_hz = RATE_HZ,
+                                                 .cpu_count = NCPU};
+    static const struct sonde_options options = {.event_mask = SONDE_MASK(SONDE_SAMPLE)};
+    static uint64 memory[1 << 17];
+    struct sonde_recording *recording;
+    sonde_init(&machine);
+#if SONDE_TASKS
+    sonde_task_create(&idle_task, 0, 0, "idle");
+#endif
+    if (sonde_open_in(&recording, &options, memory, sizeof memory))
+        panic("profile_init");
+    sonde_start(recording);
+    is_checking = true;
+    sonde_self_check(put_char);
+    is_checking = false;
+    if (SONDE_SYSCALLS) /* from step 3 on, programs make their own recordings */
+        sonde_close(recording);
+}

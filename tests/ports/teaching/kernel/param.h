@@ -1,0 +1,3 @@
+/* Limits. */
+#define NCPU 8
+#define NPROC 8

@@ -1,0 +1,4 @@
+/* There is one CPU, so a lock only keeps interrupts off. */
+struct spinlock {
+    int is_held, were_interrupts_on;
+};

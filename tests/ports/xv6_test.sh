@@ -1,0 +1,56 @@
+#!/usr/bin/env bash
+# The manual's xv6 port works at each of its steps, in a kernel with xv6's constraints.
+# shellcheck source=tests/ports/lib.sh
+source "$(dirname "$0")/lib.sh"
+
+BUILT=$ROOT/build/tests/ports/teaching
+PAGE=$ROOT/meta/docs/porting.md
+
+# fold_step FILE STEP
+fold_step() {
+    sonde export "$1" --to folded --elf "$BUILT/step-$2.elf" --elf "$BUILT/_init" \
+        --elf "$BUILT/_profile" --elf "$BUILT/_render" --elf "$BUILT/_compress" >folded
+}
+
+expect_programs_apart() {
+    expect_share folded 'render;_start;main;shade' 50
+    expect_share folded 'compress;_start;main;squeeze' 30
+    expect_share folded 'compress;_start;main;grind;usertrap;sys_grind' 20
+}
+
+test_step_1_sees_the_kernel_with_its_interrupts_off() {
+    record 0 riscv64 "$BUILT/step-1.elf"
+    expect_match stdout 'passes its self-check'
+    sonde export recording.sonde --to folded --elf "$BUILT/step-1.elf" >folded
+    expect_share folded 'kernel;usertrap;sys_grind' 20
+}
+
+test_step_2_tells_programs_at_address_0_apart() {
+    record 0 riscv64 "$BUILT/step-2.elf"
+    expect_match stdout 'passes its self-check'
+    fold_step recording.sonde 2
+    expect_programs_apart
+}
+
+test_step_3_profiles_a_command_in_single_pages_and_gives_them_back() {
+    boot riscv64 "$BUILT/step-3.elf" >console
+    expect_match console 'every page is back'
+    fold_step console 3
+    expect_programs_apart
+    expect_no_match folded '^(init|kernel);'
+    expect_equal "$(sonde info console --json | jq -c '[.lost, .events.process_exec]')" '[0,2]'
+}
+
+test_the_manual_lists_the_tested_code() {
+    local file line
+    for file in "$ROOT"/meta/ports/xv6/*; do
+        [[ $(<"$PAGE") == *"$(<"$file")"* ]] || fail "porting.md does not list $file as it is"
+    done
+    sed -nE '/^\+.*(sonde_|profile_|idle_task|wait_lock\)|s0)/s/^\+ *//p' "$PAGE" >hooks
+    expect_between "$(wc -l <hooks)" 15 40
+    while read -r line; do
+        grep -qrF -- "$line" "$ROOT/tests/ports/teaching/kernel" || fail "never tested: $line"
+    done <hooks
+}
+
+run_tests
