@@ -63,7 +63,8 @@ void __wrap_sonde_port_restore_interrupts(uintptr_t state)
 
 void __wrap_sonde_sample(const struct sonde_registers *interrupted)
 {
-    struct sonde_registers registers = *interrupted;
+    struct sonde_registers registers = {
+        interrupted->pc, interrupted->sp, interrupted->fp, interrupted->link, NULL, false};
 
     if (FAULT == SAMPLES_LACK_THE_FRAME_POINTER)
         registers.fp = 0;

@@ -22,7 +22,7 @@ boot() {
 # record STATUS BOARD KERNEL: into ./recording.sonde.
 record() {
     # shellcheck disable=SC2086 # a list of words
-    expect_status "$1" sonde record --elf "$3" -o recording.sonde -- ${BOARDS[$2]} -nic none -kernel "$3"
+    expect_status "$1" sonde record --timeout 100 --elf "$3" -o recording.sonde -- ${BOARDS[$2]} -nic none -kernel "$3"
 }
 
 # expect_share FOLDED STACK PERCENT: of all samples, within 2 points. Kernel marks are ignored.

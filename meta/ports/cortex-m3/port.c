@@ -46,10 +46,8 @@ void on_systick(const struct exception_frame *frame, uintptr_t sp, uintptr_t r7)
 bool profile_start(void)
 {
     static uint64_t memory[(1024 + 1280) / 8]; /* the buffer, and the core's counts */
-    static const struct sonde_options options = {.event_mask = SONDE_MASK(SONDE_SAMPLE),
-                                                 .buffer_size = 1024,
-                                                 .mode = SONDE_STREAM,
-                                                 .stack_copy_size = 32};
+    static const struct sonde_options options = {
+        .event_mask = SONDE_MASK(SONDE_SAMPLE), .buffer_size = 1024, .stack_copy_size = 32};
     if (sonde_open_in(&recording, &options, memory, sizeof memory))
         return false;
     sonde_start(recording);

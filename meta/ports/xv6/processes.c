@@ -2,8 +2,7 @@ struct sonde_task idle_task;
 void sonde_port_list_mappings(struct sonde_process *process) {} /* its name finds a program */
 
 struct sonde_task *sonde_port_task(unsigned cpu) {
-    struct proc *p = cpus[cpu].proc;
-    return p ? &p->task : &idle_task;
+    return cpus[cpu].proc ? &cpus[cpu].proc->task : &idle_task;
 }
 
 bool sonde_port_user_registers(struct sonde_registers *user) {

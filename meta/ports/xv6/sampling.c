@@ -10,14 +10,9 @@
 #define RATE_HZ 2000
 #define TICKS_PER_SECOND 10000000
 #define ALARMS ((volatile uint64 *)0x2004000) /* each CPU's machine-mode timer */
-#define CSR(name)                                      \
-    ({                                                 \
-        uint64 value;                                  \
-        asm volatile("csrr %0, " #name : "=r"(value)); \
-        value;                                         \
-    })
 extern pagetable_t kernel_pagetable;
-static bool is_checking;
+extern char samplevec[];
+static bool is_checking = true;
 
 uint64_t sonde_port_clock(void) { return r_time(); }
 unsigned sonde_port_cpu(void) { return cpuid(); }
@@ -38,19 +33,23 @@ const void *sonde_port_peek(uintptr_t address, bool is_user, size_t *size) {
 }
 
 /* In machine mode, from samplevec.S. x holds the interrupted registers, by number. */
-void profile_sample(const uint64 *x) {
+void profile_sample(const uint64 *x, uint64 pc, uint64 sp, uint64 mstatus) {
     static uint32_t seeds[NCPU];
-    bool is_user = !(CSR(mstatus) & MSTATUS_MPP_MASK);
+    struct sonde_registers interrupted = {pc, sp, x[8], x[1], 0, !(mstatus & MSTATUS_MPP_MASK)};
     if (mycpu()->proc || is_checking) /* an idle CPU would only fill the buffer */
-        sonde_sample(&(struct sonde_registers){CSR(mepc), CSR(mscratch), x[8], x[1], 0, is_user});
+        sonde_sample(&interrupted);
     ALARMS[cpuid()] = r_time() + sonde_jitter(TICKS_PER_SECOND / RATE_HZ, &seeds[cpuid()]);
 }
 
+void profile_start_cpu(int id) {
+    static _Alignas(16) char stacks[NCPU][4096]; /* samplevec saves x in the top 256 bytes */
+    asm volatile("csrw mscratch, %0" : : "r"(stacks[id] + 4096 - 256));
+    asm volatile("csrw mtvec, %0; csrs mie, %1" : : "r"(samplevec), "r"(1 << 7 /* the timer */));
+}
+
 void profile_init(void) {
-    static const struct sonde_machine machine = {.ticks_per_second = TICKS_PER_SECOND,
-                                                 .sampling = SONDE_SAMPLING_NMI,
-                                                 .rate_hz = RATE_HZ,
-                                                 .cpu_count = NCPU};
+    static const struct sonde_machine machine = {TICKS_PER_SECOND, SONDE_CLOCK_WALL,
+                                                 SONDE_SAMPLING_NMI, RATE_HZ, NCPU};
     static const struct sonde_options options = {.event_mask = SONDE_MASK(SONDE_SAMPLE)};
     static uint64 memory[1 << 17];
     struct sonde_recording *recording;
@@ -61,7 +60,6 @@ void profile_init(void) {
     if (sonde_open_in(&recording, &options, memory, sizeof memory))
         panic("profile_init");
     sonde_start(recording);
-    is_checking = true;
     sonde_self_check(put_char);
     is_checking = false;
     if (SONDE_SYSCALLS) /* from step 3 on, programs make their own recordings */

@@ -1,4 +1,3 @@
-extern struct spinlock wait_lock;
 void *sonde_port_allocate(size_t size) { return kalloc(); }
 void sonde_port_release(void *block, size_t size) { kfree(block); }
 bool sonde_port_copy_in(void *to, uintptr_t from, size_t size) {

@@ -38,4 +38,5 @@ struct cpu {
 extern struct cpu cpus[NCPU];
 #if SONDE_PROCESSES
 extern struct sonde_task idle_task;
+extern struct spinlock wait_lock;
 #endif
