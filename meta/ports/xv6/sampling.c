@@ -7,8 +7,7 @@
 #include "defs.h"
 #include "sonde.h"
 
-#define RATE_HZ 2000
-#define TICKS_PER_SECOND 10000000
+enum { RATE_HZ = 2000, TICKS_PER_SECOND = 10000000 };
 #define ALARMS ((volatile uint64 *)0x2004000) /* each CPU's machine-mode timer */
 extern pagetable_t kernel_pagetable;
 extern char samplevec[];
@@ -22,9 +21,8 @@ static void put_char(char character) { consputc(character); }
 
 /* Gives a physical address, which is good in machine mode and in the kernel alike. */
 const void *sonde_port_peek(uintptr_t address, bool is_user, size_t *size) {
-    struct proc *p = mycpu()->proc;
-    pagetable_t table = !is_user ? kernel_pagetable : p ? p->pagetable : 0;
-    pte_t *entry = table && address < MAXVA ? walk(table, address, 0) : 0;
+    pagetable_t table = is_user && mycpu()->proc ? mycpu()->proc->pagetable : kernel_pagetable;
+    pte_t *entry = address < MAXVA ? walk(table, address, 0) : 0;
     pte_t needed = PTE_V | PTE_R | (is_user ? PTE_U : 0);
     if (!entry || (*entry & needed) != needed || PTE2PA(*entry) < KERNBASE)
         return 0;
