@@ -12,7 +12,12 @@ KERNEL_FLAGS := $(call kernel_language,$(ARCH)) $(KERNEL_FLAGS_$(ARCH)) $(WARNIN
 	-fno-omit-frame-pointer -fasynchronous-unwind-tables -fno-pie -fno-stack-protector \
 	-fno-strict-aliasing -fno-tree-loop-distribute-patterns -U_FORTIFY_SOURCE
 
-GUEST_TARGETS += $(KERNEL)
+GUEST_TARGETS += $(KERNEL) $(GUEST_IMAGE)/kernel.symbols
+
+# What `profile --probe` reads in the guest. The debugging strings tell it what was inlined.
+$(GUEST_IMAGE)/kernel.symbols: $(KERNEL)
+	$(CROSS_$(ARCH))objcopy --only-keep-debug --wildcard --strip-symbol='.L*' \
+		-R '.debug_*' -R '!.debug_str' $< $@
 
 $(KERNEL): $(KERNEL_OBJECTS) $(GUEST_OBJ)/kernel/syscall_names.o kernel/boot/kernel.ld \
 		kernel/arch/$(ARCH)/layout.ld

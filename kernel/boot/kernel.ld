@@ -13,6 +13,16 @@ SECTIONS {
     .text : AT(LOAD_ADDRESS) {
         kernel_text_start = .;
         *(.text.boot)
+        /* No probe may go in the code that a sample or a breakpoint cannot do without. */
+        *(.text.unprobed)
+        */sonde/append.c.o(.text*) */sonde/buffer.c.o(.text*) */sonde/chunk.c.o(.text*)
+        */sonde/copy.c.o(.text*) */sonde/hints.c.o(.text*) */sonde/sample.c.o(.text*)
+        */sonde/shortcut.c.o(.text*) */sonde/stack.c.o(.text*) */sonde/walk.c.o(.text*)
+        */sonde/writer.c.o(.text*) */sampler.c.o(.text*) */nmi.S.o(.text*)
+        */probes/kernel_traps.c.o(.text*) */riscv64/displace.c.o(.text*)
+        kernel_trap_text = .;
+        */entry.S.o(.text*) */trap.c.o(.text*)
+        kernel_probed_text = .;
         *(.text .text.*)
         kernel_text_end = .;
     } :text

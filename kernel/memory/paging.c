@@ -143,6 +143,17 @@ int space_fault(struct address_space *space, uintptr_t address, enum access acce
     return error;
 }
 
+void *space_private_pointer(struct address_space *space, uintptr_t address)
+{
+    if (space_fault(space, address, ACCESS_READ))
+        return NULL;
+    uint64_t *slot = page_table_slot(space->page_table, address);
+    if (make_writable(space, space_find(space, address), slot))
+        return NULL;
+    tlb_flush_page(address);
+    return pte_alias(*slot, address);
+}
+
 static void fault_failed(int error, uintptr_t address)
 {
     struct process *process = current_process();

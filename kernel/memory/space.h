@@ -78,6 +78,8 @@ int space_share_pages(struct address_space *from, const struct mapping *mapping,
 
 /* Makes a page accessible. Fails with -EFAULT, -EACCES, -ENOMEM or -ENXIO (past a file's end). */
 int space_fault(struct address_space *space, uintptr_t address, enum access access);
+/* The alias of an address in a private mapping, to write to whatever its protection; or NULL. */
+void *space_private_pointer(struct address_space *space, uintptr_t address);
 void trap_page_fault(struct trap_frame *frame, uintptr_t address, enum access access);
 
 /*

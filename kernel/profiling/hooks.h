@@ -4,6 +4,7 @@
 
 #include "files/file.h"
 #include "profiling/inline_port.h"
+#include "profiling/probes/hooks.h"
 
 _Static_assert((int)SWITCH_PREEMPTED == SONDE_PREEMPTED && (int)SWITCH_BLOCKED == SONDE_BLOCKED &&
                    (int)SWITCH_EXITED == SONDE_EXITED && (int)FILE_OPEN == SONDE_FILE_OPEN &&
@@ -87,8 +88,10 @@ void profiling_record_mapping(struct process *process, const struct mapping *map
 
 SONDE_HOOK void profiling_mmap(struct process *process, const struct mapping *mapping)
 {
-    if (sonde_wants(SONDE_MASK_STATE))
+    if (sonde_wants(SONDE_MASK_STATE)) {
         profiling_record_mapping(process, mapping);
+        probes_mmap(process, mapping);
+    }
 }
 
 SONDE_HOOK void profiling_munmap(struct process *process, uintptr_t start, size_t size)
@@ -124,12 +127,6 @@ SONDE_HOOK void profiling_file_end(uint64_t start, enum file_event kind, const c
 }
 
 /* From either mode, with interrupts off and without taking the lock. True if it was handled. */
-static inline bool profiling_breakpoint(struct trap_frame *frame)
-{
-    (void)frame;
-    return false;
-}
-
 static inline bool profiling_single_step(struct trap_frame *frame)
 {
     (void)frame;

@@ -3,14 +3,15 @@
 #define PROFILING_INLINE_PORT_H
 
 #include "process/process.h"
+#include "profiling/probes/kernel_slots.h"
 
 static inline uint64_t sonde_port_clock(void)
 {
     return clock_ticks();
 }
 
-/* There is nothing to mask: kernel code is never preempted, and interrupt handlers have no hooks.
- */
+/* There is nothing to mask: kernel code is never preempted, and the hook of a probe in an interrupt
+ * handler nests as an NMI's does. */
 static inline uintptr_t sonde_port_mask_interrupts(void)
 {
     return 0;
@@ -64,6 +65,8 @@ static inline bool sonde_port_trap(uintptr_t fp, struct sonde_registers *interru
     if (fp % sizeof fp != 1 || !sonde_port_peek(fp - 1, false, &size) || size < sizeof *frame)
         return false;
     registers_from_frame(interrupted, frame, frame_is_user(frame) || !frame_pc(frame));
+    if (!interrupted->is_user)
+        interrupted->pc = unprobed_pc(interrupted->pc);
     return true;
 }
 

@@ -99,6 +99,10 @@ void profiling_record_mapping(struct process *process, const struct mapping *map
         .name = mapping->path,
         .is_executable = mapping->protection & PROT_EXEC,
     };
+    if (mapping->path == probe_slots_name) {
+        probes_describe_slots(process, mapping);
+        return;
+    }
     if (mapping->file && described.is_executable) {
         struct sonde_own_work work = sonde_begin_own_work();
         const struct build_id *id = build_id_of(mapping->file->inode);

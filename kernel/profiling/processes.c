@@ -10,6 +10,7 @@ void profiling_process_create(struct process *parent, struct process *child)
     sonde_process_create(&child->profiling.core,
                          parent == &idle_process ? NULL : &parent->profiling.core, child->pid,
                          child->path);
+    probes_fork(parent, child);
 }
 
 /* The old program's registers would be named from the new one's mappings. */
@@ -22,9 +23,12 @@ void profiling_process_exec(struct process *process, bool is_set_id)
 {
     forget_user_registers();
     sonde_process_exec(&process->profiling.core, process->path, is_set_id);
+    current_thread()->profiling.user_calls.count = 0;
+    process->profiling.has_breakpoints = false;
     profiling_credentials_changed(process);
     if (is_set_id) {
         write_exit_dumps();
+        probes_review();
         wake_stream_readers();
     }
 }
@@ -41,6 +45,8 @@ void profiling_process_exit(struct process *process, int wait_status)
     sonde_process_exit(&process->profiling.core, status, directory);
     forget_user_registers();
     write_exit_dumps();
+    process->profiling.has_breakpoints = false;
+    probes_review();
     if (was_on)
         wake_stream_readers();
 }
@@ -49,12 +55,14 @@ void profiling_thread_create(struct thread *parent, struct thread *thread)
 {
     thread->profiling.task = &thread->profiling.own_task;
     sonde_task_create(thread->profiling.task, &thread->process->profiling.core, thread->tid, NULL);
+    probes_thread_create(thread);
     if (parent->process == &idle_process)
         profiling_boot_done();
 }
 
 void profiling_thread_exit(struct thread *thread)
 {
+    probes_thread_exit(thread);
     sonde_task_exit(thread->profiling.task);
 }
 

@@ -3,5 +3,6 @@
 #define SONDE_SYSCALLS 1
 #define SONDE_TRAP_FRAMES 1
 #define SONDE_NOTICES 1
+#define SONDE_PROBES 1
 #define SONDE_INLINE_PORT "profiling/inline_port.h"
 #define SONDE_SELF_CHECK 0

@@ -6,11 +6,20 @@
 
 struct process_profiling {
     struct sonde_process core;
+    bool has_breakpoints;
+};
+
+/* Probed calls whose returns are awaited, outermost first. */
+struct open_calls {
+    struct open_call *calls;
+    unsigned count, capacity;
 };
 
 struct thread_profiling {
     struct sonde_task *task; /* `own_task`, but the idle threads share one */
     struct sonde_task own_task;
+    struct open_calls user_calls, kernel_calls;
+    unsigned restorations_seen;
 };
 
 #endif

@@ -43,7 +43,7 @@ long read_stream(const uintptr_t arguments[6])
     }
 }
 
-void sonde_port_chunk_sealed(void)
+__attribute__((section(".text.unprobed"))) void sonde_port_chunk_sealed(void)
 {
     work_request(this_cpu(), WORK_PROFILING);
 }

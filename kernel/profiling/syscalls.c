@@ -7,6 +7,8 @@ long profiling_syscall(unsigned long number, const uintptr_t arguments[6])
 {
     if (number == SONDE_CALL_READ)
         return read_stream(arguments);
+    if (number == SONDE_CALL_PROBE)
+        return probes_add((int)arguments[0], arguments[1]);
 
     long result = sonde_call(number, arguments);
     bool has_started = result == 0 && (number == SONDE_CALL_ENABLE || number == SONDE_CALL_START);
@@ -14,7 +16,9 @@ long profiling_syscall(unsigned long number, const uintptr_t arguments[6])
         if (sonde_wants(SONDE_MASK(SONDE_SAMPLE)))
             sampler_kick(cpu);
     }
-    if (syscall_is_event(number))
+    if (syscall_is_event(number)) {
+        probes_review();
         wake_stream_readers();
+    }
     return result;
 }

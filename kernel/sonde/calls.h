@@ -23,7 +23,11 @@ enum sonde_call {
      * for a second at most, else until the recording is off. 0 means that it is off and all is
      * read. A buffer of SONDE_MAX_CHUNK_SIZE always holds a chunk; too small a one is EINVAL. */
     SONDE_CALL_READ = 1006,
-    SONDE_CALL_STATUS = 1007 /* (pid, struct sonde_status *), whose size the caller sets */
+    SONDE_CALL_STATUS = 1007, /* (pid, struct sonde_status *), whose size the caller sets */
+    /* (pid, const struct sonde_probe_request *). Adds a probe to the caller's own recording, and
+     * turns its probe events on. It is refused with ENXIO outside code, ENOEXEC for an instruction
+     * that cannot be displaced, and EDEADLK for code that a probe itself runs. */
+    SONDE_CALL_PROBE = 1008
 };
 
 enum sonde_errno {
@@ -83,6 +87,25 @@ struct sonde_options {
 
 enum sonde_read_flag {
     SONDE_READ_NOW = 1 /* flush what is being written, and never wait: EAGAIN if there is nothing */
+};
+
+#define SONDE_MAX_PROBES 2048 /* in one recording */
+
+enum sonde_probe_flag {
+    SONDE_PROBE_RETURNS = 1,
+    SONDE_PROBE_IN_KERNEL = 2,     /* for root alone */
+    SONDE_PROBE_RETURNS_TWICE = 4, /* it is setjmp: a second return ends the calls made since */
+    SONDE_PROBE_FLAGS = 7
+};
+
+struct sonde_probe_request {
+    uint32_t size;
+    uint32_t flags;
+    uint64_t
+        place;     /* of the function's first instruction: an address in the kernel, or an offset */
+    uint64_t name; /* the address of its text. A probe with an empty name records nothing */
+    uint32_t name_size;
+    int32_t fd; /* the file, open for reading */
 };
 
 struct sonde_status {

@@ -68,6 +68,11 @@
 #define SONDE_NOTICES 0
 #endif
 
+/* The events of probes: see sonde_probe_init(). */
+#ifndef SONDE_PROBES
+#define SONDE_PROBES 0
+#endif
+
 /* sonde_self_check(), for while a port is new. */
 #ifndef SONDE_SELF_CHECK
 #define SONDE_SELF_CHECK (!SONDE_SAMPLES_ONLY)

@@ -100,7 +100,7 @@ enum sonde_record_type {
      * mode, offset, size, buffer; bytes: the path. */
     SONDE_FILESYSTEM = 16,
     /* The function's name as a string, then 0 and the arguments, or 1, the result and the duration
-     * in ticks. */
+     * in ticks, and the ticks since the call's record if those differ. */
     SONDE_PROBE = 17,
     SONDE_PROVIDER = 18, /* its definition as a string, then its values; bytes: its texts */
     SONDE_AUX = 19,      /* trace kind, offset, size, bytes lost before it */

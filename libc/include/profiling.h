@@ -47,7 +47,8 @@ enum {
     PROFILING_CALL_REGISTER_STRING,
     PROFILING_CALL_START,
     PROFILING_CALL_READ,
-    PROFILING_CALL_STATUS
+    PROFILING_CALL_STATUS,
+    PROFILING_CALL_PROBE
 };
 
 /* Inlined at every level of optimisation, so that an event's stack begins in the caller. */
@@ -140,6 +141,7 @@ PROFILING_INLINE void perf_span_end(int span)
 
 /* The further calls. <sonde/calls.h> has their structs and flags, and says what each does. */
 struct sonde_options;
+struct sonde_probe_request;
 struct sonde_status;
 
 PROFILING_INLINE int profiling_start(pid_t pid, const struct sonde_options *options)
@@ -155,6 +157,11 @@ PROFILING_INLINE long profiling_read(pid_t pid, void *chunks, size_t size, unsig
 PROFILING_INLINE int profiling_status(pid_t pid, struct sonde_status *status)
 {
     return (int)profiling_call(PROFILING_CALL_STATUS, pid, (long)status, 0, 0);
+}
+
+PROFILING_INLINE int profiling_probe(pid_t pid, const struct sonde_probe_request *probe)
+{
+    return (int)profiling_call(PROFILING_CALL_PROBE, pid, (long)probe, 0, 0);
 }
 
 #endif

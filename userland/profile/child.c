@@ -33,7 +33,7 @@ static bool is_runnable(const char *path)
 
 /* Searched for now, so that the recording holds no failed execs, and a typing slip costs no file.
  */
-static const char *find_program(const char *name)
+const char *find_program(const char *name)
 {
     static char path[PATH_MAX];
     if (strchr(name, '/')) {

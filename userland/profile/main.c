@@ -16,6 +16,10 @@ static void enable(pid_t target)
     const uint64_t kernel_heap = SONDE_MASK(SONDE_KMALLOC) | SONDE_MASK(SONDE_KFREE);
     if (profiling_start(target, &request.options) < 0)
         fail_call("enable", target);
+    if (!set_probes(target)) {
+        profiling_disable(target);
+        _exit(failure_status());
+    }
     if (request.options.event_mask & kernel_heap && geteuid() != 0 && !request.quiet)
         warnx("only root gets the kernel heap's events");
 }
@@ -154,6 +158,7 @@ int main(int argc, char **argv)
 {
     (void)argc;
     read_command_line(argv);
+    find_probes(request.command ? find_program(request.command[0]) : NULL, request.pid);
     if (request.command)
         return record_command();
     if (request.actions == WAIT && request.output_path)

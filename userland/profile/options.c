@@ -145,6 +145,7 @@ static const struct option options[] = {
     {0, "depth", "N", set_depth, "frames in a stack, 0 to 1024 (128)"},
     {0, "mode", "MODE", set_mode, "stream, fill (stop when full) or ring (keep newest)"},
     {0, "unwind", "METHOD", set_unwind, "fp, or dwarf[,SIZE] to copy the stack (fp)"},
+    {0, "probe", "FUNCTION", add_probe, "record its calls; with %return, result and time too"},
     {0, "no-children", NULL, set_no_children, "leave out the target's children"},
     {'o', "output", "FILE", set_output, "write JSON here, or binary if it ends in .sonde"},
     {0, "format", "FORMAT", set_format, "json or sonde, whatever the file's name"},

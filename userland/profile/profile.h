@@ -64,6 +64,8 @@ struct child {
     int gate;
 };
 
+/* Its path, until the next call. It exits if there is none. */
+const char *find_program(const char *name);
 struct child start_command(char **command);
 struct child start_input_watcher(void);
 void open_gate(const struct child *child);
@@ -71,6 +73,11 @@ void end_recording_on_signals(const struct child *child, pid_t target);
 int wait_for_child(const struct child *child);
 void dismiss_child(const struct child *child);
 void wait_for_input(void);
+
+/* probes.c. `program` is null without a command. set_probes() says why if it returns false. */
+void add_probe(const char *text);
+void find_probes(const char *program, pid_t pid);
+bool set_probes(pid_t target);
 
 /* output.c */
 struct output {

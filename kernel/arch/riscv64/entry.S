@@ -49,10 +49,16 @@ function trap_entry
     call trap_timer
     j return_from_trap
 
+3:  li t0, CAUSE_BREAKPOINT
+    bne a1, t0, 5f
+    call trap_breakpoint
+    j return_from_trap
+
     /* From here on the timer can interrupt, so samples see the code that follows. */
-3:  csrr a2, stval
+5:  csrr a2, stval
     csrsi sstatus, STATUS_INTERRUPTS
     call trap_handle
+    nop /* for a return's breakpoint, which its own trap must not run into */
 return_from_trap:
     .irp n, PLAIN_REGISTERS
     ld x\n, 8 * \n(sp)

@@ -35,6 +35,7 @@ struct fpu_state {
 /* Between assembly and C. */
 void trap_handle(struct trap_frame *frame, uint64_t cause, uintptr_t value);
 void trap_timer(struct trap_frame *frame);
+void trap_breakpoint(struct trap_frame *frame);
 _Noreturn void boot_first_cpu(unsigned hart, uintptr_t device_tree);
 _Noreturn void boot_other_cpu(unsigned hart);
 void boot_entry(void);

@@ -79,6 +79,8 @@ void sampler_interrupt(const struct trap_frame *frame)
     if (CSR_READ("time") >= cpu->sample_time) {
         struct sonde_registers interrupted;
         registers_from_frame(&interrupted, frame, frame_is_user(frame));
+        if (!interrupted.is_user)
+            interrupted.pc = unprobed_pc(interrupted.pc);
         if (!is_stopped)
             deadline = sonde_sample_due(&interrupted);
         int64_t ticks = (int64_t)(deadline - clock_ticks());

@@ -5,7 +5,6 @@
 
 enum exception {
     ILLEGAL_INSTRUCTION = 2,
-    BREAKPOINT = 3,
     USER_CALL = 8,
     FETCH_PAGE_FAULT = 12,
     LOAD_PAGE_FAULT = 13,
@@ -53,11 +52,22 @@ static __attribute__((noinline)) void handle_other(struct trap_frame *frame, uin
         external_interrupt();
     else if (cause == ILLEGAL_INSTRUCTION)
         trap_fault(frame, "illegal instruction", SIGILL, ILL_ILLOPC);
-    else if (cause != BREAKPOINT)
+    else
         trap_fault(frame, "misaligned or refused access", SIGBUS, BUS_ADRALN);
-    else if (!profiling_breakpoint(frame))
-        trap_fault(frame, "breakpoint", SIGTRAP, TRAP_BRKPT);
     trap_interrupt_done(frame);
+}
+
+/* The timer may interrupt this only if it could interrupt what came here. */
+void trap_breakpoint(struct trap_frame *frame)
+{
+    if (frame_is_user(frame) || (frame->status & STATUS_HAD_INTERRUPTS))
+        CSR_SET("sstatus", STATUS_INTERRUPTS);
+    if (!frame_is_user(frame))
+        profiling_kernel_breakpoint(frame);
+    else if (profiling_breakpoint(frame))
+        trap_interrupt_done(frame);
+    else
+        trap_fault(frame, "breakpoint", SIGTRAP, TRAP_BRKPT);
 }
 
 void trap_handle(struct trap_frame *frame, uint64_t cause, uintptr_t value)

@@ -79,7 +79,13 @@ trap_function trap_entry
     restore_registers
     swapgs
     iretq
-1:  call trap_handle
+1:  cmpb $VECTOR_INVALID, FRAME_VECTOR(%rsp)
+    je 2f
+    call trap_handle
+    restore_registers
+    iretq
+    /* A way out of its own, as the others may hold breakpoints for returns. */
+2:  call profiling_kernel_breakpoint
     restore_registers
     iretq
 end trap_entry

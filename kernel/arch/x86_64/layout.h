@@ -16,6 +16,7 @@
 #define VECTOR_DEBUG 1
 #define VECTOR_NMI 2
 #define VECTOR_BREAKPOINT 3
+#define VECTOR_INVALID 6 /* which is what a probe's breakpoint raises */
 #define VECTOR_DOUBLE_FAULT 8
 #define VECTOR_PAGE_FAULT 14
 #define VECTOR_TIMER 32
@@ -34,6 +35,7 @@
 
 /* Offsets in struct trap_frame. */
 #define FRAME_RBP 112
+#define FRAME_VECTOR 120
 #define FRAME_RIP 136
 #define FRAME_CS 144
 #define FRAME_RSP 160

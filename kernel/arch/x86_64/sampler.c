@@ -1,6 +1,7 @@
 /* Samples by NMI: each CPU has an HPET comparator, whose message is delivered as one. */
 #include "profiling/sampler.h"
 
+#include "boot/boot.h"
 #include "x86.h"
 
 /* Indexes of 32-bit registers. */
@@ -139,8 +140,10 @@ void sampler_nmi(struct trap_frame *frame)
     struct sonde_registers interrupted;
 
     registers_from_frame(&interrupted, frame, frame_is_user(frame));
-    if (!interrupted.is_user && frame->rip >= (uintptr_t)syscall_entry &&
-        frame->rip < (uintptr_t)thread_entry) {
+    if (!interrupted.is_user && frame->rip >= (uintptr_t)kernel_text_end) {
+        interrupted.pc = unprobed_pc(frame->rip);
+    } else if (!interrupted.is_user && frame->rip < (uintptr_t)thread_entry &&
+               frame->rip >= (uintptr_t)syscall_entry) {
         interrupted.fp = complete_frame(frame);
         interrupted.sp = 0;
     }

@@ -20,7 +20,7 @@ static void handle_exception(struct trap_frame *frame)
         [0] = {"division by zero", SIGFPE, FPE_INTDIV},
         [VECTOR_DEBUG] = {"debug trap", SIGTRAP, TRAP_TRACE},
         [VECTOR_BREAKPOINT] = {"breakpoint", SIGTRAP, SI_KERNEL},
-        [6] = {"invalid instruction", SIGILL, ILL_ILLOPN},
+        [VECTOR_INVALID] = {"invalid instruction", SIGILL, ILL_ILLOPN},
         [VECTOR_DOUBLE_FAULT] = {"double fault", SIGKILL, SI_KERNEL},
         [12] = {"stack fault", SIGBUS, SI_KERNEL},
         [13] = {"general protection fault", SIGSEGV, SI_KERNEL},
@@ -60,7 +60,7 @@ static void handle_page_fault(struct trap_frame *frame)
 
 static bool profiler_takes(struct trap_frame *frame)
 {
-    return (frame->vector == VECTOR_BREAKPOINT && profiling_breakpoint(frame)) ||
+    return (frame->vector == VECTOR_INVALID && profiling_breakpoint(frame)) ||
            (frame->vector == VECTOR_DEBUG && profiling_single_step(frame));
 }
 

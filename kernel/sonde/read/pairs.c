@@ -96,7 +96,9 @@ static void sonde_return_from_probe(struct sonde_pairs *pairs, const struct sond
     struct sonde_vector *open = sonde_open_pairs(pairs, record->pid, record->tid, list, false);
     if (!open || open->count == 0)
         return;
-    uint64_t ticks = sonde_decoded(record, SONDE_PROBE_TICKS), entered = cursor->time - ticks;
+    uint64_t ticks = sonde_decoded(record, SONDE_PROBE_TICKS);
+    uint64_t since_call = sonde_decoded(record, SONDE_PROBE_TICKS_SINCE_CALL);
+    uint64_t entered = cursor->time - (since_call ? since_call : ticks);
     const struct sonde_open_pair *all = (const struct sonde_open_pair *)open->items;
     size_t at = open->count - 1;
     while (at > 0 &&

@@ -91,7 +91,7 @@ static const char shared_names[] =
 
 static const char profiling_names[] =
     "profiling_enable profiling_disable profiling_free_buffer perf_event perf_register_string "
-    "profiling_start profiling_read profiling_status ";
+    "profiling_start profiling_read profiling_status profiling_probe ";
 
 static const struct {
     const char *architecture; /* NULL: any */

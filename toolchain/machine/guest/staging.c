@@ -140,6 +140,19 @@ bool staging_copy_tree(struct staging *staging, const char *source, const char *
     return staged;
 }
 
+/* For root's probes. It has the kernel's build ID, so it must not be kept as a binary. */
+static bool stage_kernel_symbols(struct staging *staging, const char *image,
+                                 struct sonde_error *error)
+{
+    struct sonde_file file;
+    if (!sonde_file_map(&file, path_join(&staging->arena, image, "kernel.symbols"), NULL))
+        return true;
+    bool staged = archive_add_file(&staging->archive, "/boot/kernel.symbols", S_IRUSR, file.bytes,
+                                   file.size, error);
+    sonde_file_unmap(&file);
+    return staged;
+}
+
 bool staging_open(struct staging *staging, const struct board *board, const char *sonde,
                   struct sonde_error *error)
 {
@@ -149,7 +162,7 @@ bool staging_open(struct staging *staging, const struct board *board, const char
         return false;
     staging->kernel = path_join(&staging->arena, image, "kernel.elf");
     add_to_set(&staging->binaries, staging->kernel);
-    return archive_open(&staging->archive, error) &&
+    return archive_open(&staging->archive, error) && stage_kernel_symbols(staging, image, error) &&
            archive_add_folder(&staging->archive, JOB_FOLDER, OPEN_TO_ALL, error) &&
            archive_add_folder(&staging->archive, "/tmp", OPEN_TO_ALL, error) &&
            archive_add_folder(&staging->archive, GUEST_PROGRAMS, ALL_MAY_RUN, error) &&
