@@ -8,6 +8,9 @@
 
 enum {
     DEPTH = 16,
+    FUNCTIONS = 16,
+    CALLEES = 3,      /* of each function */
+    PATHS = 43046721, /* CALLEES to the power of DEPTH */
     PERIOD_NS = 100000,
     FLUSH_SIZE = 1 << 20
 };
@@ -28,18 +31,23 @@ DISTINCT void take_sample(void)
     RECORD(&writer, now += PERIOD_NS, SONDE_SAMPLE, .user = &part);
 }
 
-/* Each four bits of the path choose the next function. */
-typedef void step(uint64_t path, int depth);
-static step *const steps[16];
+/* Each digit of the path, in base CALLEES, chooses the next function. */
+typedef void step(uint64_t path, unsigned self, int depth);
+static step *const steps[FUNCTIONS];
 
-#define STEP(name)                                      \
-    DISTINCT void step_##name(uint64_t path, int depth) \
-    {                                                   \
-        if (depth == DEPTH)                             \
-            take_sample();                              \
-        else                                            \
-            steps[path % 16](path / 16, depth + 1);     \
-        __asm__ volatile("");                           \
+static inline __attribute__((always_inline)) void descend(uint64_t path, unsigned self, int depth)
+{
+    unsigned callee = (self * CALLEES + path % CALLEES) % FUNCTIONS;
+    if (depth == DEPTH)
+        take_sample();
+    else
+        steps[callee](path / CALLEES, callee, depth + 1);
+}
+
+#define STEP(name)                                                     \
+    DISTINCT void step_##name(uint64_t path, unsigned self, int depth) \
+    {                                                                  \
+        descend(path, self, depth);                                    \
     }
 #define NAME(name) step_##name,
 /* clang-format off */
@@ -47,7 +55,7 @@ static step *const steps[16];
 /* clang-format on */
 
 EACH_STEP(STEP)
-static step *const steps[16] = {EACH_STEP(NAME)};
+static step *const steps[FUNCTIONS] = {EACH_STEP(NAME)};
 
 static uint64_t scrambled(uint64_t number)
 {
@@ -68,16 +76,15 @@ int main(int argc, char **argv)
         return 2;
     uint64_t samples = strtoull(argv[1], NULL, 10), stacks = strtoull(argv[2], NULL, 10);
     if (stacks == 0)
- return 2;
- forge = forge_new(sizeof(void *), 1000000000);
+        return 2;
+    forge = forge_new(sizeof(void *), 1000000000);
     RECORD(&writer, 0, SONDE_PROCESS_CREATE, NUMBERS(0, 0), .text = argv[0]);
     uint64_t start = (uintptr_t)__executable_start,
              size = ((uintptr_t)etext - start) | (PAGE_SIZE - 1);
     RECORD(&writer, 0, SONDE_MMAP, NUMBERS(SONDE_EXECUTABLE, start, size + 1), .text = argv[0]);
     for (uint64_t i = 0; i < samples; i++) {
-        /* Each stack once, and then at random. */
-        uint64_t path = scrambled(i < stacks ? i : scrambled(i) % stacks);
-        steps[path % 16](path / 16, 1);
+        /* Each stack once, and then at random. The factor spreads them and keeps them apart. */
+        descend((i < stacks ? i : scrambled(i) % stacks) * 26604337 % PATHS, 0, 0);
         if (forge.file.count > FLUSH_SIZE)
             flush();
     }

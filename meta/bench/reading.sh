@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # Reading a million samples of 17 frames, beside Linux perf on the same samples, and jq.
+# Successive samples have unrelated stacks, the worst case for the format.
 # Times are CPU seconds, the best of three; perf and jq run once.
 set -euo pipefail
 root=$(cd "$(dirname "$0")/../.." && pwd)
