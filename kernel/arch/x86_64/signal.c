@@ -8,14 +8,11 @@
 #define FLAGS_USER_MAY_SET 0x40dd5
 #define TRAP_AND_DIRECTION_FLAGS 0x500
 
-#define FOR_EACH_REGISTER(DO)                                                               \
-    DO(r8)                                                                                  \
-    DO(r9)                                                                                  \
-    DO(r10)                                                                                 \
-    DO(r11)                                                                                 \
-    DO(r12)                                                                                 \
-    DO(r13) DO(r14) DO(r15) DO(rdi) DO(rsi) DO(rbp) DO(rbx) DO(rdx) DO(rax) DO(rcx) DO(rsp) \
-        DO(rip)
+/* clang-format off */
+#define FOR_EACH_REGISTER(DO) \
+    DO(r8) DO(r9) DO(r10) DO(r11) DO(r12) DO(r13) DO(r14) DO(r15) \
+    DO(rdi) DO(rsi) DO(rbp) DO(rbx) DO(rdx) DO(rax) DO(rcx) DO(rsp) DO(rip)
+/* clang-format on */
 #define SAVE(name) context->name = frame->name;
 #define RESTORE(name) frame->name = context->name;
 
