@@ -5,7 +5,8 @@
 #include "profiling/probes/hooks.h"
 #include "profiling/probes/probes.h"
 
-static bool is_locked, is_inside[MAX_CPUS];
+static unsigned is_locked;
+static bool is_inside[MAX_CPUS];
 
 static inline void lock(void)
 {
