@@ -17,6 +17,10 @@ try_levels() {
     done
 }
 
+test_where_gcc_copies_the_smallest_structs_by_memcpy() {
+    expect_self_contained gcc riscv32 c everything -Os
+}
+
 for turn in "${!CPUS[@]}"; do
     for compiler in gcc clang; do
         eval "test_${compiler}_for_${CPUS[turn]/-/_}() { try_levels $compiler ${CPUS[turn]} $turn; }"

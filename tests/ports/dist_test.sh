@@ -22,10 +22,6 @@ test_it_needs_only_its_port() {
     done
 }
 
-test_it_needs_nothing_else_with_every_switch_on() {
-    expect_self_contained gcc riscv32 c everything -Os
-}
-
 test_sizes_and_ports_are_within_their_budgets() {
     "$ROOT/meta/bench/size.sh" >sizes
     figure() { grep -F "$1" sizes | awk '{ print $1 }'; }
