@@ -9,10 +9,10 @@ declare -A FAULT_ADDRESSES=([i386]=0x800000 [aarch64]=0x40800000)
 
 # expect_split FILE EXAMPLE CALLERS
 expect_split() {
-    sonde export "$1" --elf "$EXAMPLES/$2.elf" --to folded >folded
-    expect_share folded "$3;handle_requests;parse" 50
-    expect_share folded "$3;handle_requests;checksum" 30
-    expect_share folded "$3;flush_log" 20
+    sonde export "$1" --elf "$EXAMPLES/$2.elf" --to folded >stacks
+    expect_share stacks "$3;handle_requests;parse" 50
+    expect_share stacks "$3;handle_requests;checksum" 30
+    expect_share stacks "$3;flush_log" 20
     expect_equal "$(sonde info "$1" --json | jq .lost)" 0
 }
 

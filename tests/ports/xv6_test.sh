@@ -9,20 +9,20 @@ PAGE=$ROOT/meta/docs/porting.md
 # fold_step FILE STEP
 fold_step() {
     sonde export "$1" --to folded --elf "$BUILT/step-$2.elf" --elf "$BUILT/_init" \
-        --elf "$BUILT/_profile" --elf "$BUILT/_render" --elf "$BUILT/_compress" >folded
+        --elf "$BUILT/_profile" --elf "$BUILT/_render" --elf "$BUILT/_compress" >stacks
 }
 
 expect_programs_apart() {
-    expect_share folded 'render;_start;main;shade' 50
-    expect_share folded 'compress;_start;main;squeeze' 30
-    expect_share folded 'compress;_start;main;grind;usertrap;sys_grind' 20
+    expect_share stacks 'render;_start;main;shade' 50
+    expect_share stacks 'compress;_start;main;squeeze' 30
+    expect_share stacks 'compress;_start;main;grind;usertrap;sys_grind' 20
 }
 
 test_step_1_sees_the_kernel_with_its_interrupts_off() {
     record 0 riscv64 "$BUILT/step-1.elf"
     expect_match stdout 'passes its self-check'
-    sonde export recording.sonde --to folded --elf "$BUILT/step-1.elf" >folded
-    expect_share folded 'kernel;usertrap;sys_grind' 20
+    sonde export recording.sonde --to folded --elf "$BUILT/step-1.elf" >stacks
+    expect_share stacks 'kernel;usertrap;sys_grind' 20
 }
 
 test_step_2_tells_programs_at_address_0_apart() {
@@ -37,7 +37,7 @@ test_step_3_profiles_a_command_in_single_pages_and_gives_them_back() {
     expect_match console 'every page is back'
     fold_step console 3
     expect_programs_apart
-    expect_no_match folded '^(init|kernel);'
+    expect_no_match stacks '^(init|kernel);'
     expect_equal "$(sonde info console --json | jq -c '[.lost, .events.process_exec]')" '[0,2]'
 }
 
