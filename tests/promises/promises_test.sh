@@ -8,6 +8,7 @@ BUILT=$ROOT/build/tests/promises
 export LC_ALL=C
 
 # answers FILE LISTING...: its figures, its report and the stacks of each of its types of event.
+# Only stacks that reach main count: a listing cannot mend those through the C library's own code.
 answers() {
     local file=$1 type symbols=()
     for listing in "${@:2}"; do symbols+=(--elf "$KEPT/$listing"); done
@@ -17,7 +18,8 @@ answers() {
     for type in $(jq -r '.events | to_entries[] | select(.value > 0).key' info.json | sort); do
         echo "== $type $(jq ".events.$type" info.json)"
         [[ $type == @(mmap|process_*|thread_*) ]] ||
-            sonde export "$file" "${symbols[@]}" --to folded --event "$type" | sort
+            sonde export "$file" "${symbols[@]}" --to folded --event "$type" |
+            sed -n -E '/;(kernel_)?main[ ;_]/p' | sort
     done
 }
 
