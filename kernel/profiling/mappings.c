@@ -61,7 +61,8 @@ static void find_build_id(struct inode *inode, struct build_id *id)
     Elf64_Phdr segment;
 
     id->size = 0;
-    if (!read_exactly(inode, 0, &header, sizeof header) || memcmp(header.e_ident, ELFMAG, SELFMAG))
+    if (!read_exactly(inode, 0, &header, sizeof header) ||
+        memcmp(header.e_ident, ELFMAG, SELFMAG) != 0)
         return;
     for (unsigned i = 0; i < header.e_phnum; i++) {
         if (read_exactly(inode, header.e_phoff + i * sizeof segment, &segment, sizeof segment) &&
