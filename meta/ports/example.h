@@ -5,8 +5,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#define SAMPLE_RATE_HZ 20000
-#define ROUNDS 5
+#define SAMPLE_RATE_HZ 10000
+#define ROUNDS 10
 #define DEVICE(address) (*(volatile uint32_t *)(address))
 
 /* kernel.ld */

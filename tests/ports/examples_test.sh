@@ -37,7 +37,7 @@ test_cortex_m3_streams_two_tasks_across_a_wrap_of_its_clock() {
     sonde export console --to json >dump.json
     # 2^32 ticks of 40 ns.
     expect_equal "$(jq -c '[.events[] | select(.type == "sample") | .timestamp < 171799] | unique' dump.json)" '[false,true]'
-    expect_between "$(sonde info console --json | jq .duration_ns)" 50000000 70000000
+    expect_between "$(sonde info console --json | jq .duration_ns)" 100000000 130000000
     expect_between "$(jq '[.events[] | select(.type == "sample") | .tid] |
         100 * (map(select(. == 2)) | length) / length' dump.json)" 18 22
 }
