@@ -13,6 +13,7 @@ struct process_profiling {
 struct open_calls {
     struct open_call *calls;
     unsigned count, capacity;
+    unsigned starting; /* how many the last breakpoint added */
 };
 
 struct thread_profiling {

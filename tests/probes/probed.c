@@ -1,4 +1,5 @@
-/* A program whose calls are known: `probed SCENE`. It builds with the guest's libc and with glibc. */
+/* A program whose calls are known: `probed SCENE`. It builds with the guest's libc and with glibc.
+ */
 #include <pthread.h>
 #include <setjmp.h>
 #include <signal.h>

@@ -40,11 +40,8 @@ void probes_unlock(unsigned long interrupts)
     interrupts_restore(interrupts);
 }
 
-static inline void record(const struct trap_frame *frame, uint64_t now)
+static inline void record(struct open_calls *open, const struct trap_frame *frame, uint64_t now)
 {
-    struct open_calls *open = &current_thread()->profiling.kernel_calls;
-
-    lock();
     open_calls_settle(open, frame, now);
     FOR_EACH_PROBE_AT(probe, NULL, frame_pc(frame))
     {
@@ -53,7 +50,6 @@ static inline void record(const struct trap_frame *frame, uint64_t now)
         uintptr_t caller = probe->flags & SONDE_PROBE_RETURNS ? frame_return_address(frame) : 0;
         open_calls_enter(open, probe, frame, caller && kernel_code_plant(caller) ? caller : 0);
     }
-    unlock();
 }
 
 void profiling_kernel_breakpoint(struct trap_frame *frame)
@@ -62,6 +58,7 @@ void profiling_kernel_breakpoint(struct trap_frame *frame)
     const struct kernel_site *site = kernel_site_for(pc);
     bool ends_slot = original != pc && pc % sizeof(struct slot);
     bool is_outermost = !is_inside[this_cpu()->number];
+    struct open_calls *open = &current_thread()->profiling.kernel_calls;
     struct sonde_own_work work = {0};
 
     if (!site->address && !ends_slot)
@@ -69,8 +66,9 @@ void profiling_kernel_breakpoint(struct trap_frame *frame)
     if (is_outermost) {
         set_inside(true);
         work = sonde_begin_own_work();
+        lock();
         if (!ends_slot)
-            record(frame, work.start);
+            record(open, frame, work.start);
     }
     const struct slot *slot = &kernel_slots[site - kernel_sites];
     if (ends_slot)
@@ -78,6 +76,8 @@ void profiling_kernel_breakpoint(struct trap_frame *frame)
     else
         frame_run_slot(frame, slot, (uintptr_t)slot);
     if (is_outermost) {
+        open_calls_start(open);
+        unlock();
         sonde_end_own_work(work, clock_counts_instructions ? KERNEL_TRAP_INSTRUCTIONS : 0);
         set_inside(false);
     }

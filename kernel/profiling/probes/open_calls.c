@@ -5,6 +5,8 @@
 #include "profiling/probes/probes.h"
 
 #define MOST_OPEN_CALLS 32768
+/* From open_calls_start() to the end of the trap's own measurement. */
+#define CLOSING_INSTRUCTIONS 20
 
 struct open_call {
     struct sonde_probe probe;
@@ -30,7 +32,7 @@ static inline uint64_t duration_of(const struct open_call *call, const struct tr
                                    uint64_t now)
 {
     uint64_t trap = frame_is_user(frame) ? USER_TRAP_INSTRUCTIONS : KERNEL_TRAP_INSTRUCTIONS;
-    uint64_t start = call->start + (clock_counts_instructions ? trap : 0);
+    uint64_t start = call->start + (clock_counts_instructions ? CLOSING_INSTRUCTIONS + trap : 0);
     return now > start ? now - start : 0;
 }
 
@@ -38,6 +40,7 @@ void open_calls_settle(struct open_calls *open, const struct trap_frame *frame, 
 {
     uintptr_t sp = frame_sp(frame);
 
+    open->starting = 0;
     for (; open->count; open->count--) {
         const struct open_call *call = &open->calls[open->count - 1];
         if (is_outside(call, sp))
@@ -77,9 +80,15 @@ void open_calls_enter(struct open_calls *open, const struct probe *probe,
     registers_from_frame(&registers, frame, frame_is_user(frame));
     call.recorded = sonde_record_call(&probe->core, &registers, arguments);
     if (return_address && open->count < open->capacity) {
-        call.start = clock_ticks();
+        open->starting++;
         open->calls[open->count++] = call;
     }
+}
+
+void open_calls_start(struct open_calls *open)
+{
+    for (unsigned i = open->count - MIN(open->starting, open->count); i < open->count; i++)
+        open->calls[i].start = clock_ticks();
 }
 
 bool open_calls_reserve(struct open_calls *open)
@@ -92,7 +101,7 @@ bool open_calls_reserve(struct open_calls *open)
         capacity > open->count ? sonde_port_allocate(capacity * sizeof *calls) : NULL;
     if (!calls)
         return false;
-    const struct open_calls larger = {calls, open->count, capacity};
+    const struct open_calls larger = {calls, open->count, capacity, open->starting};
     memcpy(calls, open->calls, open->count * sizeof *calls);
     open_calls_free(open);
     *open = larger;

@@ -46,6 +46,8 @@ void open_calls_settle(struct open_calls *open, const struct trap_frame *frame, 
 /* Records a call. It awaits its return if there is room, and a `return_address` is given. */
 void open_calls_enter(struct open_calls *open, const struct probe *probe,
                       const struct trap_frame *frame, uintptr_t return_address);
+/* Starts the clocks of the calls just entered: late in their trap, and again after their slot's. */
+void open_calls_start(struct open_calls *open);
 /* Makes room for one more, if it can. Both need the kernel lock. */
 bool open_calls_reserve(struct open_calls *open);
 void open_calls_free(struct open_calls *open);

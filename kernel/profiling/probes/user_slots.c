@@ -77,6 +77,16 @@ static bool fill_slot(struct process *process, const struct slot *slot, uintptr_
     return true;
 }
 
+/* By words: this runs at every breakpoint. */
+static bool slots_are_equal(const struct slot *one, const struct slot *other)
+{
+    for (size_t i = 0; i < sizeof *one / sizeof(uintptr_t); i++) {
+        if (((const uintptr_t *)one)[i] != ((const uintptr_t *)other)[i])
+            return false;
+    }
+    return true;
+}
+
 /* A slot never changes, since a thread may be asleep in it. Other code at its origin gets another.
  */
 uintptr_t user_slot_for(struct slot *slot, const uint8_t *code, size_t size, uintptr_t origin)
@@ -91,7 +101,7 @@ uintptr_t user_slot_for(struct slot *slot, const uint8_t *code, size_t size, uin
             break;
         if (!there || !there->size)
             return fill_slot(process, slot, home) ? home : 0;
-        if (!memcmp(there, slot, sizeof *slot))
+        if (slots_are_equal(there, slot))
             return home;
     }
     return 0;

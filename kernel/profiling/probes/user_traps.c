@@ -81,6 +81,7 @@ bool profiling_breakpoint(struct trap_frame *frame)
     bool is_handled = handle(frame, work.start);
     interrupts_off();
     kernel_unlock();
+    open_calls_start(&current_thread()->profiling.user_calls);
     sonde_end_own_work(work, clock_counts_instructions ? USER_TRAP_INSTRUCTIONS : 0);
     return is_handled;
 }
