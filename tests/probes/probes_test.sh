@@ -79,11 +79,23 @@ test_a_pie_and_glibc_without_frame_pointers_are_probed_and_unwound() {
     expect_true_stacks run.sonde
 }
 
+test_an_exception_passes_through_a_function_whose_return_is_awaited() {
+    cat >throws.cc <<'END'
+namespace risky { __attribute__((noipa)) int twice(int n) { if (n % 3 == 0) throw n; return 2 * n; } }
+int main() { int caught = 0; for (int i = 0; i < 30; i++) try { risky::twice(i); } catch (int) { caught++; } return caught; }
+END
+    x86_64-linux-gnu-g++ -O2 throws.cc -o throws
+    expect_status 10 sonde record --probe risky::twice%return -o run.sonde -- ./throws
+    calls run.sonde
+    expect_calls risky::twice 30 20 'all(.result == null or .result == 2 * .arguments[0])'
+}
+
 test_a_kernel_function_shows_its_caller_and_result() {
     record --probe sys_getppid%return --probe trap_syscall%return -o run.sonde -- "$PROBED" syscalls
     calls run.sonde
     expect_calls sys_getppid 1000 1000 'all(.result == 2 and .duration_ns < 30)'
-    expect_calls trap_syscall 1001 1000
+    expect_true calls.json '[.events[] | select(.function == "trap_syscall") | has("result")] |
+        length > 1000 and (.[:-1] | all) and (last | not)'
     expect_equal "$(folded run.sonde probe | total ';main;getppid;.*;trap_syscall_\[k\];sys_getppid_\[k\] ')" 1000
 }
 
@@ -123,8 +135,8 @@ $ profile --probe fibonaci probed mischief
 profile: cannot probe fibonaci: no such function; did you mean fibonacci, in *probed?
 $ profile --probe inlined_away probed mischief
 profile: cannot probe inlined_away: it has no code of its own in *probed: it was inlined*
-$ profile --probe finish_switch.x probed mischief
-profile: cannot probe finish_switch.x: no such function*
+$ profile --probe may_run_on probed mischief
+profile: cannot probe may_run_on: it has no code of its own in the kernel*
 $ profile --probe sonde_append probed mischief
 profile: cannot probe sonde_append: it handles traps, NMIs or the profiler's own events*
 $ profile --probe trap_entry probed mischief

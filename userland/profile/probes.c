@@ -20,10 +20,6 @@ struct wish {
     const char *name;
     bool is_prefix, wants_returns;
     struct binary *binary; /* where it was found */
-    enum {
-        BY_NAME,
-        BY_DERIVED_NAME
-    } match;
     struct wish *next;
 };
 
@@ -62,16 +58,32 @@ static const char *after(const char *text, const char *start)
     return text && strncmp(text, start, strlen(start)) == 0 ? text + strlen(start) : NULL;
 }
 
-/* A compiler's specialised copy of the function, or what C++ makes of its name. */
-static bool is_derived(const char *symbol, const char *name)
+/* A copy that the compiler has specialised for some of the callers. */
+static bool is_clone_of(const char *symbol, const char *name)
 {
-    const char *rest = after(symbol, name), *mangled = after(symbol, "_Z");
-    char *word;
-    if (strstr(symbol, ".cold") || strstr(symbol, ".part"))
+    const char *rest = after(symbol, name);
+    return (after(rest, ".constprop") || after(rest, ".isra") || after(rest, ".lto_priv")) &&
+           !strstr(rest, ".cold") && !strstr(rest, ".part");
+}
+
+/* C++ makes _Z4namei of name(int), and _ZN5outer4nameEi of outer::name(int). */
+static bool is_mangled(const char *symbol, const char *name)
+{
+    const char *rest = after(symbol, "_Z");
+    if (!rest || strchr(rest, '.'))
         return false;
-    if (mangled)
-        return strtoul(mangled + (*mangled == 'L'), &word, 10) == strlen(name) && after(word, name);
-    return after(rest, ".constprop") || after(rest, ".isra") || after(rest, ".lto_priv");
+    bool is_nested = *rest == 'N';
+    rest += strspn(rest, "NK");
+    for (;; name += strlen("::")) {
+        char *word;
+        size_t length = strcspn(name, ":");
+        if (strtoul(rest + (*rest == 'L'), &word, 10) != length || strncmp(word, name, length) != 0)
+            return false;
+        rest = word + length;
+        name += length;
+        if (!after(name, "::"))
+            return !is_nested || *rest == 'E' || *rest == 'I' || *rest == 'B';
+    }
 }
 
 static bool is_source_file(const char *place)
@@ -92,10 +104,11 @@ static bool matches(const struct wish *wish, const struct function *function)
 {
     if (is_source_file(wish->place) && strcmp(source_of(function), wish->place) != 0)
         return false;
-    if (wish->match == BY_DERIVED_NAME)
-        return is_derived(function->name, wish->name);
     const char *rest = after(function->name, wish->name);
-    return rest && (wish->is_prefix || !*rest || *rest == '@');
+    if (wish->is_prefix)
+        return rest;
+    return (rest && (!*rest || *rest == '@')) || is_clone_of(function->name, wish->name) ||
+           is_mangled(function->name, wish->name);
 }
 
 /* The next function after `last`, which may be null. */
@@ -160,15 +173,19 @@ static _Noreturn void fail_unknown(const struct wish *wish, const struct binary 
          geteuid() == 0 ? "" : " (and only root may probe the kernel)", advice);
 }
 
+/* A clone is static even if its original is not. */
 static void check_one_meaning(const struct wish *wish)
 {
-    const struct function *first = next_match(wish, NULL);
-    for (const struct function *other = first; !wish->is_prefix && other;
-         other = next_match(wish, other))
+    const struct function *first = NULL;
+    for (const struct function *other = NULL; (other = next_match(wish, other));) {
+        if (wish->is_prefix || is_clone_of(other->name, wish->name))
+            continue;
+        first = first ? first : other;
         if (other->address != first->address && strcmp(other->source, first->source) != 0)
             fail("cannot probe %s: it is ambiguous in %s; say %s:%s or %s:%s", wish->text,
                  title_of(wish->binary), source_of(first), wish->name, source_of(other),
                  wish->name);
+    }
 }
 
 /* The first binary that has the name is meant: the program, then its libraries, then the kernel. */
@@ -185,9 +202,6 @@ static void find_wish(struct wish *wish)
         end = first->next;
     }
     for (wish->binary = first; wish->binary != end; wish->binary = wish->binary->next) {
-        wish->match = BY_NAME;
-        if (!next_match(wish, NULL))
-            wish->match = BY_DERIVED_NAME;
         if (next_match(wish, NULL)) {
             check_one_meaning(wish);
             return;
@@ -214,7 +228,7 @@ static const char *reason_for(int error)
     case ENOEXEC:
         return "its first instruction is unknown, or cannot run at another address";
     case ENOSPC:
-        return "there are too many probes";
+        return "there are too many probes, or names in this user's recordings";
     case ENOSYS:
         return "this kernel has no probes";
     default:
@@ -260,10 +274,11 @@ static bool set_wish(pid_t target, const struct wish *wish)
 {
     size_t accepted = 0;
     for (const struct function *function = NULL; (function = next_match(wish, function));) {
-        const char *refusal = request_probe(target, wish->binary, function, function->name,
+        const char *name = is_mangled(function->name, wish->name) ? wish->name : function->name;
+        const char *refusal = request_probe(target, wish->binary, function, name,
                                             wish->wants_returns ? SONDE_PROBE_RETURNS : 0);
         if (refusal)
-            warnx("cannot probe %s: %s", function->name, refusal);
+            warnx("cannot probe %s: %s", name, refusal);
         if (refusal && !wish->is_prefix)
             return false;
         accepted += !refusal;
