@@ -42,7 +42,8 @@ struct sonde_written sonde_put_copy(uint8_t *out, const struct sonde_writer *wri
     size_t size;
     struct sonde_written written = {NULL, SONDE_PART_COPIED};
 
-    if (!sonde_has_room(writer, out, sonde_copy_overhead() + writer->copy_size + SONDE_STACK_ROOM))
+    if (!sonde_stack_fits(writer, out,
+                          sonde_copy_overhead() + writer->copy_size + SONDE_STACK_ROOM))
         return written;
     out = sonde_put_registers(sonde_put_varint(out, registers->pc), registers);
 

@@ -15,6 +15,13 @@ struct sonde_written {
     uintptr_t bits;
 };
 
+/* Within a record, by the chunk's own end: a flush may have taken the writer's limit meanwhile. */
+SONDE_HOT bool sonde_stack_fits(const struct sonde_writer *writer, const uint8_t *out, size_t size)
+{
+    return (size_t)(out - writer->payload) + size + sizeof(struct sonde_slot) <=
+           writer->recording->slot_size;
+}
+
 SONDE_HOT uint8_t *sonde_put_difference(uint8_t *out, uintptr_t value, uintptr_t from)
 {
     return sonde_put_short_varint(out, sonde_zigzag(value - from));

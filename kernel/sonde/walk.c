@@ -166,7 +166,7 @@ SONDE_HOT struct sonde_written sonde_put_callers(struct sonde_written written,
     if (!count && kept == part->callers && walker->ending == part->ending)
         return written;
     written.end = NULL;
-    if (!sonde_has_room(writer, out, 4 + count * SONDE_MAX_WORD_VARINT + SONDE_STACK_ROOM))
+    if (!sonde_stack_fits(writer, out, 4 + count * SONDE_MAX_WORD_VARINT + SONDE_STACK_ROOM))
         return written;
 
     out = sonde_put_short_varint(out, (size_t)(part->end - kept));

@@ -5,6 +5,7 @@
 #include "../check.h"
 #include "capture.h"
 #include "fake_kernel.h"
+#include "internal.h"
 
 #define EVENTS 1200
 #define MOST_FRAMES 34
@@ -269,4 +270,26 @@ TEST(a_thread_that_was_switched_in_does_not_lend_its_name)
         for (const struct sonde_record *record; (record = next_of(source, SONDE_PAGE_FAULT));)
             CHECK_EQUAL(record->pid, record->fields[SONDE_AT_FAULT_ADDRESS]);
     }
+}
+
+static void take_the_limit(void)
+{
+    fake_recording(1)->stations[0]->writers[0].limit = 0;
+}
+
+TEST(a_flush_that_begins_within_a_record_lets_it_finish)
+{
+    uintptr_t frames[SONDE_MAX_DEPTH];
+
+    fake_boot(1);
+    CHECK_EQUAL(fake_start(1, (struct sonde_options){.event_mask = SONDE_MASK(SONDE_PAGE_FAULT)}),
+                0);
+    fake_fault(0);
+    FAKE_CPU->user = fake_stack(true, (const uintptr_t[]){1, 2, 3}, 3, 0);
+    FAKE_CPU->on_peek = take_the_limit;
+    fake_fault(1);
+
+    struct sonde_source *source = snapshot_of(fake_recording(1));
+    next_of(source, SONDE_PAGE_FAULT);
+    CHECK_EQUAL(frames_of(next_of(source, SONDE_PAGE_FAULT)->parts[SONDE_USER_PART], frames), 3);
 }
