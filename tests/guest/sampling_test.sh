@@ -19,8 +19,9 @@ test_work_with_the_samplers_own_period_is_right() {
     expect_between "$(percent stacks first_quarter)" "$(scaled 19.2 23.7)" "$(scaled 30.8 26.3)"
 }
 
+# Not at the top rate, where the dearer kernel samples would add a point of their own (limits.md).
 test_the_kernel_gets_its_share_with_interrupts_off() {
-    record -F 100000 -o stall.sonde -- "$WORKLOADS/stall" 100
+    record -F 25000 -o stall.sonde -- "$WORKLOADS/stall" 300
     folded stall.sonde >stacks
     expect_between "$(percent stacks ';main;in_the_kernel;write;.*;stall_with_interrupts_off_')" 29 31
     expect_between "$(percent stacks ';main;in_user_mode')" 68.5 71
