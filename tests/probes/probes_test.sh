@@ -56,9 +56,9 @@ test_calls_from_four_cpus_are_all_counted() {
     calls run.sonde
     expect_calls add 10000 10000 'all(.arguments[1:5] == [2, 3, 4, 5] and .result == .arguments[0] + 9)
         and (map(.tid) | unique | length) == 4'
-    sonde report --probes run.sonde >report
-    expect_match report '^add +10,000 '
-    expect_match report 'How long add took'
+    sonde report --probes run.sonde >table
+    expect_match table '^add +10,000 '
+    expect_match table 'How long add took'
 }
 
 test_recursion_longjmp_fork_and_signals_confuse_neither_returns_nor_stacks() {

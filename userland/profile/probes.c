@@ -16,7 +16,7 @@ enum {
 /* One --probe. */
 struct wish {
     const char *text;
-    const char *place; /* a binary or a source file, or null */
+    const char *place; /* a binary or a source file, or "" */
     const char *name;
     bool is_prefix, wants_returns;
     struct binary *binary; /* where it was found */
@@ -37,6 +37,7 @@ void add_probe(const char *text)
         fail("cannot probe %s: only %%return may follow the function", text);
     if (suffix)
         *suffix = '\0';
+    wish->place = "";
     if (colon && colon[1] != ':') {
         *colon = '\0';
         wish->place = name;
@@ -88,9 +89,9 @@ static bool is_mangled(const char *symbol, const char *name)
 
 static bool is_source_file(const char *place)
 {
-    const char *ending = place ? strrchr(place, '.') : NULL;
+    const char *ending = strrchr(place, '.');
     if (!ending)
-        return place && strcmp(place, "global") == 0;
+        return strcmp(place, "global") == 0;
     return after(ending, ".c") || strcmp(ending, ".S") == 0;
 }
 
@@ -193,7 +194,7 @@ static void find_wish(struct wish *wish)
 {
     struct binary *first = binaries, *end = NULL;
 
-    if (wish->place && !is_source_file(wish->place)) {
+    if (*wish->place && !is_source_file(wish->place)) {
         if (strcmp(wish->place, "kernel") == 0 && geteuid() != 0)
             fail("cannot probe %s: only root may probe the kernel", wish->text);
         if (!(first = find_binary(&binaries, wish->place)))
@@ -262,7 +263,7 @@ static void watch_long_jumps(pid_t target)
     for (struct binary *binary = binaries; binary; binary = binary->next) {
         for (size_t i = 0; !binary->is_kernel && i < sizeof names / sizeof *names; i++) {
             const struct function *found =
-                next_match(&(struct wish){.name = names[i], .binary = binary}, NULL);
+                next_match(&(struct wish){.place = "", .name = names[i], .binary = binary}, NULL);
             if (found)
                 request_probe(target, binary, found, "", SONDE_PROBE_RETURNS_TWICE);
         }

@@ -53,10 +53,16 @@ static const void *bytes_at(const struct binary *binary, uint64_t offset, uint64
     return offset <= binary->size && size <= binary->size - offset ? binary->bytes + offset : NULL;
 }
 
+static bool is_aligned(uint64_t offset)
+{
+    return offset % sizeof(uint64_t) == 0;
+}
+
 static const struct elf_section *section_at(const struct binary *binary, size_t index)
 {
     const struct elf_header *header = bytes_at(binary, 0, sizeof *header);
-    if (index >= header->section_count || header->sections > binary->size)
+    if (index >= header->section_count || header->sections > binary->size ||
+        !is_aligned(header->sections))
         return NULL;
     return bytes_at(binary, header->sections + index * sizeof(struct elf_section),
                     sizeof(struct elf_section));
@@ -71,6 +77,12 @@ static const void *contents_of(const struct binary *binary, const struct elf_sec
                             : NULL;
     *size = bytes ? section->size : 0;
     return bytes;
+}
+
+static const void *table_in(const struct binary *binary, const struct elf_section *section,
+                            size_t *size)
+{
+    return contents_of(binary, section && is_aligned(section->offset) ? section : NULL, size);
 }
 
 static const char *string_at(const struct binary *binary, size_t section, uint64_t offset)
@@ -88,15 +100,18 @@ static const struct elf_section *section_of_type(const struct binary *binary, ui
     return section;
 }
 
-static void read_functions(struct binary *binary)
+bool read_functions(struct binary *binary)
 {
+    if (binary->size < sizeof(struct elf_header) ||
+        memcmp(binary->bytes, elf64_identity, strlen(elf64_identity)) != 0)
+        return false;
     const struct elf_section *table = section_of_type(binary, SECTION_SYMBOLS);
     binary->is_stripped = !table;
     if (!table)
         table = section_of_type(binary, SECTION_DYNAMIC_SYMBOLS);
 
     size_t size;
-    const struct elf_symbol *symbols = contents_of(binary, table, &size);
+    const struct elf_symbol *symbols = table_in(binary, table, &size);
     const char *source = "";
     binary->functions = calloc(size / sizeof *symbols + 1, sizeof *binary->functions);
     for (size_t i = 0; binary->functions && i < size / sizeof *symbols; i++) {
@@ -116,6 +131,7 @@ static void read_functions(struct binary *binary)
                 .is_indirect = type == SYMBOL_INDIRECT,
             };
     }
+    return binary->functions;
 }
 
 bool open_binary(struct binary *binary, const char *path)
@@ -124,25 +140,19 @@ bool open_binary(struct binary *binary, const char *path)
     *binary = (struct binary){.fd = open(path, O_RDONLY | O_CLOEXEC)};
     if (binary->fd < 0)
         return false;
-    if (fstat(binary->fd, &status) == 0 && (size_t)status.st_size >= sizeof(struct elf_header)) {
-        binary->size = status.st_size;
-        binary->bytes = mmap(NULL, binary->size, PROT_READ, MAP_PRIVATE, binary->fd, 0);
-    }
-    if (!binary->size || binary->bytes == MAP_FAILED ||
-        memcmp(binary->bytes, elf64_identity, strlen(elf64_identity)) != 0) {
-        close(binary->fd);
-        return false;
-    }
-    binary->path = strdup(path);
-    read_functions(binary);
-    return binary->path && binary->functions;
+    binary->size = fstat(binary->fd, &status) == 0 ? status.st_size : 0;
+    binary->bytes = mmap(NULL, binary->size, PROT_READ, MAP_PRIVATE, binary->fd, 0);
+    if (binary->bytes != MAP_FAILED && read_functions(binary) && (binary->path = strdup(path)))
+        return true;
+    close(binary->fd);
+    return false;
 }
 
 const char *needed_library(const struct binary *binary, size_t index)
 {
     size_t size;
     const struct elf_section *section = section_of_type(binary, SECTION_DYNAMIC);
-    const struct elf_dynamic *entries = contents_of(binary, section, &size);
+    const struct elf_dynamic *entries = table_in(binary, section, &size);
     for (size_t i = 0; i < size / sizeof *entries; i++)
         if (entries[i].tag == DYNAMIC_NEEDED && index-- == 0)
             return string_at(binary, section->link, entries[i].value);

@@ -27,6 +27,8 @@ struct binary {
 
 /* symbols.c. False if it cannot be read, or is not a 64-bit ELF file. */
 bool open_binary(struct binary *binary, const char *path);
+/* The same for one whose bytes are there already. */
+bool read_functions(struct binary *binary);
 /* NULL after the last. */
 const char *needed_library(const struct binary *binary, size_t index);
 bool debug_information_names(const struct binary *binary, const char *name);
