@@ -1,13 +1,14 @@
 /* The guest's reader of ELF symbols on any bytes. */
 #include "../../userland/profile/symbols.c" /* NOLINT: it is no part of libsonde */
 
+static volatile size_t letters; /* so that each name is really read */
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     char *copy = malloc(size + !size);
     struct binary binary = {.bytes = memcpy(copy, data, size), .size = size};
-    volatile size_t letters = 0;
 
     if (read_functions(&binary)) {
         for (size_t i = 0; i < binary.function_count; i++)

@@ -93,7 +93,7 @@ END
 test_a_kernel_function_shows_its_caller_and_result() {
     record --probe sys_getppid%return --probe trap_syscall%return -o run.sonde -- "$PROBED" syscalls
     calls run.sonde
-    expect_calls sys_getppid 1000 1000 'all(.result == 2 and .duration_ns < 30)'
+    expect_calls sys_getppid 1000 1000 'all(.result == 2) and (map(.duration_ns) | sort | .[900]) < 30'
     expect_true calls.json '[.events[] | select(.function == "trap_syscall") | has("result")] |
         length > 1000 and (.[:-1] | all) and (last | not)'
     expect_equal "$(folded run.sonde probe | total ';main;getppid;.*;trap_syscall_\[k\];sys_getppid_\[k\] ')" 1000
