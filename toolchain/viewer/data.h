@@ -54,6 +54,7 @@ void add_threads(struct page_data *data);
 void add_weights(struct page_data *data);
 void add_events(struct page_data *data);
 void add_tracks(struct page_data *data);
+void add_traced_calls(struct page_data *data);
 void add_difference(struct page_data *data, const struct sonde_weight *weight, size_t index);
 void add_code(struct page_data *data);
 /* Returns the page's number for each of the profile's stacks, to be freed. */

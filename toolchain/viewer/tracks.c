@@ -187,6 +187,7 @@ void add_tracks(struct page_data *data)
     add_intervals(data, "spans", &tracks.spans);
     add_intervals(data, "probes", &tracks.probes);
     add_heaps(data);
+    add_traced_calls(data);
 
     for (size_t i = 0; i < tracks.threads.count; i++)
         free(tracks.threads.items[i].open_spans.items);

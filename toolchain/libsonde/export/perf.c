@@ -1,7 +1,7 @@
 /* Writes each weighted event as a sample of perf's, whose period is its weight. */
 #include "export/export.h"
 #include "export/naming.h"
-#include "export/perf_machine.h"
+#include "export/perf_trace.h"
 
 struct writer {
     const struct sonde_export *export;
@@ -121,10 +121,12 @@ bool sonde_export_perf(const struct sonde_export *export, struct sonde_output *o
             add_attributes(writer, type);
     if (writer->file.attributes.count == 0)
         add_attributes(writer, SONDE_TYPE_SAMPLE);
+    sonde_perf_declare_trace(&writer->file, export->profile);
 
     if (sonde_perf_begin(&writer->file, output, error)) {
         sonde_weigh(export->profile, &export->weight, write_sample, writer);
         write_losses(writer, facts);
+        sonde_perf_write_trace(&writer->machine);
         warn_of_changes(writer);
     }
     bool is_written = sonde_perf_end(&writer->file, facts, error);

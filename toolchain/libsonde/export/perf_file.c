@@ -17,6 +17,8 @@ enum record_type {
     RECORD_MMAP2 = 10,
     RECORD_KSYMBOL = 17,
     RECORD_FINISHED_ROUND = 68,
+    RECORD_AUXTRACE_INFO = 70,
+    RECORD_AUXTRACE = 71,
 };
 
 enum {
@@ -43,6 +45,7 @@ enum {
     ATTRIBUTE_SIZE = 112,
     RECORD_HEADER_SIZE = 8,
     ORIGIN_SIZE = 32,
+    BTS_RECORD_SIZE = 24,
     BUILD_ID_SIZE = 20,
     LONGEST_THREAD_NAME = 255,
     LONGEST_SYMBOL = 511,
@@ -210,6 +213,33 @@ void sonde_perf_sample(struct sonde_perf_file *file, const struct sonde_perf_ori
     }
 }
 
+/* It says that the trace is by thread, and has no clock. */
+static void put_trace_info(struct sonde_perf_file *file)
+{
+    /* The unit, the clock's shift, factor, zero and presence, then PT's bits for time and returns.
+     */
+    const uint64_t words[10] = {SONDE_PERF_TRACE_UNIT, 0, 1, 0, 0, 0, SONDE_PERF_PLAIN_RETURNS};
+    put_record_header(file->output, RECORD_AUXTRACE_INFO, 0, 8 + sizeof words);
+    put_halves(file->output, file->trace_kind, 0);
+    for (size_t i = 0; i < SONDE_COUNT(words); i++)
+        put_word(file->output, words[i]);
+}
+
+void sonde_perf_trace(struct sonde_perf_file *file, const struct sonde_perf_origin *origin,
+                      uint32_t queue, const uint8_t *bytes, size_t size)
+{
+    /* perf skips the last BTS record of each range. */
+    size_t padding = file->trace_kind == SONDE_PERF_INTEL_BTS ? BTS_RECORD_SIZE : -size % 8;
+    put_record_header(file->output, RECORD_AUXTRACE, 0, 40);
+    put_word(file->output, size + padding);
+    put_word(file->output, sonde_output_size(file->output)); /* an offset, which need only rise */
+    put_word(file->output, origin->time_ns + 1);             /* when to decode it */
+    put_halves(file->output, queue, origin->tid);
+    put_halves(file->output, UINT32_MAX, 0); /* on any CPU */
+    sonde_put_bytes(file->output, bytes, size);
+    sonde_put_zeros(file->output, padding);
+}
+
 static void put_attribute(struct sonde_output *output, const struct sonde_perf_attribute *attribute)
 {
     put_halves(output, attribute->type, ATTRIBUTE_SIZE);
@@ -238,6 +268,8 @@ bool sonde_perf_begin(struct sonde_perf_file *file, struct sonde_output *output,
         put_word(file->output, 8);
     }
     file->data_start = file->round_start = sonde_output_size(file->output);
+    if (file->trace_kind)
+        put_trace_info(file);
     return true;
 }
 
@@ -249,10 +281,12 @@ enum feature {
     FEATURE_ARCHITECTURE = 6,
     FEATURE_CPU_COUNT = 7,
     FEATURE_EVENT_NAMES = 12,
+    FEATURE_TRACE_INDEX = 18, /* last, as only a file with a trace has it */
 };
 
-static const enum feature features[] = {FEATURE_BUILD_IDS, FEATURE_VERSION, FEATURE_ARCHITECTURE,
-                                        FEATURE_CPU_COUNT, FEATURE_EVENT_NAMES};
+static const enum feature features[] = {FEATURE_BUILD_IDS,    FEATURE_VERSION,
+                                        FEATURE_ARCHITECTURE, FEATURE_CPU_COUNT,
+                                        FEATURE_EVENT_NAMES,  FEATURE_TRACE_INDEX};
 
 static void put_sized_text(struct sonde_output *output, const char *text)
 {
@@ -290,6 +324,9 @@ static void put_feature(const struct sonde_perf_file *file, const struct sonde_f
     case FEATURE_EVENT_NAMES:
         put_event_names(file, output);
         break;
+    case FEATURE_TRACE_INDEX:
+        put_word(output, 0); /* no entries: perf finds the ranges as it reads */
+        break;
     }
 }
 
@@ -298,9 +335,10 @@ static uint64_t put_features(struct sonde_perf_file *file, const struct sonde_fa
 {
     struct sonde_output contents;
     sonde_output_to_memory(&contents);
-    uint64_t start = sonde_output_size(file->output) + SECTION_SIZE * SONDE_COUNT(features);
+    size_t count = SONDE_COUNT(features) - !file->trace_kind;
+    uint64_t start = sonde_output_size(file->output) + SECTION_SIZE * count;
     uint64_t bits = 0;
-    for (size_t i = 0; i < SONDE_COUNT(features); i++) {
+    for (size_t i = 0; i < count; i++) {
         size_t before = contents.buffer.count;
         put_feature(file, facts, features[i], &contents);
         put_word(file->output, start + before);

@@ -18,8 +18,13 @@ enum {
     SONDE_PERF_CPU_CLOCK = 0,
     SONDE_PERF_PAGE_FAULTS = 2,
     SONDE_PERF_CONTEXT_SWITCHES = 3,
-    SONDE_PERF_DUMMY = 9,
     SONDE_PERF_OTHER_OUTPUT = 10,
+
+    /* Linux numbers such units as it finds them, so any number beyond the fixed ones will do. */
+    SONDE_PERF_TRACE_UNIT = 8,
+    SONDE_PERF_PLAIN_RETURNS = 1 << 11, /* PT's "noretcomp" */
+    SONDE_PERF_INTEL_PT = 1,
+    SONDE_PERF_INTEL_BTS = 2,
 };
 
 /* One kind of sample. */
@@ -42,6 +47,7 @@ struct sonde_perf_file {
     struct sonde_output *output; /* can be rewound: `destination` or `spool` */
     struct sonde_output *destination, spool;
     uint64_t data_start, round_start;
+    uint32_t trace_kind; /* SONDE_PERF_INTEL_*, or 0 */
     struct sonde_output build_ids;
     struct sonde_interner identified_paths;
 };
@@ -63,6 +69,9 @@ void sonde_perf_symbol(struct sonde_perf_file *file, const struct sonde_perf_ori
                        uint64_t start, uint32_t size, const char *name);
 void sonde_perf_lost(struct sonde_perf_file *file, const struct sonde_perf_origin *origin,
                      uint64_t count);
+/* One whole range of a thread's branch trace. Each thread has a queue of its own. */
+void sonde_perf_trace(struct sonde_perf_file *file, const struct sonde_perf_origin *origin,
+                      uint32_t queue, const uint8_t *bytes, size_t size);
 /* The chain is innermost first, and begins with a context unless it is empty. */
 void sonde_perf_sample(struct sonde_perf_file *file, const struct sonde_perf_origin *origin,
                        uint64_t period, const uint64_t *chain, size_t length);

@@ -53,6 +53,7 @@ static const struct option views[] = {
     VIEW("spans", "count, exact cost and latency of signpost spans", .show = show_spans),
     VIEW("probes", "calls of probed functions, with a latency histogram", .show = show_probes),
     VIEW("providers", "providers' events, with their fields", .show = show_providers),
+    VIEW("branches", "every call in a branch trace, with its instructions", .show = show_branches),
     VIEW("stat", "each thread's run time and counters", .show = show_stat),
     {0},
 };

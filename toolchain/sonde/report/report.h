@@ -32,7 +32,7 @@ typedef void report_view(const struct report *report);
 
 report_view show_code, show_owners, show_stacks, show_tree, show_callers;
 report_view show_memory, show_syscalls, show_faults, show_waits, show_files, show_spans;
-report_view show_probes, show_providers, show_stat;
+report_view show_probes, show_providers, show_branches, show_stat;
 
 /* Writes how far the walk that just ended can be trusted, and says how to record the events of
  * `types` if there are none. */
