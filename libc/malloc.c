@@ -29,7 +29,8 @@ static size_t arena_left;
 /* Not perf_event, which would touch errno on a kernel without it. */
 PROFILING_INLINE void report(int type, uintptr_t arg1, uintptr_t arg2)
 {
-    raw_syscall(PROFILING_CALL_EVENT, type, (long)arg1, (long)arg2, 0, 0, 0);
+    if (profiling_wants(type))
+        raw_syscall(PROFILING_CALL_EVENT, type, (long)arg1, (long)arg2, 0, 0, 0);
 }
 
 static void *map(size_t size)

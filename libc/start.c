@@ -1,9 +1,11 @@
 /* The beginning and the end of a program. */
 #include "internal.h"
+#include <errno.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <unistd.h>
 
 int main(int argc, char **argv, char **environment);
@@ -12,6 +14,7 @@ extern void (*const __init_array_start[])(void), (*const __init_array_end[])(voi
 
 const char *__program_name = "";
 char **environ;
+static char **first_environment; /* the auxiliary vector follows it */
 
 /* The kernel leaves argc, the arguments and the environment on the stack. */
 void __libc_start(long *stack)
@@ -21,7 +24,7 @@ void __libc_start(long *stack)
     char **argv = (char **)(stack + 1);
 
     set_thread_pointer(&main_thread);
-    environ = argv + argc + 1;
+    first_environment = environ = argv + argc + 1;
     if (argc > 0) {
         const char *slash = strrchr(argv[0], '/');
         __program_name = slash ? slash + 1 : argv[0];
@@ -30,6 +33,19 @@ void __libc_start(long *stack)
          constructor++)
         (*constructor)();
     exit(main(argc, argv, environ));
+}
+
+unsigned long getauxval(unsigned long type)
+{
+    char **variable = first_environment;
+    while (*variable++)
+        continue;
+    for (const unsigned long *entry = (const unsigned long *)variable; entry[0]; entry += 2) {
+        if (entry[0] == type)
+            return entry[1];
+    }
+    errno = ENOENT;
+    return 0;
 }
 
 void exit(int status)

@@ -20,6 +20,7 @@ SECTIONS {
         */sonde/shortcut.c.o(.text*) */sonde/stack.c.o(.text*) */sonde/walk.c.o(.text*)
         */sonde/writer.c.o(.text*) */sampler.c.o(.text*) */nmi.S.o(.text*)
         */probes/kernel_traps.c.o(.text*) */riscv64/displace.c.o(.text*)
+        */sonde/counters.c.o(.text*) */riscv64/pmu.c.o(.text*)
         kernel_trap_text = .;
         */entry.S.o(.text*) */trap.c.o(.text*)
         kernel_probed_text = .;

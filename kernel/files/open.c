@@ -115,6 +115,9 @@ int file_open(int base, const char *path, int flags, unsigned mode, struct file 
     return error ?: file_open_location(&found, flags, opened);
 }
 
+KERNEL_EVENT(opened, "Kernel-Files/Open:1:4 path:s flags:x result:i");
+KERNEL_EVENT(closed, "Kernel-Files/Close:1:4 fd:i path:s");
+
 SYSCALL(openat, int base, uintptr_t user_path, int flags, unsigned mode)
 {
     uint64_t start = profiling_file_begin();
@@ -127,6 +130,7 @@ SYSCALL(openat, int base, uintptr_t user_path, int flags, unsigned mode)
         result = file_open(base, path, flags, mode, &file);
     if (file)
         result = descriptor_add(file, 0, flags & O_CLOEXEC);
+    SONDE_EMIT(opened, (uintptr_t)path, flags, result);
     if (unlikely(start))
         profiling_file_end(start, FILE_OPEN, result >= 0 && file ? file->path : path, (int)result,
                            base, flags, flags & O_CREAT ? mode : 0, 0, 0, 0, result);
@@ -138,6 +142,7 @@ SYSCALL(close, int fd)
     uint64_t start = profiling_file_begin();
     struct file *file = descriptor_take(fd);
     long result = file ? 0 : -EBADF;
+    SONDE_EMIT(closed, fd, (uintptr_t)(file ? file->path : ""));
     if (unlikely(start))
         profiling_file_end(start, FILE_CLOSE, file ? file->path : "", fd, 0, 0, 0, 0, 0, 0, result);
     if (file)

@@ -7,6 +7,9 @@
 
 #define MAX_TRANSFER 0x7ffff000UL
 
+KERNEL_EVENT(was_read, "Kernel-Files/Read:2:5 fd:i size:u result:i");
+KERNEL_EVENT(written, "Kernel-Files/Write:4:5 fd:i size:u result:i");
+
 enum transfer_flags {
     WRITES = 1,
     IS_VECTOR = 2, /* the buffer is an array of struct iovec, and the size its length */
@@ -106,6 +109,7 @@ transfer(enum file_event kind, int flags, int fd, uintptr_t buffer, size_t size,
         result = flags & IS_VECTOR ? transfer_vector(file, flags & WRITES, buffer, &size, offset)
                                    : transfer_buffer(file, flags & WRITES, buffer, size, offset);
     }
+    SONDE_EMIT(*(flags & WRITES ? &written : &was_read), fd, size, result);
     if (unlikely(start))
         profiling_file_end(start, kind, file ? file->path : "", fd, 0, 0, 0, position, size, buffer,
                            result);

@@ -12,6 +12,10 @@
     for ((slot) = page_table_next((space)->page_table, &(address), end); (slot); \
          (slot) = slot_after(slot, space, &(address), end))
 
+KERNEL_EVENT(paged_in, "Kernel-Memory/PageIn:2:5 address:x page:x path:s");
+KERNEL_EVENT(copied, "Kernel-Memory/CopyOnWrite:2:5 from:x to:x");
+KERNEL_EVENT(refused, "Kernel-Memory/BadAccess:2:2 address:x error:i");
+
 /* Most often it is the very next entry. */
 static inline uint64_t *slot_after(uint64_t *slot, struct address_space *space, uintptr_t *address,
                                    uintptr_t end)
@@ -97,6 +101,7 @@ static int fill_slot(const struct mapping *mapping, uintptr_t address, uint64_t 
     }
     if (!page)
         return -ENOMEM;
+    SONDE_EMIT(paged_in, address, (uintptr_t)page, (uintptr_t)mapping->path);
     __atomic_store_n(slot, entry_for(mapping, page), __ATOMIC_RELEASE);
     return 0;
 }
@@ -111,6 +116,7 @@ static int make_writable(struct address_space *space, const struct mapping *mapp
     void *copy = page_alloc(0);
     if (!copy)
         return -ENOMEM;
+    SONDE_EMIT(copied, (uintptr_t)page, (uintptr_t)copy);
     memcpy(copy, page, PAGE_SIZE);
     __atomic_store_n(slot, entry_for(mapping, copy), __ATOMIC_RELEASE);
     cpus_flush_tlb(space);
@@ -157,6 +163,7 @@ void *space_private_pointer(struct address_space *space, uintptr_t address)
 static void fault_failed(int error, uintptr_t address)
 {
     struct process *process = current_process();
+    SONDE_EMIT(refused, address, error);
     if (error == -ENOMEM) {
         kprintf("kernel: out of memory: killed %s (pid %d)\n", process->name, process->pid);
         signal_fault(SIGKILL, SI_KERNEL, address);

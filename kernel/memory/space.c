@@ -2,6 +2,9 @@
 #include "memory/memory.h"
 #include "profiling/hooks.h"
 
+KERNEL_EVENT(mapped, "Kernel-Memory/Map:1:4 address:x size:u protection:x path:s");
+KERNEL_EVENT(unmapped, "Kernel-Memory/Unmap:1:4 address:x size:u");
+
 static const uint64_t empty_table[TABLE_ENTRIES];
 
 struct address_space kernel_space = {
@@ -184,6 +187,7 @@ int space_unmap(struct address_space *space, uintptr_t start, uintptr_t end)
         if (mapping->start >= start)
             mapping_free(space, mapping);
     }
+    SONDE_EMIT(unmapped, start, end - start);
     if (space == current_process()->space)
         profiling_munmap(current_process(), start, end - start);
     return 0;
@@ -206,6 +210,7 @@ int space_map(struct address_space *space, const struct mapping *wanted)
         return -ENOMEM;
     }
     list_insert_before(first_ending_after(space, start), &mapping->link);
+    SONDE_EMIT(mapped, start, end - start, mapping->protection, (uintptr_t)mapping->path);
     announce(space, mapping);
     join_at(space, start);
     join_at(space, end);

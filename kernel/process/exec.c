@@ -1,6 +1,7 @@
 /* execve(): arguments, scripts, the new stack, and the point of no return. */
 #include "process/exec.h"
 #include "memory/memory.h"
+#include "profiling/environment.h"
 #include "profiling/hooks.h"
 #include "syscall/syscall.h"
 
@@ -18,7 +19,7 @@ struct execution {
     struct file *file;
     struct image image;
     struct credentials credentials;
-    uintptr_t stack;
+    uintptr_t stack, bulletin;
 
     char *strings; /* the arguments, the environment, and the path */
     size_t size, arguments_size;
@@ -156,13 +157,15 @@ static int put_pointers(const struct execution *execution, uintptr_t *at, size_t
     return put_word(execution, at, 0);
 }
 
-/* From the top: the strings, random bytes, the auxiliary vector, envp, argv and argc. */
+/* From the top: the strings, random bytes, a bulletin, the auxiliary vector, envp, argv and argc.
+ */
 static int build_stack(struct execution *execution)
 {
     const struct image *image = &execution->image;
     const struct identity *user = &execution->credentials.user;
     const struct identity *group = &execution->credentials.group;
     uintptr_t strings = USER_END - execution->size, random = strings - RANDOM_BYTES;
+    execution->bulletin = ALIGN_DOWN(random - sizeof(struct sonde_bulletin), STACK_ALIGNMENT);
     image->space->arguments_start = strings;
     image->space->arguments_end = strings + execution->arguments_size;
 
@@ -182,12 +185,14 @@ static int build_stack(struct execution *execution)
         {AT_SECURE, user->real != user->effective || group->real != group->effective},
         {AT_RANDOM, random},
         {AT_EXECFN, USER_END - strlen(execution->path) - 1},
+        {SONDE_AT_BULLETIN, execution->bulletin},
         {AT_NULL, 0},
     };
     char bytes[RANDOM_BYTES];
     random_fill(bytes, sizeof bytes);
     size_t words = 1 + execution->argument_count + 1 + execution->variable_count + 1, offset = 0;
-    uintptr_t at = ALIGN_DOWN(random - sizeof auxiliary - words * sizeof at, STACK_ALIGNMENT);
+    uintptr_t at =
+        ALIGN_DOWN(execution->bulletin - sizeof auxiliary - words * sizeof at, STACK_ALIGNMENT);
     execution->stack = at;
 
     bool failed = copy_to_space(image->space, strings, execution->strings, execution->size) ||
@@ -219,7 +224,7 @@ static int build_image(struct execution *execution)
     return error;
 }
 
-static const char *last_name(const char *path)
+const char *last_name(const char *path)
 {
     const char *name = path;
     for (; *path; path++) {
@@ -252,10 +257,13 @@ static void commit(const struct execution *execution)
     process->path = execution->file->path;
     format(process->name, sizeof process->name, "%s", last_name(execution->path));
     process->credentials = execution->credentials;
-    profiling_process_exec(process, execution->file->inode->mode & (S_ISUID | S_ISGID));
+    profiling_process_exec(process, execution->file->inode->mode & (S_ISUID | S_ISGID),
+                           execution->bulletin);
     FOR_EACH_MAPPING(mapping, process->space)
         profiling_mmap(process, mapping);
     arch_thread_exec(execution->image.start, execution->stack);
+    record_if_asked(execution->strings + execution->arguments_size, execution->variable_count,
+                    execution->stack);
 }
 
 int exec(const char *path, uintptr_t arguments, uintptr_t environment)
@@ -267,11 +275,11 @@ int exec(const char *path, uintptr_t arguments, uintptr_t environment)
                     ?: follow_script(&execution)
                     ?: gather_strings(&execution, arguments, environment)
                     ?: build_image(&execution);
-    page_free(execution.strings, STRINGS_ORDER);
     if (!error) {
         process_end_other_threads();
         commit(&execution);
     }
+    page_free(execution.strings, STRINGS_ORDER);
     if (execution.file)
         file_release(execution.file);
     return error;

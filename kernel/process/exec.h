@@ -13,6 +13,8 @@ struct image {
 
 /* Takes null-terminated user arrays, or 0 for none. */
 int exec(const char *path, uintptr_t arguments, uintptr_t environment);
+/* What follows the last slash. */
+const char *last_name(const char *path);
 int open_executable(const char *path, struct file **opened);
 /* Maps a program, and the dynamic loader that it names. */
 int elf_load(struct file *file, struct image *image);

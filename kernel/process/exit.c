@@ -67,10 +67,13 @@ static void become_zombie(struct process *process, int wait_status)
         give_to_init(process);
 }
 
+KERNEL_EVENT(exited, "Kernel-Scheduler/Exit:1:4 run_ns:u");
+
 void thread_exit(int wait_status)
 {
     struct thread *thread = current_thread();
     struct process *process = thread->process;
+    SONDE_EMIT(exited, ticks_to_ns(thread_run_ticks(thread)));
     profiling_thread_exit(thread);
     if (is_only_thread(thread)) {
         become_zombie(process, process->is_exiting ? process->wait_status : wait_status);

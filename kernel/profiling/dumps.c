@@ -100,7 +100,8 @@ static void register_dump_files(void)
 
 INITCALL(register_dump_files);
 
-/* As the recording's owner, whoever the process has become, and under a name that is not taken. */
+/* As the recording's owner, whoever the process has become, and under a free name unless one was
+ * given. */
 static int create_dump_file(const struct sonde_exit_dump *dump, struct file **file)
 {
     struct identity *user = &current_process()->credentials.user;
@@ -109,6 +110,8 @@ static int create_dump_file(const struct sonde_exit_dump *dump, struct file **fi
     int error = -EEXIST;
 
     user->effective = dump->owner;
+    if (dump->is_path_whole)
+        error = file_open(AT_FDCWD, dump->path, O_CREAT | O_TRUNC | O_WRONLY, OWNER_ONLY, file);
     for (int namesakes = 0; error == -EEXIST && namesakes <= MOST_NAMESAKES; namesakes++) {
         format(path, sizeof path, namesakes ? "%s.%d.profile" : "%s.profile", dump->path,
                namesakes);
@@ -118,21 +121,34 @@ static int create_dump_file(const struct sonde_exit_dump *dump, struct file **fi
     return error;
 }
 
+static void write_exit_dump(const struct file *file, struct sonde_recording *recording)
+{
+    static const char ending[] = ".sonde";
+    size_t size = strlen(file->path);
+
+    if (size >= strlen(ending) && !strcmp(file->path + size - strlen(ending), ending)) {
+        if (write_binary(file->inode, recording))
+            kprintf("kernel: no memory for %s: it is cut short\n", file->path);
+    } else if (write_json(file->inode, recording)) {
+        /* The binary form is some fifty times smaller, and every command reads it too. */
+        inode_resize(file->inode, 0);
+        kprintf("kernel: no memory for %s as JSON: it is %s\n", file->path,
+                write_binary(file->inode, recording) ? "cut short" : "in binary form");
+    }
+}
+
 void write_exit_dumps(void)
 {
     for (struct sonde_exit_dump dump; sonde_next_exit_dump(&dump); sonde_close(dump.recording)) {
         struct file *file;
         int error = create_dump_file(&dump, &file);
         if (error) {
-            kprintf("kernel: cannot create %s.profile (error %d)\n", dump.path, -error);
+            kprintf("kernel: cannot create %s%s (error %d)\n", dump.path,
+                    dump.is_path_whole ? "" : ".profile", -error);
             continue;
         }
-        /* The binary form is some fifty times smaller, and every command reads it too. */
-        if (write_json(file->inode, dump.recording)) {
-            inode_resize(file->inode, 0);
-            kprintf("kernel: no memory for %s as JSON: it is %s\n", file->path,
-                    write_binary(file->inode, dump.recording) ? "cut short" : "in binary form");
-        }
+        if (S_ISREG(file->inode->mode))
+            write_exit_dump(file, dump.recording);
         file_release(file);
     }
 }

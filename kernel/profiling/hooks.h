@@ -3,6 +3,7 @@
 #define PROFILING_HOOKS_H
 
 #include "files/file.h"
+#include "profiling/events.h"
 #include "profiling/inline_port.h"
 #include "profiling/probes/hooks.h"
 
@@ -22,6 +23,7 @@ void profiling_before_user(void);
 /* Between the port's own files. */
 void profiling_tend(void);
 void profiling_boot_done(void);
+void profiling_start_sampling(void);
 
 /* Every TICK_NS on each CPU, on its way to user mode or in its idle loop. */
 static inline void profiling_tick(void)
@@ -33,11 +35,13 @@ static inline void profiling_tick(void)
 /* The calls by which a program records an event are not events themselves. */
 static inline bool syscall_is_event(unsigned long number)
 {
-    return number != SONDE_CALL_EVENT && number != SONDE_CALL_REGISTER_STRING;
+    return number != SONDE_CALL_EVENT && number != SONDE_CALL_REGISTER_STRING &&
+           number != SONDE_CALL_PROVIDE;
 }
 
 SONDE_HOOK void profiling_syscall_enter(unsigned long number)
 {
+    current_thread()->profiling.counts->syscalls++;
     if (sonde_wants(SONDE_MASK(SONDE_SYSCALL)) && syscall_is_event(number))
         sonde_record_syscall(number);
 }
@@ -55,6 +59,7 @@ SONDE_HOOK void profiling_page_fault(struct trap_frame *frame, uintptr_t address
                                      enum access access)
 {
     (void)frame;
+    current_thread()->profiling.counts->faults++;
     if (sonde_wants(SONDE_MASK(SONDE_PAGE_FAULT)))
         sonde_record_user_fault(address, (enum sonde_access)(access / 2));
 }
@@ -69,14 +74,15 @@ _Static_assert(ACCESS_READ / 2 == SONDE_ACCESS_READ && ACCESS_WRITE / 2 == SONDE
 SONDE_HOOK void profiling_switch(struct thread *previous, struct thread *next,
                                  enum switch_reason reason)
 {
-    (void)previous;
+    previous->profiling.counts->switches++;
     if (sonde_wants(SONDE_MASK_STATE))
         sonde_record_switch(next->profiling.task, (enum sonde_switch_reason)reason);
 }
 
 /* Followed by profiling_thread_create(). Init's parent is the idle process. */
 void profiling_process_create(struct process *parent, struct process *child);
-void profiling_process_exec(struct process *process, bool is_set_id);
+/* `bulletin` is where the new stack has room for a struct sonde_bulletin. */
+void profiling_process_exec(struct process *process, bool is_set_id, uintptr_t bulletin);
 /* In the last thread, after its profiling_thread_exit(). */
 void profiling_process_exit(struct process *process, int wait_status);
 void profiling_thread_create(struct thread *parent, struct thread *thread);

@@ -1,6 +1,7 @@
 /* Starting the core, and the rest of its port: memory, and copies to and from programs. */
 #include "boot/boot.h"
 #include "memory/memory.h"
+#include "profiling/counters.h"
 #include "profiling/hooks.h"
 #include "profiling/sampler.h"
 #include "read/sonde_read.h"
@@ -70,6 +71,7 @@ void profiling_init(void)
         .has_linux_syscalls = true,
     };
     sampler_init(&machine);
+    pmu_init(&machine);
     if (!strcmp(kernel_argument("profile_timer") ?: "", "off"))
         machine.sampling = SONDE_SAMPLING_NONE;
     if (!clock_counts_instructions)
@@ -85,6 +87,7 @@ void profiling_init(void)
 
 void profiling_cpu_start(void)
 {
+    counters_begin(this_cpu()->idle);
     this_cpu()->idle->profiling.task = &idle_task;
     if (machine.sampling == SONDE_SAMPLING_NONE)
         return;

@@ -1,4 +1,6 @@
 /* Tells the core of each process and thread, from its start to its end. */
+#include "profiling/bulletins.h"
+#include "profiling/counters.h"
 #include "profiling/dumps.h"
 #include "profiling/hooks.h"
 #include "profiling/streams.h"
@@ -11,6 +13,8 @@ void profiling_process_create(struct process *parent, struct process *child)
                          parent == &idle_process ? NULL : &parent->profiling.core, child->pid,
                          child->path);
     probes_fork(parent, child);
+    child->profiling.has_obeyed_environment = parent->profiling.has_obeyed_environment;
+    bulletin_inherit(parent, child);
 }
 
 /* The old program's registers would be named from the new one's mappings. */
@@ -19,9 +23,11 @@ static void forget_user_registers(void)
     memset(user_frame(current_thread()), 0, sizeof(struct trap_frame));
 }
 
-void profiling_process_exec(struct process *process, bool is_set_id)
+void profiling_process_exec(struct process *process, bool is_set_id, uintptr_t bulletin)
 {
     forget_user_registers();
+    counters_close();
+    bulletin_begin(process, bulletin);
     sonde_process_exec(&process->profiling.core, process->path, is_set_id);
     current_thread()->profiling.user_calls.count = 0;
     process->profiling.has_breakpoints = false;
@@ -47,13 +53,16 @@ void profiling_process_exit(struct process *process, int wait_status)
     write_exit_dumps();
     process->profiling.has_breakpoints = false;
     probes_review();
-    if (was_on)
+    if (was_on) {
+        bulletins_update();
         wake_stream_readers();
+    }
 }
 
 void profiling_thread_create(struct thread *parent, struct thread *thread)
 {
     thread->profiling.task = &thread->profiling.own_task;
+    counters_begin(thread);
     sonde_task_create(thread->profiling.task, &thread->process->profiling.core, thread->tid, NULL);
     probes_thread_create(thread);
     if (parent->process == &idle_process)
@@ -63,6 +72,7 @@ void profiling_thread_create(struct thread *parent, struct thread *thread)
 void profiling_thread_exit(struct thread *thread)
 {
     probes_thread_exit(thread);
+    counters_close();
     sonde_task_exit(thread->profiling.task);
 }
 
@@ -71,4 +81,5 @@ void profiling_credentials_changed(struct process *process)
     const struct identity *user = &process->credentials.user;
     sonde_process_set_user(&process->profiling.core, user->effective,
                            user->real != user->effective || user->saved != user->effective);
+    bulletin_update(process);
 }

@@ -7,6 +7,10 @@
 struct process_profiling {
     struct sonde_process core;
     bool has_breakpoints;
+    bool has_obeyed_environment; /* or an ancestor has, whose recording follows it */
+    uintptr_t bulletin_address;
+    uint32_t bulletin_uid;
+    struct sonde_bulletin bulletin; /* as it was last published */
 };
 
 /* Probed calls whose returns are awaited, outermost first. */
@@ -17,10 +21,14 @@ struct open_calls {
 };
 
 struct thread_profiling {
-    struct sonde_task *task; /* `own_task`, but the idle threads share one */
+    struct sonde_task *task;     /* `own_task`, but the idle threads share one */
+    struct sonde_counts *counts; /* `own_counts`, or the page of `counts_file` */
     struct sonde_task own_task;
     struct open_calls user_calls, kernel_calls;
     unsigned restorations_seen;
+    struct sonde_counts own_counts;
+    struct file *counts_file;
+    uintptr_t counts_address;
 };
 
 #endif

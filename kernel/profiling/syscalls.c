@@ -1,7 +1,15 @@
 /* The profiling syscalls. Their logic is the core's; the timers and the sleeping are here. */
+#include "profiling/bulletins.h"
+#include "profiling/counters.h"
 #include "profiling/hooks.h"
 #include "profiling/sampler.h"
 #include "profiling/streams.h"
+
+void profiling_start_sampling(void)
+{
+    for (unsigned cpu = 0; cpu < cpu_count && sonde_wants(SONDE_MASK(SONDE_SAMPLE)); cpu++)
+        sampler_kick(cpu);
+}
 
 long profiling_syscall(unsigned long number, const uintptr_t arguments[6])
 {
@@ -9,16 +17,18 @@ long profiling_syscall(unsigned long number, const uintptr_t arguments[6])
         return read_stream(arguments);
     if (number == SONDE_CALL_PROBE)
         return probes_add((int)arguments[0], arguments[1]);
+    if (number == SONDE_CALL_OPEN_COUNTERS)
+        return counters_open();
 
     long result = sonde_call(number, arguments);
-    bool has_started = result == 0 && (number == SONDE_CALL_ENABLE || number == SONDE_CALL_START);
-    for (unsigned cpu = 0; has_started && cpu < cpu_count; cpu++) {
-        if (sonde_wants(SONDE_MASK(SONDE_SAMPLE)))
-            sampler_kick(cpu);
-    }
+    if (result == 0 && (number == SONDE_CALL_ENABLE || number == SONDE_CALL_START))
+        profiling_start_sampling();
     if (syscall_is_event(number)) {
         probes_review();
+        bulletins_update();
         wake_stream_readers();
+    } else {
+        current_thread()->profiling.counts->syscalls--; /* it was for the profiler's sake */
     }
     return result;
 }

@@ -2,6 +2,13 @@
 #include "profiling/hooks.h"
 #include "syscall/syscall.h"
 
+KERNEL_EVENT(switched, "Kernel-Scheduler/Switch:1:4 next_tid:u reason:s");
+KERNEL_EVENT(continued, "Kernel-Scheduler/Continue:1:5 cpu:u");
+KERNEL_EVENT(woke, "Kernel-Scheduler/Wake:2:4 tid:u");
+
+static const char *const reasons[] = {
+    [SWITCH_PREEMPTED] = "preempted", [SWITCH_BLOCKED] = "blocked", [SWITCH_EXITED] = "exited"};
+
 static struct list run_queue = LIST_INIT(run_queue);
 static unsigned halted_cpus;         /* a bit for each that waits in its idle loop */
 static struct thread *exited_thread; /* its stack is freed once the CPU has left it */
@@ -29,6 +36,7 @@ void thread_wake(struct thread *thread)
 {
     if (thread->state != THREAD_WAITING)
         return;
+    SONDE_EMIT(woke, thread->tid);
     list_remove(&thread->queue_link);
     make_ready(thread);
 }
@@ -57,6 +65,7 @@ static void finish_switch(void)
 static void switch_to(struct cpu *cpu, struct thread *next, enum switch_reason reason)
 {
     struct thread *previous = cpu->thread;
+    SONDE_EMIT(switched, next->tid, (uintptr_t)reasons[reason]);
     profiling_switch(previous, next, reason);
     uint64_t now = clock_ticks();
     previous->run_ticks += now - cpu->switch_time;
@@ -73,12 +82,14 @@ void schedule(enum switch_reason reason)
 {
     struct cpu *cpu = this_cpu();
     struct thread *previous = cpu->thread, *next = first_ready(cpu);
-    if (next)
+    if (next) {
         list_remove(&next->queue_link);
-    else if (reason == SWITCH_PREEMPTED && may_run_on(previous, cpu))
+    } else if (reason == SWITCH_PREEMPTED && may_run_on(previous, cpu)) {
+        SONDE_EMIT(continued, cpu->number);
         return;
-    else
+    } else {
         next = cpu->idle;
+    }
 
     if (reason == SWITCH_BLOCKED) {
         previous->state = THREAD_WAITING;

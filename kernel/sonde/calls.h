@@ -27,7 +27,15 @@ enum sonde_call {
     /* (pid, const struct sonde_probe_request *). Adds a probe to the caller's own recording, and
      * turns its probe events on. It is refused with ENXIO outside code, ENOEXEC for an instruction
      * that cannot be displaced, and EDEADLK for code that a probe itself runs. */
-    SONDE_CALL_PROBE = 1008
+    SONDE_CALL_PROBE = 1008,
+    /* (pid, text, size). Replaces the recording's selection of providers: see selection.h. */
+    SONDE_CALL_SELECT = 1010,
+    /* (definition, const struct sonde_event_value *). Emits a provider's event, from a registered
+     * string and a value for each field. With a bad definition, it is EINVAL and an unknown event.
+     */
+    SONDE_CALL_PROVIDE = 1011,
+    /* () -> address. Maps the thread's struct sonde_counts, and lets it read the CPU's counters. */
+    SONDE_CALL_OPEN_COUNTERS = 1012
 };
 
 enum sonde_errno {
@@ -48,6 +56,7 @@ enum sonde_errno {
 
 #define SONDE_DEFAULT_RATE_HZ 1000
 #define SONDE_MAX_RATE_HZ 100000
+#define SONDE_MIN_SAMPLE_PERIOD 5000
 #define SONDE_DEFAULT_DEPTH 128
 #define SONDE_DEFAULT_STACK_COPY 16384 /* what `--unwind dwarf` asks for */
 #define SONDE_MAX_STACK_COPY 49152
@@ -83,6 +92,8 @@ struct sonde_options {
     uint32_t rate_hz;
     uint32_t depth;
     uint32_t stack_copy_size; /* not 0: copy registers and stack, in place of the walk */
+    uint32_t sample_source;   /* enum sonde_sample_source; ENOTSUP without that counter */
+    uint32_t sample_period;   /* counts between its samples */
 };
 
 enum sonde_read_flag {
@@ -106,6 +117,22 @@ struct sonde_probe_request {
     uint64_t name; /* the address of its text. A probe with an empty name records nothing */
     uint32_t name_size;
     int32_t fd; /* the file, open for reading */
+};
+
+#define SONDE_MAX_EVENT_FIELDS 16
+#define SONDE_MAX_EVENT_TEXT 512 /* bytes in one event. A text that is cut ends in three dots */
+
+struct sonde_event_value {
+    uint64_t value; /* of a text, its size */
+    uint64_t text;  /* its address */
+};
+
+/* A thread's counters. Instructions and cycles are those of user mode, up to its last trap. */
+struct sonde_counts {
+    uint64_t switches, faults, syscalls, instructions, cycles;
+    /* While it runs, its count is the CPU's register less this. Every trap changes it. */
+    uint64_t instruction_offset, cycle_offset;
+    uint64_t has_pmu;
 };
 
 struct sonde_status {

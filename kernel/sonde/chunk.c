@@ -51,7 +51,7 @@ void sonde_describe(struct sonde_recording *recording)
     sonde_begin_chunk(&recording->description, recording, SONDE_CHUNK_DESCRIPTION, 0,
                       SONDE_LANE_STATE, recording->descriptions++, recording->start_time);
     *out++ = SONDE_RECORD_DESCRIPTION | SONDE_TAG_BYTES;
-    *out++ = SONDE_DESCRIBE_STOP_TIME + 1;
+    *out++ = SONDE_COUNTERS ? SONDE_DESCRIPTION_FIELDS : SONDE_DESCRIBE_STOP_TIME + 1;
     *out++ = 0;
 
     /* In the order of enum sonde_description_field. */
@@ -80,6 +80,10 @@ void sonde_describe(struct sonde_recording *recording)
         out = sonde_put_varint(out, words[i]);
     out = sonde_put_varint(out, recording->start_time);
     out = sonde_put_varint(out, recording->stop_time);
+#if SONDE_COUNTERS
+    out = sonde_put_varint(out, options->sample_source);
+    out = sonde_put_varint(out, options->sample_period);
+#endif
 
     size_t size = machine->build_id_size <= SONDE_MAX_BUILD_ID ? machine->build_id_size : 0;
     *out++ = (uint8_t)size;

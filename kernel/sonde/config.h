@@ -73,6 +73,16 @@
 #define SONDE_PROBES 0
 #endif
 
+/* Typed events that the kernel and programs declare: see providers.h. */
+#ifndef SONDE_PROVIDERS
+#define SONDE_PROVIDERS 0
+#endif
+
+/* Each task's counters, and samples on their overflow. It needs SONDE_TASKS. */
+#ifndef SONDE_COUNTERS
+#define SONDE_COUNTERS 0
+#endif
+
 /* sonde_self_check(), for while a port is new. */
 #ifndef SONDE_SELF_CHECK
 #define SONDE_SELF_CHECK (!SONDE_SAMPLES_ONLY)

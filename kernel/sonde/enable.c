@@ -80,12 +80,29 @@ static int sonde_create(struct sonde_recording **made, struct sonde_process *cal
     return 0;
 }
 
+static int sonde_check_sample_source(const struct sonde_options *options)
+{
+    if (options->sample_source == SONDE_ON_TIME)
+        return options->sample_period ? -SONDE_EINVAL : 0;
+    if (options->sample_source > SONDE_ON_CYCLES ||
+        options->sample_period < SONDE_MIN_SAMPLE_PERIOD)
+        return -SONDE_EINVAL;
+#if SONDE_COUNTERS
+    if (sonde_core.machine->sample_sources >> options->sample_source & 1)
+        return 0;
+#endif
+    return -SONDE_ENOTSUP;
+}
+
 int sonde_enable(struct sonde_process *caller, struct sonde_process *root,
                  struct sonde_recording *recording, const struct sonde_options *options)
 {
     if (!sonde_options_are_valid(options) ||
         (options->buffer_size && options->buffer_size < SONDE_MIN_BUFFER_SIZE))
         return -SONDE_EINVAL;
+    int error = sonde_check_sample_source(options);
+    if (error)
+        return error;
     /* An unprivileged recording stays out of a set-id program, even if root turns it on. */
     if (recording && recording->is_unprivileged && root->is_set_id)
         return -SONDE_EPERM;
@@ -96,7 +113,7 @@ int sonde_enable(struct sonde_process *caller, struct sonde_process *root,
         return -SONDE_ENOTSUP;
     }
     if (!recording) {
-        int error = sonde_create(&recording, caller, root, options);
+        error = sonde_create(&recording, caller, root, options);
         if (error)
             return error;
     }
@@ -105,6 +122,22 @@ int sonde_enable(struct sonde_process *caller, struct sonde_process *root,
         SONDE_STORE(root->recordings, root->recordings | recording->member_bit, RELAXED);
     sonde_set_mask(recording, options->event_mask);
     sonde_start(recording);
+    return 0;
+}
+
+int sonde_enable_process(struct sonde_process *process, const struct sonde_options *options,
+                         const char *path, bool is_whole, struct sonde_recording **recording)
+{
+    size_t size = sonde_text_size(path);
+
+    if (size >= SONDE_MAX_DUMP_PATH || sonde_recording_of((int32_t)process->pid))
+        return -SONDE_EINVAL;
+    int error = sonde_enable(process, process, NULL, options);
+    if (error)
+        return error;
+    *recording = sonde_recording_of((int32_t)process->pid);
+    sonde_copy((*recording)->dump_path, path, size);
+    (*recording)->is_dump_path_whole = is_whole;
     return 0;
 }
 

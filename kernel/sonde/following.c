@@ -125,7 +125,8 @@ void sonde_follow_exit(struct sonde_process *process, const char *directory)
          recording = next) {
         next = recording->next;
         if (recording->root == process) {
-            sonde_name_dump(recording, directory);
+            if (!*recording->dump_path)
+                sonde_name_dump(recording, directory);
             recording->root = NULL;
         }
         if (recording->holder == process)
@@ -141,6 +142,7 @@ bool sonde_next_exit_dump(struct sonde_exit_dump *dump)
         if (recording->awaits_dump) {
             dump->recording = recording;
             dump->path = recording->dump_path;
+            dump->is_path_whole = recording->is_dump_path_whole;
             dump->owner = recording->owner;
             return true;
         }

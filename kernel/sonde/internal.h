@@ -144,6 +144,9 @@ struct sonde_station {
     uint32_t seed;
     uintptr_t period;
     uint64_t deadline;
+#if SONDE_COUNTERS
+    uint64_t due_count; /* in its place, for samples on overflow; 0 until the counter is known */
+#endif
 };
 
 struct sonde_cpu {
@@ -192,8 +195,13 @@ struct sonde_recording {
     int32_t pid;                  /* that it answers to */
     struct sonde_process *root;   /* NULL once it has exited */
     struct sonde_process *holder; /* see SONDE_HELD */
-    bool awaits_exec, awaits_dump;
+    bool awaits_exec, awaits_dump, is_dump_path_whole;
     char dump_path[SONDE_MAX_DUMP_PATH];
+#endif
+
+#if SONDE_PROVIDERS
+    uintptr_t selection_bit; /* among the `recordings` of each event that it selects */
+    struct sonde_selection selection;
 #endif
 
     struct sonde_station *stations[SONDE_MAX_CPUS];
@@ -386,6 +394,43 @@ SONDE_INTERNAL void sonde_emit_state(const struct sonde_entry *entry, uint64_t t
 SONDE_INTERNAL void sonde_restate(struct sonde_recording *recording, bool is_start);
 SONDE_INTERNAL uint32_t sonde_link_string(struct sonde_string *string);
 #define SONDE_ANY_USER UINT32_MAX
+#endif
+
+#if SONDE_PROVIDERS
+/* A provider's event, while its values are gathered. */
+struct sonde_event_data {
+    uint64_t start, fields[1 + SONDE_MAX_EVENT_FIELDS];
+    unsigned field_count;
+    size_t text_size;
+    char texts[SONDE_MAX_EVENT_TEXT];
+};
+
+static inline void sonde_begin_event(struct sonde_event_data *data, const struct sonde_event *event)
+{
+    data->start = sonde_now();
+    data->fields[0] = event->index;
+    data->field_count = 1;
+    data->text_size = 0;
+}
+
+/* providers.c. Gives a letter for each field, and the selection bits. False if it is malformed. */
+SONDE_INTERNAL bool sonde_read_definition(const char *definition, char *types,
+                                          uintptr_t *recordings);
+SONDE_INTERNAL void sonde_update_events(void);
+/* How much of a text there is room for. It is copied to the end of `texts`, and then added. */
+SONDE_INTERNAL size_t sonde_fit_text(const struct sonde_event_data *data, size_t size);
+SONDE_INTERNAL void sonde_add_value(struct sonde_event_data *data, char type, uint64_t value);
+SONDE_INTERNAL void sonde_write_event(const struct sonde_event *event,
+                                      const struct sonde_event_data *data,
+                                      const struct sonde_registers *registers);
+#if SONDE_SYSCALLS
+/* program_events.c */
+SONDE_INTERNAL void sonde_forget_program_events(void);
+SONDE_INTERNAL int sonde_call_provide(const struct sonde_process *caller, uint32_t index,
+                                      uintptr_t values);
+SONDE_INTERNAL int sonde_call_select(struct sonde_recording *recording, uintptr_t address,
+                                     size_t size);
+#endif
 #endif
 
 #if SONDE_TASKS

@@ -79,6 +79,15 @@ void sonde_port_chunk_sealed(void);
 void sonde_port_list_mappings(struct sonde_process *process);
 #endif
 
+#if SONDE_COUNTERS
+#define SONDE_MAX_COUNTERS 5
+/*
+ * A task's running totals of switches, faults, syscalls, instructions and cycles, or as many of
+ * those, from the first, as the kernel counts. Returns how many. Not from an NMI.
+ */
+unsigned sonde_port_counters(const struct sonde_task *task, uint64_t values[SONDE_MAX_COUNTERS]);
+#endif
+
 #if SONDE_SYSCALLS
 /* These four are called only within a syscall or an exit. Blocks are aligned to 64 bytes, and no
  * larger than the machine's largest_block. */

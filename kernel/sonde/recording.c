@@ -85,6 +85,9 @@ static void sonde_update_active(void)
     }
     SONDE_STORE(sonde_active, active, SEQ_CST);
 #endif
+#if SONDE_PROVIDERS
+    sonde_update_events();
+#endif
 }
 
 void sonde_set_mask(struct sonde_recording *recording, uint64_t mask)
@@ -96,7 +99,7 @@ void sonde_set_mask(struct sonde_recording *recording, uint64_t mask)
         recording->mask &= ~for_root;
     for (unsigned cpu = 0; cpu < sonde_cpu_count(); cpu++)
         SONDE_STORE(recording->stations[cpu]->mask, recording->mask, RELAXED);
-    if (SONDE_SYSCALLS && recording->is_on) {
+    if ((SONDE_SYSCALLS || SONDE_PROVIDERS) && recording->is_on) {
         recording->every_mask |= recording->mask;
         sonde_describe(recording);
         sonde_update_active();
@@ -127,6 +130,11 @@ static void sonde_prepare_cpus(struct sonde_recording *recording, uint64_t now)
         /* Anywhere in the first period, so that a short run gets its fair chance of a sample. */
         station->period = period;
         station->deadline = now + sonde_jitter(period, &station->seed) - period / 2;
+#if SONDE_COUNTERS
+        station->due_count = 0;
+        if (recording->options.sample_source != SONDE_ON_TIME)
+            station->deadline = SONDE_NEVER;
+#endif
         /* Run time is kept only while something records. */
         if (!sonde_active) {
             cpu->switched_at = now;

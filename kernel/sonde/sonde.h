@@ -9,6 +9,7 @@
 
 #include "calls.h"
 #include "port.h"
+#include "providers.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -35,6 +36,9 @@ struct sonde_machine {
     const uint8_t *register_slots;
     /* What a hook, a sample and a profiling syscall cost outside the core's own measurement. */
     uint32_t hook_ticks, sample_ticks, call_ticks;
+#if SONDE_COUNTERS
+    uint32_t sample_sources; /* bit N: the port calls sonde_sample_on_count() for source N */
+#endif
 };
 
 /* Once, before all else. `machine` must stay. */
@@ -130,6 +134,15 @@ uint64_t sonde_sample_due(const struct sonde_registers *interrupted);
 uint64_t sonde_sample_user_due(uintptr_t pc, uintptr_t sp, uintptr_t fp, uintptr_t link);
 #endif
 
+#if SONDE_COUNTERS
+/*
+ * The same for a counter's overflow, from this CPU's running `count`. Returns the count at which to
+ * call it again, or SONDE_NEVER. Without registers it takes no sample.
+ */
+uint64_t sonde_sample_on_count(enum sonde_sample_source source, uint64_t count,
+                               const struct sonde_registers *interrupted);
+#endif
+
 /* Events. Each inline hook is the test below and a call to the sonde_record_* function. */
 
 /* The mask of all that is being recorded. */
@@ -198,6 +211,20 @@ struct sonde_string {
 
 /* Returns its index. */
 uint32_t sonde_add_string(struct sonde_string *string, const char *text);
+
+#if SONDE_PROVIDERS
+/* An event of one of the kernel's providers, for SONDE_EMIT(). It starts as zeros, and must stay.
+ */
+struct sonde_kernel_event {
+    struct sonde_event event;
+    const char *definition;
+    struct sonde_string string;
+    struct sonde_kernel_event *next;
+};
+
+/* Control. The definition is "Provider/Event:HEX_KEYWORDS:LEVEL name:type…", and must stay. */
+int sonde_add_event(struct sonde_kernel_event *event, const char *definition);
+#endif
 #endif
 
 /* Tasks and processes. Their life cycle is control, and is told whether or not anything records. */
@@ -350,9 +377,17 @@ bool sonde_pid_is_taken(uint32_t pid);
 
 #define SONDE_MAX_DUMP_PATH 512
 
+/*
+ * Enables the recording of a process that has none, as it would itself. `path` is for its exit
+ * dump: the file's whole name, or else as below.
+ */
+int sonde_enable_process(struct sonde_process *process, const struct sonde_options *options,
+                         const char *path, bool is_whole, struct sonde_recording **recording);
+
 struct sonde_exit_dump {
     struct sonde_recording *recording;
     const char *path; /* DIRECTORY/NAME_PID, without an ending */
+    bool is_path_whole;
     uint32_t owner;
 };
 

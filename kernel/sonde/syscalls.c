@@ -201,6 +201,10 @@ static intptr_t sonde_call_on_recording(uintptr_t number, const uintptr_t *argum
         return sonde_call_read(recording, arguments[1], arguments[2], (uint32_t)arguments[3]);
     if (number == SONDE_CALL_STATUS)
         return sonde_call_status(recording, arguments[1]);
+#if SONDE_PROVIDERS
+    if (number == SONDE_CALL_SELECT)
+        return sonde_call_select(recording, arguments[1], arguments[2]);
+#endif
     if (recording->is_on != (number == SONDE_CALL_DISABLE))
         return -SONDE_EINVAL;
     if (number == SONDE_CALL_DISABLE)
@@ -224,6 +228,11 @@ static intptr_t sonde_dispatch(uintptr_t number, const uintptr_t *arguments)
     case SONDE_CALL_REGISTER_STRING:
         return sonde_is_recorded(caller) ? sonde_register_string(caller, arguments[0], arguments[1])
                                          : 0;
+#if SONDE_PROVIDERS
+    case SONDE_CALL_PROVIDE:
+        return sonde_call_provide(caller, (uint32_t)arguments[0], arguments[1]);
+    case SONDE_CALL_SELECT:
+#endif
     case SONDE_CALL_DISABLE:
     case SONDE_CALL_FREE_BUFFER:
     case SONDE_CALL_READ:
@@ -236,12 +245,13 @@ static intptr_t sonde_dispatch(uintptr_t number, const uintptr_t *arguments)
 
 intptr_t sonde_call(uintptr_t number, const uintptr_t *arguments)
 {
-    if (number != SONDE_CALL_EVENT && number != SONDE_CALL_REGISTER_STRING)
+    if (number != SONDE_CALL_EVENT && number != SONDE_CALL_REGISTER_STRING &&
+        (!SONDE_PROVIDERS || number != SONDE_CALL_PROVIDE))
         return sonde_dispatch(number, arguments);
     if (!sonde_wants(SONDE_MASK_STATE))
         return 0;
 
-    /* A program makes these two only for the profiler's sake. */
+    /* A program makes these only for the profiler's sake. */
     struct sonde_own_work work = sonde_begin_own_work();
     intptr_t result = sonde_dispatch(number, arguments);
     sonde_end_own_work(work, sonde_core.machine->call_ticks);

@@ -45,12 +45,14 @@ void sonde_read_run_time(const struct sonde_task *task, uint64_t *ticks, uint64_
 
 static void sonde_write_run_time(const struct sonde_task *task, bool is_baseline)
 {
-    uint64_t fields[SONDE_RUN_TIME_OWN_TICKS + 1];
-    const struct sonde_entry entry = {SONDE_RECORD_RUN_TIME, SONDE_COUNT_OF(fields), fields, NULL,
-                                      NULL};
+    uint64_t fields[SONDE_COUNTERS ? SONDE_RUN_TIME_FIELDS : SONDE_RUN_TIME_SWITCHES];
+    struct sonde_entry entry = {SONDE_RECORD_RUN_TIME, SONDE_RUN_TIME_SWITCHES, fields, NULL, NULL};
 
     fields[SONDE_RUN_TIME_IS_BASELINE] = is_baseline;
     sonde_read_run_time(task, &fields[SONDE_RUN_TIME_TICKS], &fields[SONDE_RUN_TIME_OWN_TICKS]);
+#if SONDE_COUNTERS
+    entry.field_count += sonde_port_counters(task, &fields[SONDE_RUN_TIME_SWITCHES]);
+#endif
     sonde_emit_state(&entry, task->id, task->process->recordings);
 }
 

@@ -37,6 +37,7 @@ void trap_syscall(struct trap_frame *frame);
 /* Those that other syscalls are built on. */
 long sys_openat(int base, uintptr_t path, int flags, unsigned mode);
 long sys_close(int fd);
+long sys_write(int fd, uintptr_t buffer, size_t size);
 long sys_dup3(int fd, int new_fd, int flags);
 long sys_pipe2(uintptr_t fds, int flags);
 long sys_newfstatat(int base, uintptr_t path, uintptr_t buffer, int flags);

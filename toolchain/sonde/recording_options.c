@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "calls.h"
+#include "selection.h"
 
 #include <inttypes.h>
 
@@ -73,6 +74,29 @@ static bool pass_types(const struct option *option, const char *text, struct son
     return is_valid && pass_on(&(struct option){.letter = option->letter}, text, error);
 }
 
+static bool pass_providers(const struct option *option, const char *text, struct sonde_error *error)
+{
+    struct sonde_selection selection;
+    struct sonde_part part;
+    if (!sonde_read_selection(text, &selection, &part))
+        return sonde_fail(error, SONDE_MISTAKE_FORMAT, SONDE_MISTAKE_ARGUMENTS(part));
+    return pass_on(option, text, error);
+}
+
+static bool pass_counter(const struct option *option, const char *text, struct sonde_error *error)
+{
+    const char *colon = strchr(text, ':');
+    uint64_t period;
+    if (!sonde_starts_with(text, "instructions:") && !sonde_starts_with(text, "cycles:"))
+        return sonde_fail(error, "'%s' is not instructions:N or cycles:N", text);
+    if (!option_number(&(struct option){.target = &period}, colon + 1, error))
+        return false;
+    if (period < SONDE_MIN_SAMPLE_PERIOD || period > UINT32_MAX)
+        return sonde_fail(error, "the period is from %d to %" PRIu32, SONDE_MIN_SAMPLE_PERIOD,
+                          UINT32_MAX);
+    return pass_on(option, text, error);
+}
+
 const struct option_group recording_options = {
     "What to record",
     (const struct option[]){
@@ -93,6 +117,12 @@ const struct option_group recording_options = {
         {"probe", 0, "FUNCTION",
          "record each call of [PLACE:]FUNCTION; with %return, its result and time; repeatable",
          pass_on, NULL, NULL},
+        {"provider", 0, "SELECTION",
+         "providers' events: NAME[:HEX_KEYWORDS[:LEVEL]],...; repeatable", pass_providers, NULL,
+         NULL},
+        {"sample-on", 0, "COUNTER:N",
+         "sample every N instructions or cycles, not by time (riscv64)", pass_counter, NULL, NULL},
+        {"stat", 0, NULL, "print each thread's time and counters at the end", pass_on, NULL, NULL},
         {"no-children", 0, NULL, "leave out the program's children", pass_on, NULL, NULL},
         {0},
     },

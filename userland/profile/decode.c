@@ -50,6 +50,8 @@ bool decode_chunks(const struct output *output, struct totals *totals)
     else
         warnx("cannot decode the recording for %s", output->path);
     bool succeeded = source && (!output->is_json || write_json(output, source));
+    if (source && request.prints_counters)
+        print_counters(source);
     sonde_reader_free(reader);
     return succeeded;
 }

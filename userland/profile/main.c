@@ -16,6 +16,7 @@ static void enable(pid_t target)
     const uint64_t kernel_heap = SONDE_MASK(SONDE_KMALLOC) | SONDE_MASK(SONDE_KFREE);
     if (profiling_start(target, &request.options) < 0)
         fail_call("enable", target);
+    select_providers(target);
     if (!set_probes(target)) {
         profiling_disable(target);
         _exit(failure_status());

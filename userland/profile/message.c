@@ -31,7 +31,10 @@ static const char *explanation(const char *verb, pid_t pid, int error)
     case ENOMEM:
         return " (try a smaller --buffer, or free other recordings)";
     case ENOTSUP:
-        return " (there is no timer to sample with)";
+        return request.options.sample_source
+                   ? " (this CPU has no PMU to sample on, as QEMU's x86 has none; try riscv64, or "
+                     "--stat for the software counts)"
+                   : " (there is no timer to sample with)";
     case ENOSYS:
         return " (this kernel has no Sonde)";
     case EINVAL:

@@ -120,6 +120,11 @@ static void set_format(const char *value)
     request.format = parse_choice("--format", value, formats) ? FORMAT_SONDE : FORMAT_JSON;
 }
 
+static void set_stat(UNUSED const char *value)
+{
+    request.prints_counters = true;
+}
+
 static void set_quiet(UNUSED const char *value)
 {
     request.quiet = true;
@@ -146,6 +151,9 @@ static const struct option options[] = {
     {0, "mode", "MODE", set_mode, "stream, fill (stop when full) or ring (keep newest)"},
     {0, "unwind", "METHOD", set_unwind, "fp, or dwarf[,SIZE] to copy the stack (fp)"},
     {0, "probe", "FUNCTION", add_probe, "record its calls; with %return, result and time too"},
+    {0, "provider", "SELECTION", add_providers, "record the events of NAME[:KEYWORDS[:LEVEL]],..."},
+    {0, "sample-on", "COUNTER:N", set_sample_source, "a sample every N instructions or cycles"},
+    {0, "stat", NULL, set_stat, "print each thread's time and counters at the end"},
     {0, "no-children", NULL, set_no_children, "leave out the target's children"},
     {'o', "output", "FILE", set_output, "write JSON here, or binary if it ends in .sonde"},
     {0, "format", "FORMAT", set_format, "json or sonde, whatever the file's name"},
@@ -224,14 +232,18 @@ static void check_request(void)
         fputs("-p <PID> requires -e xor -d xor -w xor -f.\n", stderr);
         exit(failure_status());
     }
+    if (request.prints_counters && !request.command && !request.output_path)
+        fail("--stat needs a command, or -o with -d or -w");
+    if (request.options.sample_source && request.options.rate_hz)
+        fail("give -F or --sample-on, not both");
     if (request.output_path && actions & (ENABLE | FREE))
         fail("-e and -f write nothing; give -o to -d or -w");
 }
 
 static void fill_in_defaults(void)
 {
-    if (!request.options.event_mask)
-        request.options.event_mask = SONDE_MASK(SONDE_SAMPLE);
+    if (!request.options.event_mask || request.options.sample_source)
+        request.options.event_mask |= SONDE_MASK(SONDE_SAMPLE);
     request.options.event_mask |= SONDE_MASK(SONDE_SIGNPOST);
     if (!request.mode_given && (request.command || request.output_path))
         request.options.mode = SONDE_STREAM;

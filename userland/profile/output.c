@@ -30,7 +30,8 @@ static struct output output_for(const char *path, int fd)
     /* What a ring overwrote can be counted only by decoding, and -d may meet one. */
     bool may_be_ring = request.options.mode == SONDE_RING || request.actions == DISABLE;
     return (struct output){path, fd, is_json,
-                           .keeps_chunks = is_json || (may_be_ring && !request.quiet)};
+                           .keeps_chunks = is_json || request.prints_counters ||
+                                           (may_be_ring && !request.quiet)};
 }
 
 struct output open_output(const char *path)

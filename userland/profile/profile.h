@@ -37,6 +37,7 @@ struct request {
     const char *output_path;
     enum format format;
     bool quiet;
+    bool prints_counters;
     bool mode_given;
     struct sonde_options options;
 };
@@ -78,6 +79,15 @@ void wait_for_input(void);
 void add_probe(const char *text);
 void find_probes(const char *program, pid_t pid);
 bool set_probes(pid_t target);
+
+/* providers.c */
+void add_providers(const char *text);
+void select_providers(pid_t target);
+
+/* counters.c */
+struct sonde_source;
+void set_sample_source(const char *text);
+void print_counters(struct sonde_source *source);
 
 /* output.c */
 struct output {

@@ -15,6 +15,18 @@
 #define SWITCH_FRAME_SIZE 112
 #define SWITCH_FRAME_RA 96
 
+/* The instructions here from a counter's reading on the way out to its next on the way in. */
+#define COUNTED_INSTRUCTIONS 65
+
+/* Stores a counter's register less a field of the thread's counts, and less `bias`. */
+.macro rebase counter, from, to, bias, counts, value, old
+    csrr \value, \counter
+    ld \old, \from(\counts)
+    sub \value, \value, \old
+    addi \value, \value, -\bias
+    sd \value, \to(\counts)
+.endm
+
     .text
     .balign 4
 function trap_entry
@@ -38,14 +50,21 @@ function trap_entry
     sd t0, FRAME_PC(sp)
     csrr t0, sstatus
     sd t0, FRAME_STATUS(sp)
-    li t0, ORDINARY_INTERRUPTS
+    andi t0, t0, STATUS_FROM_KERNEL
+    bnez t0, 6f
+    ld t1, CPU_THREAD(tp)
+    ld t1, THREAD_COUNTS(t1)
+    rebase instret, COUNTS_INSTRUCTION_OFFSET, COUNTS_INSTRUCTIONS, COUNTED_INSTRUCTIONS, t1, t0, t2
+    rebase cycle, COUNTS_CYCLE_OFFSET, COUNTS_CYCLES, COUNTED_INSTRUCTIONS, t1, t0, t2
+6:  li t0, ORDINARY_INTERRUPTS
     csrrc t0, sie, t0
     sd t0, FRAME_ENABLED(sp)
     addi s0, sp, 1
     mv a0, sp
     csrr a1, scause
     li t0, CAUSE_TIMER
-    bne a1, t0, 3f
+    andi t1, a1, ~(CAUSE_TIMER ^ CAUSE_OVERFLOW)
+    bne t1, t0, 3f
     call trap_timer
     j return_from_trap
 
@@ -68,6 +87,10 @@ return_from_trap:
     andi t0, t0, STATUS_FROM_KERNEL
     bnez t0, 4f
     csrw sscratch, tp
+    ld s0, CPU_THREAD(tp)
+    ld s0, THREAD_COUNTS(s0)
+    rebase instret, COUNTS_INSTRUCTIONS, COUNTS_INSTRUCTION_OFFSET, 0, s0, t0, tp
+    rebase cycle, COUNTS_CYCLES, COUNTS_CYCLE_OFFSET, 0, s0, t0, tp
 4:  ld t0, FRAME_ENABLED(sp)
     csrs sie, t0
     ld t0, FRAME_PC(sp)

@@ -17,12 +17,21 @@
 #define SOFTWARE_INTERRUPT 0x2
 #define TIMER_INTERRUPT 0x20
 #define EXTERNAL_INTERRUPT 0x200
+#define OVERFLOW_INTERRUPT 0x2000 /* a counter's, which stays on too */
 #define ORDINARY_INTERRUPTS (SOFTWARE_INTERRUPT | EXTERNAL_INTERRUPT)
 
 #define CAUSE_BREAKPOINT 3
 #define CAUSE_SOFTWARE 0x8000000000000001
 #define CAUSE_TIMER 0x8000000000000005
 #define CAUSE_EXTERNAL 0x8000000000000009
+#define CAUSE_OVERFLOW 0x800000000000000d
+
+/* Offsets in struct thread and struct sonde_counts. */
+#define THREAD_COUNTS 8
+#define COUNTS_INSTRUCTIONS 24
+#define COUNTS_CYCLES 32
+#define COUNTS_INSTRUCTION_OFFSET 40
+#define COUNTS_CYCLE_OFFSET 48
 
 /* Offsets in struct trap_frame. Register xN is at 8 * N. */
 #define FRAME_PC 0

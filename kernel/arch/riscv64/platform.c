@@ -19,10 +19,7 @@
 /* The first function of an extension, which is all that is needed of each. */
 static long sbi_call(uintptr_t extension, uintptr_t first, uintptr_t second)
 {
-    register uintptr_t a0 __asm__("a0") = first, a1 __asm__("a1") = second;
-    register uintptr_t a6 __asm__("a6") = 0, a7 __asm__("a7") = extension;
-    __asm__ volatile("fence; ecall" : "+r"(a0), "+r"(a1) : "r"(a6), "r"(a7) : "memory");
-    return (long)a0;
+    return sbi(extension, 0, first, second, 0, 0).error;
 }
 
 void hart_start(unsigned hart, uintptr_t entry)

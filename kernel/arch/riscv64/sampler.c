@@ -11,7 +11,7 @@
 
 /* Instructions outside the core's own measurement. */
 #define HOOK_INSTRUCTIONS 55
-#define SAMPLE_INSTRUCTIONS 277
+#define SAMPLE_INSTRUCTIONS 307
 
 /* Register N is word N of a trap frame. */
 static const uint8_t register_slots[32] = {
@@ -40,6 +40,7 @@ void sampler_wake(void)
 {
     struct arch_cpu *cpu = &this_cpu()->arch;
     CSR_CLEAR("sstatus", STATUS_INTERRUPTS);
+    pmu_interrupt(NULL);
     cpu->sample_time = 0;
     timer_program(cpu);
     CSR_SET("sstatus", STATUS_INTERRUPTS);

@@ -1,8 +1,7 @@
 /* Setting up each riscv64 hart. The one that OpenSBI boots is CPU 0. */
 #include "process/process.h"
+#include "profiling/counters.h"
 #include "riscv.h"
-
-#define CYCLE_TIME_AND_INSTRET 7
 
 extern char boot_stack[];
 uintptr_t boot_stack_pointers[MAX_CPUS]; /* by hart */
@@ -15,7 +14,7 @@ static void processor_init(struct cpu *cpu, unsigned hart)
     timer_program(&cpu->arch);
     CSR_WRITE("stvec", trap_entry);
     CSR_WRITE("sscratch", 0);
-    CSR_WRITE("scounteren", CYCLE_TIME_AND_INSTRET);
+    pmu_allow(false);
     CSR_WRITE("sie", TIMER_INTERRUPT);
     CSR_SET("sstatus", STATUS_FPU_ON | STATUS_INTERRUPTS);
 }

@@ -1,5 +1,6 @@
 /* A thread's riscv64 state. Its FPU registers are kept at the bottom of its kernel stack. */
 #include "process/process.h"
+#include "profiling/counters.h"
 #include "riscv.h"
 #include "syscall/syscall.h"
 
@@ -51,6 +52,8 @@ void arch_switch(struct thread *previous, struct thread *next)
         fpu_save(previous->stack);
     if (next != cpu->idle)
         fpu_load(next->stack);
+    if (previous->profiling.counts_file != next->profiling.counts_file)
+        pmu_allow(next->profiling.counts_file);
     cpu->thread = next;
     switch_stacks(&previous->arch.stack_pointer, next->arch.stack_pointer, thread_stack_top(next));
 }

@@ -18,9 +18,13 @@ _Static_assert(sizeof(struct trap_frame) == FRAME_SIZE &&
                "layout.h describes struct trap_frame");
 
 /* This can come anywhere, as an NMI does. The kernel's own timer waits as a software interrupt. */
-void trap_timer(struct trap_frame *frame)
+void trap_timer(struct trap_frame *frame, uint64_t cause)
 {
     struct arch_cpu *cpu = &this_cpu()->arch;
+    if (cause == CAUSE_OVERFLOW) {
+        pmu_interrupt(frame);
+        return;
+    }
     if (CSR_READ("time") >= cpu->timer_time) {
         cpu->timer_time = NEVER;
         cpu->timer_is_due = true;

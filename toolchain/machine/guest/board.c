@@ -21,7 +21,7 @@ static const char *const x86_64_command[] = {
 static const char *const riscv64_command[] = {
     "qemu-system-riscv64",
     "-machine", "virt",
-    "-cpu", "rv64",
+    "-cpu", "rv64,sscofpmf=true",
     "-global", "virtio-mmio.ioeventfd=off",
     "-device", "virtio-serial-device,max_ports=1",
     NULL,
