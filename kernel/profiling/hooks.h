@@ -3,6 +3,7 @@
 #define PROFILING_HOOKS_H
 
 #include "files/file.h"
+#include "profiling/branches/hooks.h"
 #include "profiling/events.h"
 #include "profiling/inline_port.h"
 #include "profiling/probes/hooks.h"
@@ -130,13 +131,6 @@ SONDE_HOOK void profiling_file_end(uint64_t start, enum file_event kind, const c
         .path = path,
     };
     sonde_record_filesystem(&call);
-}
-
-/* From either mode, with interrupts off and without taking the lock. True if it was handled. */
-static inline bool profiling_single_step(struct trap_frame *frame)
-{
-    (void)frame;
-    return false;
 }
 
 #endif

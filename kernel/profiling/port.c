@@ -69,6 +69,7 @@ void profiling_init(void)
         .user_end = USER_END,
         .largest_block = SONDE_MAX_CHUNK_SIZE,
         .has_linux_syscalls = true,
+        .trace_kinds = TRACE_KINDS,
     };
     sampler_init(&machine);
     pmu_init(&machine);
@@ -116,7 +117,11 @@ void *sonde_port_allocate(size_t size)
 
 void sonde_port_release(void *block, size_t size)
 {
-    page_free(block, order_for(size));
+    /* A reader may still have the pages of an AUX area mapped. */
+    if (size <= PAGE_SIZE)
+        page_release(block);
+    else
+        page_free(block, order_for(size));
 }
 
 bool sonde_port_copy_in(void *to, uintptr_t from, size_t size)

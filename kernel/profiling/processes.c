@@ -28,6 +28,7 @@ void profiling_process_exec(struct process *process, bool is_set_id, uintptr_t b
     forget_user_registers();
     counters_close();
     bulletin_begin(process, bulletin);
+    branches_leave_program();
     sonde_process_exec(&process->profiling.core, process->path, is_set_id);
     current_thread()->profiling.user_calls.count = 0;
     process->profiling.has_breakpoints = false;
@@ -65,12 +66,14 @@ void profiling_thread_create(struct thread *parent, struct thread *thread)
     counters_begin(thread);
     sonde_task_create(thread->profiling.task, &thread->process->profiling.core, thread->tid, NULL);
     probes_thread_create(thread);
+    branches_thread_create(parent, thread);
     if (parent->process == &idle_process)
         profiling_boot_done();
 }
 
 void profiling_thread_exit(struct thread *thread)
 {
+    branches_leave_program();
     probes_thread_exit(thread);
     counters_close();
     sonde_task_exit(thread->profiling.task);

@@ -4,6 +4,7 @@
 #define SONDE_TRAP_FRAMES 1
 #define SONDE_NOTICES 1
 #define SONDE_PROBES 1
+#define SONDE_AUX_AREA 1
 #define SONDE_PROVIDERS 1
 #define SONDE_COUNTERS 1
 #define SONDE_INLINE_PORT "profiling/inline_port.h"

@@ -26,6 +26,8 @@ struct thread_profiling {
     struct sonde_task own_task;
     struct open_calls user_calls, kernel_calls;
     unsigned restorations_seen;
+    struct tracer *tracer; /* while its branches are traced */
+    bool was_traced;
     struct sonde_counts own_counts;
     struct file *counts_file;
     uintptr_t counts_address;

@@ -15,6 +15,10 @@ long profiling_syscall(unsigned long number, const uintptr_t arguments[6])
 {
     if (number == SONDE_CALL_READ)
         return read_stream(arguments);
+    if (number == SONDE_CALL_MAP_AUX)
+        return aux_map((int)arguments[0]);
+    if (number == SONDE_CALL_TAKE_AUX)
+        return aux_take((int)arguments[0], arguments[1]);
     if (number == SONDE_CALL_PROBE)
         return probes_add((int)arguments[0], arguments[1]);
     if (number == SONDE_CALL_OPEN_COUNTERS)
@@ -25,6 +29,7 @@ long profiling_syscall(unsigned long number, const uintptr_t arguments[6])
         profiling_start_sampling();
     if (syscall_is_event(number)) {
         probes_review();
+        branches_review();
         bulletins_update();
         wake_stream_readers();
     } else {

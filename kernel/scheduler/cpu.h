@@ -19,6 +19,7 @@ enum work {
     WORK_SCHEDULE,
     WORK_SIGNAL,
     WORK_PROFILING,
+    WORK_TRACE, /* stays requested for as long as branches are traced */
 };
 
 struct cpu {

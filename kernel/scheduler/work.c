@@ -29,7 +29,9 @@ void work_before_user(unsigned long syscall)
         if (work_take(WORK_SCHEDULE))
             schedule(SWITCH_PREEMPTED);
         interrupts_off();
-    } while (this_cpu()->work.any);
+    } while (this_cpu()->work.any & ~(1UL << 8 * WORK_TRACE));
+    if (this_cpu()->work.requested[WORK_TRACE])
+        branches_resume();
 }
 
 void trap_interrupt_done(const struct trap_frame *frame)

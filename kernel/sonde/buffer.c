@@ -66,6 +66,10 @@ enum sonde_pressure sonde_buffer_pressure(const struct sonde_recording *recordin
         if (seen != SONDE_SLOT_FREE)
             ++*(seen & SONDE_SLOT_STATE ? &state : &events);
     }
+#if SONDE_AUX_AREA
+    if ((recording->aux.end - recording->aux.first) * 2 > recording->aux.block_count)
+        return SONDE_SLOW_DOWN;
+#endif
     /* What the state lane holds beyond half of its share presses too. */
     size_t used = events + (state > share / 2 ? state - share / 2 : 0);
     size_t room = recording->slot_count - share;

@@ -38,6 +38,24 @@ enum sonde_call {
     SONDE_CALL_OPEN_COUNTERS = 1012
 };
 
+enum sonde_aux_call {
+    /* (pid) -> address. Maps the recording's AUX area, read-only. SONDE_CALL_READ then leaves its
+     * chunks out: the reader takes them from there, after each read. */
+    SONDE_CALL_MAP_AUX = 1020,
+    /* (pid, struct sonde_aux_window *). Frees the chunks before `first`, and tells which are left.
+     */
+    SONDE_CALL_TAKE_AUX = 1021
+};
+
+#define SONDE_AUX_BLOCK_SIZE 4096u
+#define SONDE_MAX_AUX_SIZE ((uint32_t)32 << 20)
+
+/* Chunks are numbered from 0, and each lies at the start of block `number % block_count`. */
+struct sonde_aux_window {
+    uint32_t first, end;
+    uint32_t block_count;
+};
+
 enum sonde_errno {
     SONDE_EPERM = 1,
     SONDE_ESRCH = 3,
@@ -94,6 +112,10 @@ struct sonde_options {
     uint32_t stack_copy_size; /* not 0: copy registers and stack, in place of the walk */
     uint32_t sample_source;   /* enum sonde_sample_source; ENOTSUP without that counter */
     uint32_t sample_period;   /* counts between its samples */
+    uint32_t aux_size;        /* of the AUX area, rounded up to a power of two; 0 means none */
+    uint32_t trace_kind; /* enum sonde_trace_kind: what fills it, while the mask has SONDE_AUX */
+    /* Not 0: only calls of the function at this offset in this file are traced. */
+    uint64_t trace_inode, trace_offset;
 };
 
 enum sonde_read_flag {

@@ -83,6 +83,11 @@
 #define SONDE_COUNTERS 0
 #endif
 
+/* A second buffer in a recording, for bulk trace data: see sonde_write_aux(). */
+#ifndef SONDE_AUX_AREA
+#define SONDE_AUX_AREA 0
+#endif
+
 /* sonde_self_check(), for while a port is new. */
 #ifndef SONDE_SELF_CHECK
 #define SONDE_SELF_CHECK (!SONDE_SAMPLES_ONLY)

@@ -127,7 +127,8 @@ enum sonde_drained sonde_drain(struct sonde_recording *recording, bool flush,
                          : !sonde_drain_opening(recording, sink, context))
         return SONDE_SINK_REFUSED;
 
-    bool is_taken = sonde_drain_sealed(recording, sink, context) &&
+    bool is_taken = sonde_drain_aux(recording, sink, context) &&
+                    sonde_drain_sealed(recording, sink, context) &&
                     sonde_drain_watermark(recording, sink, context);
     sonde_housekeep();
     if (!is_taken)

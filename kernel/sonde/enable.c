@@ -20,9 +20,10 @@ static bool sonde_is_over_cap(uint32_t uid, const struct sonde_options *options)
     uint64_t bytes = options->buffer_size ? options->buffer_size : SONDE_DEFAULT_BUFFER_SIZE;
     unsigned count = 1;
 
+    bytes += options->aux_size;
     SONDE_EACH_RECORDING(recording) {
         if (recording->owner == uid) {
-            bytes += recording->options.buffer_size;
+            bytes += recording->options.buffer_size + recording->options.aux_size;
             count++;
         }
     }
@@ -103,6 +104,9 @@ int sonde_enable(struct sonde_process *caller, struct sonde_process *root,
     int error = sonde_check_sample_source(options);
     if (error)
         return error;
+    if (options->aux_size && (!SONDE_AUX_AREA || options->trace_kind > SONDE_TRACE_PT ||
+                              !(sonde_core.machine->trace_kinds >> options->trace_kind & 1)))
+        return -SONDE_ENOTSUP;
     /* An unprivileged recording stays out of a set-id program, even if root turns it on. */
     if (recording && recording->is_unprivileged && root->is_set_id)
         return -SONDE_EPERM;

@@ -160,6 +160,15 @@ struct sonde_cpu {
 #endif
 } __attribute__((aligned(SONDE_SHORTCUTS && SONDE_MAX_CPUS > 1 ? 256 : SONDE_CACHE_LINE)));
 
+/* The chunks numbered from `first` up to `end` are there. The count of blocks is a power of two. */
+struct sonde_aux_area {
+    void **blocks;
+    struct sonde_chunk_header *open; /* the last of them, or NULL */
+    uint64_t offset;                 /* of the trace's next byte */
+    uint32_t block_count, first, end;
+    bool is_shared;
+};
+
 struct sonde_recording {
     struct sonde_recording *next;
     struct sonde_options options; /* with the defaults filled in */
@@ -204,6 +213,9 @@ struct sonde_recording {
     struct sonde_selection selection;
 #endif
 
+#if SONDE_AUX_AREA
+    struct sonde_aux_area aux;
+#endif
     struct sonde_station *stations[SONDE_MAX_CPUS];
     struct sonde_ledger_chunk refused;
     struct sonde_chunk_header description __attribute__((aligned(8)));
@@ -367,6 +379,25 @@ SONDE_INTERNAL void sonde_emit_among(const struct sonde_entry *entry, uintptr_t 
 SONDE_INTERNAL bool sonde_options_are_valid(const struct sonde_options *options);
 SONDE_INTERNAL void sonde_release(struct sonde_recording *recording);
 
+SONDE_INTERNAL void *sonde_allocate_cleared(const struct sonde_memory *memory, size_t size);
+SONDE_INTERNAL void sonde_release_block(const struct sonde_recording *recording, void *block,
+                                        size_t size);
+
+#if SONDE_AUX_AREA
+/* aux_area.c */
+SONDE_INTERNAL bool sonde_make_aux(struct sonde_recording *recording);
+SONDE_INTERNAL void sonde_release_aux(struct sonde_recording *recording);
+SONDE_INTERNAL bool sonde_give_aux(const struct sonde_recording *recording, sonde_chunk_sink *sink,
+                                   void *context);
+SONDE_INTERNAL bool sonde_drain_aux(struct sonde_recording *recording, sonde_chunk_sink *sink,
+                                    void *context);
+#else
+#define sonde_make_aux(recording) true
+#define sonde_release_aux(recording) ((void)0)
+#define sonde_give_aux(recording, sink, context) true
+#define sonde_drain_aux(recording, sink, context) true
+#endif
+
 /* recording.c */
 SONDE_INTERNAL void sonde_set_mask(struct sonde_recording *recording, uint64_t mask);
 /* Returns once every hook that was inside has left, or after that many looks at one. */
@@ -374,6 +405,9 @@ SONDE_INTERNAL void sonde_wait_for_writers(uintptr_t patience);
 #define SONDE_FOREVER UINTPTR_MAX
 
 /* snapshot.c */
+SONDE_INTERNAL bool sonde_give_sealed(const struct sonde_recording *recording,
+                                      const struct sonde_chunk_header *original,
+                                      const void *payload, sonde_chunk_sink *sink, void *context);
 SONDE_INTERNAL bool sonde_snapshot_within(struct sonde_recording *recording, uintptr_t patience,
                                           sonde_chunk_sink *sink, void *context);
 SONDE_INTERNAL struct sonde_ledger_chunk *sonde_ledger_at(struct sonde_recording *recording,

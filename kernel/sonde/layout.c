@@ -31,7 +31,7 @@ static void *sonde_allocate(const struct sonde_memory *memory, size_t size)
     return size <= memory->largest_block ? memory->allocate(memory->context, size) : NULL;
 }
 
-static void *sonde_allocate_cleared(const struct sonde_memory *memory, size_t size)
+void *sonde_allocate_cleared(const struct sonde_memory *memory, size_t size)
 {
     void *block = sonde_allocate(memory, size);
     if (block)
@@ -176,7 +176,8 @@ bool sonde_options_are_valid(const struct sonde_options *options)
     return !(options->flags & ~(uint32_t)SONDE_OPTION_FLAGS) && options->mode <= SONDE_STREAM &&
            options->rate_hz <= SONDE_MAX_RATE_HZ && options->depth <= SONDE_MAX_DEPTH &&
            options->stack_copy_size <= (SONDE_COPY ? SONDE_MAX_STACK_COPY : 0) &&
-           options->buffer_size <= SONDE_MAX_BUFFER_SIZE;
+           options->buffer_size <= SONDE_MAX_BUFFER_SIZE &&
+           (!SONDE_AUX_AREA || options->aux_size <= SONDE_MAX_AUX_SIZE);
 }
 
 /* With `all_there_is` not 0, that is the most that the buffer can be. */
@@ -199,7 +200,8 @@ static int sonde_make(struct sonde_recording **made, const struct sonde_options 
     recording->member_bit = SONDE_EVERYONE;
     recording->slot_size = sonde_choose_slot_size(recording);
     sonde_fit_stacks(recording);
-    if (!sonde_make_stations(recording) || !sonde_make_slots(recording, all_there_is != 0)) {
+    if (!sonde_make_stations(recording) || !sonde_make_aux(recording) ||
+        !sonde_make_slots(recording, all_there_is != 0)) {
         if (!SONDE_SAMPLES_ONLY)
             sonde_release(recording);
         return -SONDE_ENOMEM;
@@ -233,7 +235,7 @@ int sonde_open_in(struct sonde_recording **recording, const struct sonde_options
     return sonde_make(recording, options, &memory, options->buffer_size ? 0 : most);
 }
 
-static void sonde_release_block(const struct sonde_recording *recording, void *block, size_t size)
+void sonde_release_block(const struct sonde_recording *recording, void *block, size_t size)
 {
     if (block && recording->memory.release)
         recording->memory.release(recording->memory.context, block, size);
@@ -242,6 +244,7 @@ static void sonde_release_block(const struct sonde_recording *recording, void *b
 /* Every chunk loses its magic, so that a search of RAM finds no freed recording. */
 void sonde_release(struct sonde_recording *recording)
 {
+    sonde_release_aux(recording);
     for (struct sonde_slot *slot = recording->slots, *next; slot; slot = next) {
         next = slot->next;
         SONDE_STORE(slot->header.magic[0], 0, RELAXED);

@@ -13,9 +13,9 @@ struct sonde_ledger_chunk *sonde_ledger_at(struct sonde_recording *recording, un
 }
 
 /* Under a header of its own: the writer may be adding to the chunk, or sealing it, meanwhile. */
-static bool sonde_give_sealed(const struct sonde_recording *recording,
-                              const struct sonde_chunk_header *original, const void *payload,
-                              sonde_chunk_sink *sink, void *context)
+bool sonde_give_sealed(const struct sonde_recording *recording,
+                       const struct sonde_chunk_header *original, const void *payload,
+                       sonde_chunk_sink *sink, void *context)
 {
     struct sonde_chunk_header header __attribute__((aligned(8)));
 
@@ -68,7 +68,7 @@ static bool sonde_give_all(struct sonde_recording *recording, uintptr_t patience
             !sonde_give_sealed(recording, &slot->header, slot + 1, sink, context))
             return false;
     }
-    return true;
+    return sonde_give_aux(recording, sink, context);
 }
 
 bool sonde_snapshot_within(struct sonde_recording *recording, uintptr_t patience,

@@ -7,6 +7,7 @@
 #ifndef SONDE_H
 #define SONDE_H
 
+#include "aux_area.h"
 #include "calls.h"
 #include "port.h"
 #include "providers.h"
@@ -32,6 +33,7 @@ struct sonde_machine {
     uintptr_t user_end;   /* addresses from here up are the kernel's */
     size_t largest_block; /* that sonde_port_allocate() can give; 0 means 4096 */
     bool has_linux_syscalls;
+    uint8_t trace_kinds; /* a bit for each enum sonde_trace_kind that can fill an AUX area */
     /* For each of 32 DWARF register numbers, 1 + its index in sonde_registers.saved, or 0. */
     const uint8_t *register_slots;
     /* What a hook, a sample and a profiling syscall cost outside the core's own measurement. */

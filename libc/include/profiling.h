@@ -452,6 +452,25 @@ PROFILING_INLINE int profiling_status(pid_t pid, struct sonde_status *status)
     return (int)profiling_call(PROFILING_CALL_STATUS, pid, (long)status, 0, 0);
 }
 
+enum {
+    PROFILING_CALL_MAP_AUX = 1020,
+    PROFILING_CALL_TAKE_AUX
+};
+
+struct sonde_aux_window;
+
+/* The recording's AUX area, read-only, or NULL. <sonde/calls.h> says how to read it. */
+PROFILING_INLINE const void *profiling_map_aux(pid_t pid)
+{
+    long address = profiling_call(PROFILING_CALL_MAP_AUX, pid, 0, 0, 0);
+    return (const void *)(address < 0 ? 0 : address);
+}
+
+PROFILING_INLINE int profiling_take_aux(pid_t pid, struct sonde_aux_window *window)
+{
+    return (int)profiling_call(PROFILING_CALL_TAKE_AUX, pid, (long)window, 0, 0);
+}
+
 PROFILING_INLINE int profiling_probe(pid_t pid, const struct sonde_probe_request *probe)
 {
     return (int)profiling_call(PROFILING_CALL_PROBE, pid, (long)probe, 0, 0);

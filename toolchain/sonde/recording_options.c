@@ -54,6 +54,16 @@ static bool pass_unwinding(const struct option *option, const char *text, struct
     return pass_on(sonde_starts_with(text, "dwarf,") ? &any_text : option, text, error);
 }
 
+static bool pass_branches(const struct option *option, const char *text, struct sonde_error *error)
+{
+    struct option any_text = *option;
+    any_text.choices = NULL;
+    char *format = sonde_duplicate(text, strcspn(text, ":"));
+    bool is_known = find_choice(option->choices, format, error) >= 0;
+    free(format);
+    return is_known && pass_on(&any_text, text, error);
+}
+
 static bool is_event_type(const char *name, struct sonde_error *error)
 {
     const char *names[SONDE_EVENT_TYPES + 2] = {"all"};
@@ -114,6 +124,11 @@ const struct option_group recording_options = {
         {"unwind", 0, "METHOD",
          "fp (frame pointers, the default), or dwarf[,SIZE] to copy the stack", pass_unwinding,
          NULL, (const char *const[]){"fp", "dwarf", NULL}},
+        {"branches", 0, "FORMAT",
+         "trace every branch (x86-64) as bts or pt; with pt:FUNCTION, only in its calls",
+         pass_branches, NULL, (const char *const[]){"bts", "pt", NULL}},
+        {"aux-size", 0, "SIZE", "the buffer for that trace, 16K to 32M (default 4M)", pass_size,
+         &(struct range){SONDE_MIN_BUFFER_SIZE, SONDE_MAX_AUX_SIZE}, NULL},
         {"probe", 0, "FUNCTION",
          "record each call of [PLACE:]FUNCTION; with %return, its result and time; repeatable",
          pass_on, NULL, NULL},

@@ -61,6 +61,8 @@ static bool drain(pid_t target, struct output *output)
 {
     for (;;) {
         long size = profiling_read(target, chunks, sizeof chunks, 0);
+        if (size >= 0 && !collect_branches(target, output))
+            return false;
         if (size == 0)
             return true;
         if (size < 0 && errno != EINTR) {
@@ -78,6 +80,7 @@ static struct output begin(pid_t target, const struct child *child)
 {
     request.options.flags |= SONDE_HELD;
     enable(target);
+    map_branches(target);
     end_recording_on_signals(child, target);
     return request.output_path ? open_output(request.output_path)
                                : open_default_output(request.command[0], child->pid);
@@ -159,7 +162,9 @@ int main(int argc, char **argv)
 {
     (void)argc;
     read_command_line(argv);
-    find_probes(request.command ? find_program(request.command[0]) : NULL, request.pid);
+    const char *program = request.command ? find_program(request.command[0]) : NULL;
+    prepare_branches(program, request.pid);
+    find_probes(program, request.pid);
     if (request.command)
         return record_command();
     if (request.actions == WAIT && request.output_path)

@@ -31,6 +31,8 @@ static const char *explanation(const char *verb, pid_t pid, int error)
     case ENOMEM:
         return " (try a smaller --buffer, or free other recordings)";
     case ENOTSUP:
+        if (request.options.aux_size)
+            return " (only x86-64 can trace branches)";
         return request.options.sample_source
                    ? " (this CPU has no PMU to sample on, as QEMU's x86 has none; try riscv64, or "
                      "--stat for the software counts)"

@@ -150,6 +150,8 @@ static const struct option options[] = {
     {0, "depth", "N", set_depth, "frames in a stack, 0 to 1024 (128)"},
     {0, "mode", "MODE", set_mode, "stream, fill (stop when full) or ring (keep newest)"},
     {0, "unwind", "METHOD", set_unwind, "fp, or dwarf[,SIZE] to copy the stack (fp)"},
+    {0, "branches", "FORMAT", set_branches, "trace every branch: bts or pt, or pt:FUNCTION"},
+    {0, "aux-size", "SIZE", set_aux_size, "the buffer for that trace, 16K to 32M (4M)"},
     {0, "probe", "FUNCTION", add_probe, "record its calls; with %return, result and time too"},
     {0, "provider", "SELECTION", add_providers, "record the events of NAME[:KEYWORDS[:LEVEL]],..."},
     {0, "sample-on", "COUNTER:N", set_sample_source, "a sample every N instructions or cycles"},

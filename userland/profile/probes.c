@@ -219,6 +219,25 @@ void find_probes(const char *program, pid_t pid)
         find_wish(wish);
 }
 
+const struct function *find_function(const char *text, const char *program, pid_t pid,
+                                     const struct binary **binary)
+{
+    add_probe(text);
+    struct wish *wish = wishes;
+    wishes = NULL;
+    if (wish->is_prefix || wish->wants_returns)
+        fail("cannot trace %s: name one function", text);
+    binaries = list_binaries(program, pid);
+    find_wish(wish);
+    *binary = wish->binary;
+    return next_match(wish, NULL);
+}
+
+bool has_probes(void)
+{
+    return wishes;
+}
+
 static const char *reason_for(int error)
 {
     switch (error) {

@@ -77,6 +77,7 @@ void wait_for_input(void);
 
 /* probes.c. `program` is null without a command. set_probes() says why if it returns false. */
 void add_probe(const char *text);
+bool has_probes(void);
 void find_probes(const char *program, pid_t pid);
 bool set_probes(pid_t target);
 
@@ -108,6 +109,13 @@ struct output open_default_output(const char *program, pid_t pid);
 bool write_all(const struct output *output, const void *bytes, size_t size);
 bool add_chunks(struct output *output, const void *chunks, size_t size);
 bool finish_output(struct output *output, struct totals totals);
+
+/* branches.c. `program` is null without a command. */
+void set_branches(const char *value);
+void set_aux_size(const char *value);
+void prepare_branches(const char *program, pid_t pid);
+void map_branches(pid_t target);
+bool collect_branches(pid_t target, struct output *output);
 
 /* decode.c: counts the kept chunks' events, and writes them if the output is JSON. */
 bool decode_chunks(const struct output *output, struct totals *totals);

@@ -38,4 +38,8 @@ struct binary *list_binaries(const char *program, pid_t pid);
 /* One of those, or else a program or library that is found by this name. NULL if there is none. */
 struct binary *find_binary(struct binary **list, const char *name);
 
+/* probes.c. The function that --probe would take this text for. It exits if there is none. */
+const struct function *find_function(const char *text, const char *program, pid_t pid,
+                                     const struct binary **binary);
+
 #endif

@@ -100,8 +100,10 @@ static const struct {
     uint64_t first_number;
     const char *names;
 } ranges[] = {
-    {"x86_64", 0, x86_64_names}, {"riscv64", 0, generic_names}, {"aarch64", 0, generic_names},
-    {NULL, 424, shared_names},   {NULL, 1000, profiling_names}, {NULL, 1010, provider_names},
+    {"x86_64", 0, x86_64_names},   {"riscv64", 0, generic_names},
+    {"aarch64", 0, generic_names}, {NULL, 424, shared_names},
+    {NULL, 1000, profiling_names}, {NULL, 1020, "profiling_map_aux profiling_take_aux "},
+    {NULL, 1010, provider_names},
 };
 
 static bool copy_name(const char *names, uint64_t index, char spare[SONDE_SYSCALL_NAME_SIZE])

@@ -1,0 +1,83 @@
+/* --branches FORMAT[:FUNCTION]: asks for a branch trace, and takes it from the mapped AUX area. */
+#include "profile.h"
+#include "symbols.h"
+#include <err.h>
+#include <profiling.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+
+static const char *function_name;
+static const uint8_t *area;
+
+void set_branches(const char *value)
+{
+    static const char *const formats[] = {"bts", "pt", NULL};
+    const char *colon = strchr(value, ':');
+    char format[32];
+    snprintf(format, sizeof format, "%.*s", (int)strcspn(value, ":"), value);
+    function_name = colon ? colon + 1 : NULL;
+    request.options.trace_kind = SONDE_TRACE_BTS + parse_choice("--branches", format, formats);
+    request.options.event_mask |= SONDE_MASK(SONDE_AUX);
+}
+
+void set_aux_size(const char *value)
+{
+    request.options.aux_size =
+        parse_size("--aux-size", value, SONDE_MIN_BUFFER_SIZE, SONDE_MAX_AUX_SIZE);
+}
+
+void prepare_branches(const char *program, pid_t pid)
+{
+    struct sonde_options *options = &request.options;
+    const struct binary *binary;
+    struct stat status;
+
+    if (options->aux_size && !options->trace_kind)
+        fail("--aux-size needs --branches");
+    /* A probe's displaced instruction runs where no decoder can read it. */
+    if (options->trace_kind && has_probes())
+        fail("--branches cannot be combined with --probe");
+    if (options->trace_kind && !options->aux_size)
+        options->aux_size = SONDE_DEFAULT_BUFFER_SIZE;
+    if (!function_name)
+        return;
+    options->trace_offset = find_function(function_name, program, pid, &binary)->offset;
+    if (binary->is_kernel || fstat(binary->fd, &status) < 0)
+        fail("cannot trace %s: only a program's or a library's code can be traced", function_name);
+    options->trace_inode = status.st_ino;
+}
+
+/* If it cannot be mapped, reading the recording copies the trace out too. */
+void map_branches(pid_t target)
+{
+    if (request.options.aux_size)
+        area = profiling_map_aux(target);
+}
+
+static bool take_window(pid_t target, struct sonde_aux_window *window)
+{
+    if (profiling_take_aux(target, window) == 0)
+        return true;
+    warn("cannot read the branch trace");
+    return false;
+}
+
+bool collect_branches(pid_t target, struct output *output)
+{
+    static struct sonde_aux_window window;
+
+    if (!area)
+        return true;
+    if (!take_window(target, &window))
+        return false;
+    for (; window.first != window.end; window.first++) {
+        size_t block = window.first % window.block_count;
+        const struct sonde_chunk_header *chunk =
+            (const void *)(area + block * SONDE_AUX_BLOCK_SIZE);
+        if (!add_chunks(output, chunk, sizeof *chunk + chunk->length))
+            return false;
+    }
+    /* This gives their room back at once. */
+    return take_window(target, &window);
+}
