@@ -96,20 +96,19 @@ uint64_t sonde_sample_due(const struct sonde_registers *interrupted)
 }
 
 #if SONDE_PROCESSES
-uint64_t sonde_sample_user_due(uintptr_t pc, uintptr_t sp, uintptr_t fp, uintptr_t link)
+void sonde_sample_user_due(uintptr_t pc, uintptr_t sp, uintptr_t fp, uintptr_t link, uint64_t *next)
 {
 #if SONDE_SHORTCUTS
     const struct sonde_registers user = {pc, sp, fp, link, NULL, true};
     uint8_t *out;
-    uint64_t next;
-    struct sonde_writer *writer = sonde_begin_sample(&out, &next);
+    struct sonde_writer *writer = sonde_begin_sample(&out, next);
     if (writer) {
         sonde_end_shortly_at(out, writer, &user);
-        return next;
+        return;
     }
 #endif
     (void)pc, (void)sp, (void)fp, (void)link;
-    return 0;
+    *next = 0;
 }
 #endif
 #endif

@@ -132,8 +132,9 @@ uintptr_t sonde_jitter(uintptr_t period, uint32_t *seed);
  */
 uint64_t sonde_sample_due(const struct sonde_registers *interrupted);
 #if SONDE_PROCESSES
-/* The same for user mode, a little quicker. If it returns 0, call sonde_sample_due() after all. */
-uint64_t sonde_sample_user_due(uintptr_t pc, uintptr_t sp, uintptr_t fp, uintptr_t link);
+/* The same for user mode, a little quicker. If *next is 0, call sonde_sample_due() after all. */
+void sonde_sample_user_due(uintptr_t pc, uintptr_t sp, uintptr_t fp, uintptr_t link,
+                           uint64_t *next);
 #endif
 
 #if SONDE_COUNTERS

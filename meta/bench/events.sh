@@ -36,3 +36,13 @@ for stacks in same vary none; do
             "$bytes" "$perf_bytes" "${user%.*}+${kernel%.*}"
     done <<<"$cases"
 done
+
+# Real stacks: sonde itself, built with frame pointers, converts a recording in the guest.
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+sonde=$here/../../build/bin/sonde
+"$sonde" record -t all -o "$work/demo.sonde" -- demo 4 >/dev/null 2>&1
+"$sonde" record -F 10000 --add "$work/demo.sonde" -o "$work/real.sonde" -- \
+    "$sonde" export --to json demo.sonde >/dev/null 2>&1
+"$sonde" info --json "$work/real.sonde" | jq -r --argjson bytes "$(wc -c <"$work/real.sonde")" \
+    '.events.sample as $samples | "sonde itself: \($samples) samples, each \($bytes / $samples * 10 | round / 10) bytes and \(.overhead_ns / $samples | round) instructions"'

@@ -12,7 +12,7 @@ within_budget() {
 }
 
 test_a_sample_is_within_its_budget() {
-    within_budget 335 10.4 sample "spin 6000" -F 100000
+    within_budget 328 10.4 sample "spin 6000" -F 100000
 }
 
 test_a_syscall_is_within_its_budget() {

@@ -136,7 +136,10 @@ static void cause_event(struct expected *event, struct sonde_registers *kernel, 
     event->type = kind < 2 || kind == 4 ? SONDE_SAMPLE
                   : kind == 2           ? SONDE_SYSCALL
                                         : SONDE_PAGE_FAULT;
-    if (kind == 0 && sonde_sample_user_due(user->pc, user->sp, user->fp, 0))
+    uint64_t next = 0;
+    if (kind == 0)
+        sonde_sample_user_due(user->pc, user->sp, user->fp, 0, &next);
+    if (next)
         return;
     if (event->type == SONDE_SAMPLE)
         sonde_sample_due(is_in_kernel ? &hook : user);

@@ -40,12 +40,17 @@ nmi_entry:
     testb $3, FRAME_CS - KEPT(%rsp)
     jz 2f
     swapgs
+
+    /* The usual case needs no whole frame. The place of %rbx takes the next deadline. */
     mov FRAME_RIP - KEPT(%rsp), %rdi
     mov FRAME_RSP - KEPT(%rsp), %rsi
     mov %rbp, %rdx
-    call sampler_user_nmi
-    test %al, %al
+    lea FRAME_RBX - KEPT(%rsp), %r8
+    call sonde_sample_user_due
+    mov FRAME_RBX - KEPT(%rsp), %rdi
+    test %rdi, %rdi
     jz 3f
+    call sampler_arm
 1:  swapgs
     leave_nmi
 

@@ -29,7 +29,7 @@
 
 /* Instructions outside the core's own measurement. tests/core/cost_test.sh checks them. */
 #define HOOK_INSTRUCTIONS 42
-#define SAMPLE_INSTRUCTIONS 106
+#define SAMPLE_INSTRUCTIONS 94
 #define CALL_INSTRUCTIONS 172
 
 #define SLOT(name) (1 + offsetof(struct trap_frame, name) / 8)
@@ -42,8 +42,9 @@ static const uint8_t register_slots[32] = {
 
 static uint64_t counts_per_tick; /* times 2^SCALE_SHIFT */
 
+/* For nmi.S. */
 void sampler_nmi(struct trap_frame *frame);
-bool sampler_user_nmi(uintptr_t pc, uintptr_t sp, uintptr_t fp);
+void sampler_arm(uint64_t deadline);
 void return_to_user(void);
 
 void sampler_init(struct sonde_machine *machine)
@@ -88,7 +89,7 @@ void sampler_stop(void)
         hpet[HPET_TIMER(cpu) + TIMER_CONFIGURATION] = 0;
 }
 
-static inline void arm_timer(uint64_t deadline)
+void sampler_arm(uint64_t deadline)
 {
     volatile uint32_t *comparator =
         &hpet[HPET_TIMER((size_t)this_cpu()->number) + TIMER_COMPARATOR];
@@ -149,15 +150,5 @@ void sampler_nmi(struct trap_frame *frame)
     }
     uint64_t deadline = sonde_sample_due(&interrupted);
     if (deadline != SONDE_NEVER)
-        arm_timer(deadline);
-}
-
-/* The usual case, before the whole frame is saved. False if sampler_nmi() is needed after all. */
-bool sampler_user_nmi(uintptr_t pc, uintptr_t sp, uintptr_t fp)
-{
-    uint64_t deadline = sonde_sample_user_due(pc, sp, fp, 0);
-    if (unlikely(!deadline))
-        return false;
-    arm_timer(deadline);
-    return true;
+        sampler_arm(deadline);
 }
