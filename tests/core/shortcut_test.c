@@ -296,3 +296,42 @@ TEST(a_flush_that_begins_within_a_record_lets_it_finish)
     next_of(source, SONDE_PAGE_FAULT);
     CHECK_EQUAL(frames_of(next_of(source, SONDE_PAGE_FAULT)->parts[SONDE_USER_PART], frames), 3);
 }
+
+TEST(a_thread_keeps_no_short_path_once_another_was_switched_in)
+{
+    const uint32_t faults = SONDE_MASK(SONDE_PAGE_FAULT);
+
+    fake_boot(1);
+    CHECK_EQUAL(fake_start(1, (struct sonde_options){.event_mask = faults}), 0);
+    fake_fork(1, 2);
+    fake_fault(1);
+    fake_run(0);
+    CHECK_EQUAL(fake_start(1, (struct sonde_options){.event_mask = SONDE_MASK_ALL}), 0);
+    fake_run(2);
+    CHECK_EQUAL(fake_start(1, (struct sonde_options){.event_mask = faults}), 0);
+    fake_run(1);
+    fake_fault(1);
+
+    struct sonde_source *source = snapshot_of(fake_recording(1));
+    next_of(source, SONDE_PAGE_FAULT);
+    CHECK_EQUAL(next_of(source, SONDE_PAGE_FAULT)->pid, 1);
+}
+
+TEST(a_kernel_stack_that_repeats_is_still_followed_into_an_interrupt)
+{
+    const uintptr_t chain[] = {FAKE_KERNEL_CODE + 1, FAKE_KERNEL_CODE + 2};
+    const struct sonde_record *record = NULL;
+
+    fake_boot(1);
+    CHECK_EQUAL(fake_start(1, (struct sonde_options){.event_mask = SONDE_MASK_ALL}), 0);
+    FAKE_CPU->trap = (struct sonde_registers){.pc = FAKE_KERNEL_CODE + 3};
+    for (int i = 0; i < 4; i++) {
+        struct sonde_registers hook = fake_stack(false, chain, 2, i < 3 ? 3 : 1);
+        hook.sp = 0;
+        sonde_record_page_fault(&hook, 0, SONDE_ACCESS_READ);
+    }
+    struct sonde_source *source = snapshot_of(fake_recording(1));
+    for (int i = 0; i < 4; i++)
+        record = next_of(source, SONDE_PAGE_FAULT);
+    CHECK_EQUAL(record->parts[SONDE_KERNEL_PART]->caller_count, 3);
+}

@@ -6,6 +6,7 @@
 
 #include <pthread.h>
 #include <sched.h>
+#include <time.h>
 
 #define WRITERS (SONDE_MAX_CPUS - 1)
 #define EVENTS 20000
@@ -120,4 +121,41 @@ TEST(enable_disable_and_free_race_with_writers_in_every_mode)
     }
     join_writers(threads);
     CHECK_EQUAL(fake.blocks_in_use, 0);
+}
+
+static bool is_inside;
+
+/* Stays within its hook until control has turned the recording off, and a little longer. */
+static void linger(void)
+{
+    FAKE_CPU->on_peek = NULL;
+    __atomic_store_n(&is_inside, true, __ATOMIC_RELAXED);
+    while (__atomic_load_n(&sonde_active, __ATOMIC_RELAXED))
+        sched_yield();
+    nanosleep(&(struct timespec){.tv_nsec = 50000000}, NULL);
+    __atomic_store_n(&is_inside, false, __ATOMIC_RELAXED);
+}
+
+static void *write_slowly(void *unused)
+{
+    fake_cpu_number = 1;
+    FAKE_CPU->on_peek = linger;
+    fake_fault(1);
+    return unused;
+}
+
+TEST(disabling_waits_for_a_writer_that_is_inside)
+{
+    pthread_t thread;
+
+    fake_boot(2);
+    CHECK_EQUAL(fake_start(-1, options_for(SONDE_FILL)), 0);
+    pthread_create(&thread, NULL, write_slowly, NULL);
+    while (!__atomic_load_n(&is_inside, __ATOMIC_RELAXED))
+        sched_yield();
+    CHECK_EQUAL(fake_call(SONDE_CALL_DISABLE, -1, 0, 0), 0);
+    bool was_inside = __atomic_load_n(&is_inside, __ATOMIC_RELAXED);
+    pthread_join(thread, NULL);
+    CHECK(!was_inside);
+    CHECK_EQUAL(snapshot_of(fake_recording(-1))->events[SONDE_PAGE_FAULT], 1);
 }
