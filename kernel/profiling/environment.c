@@ -77,7 +77,7 @@ static bool expand_output(struct settings *settings, const char *name)
         }
         size_t length = length_until(rest, '}');
         length += rest[length] == '}';
-        if (length != strlen(PID_MARK) || memcmp(rest, PID_MARK, length))
+        if (length != strlen(PID_MARK) || memcmp(rest, PID_MARK, length) != 0)
             return complain(settings, "SONDE_OUTPUT: '%.*s' at column %d: only %s is replaced",
                             (int)length, rest, (int)(rest - name) + 1, PID_MARK);
         size += format(settings->path + size, room - size, "%d", current_process()->pid);

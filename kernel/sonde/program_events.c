@@ -18,12 +18,11 @@ void sonde_forget_program_events(void)
         sonde_program_events[i].event.index = 0;
 }
 
-static bool sonde_poses_as_kernel(const char *definition)
+static bool sonde_poses_as_kernel(const struct sonde_string *definition)
 {
-    const char *prefix = SONDE_KERNEL_PREFIX;
-    while (*prefix && *prefix == *definition)
-        prefix++, definition++;
-    return !*prefix;
+    const size_t size = sizeof SONDE_KERNEL_PREFIX - 1;
+    return definition->size >= size &&
+           sonde_hash_name(definition->text, size) == sonde_hash_name(SONDE_KERNEL_PREFIX, size);
 }
 
 /* NULL unless that string is the user's own, and a definition. */
@@ -41,7 +40,7 @@ static SONDE_NOT_INLINED const struct sonde_event *sonde_find_event(uint32_t ind
         return NULL;
     *sonde_copy(definition, string->text, string->size) = '\0';
     known->event.index = 0;
-    if (sonde_poses_as_kernel(definition) ||
+    if (sonde_poses_as_kernel(string) ||
         !sonde_read_definition(definition, known->event.types, &known->event.recordings))
         return NULL;
     known->event.index = index;

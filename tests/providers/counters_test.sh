@@ -66,8 +66,8 @@ test_x86_says_that_it_has_no_pmu() {
 test_a_sample_comes_with_each_overflow() {
     expect_between "$(folded "$FIXTURES/riscv64/instructions.sonde" | total ';main ')" 1990 2010
     expect_between "$(folded "$FIXTURES/riscv64/cycles.sonde" | total ';main ')" 199 201
-    sonde report "$FIXTURES/riscv64/cycles.sonde" >report
-    expect_match report 'one per 100,000 cycles'
+    sonde report "$FIXTURES/riscv64/cycles.sonde" >shown
+    expect_match shown 'one per 100,000 cycles'
 }
 
 test_counts_are_labelled_off_the_instruction_clock() {

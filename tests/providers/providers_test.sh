@@ -65,9 +65,9 @@ EOF
     for recording in ours glibc musl; do expect_typed_fields $recording.json; done
     expect_true odd.json 'of("provider") | length == 2 and
         .[0].fields.last == "a" * 509 + "..." and (.[1].definition // "") == ""'
-    sonde report --providers ours.json >report
-    expect_match report '^change +signed +-3 '
-    expect_match report '^ratio +real +0.25 '
+    sonde report --providers ours.json >shown
+    expect_match shown '^change +signed +-3 '
+    expect_match shown '^ratio +real +0.25 '
 }
 
 test_an_event_that_is_off_makes_no_syscall() {

@@ -62,7 +62,7 @@ void pmu_init(struct sonde_machine *machine)
     if (can_overflow())
         machine->sample_sources = 1 << SONDE_ON_INSTRUCTIONS | 1 << SONDE_ON_CYCLES;
     /* Just as `time` steps, it is exact. */
-    for (uint64_t time = CSR_READ("time"); CSR_READ("time") == time;)
+    for (uint64_t first = arch_reference_ns(); arch_reference_ns() == first;)
         continue;
     uint64_t ticks = clock_ticks(), time_ns = arch_reference_ns();
     time_offset_ns = (int64_t)(ticks_to_ns(ticks) - time_ns);
