@@ -107,6 +107,9 @@ int sonde_enable(struct sonde_process *caller, struct sonde_process *root,
     if (options->aux_size && (!SONDE_AUX_AREA || options->trace_kind > SONDE_TRACE_PT ||
                               !(sonde_core.machine->trace_kinds >> options->trace_kind & 1)))
         return -SONDE_ENOTSUP;
+    /* A recording keeps the buffers that it was made with. */
+    if (options->aux_size && recording && !recording->options.aux_size)
+        return -SONDE_EINVAL;
     /* An unprivileged recording stays out of a set-id program, even if root turns it on. */
     if (recording && recording->is_unprivileged && root->is_set_id)
         return -SONDE_EPERM;

@@ -3,6 +3,10 @@
 #define SONDE_SYSCALLS 1
 #define SONDE_TRAP_FRAMES 1
 #define SONDE_NOTICES 1
+#define SONDE_PROBES 1
+#define SONDE_PROVIDERS 1
+#define SONDE_COUNTERS 1
+#define SONDE_AUX_AREA 1
 #define SONDE_SELF_CHECK 0
 
 /* 0, as in a port that does not count its stays, until a test does. */

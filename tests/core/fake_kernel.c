@@ -78,6 +78,13 @@ void sonde_port_list_mappings(struct sonde_process *process)
         sonde_mmap(process, process ? &program : &module);
 }
 
+unsigned sonde_port_counters(const struct sonde_task *task, uint64_t values[SONDE_MAX_COUNTERS])
+{
+    for (unsigned i = 0; i < fake.counter_count; i++)
+        values[i] = (uint64_t)(uint32_t)task->id * 100 + i;
+    return fake.counter_count;
+}
+
 void *sonde_port_allocate(size_t size)
 {
     if (fake.allocations_until_failure && --fake.allocations_until_failure == 0)

@@ -36,6 +36,7 @@ struct fake_kernel {
     uint64_t clock, clock_step;
     long blocks_in_use, allocations_until_failure;
     uintptr_t seals;
+    unsigned counter_count; /* how many a task has: the Nth reads N + 100 times its tid */
     bool has_module;
     /* If not NULL, blocks come from here and are never reused, like RAM to search afterwards. */
     uint8_t *ram;
