@@ -117,6 +117,8 @@ test_bad_requests_are_refused() {
     expect_match stderr 'did you mean fibonacci'
     expect_status 125 sonde record --arch riscv64 --branches pt -- "$ROOT/build/share/sonde/riscv64/bin/true"
     expect_match stderr 'only x86-64 can trace branches'
+    expect_status 1 sonde boot -c 'profile -a -e && profile -a -e --branches pt'
+    expect_match stderr 'made without --branches'
 }
 
 run_tests

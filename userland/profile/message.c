@@ -42,6 +42,8 @@ static const char *explanation(const char *verb, pid_t pid, int error)
     case EINVAL:
         if (strcmp(verb, "disable") == 0)
             return " (it is not on)";
+        if (strcmp(verb, "enable") == 0 && request.options.aux_size)
+            return " (its recording was made without --branches: free it first)";
         return strcmp(verb, "free") == 0 ? " (it is still on, or there is no buffer)" : "";
     default:
         return "";
