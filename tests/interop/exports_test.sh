@@ -120,7 +120,7 @@ test_babeltrace() {
     sonde info "$BUSY" --json | jq -r '.events | to_entries[] | select(.value > 0) | "\(.key):\(.value)"' |
         sort | diff - found
     expect_equal "$(grep -c ' malloc: .* size = 48, .*"cause_allocations"' events)" 100
-    babeltrace2 trace --component sink.text.details | grep -A 8 Environment >details
+    babeltrace2 trace --component sink.text.details | grep -A 20 Environment >details
     expect_match details 'domain: kernel'
     expect_match details 'tracer_name: sonde'
 }
