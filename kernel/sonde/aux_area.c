@@ -1,11 +1,9 @@
-/* The AUX area: a ring of blocks, each one chunk, so that a dead kernel's RAM holds the trace too.
- */
+/* The AUX area: a ring of blocks, each one chunk, so that a dead kernel's RAM holds the trace. */
 #include "visit.h"
 
 #if SONDE_AUX_AREA
 
 #define SONDE_AUX_PAYLOAD (SONDE_AUX_BLOCK_SIZE - sizeof(struct sonde_chunk_header))
-#define SONDE_AUX_OFFSET_SIZE sizeof(uint64_t)
 
 static struct sonde_chunk_header *sonde_aux_chunk(const struct sonde_aux_area *area,
                                                   uint32_t sequence)

@@ -1,5 +1,4 @@
-/* The AUX area: a second buffer beside a recording's events, for bulk trace data. All is control.
- */
+/* The AUX area: a recording's second buffer, for bulk trace data. All of this is control. */
 #ifndef SONDE_AUX_AREA_H
 #define SONDE_AUX_AREA_H
 

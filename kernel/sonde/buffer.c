@@ -2,7 +2,7 @@
 #include "internal.h"
 
 /* The slots that events must leave to the state lane: an eighth, and one for each CPU if it can. */
-static size_t sonde_state_share(const struct sonde_recording *recording)
+size_t sonde_state_share(const struct sonde_recording *recording)
 {
     size_t share = recording->slot_count / 8 + sonde_cpu_count();
     size_t half = recording->slot_count / 2;
@@ -55,27 +55,6 @@ struct sonde_slot *sonde_take_slot(struct sonde_recording *recording, bool is_fo
     }
     return NULL;
 }
-
-#if SONDE_SYSCALLS
-enum sonde_pressure sonde_buffer_pressure(const struct sonde_recording *recording)
-{
-    size_t share = sonde_state_share(recording), events = 0, state = 0;
-
-    for (const struct sonde_slot *slot = recording->slots; slot; slot = slot->next) {
-        uintptr_t seen = SONDE_LOAD(slot->state, RELAXED);
-        if (seen != SONDE_SLOT_FREE)
-            ++*(seen & SONDE_SLOT_STATE ? &state : &events);
-    }
-#if SONDE_AUX_AREA
-    if ((recording->aux.end - recording->aux.first) * 2 > recording->aux.block_count)
-        return SONDE_SLOW_DOWN;
-#endif
-    /* What the state lane holds beyond half of its share presses too. */
-    size_t used = events + (state > share / 2 ? state - share / 2 : 0);
-    size_t room = recording->slot_count - share;
-    return used * 2 > room ? SONDE_SLOW_DOWN : used * 4 > room ? SONDE_WAKE_READERS : SONDE_CALM;
-}
-#endif
 
 void sonde_seal_open_chunk(struct sonde_writer *writer)
 {

@@ -31,8 +31,7 @@ enum sonde_call {
     /* (pid, text, size). Replaces the recording's selection of providers: see selection.h. */
     SONDE_CALL_SELECT = 1010,
     /* (definition, const struct sonde_event_value *). Emits a provider's event, from a registered
-     * string and a value for each field. With a bad definition, it is EINVAL and an unknown event.
-     */
+     * string and a value for each field. A bad definition gives EINVAL and an unknown event. */
     SONDE_CALL_PROVIDE = 1011,
     /* () -> address. Maps the thread's struct sonde_counts, and lets it read the CPU's counters. */
     SONDE_CALL_OPEN_COUNTERS = 1012
@@ -42,8 +41,7 @@ enum sonde_aux_call {
     /* (pid) -> address. Maps the recording's AUX area, read-only. SONDE_CALL_READ then leaves its
      * chunks out: the reader takes them from there, after each read. */
     SONDE_CALL_MAP_AUX = 1020,
-    /* (pid, struct sonde_aux_window *). Frees the chunks before `first`, and tells which are left.
-     */
+    /* (pid, struct sonde_aux_window *). Frees the chunks before `first`, and tells the rest. */
     SONDE_CALL_TAKE_AUX = 1021
 };
 
@@ -134,9 +132,8 @@ enum sonde_probe_flag {
 struct sonde_probe_request {
     uint32_t size;
     uint32_t flags;
-    uint64_t
-        place;     /* of the function's first instruction: an address in the kernel, or an offset */
-    uint64_t name; /* the address of its text. A probe with an empty name records nothing */
+    uint64_t place; /* of the function: an address in the kernel, or an offset in the file */
+    uint64_t name;  /* the address of its text. A probe with an empty name records nothing */
     uint32_t name_size;
     int32_t fd; /* the file, open for reading */
 };

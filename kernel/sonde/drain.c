@@ -3,8 +3,7 @@
 
 #if !SONDE_SAMPLES_ONLY
 
-/* Taking the limit away sends the writer's next event to a new chunk. Returns whether it had one.
- */
+/* Taking the limit away sends the writer's next event to a new chunk. False if it had none. */
 static bool sonde_flush_writer(struct sonde_writer *writer)
 {
     uintptr_t open = SONDE_LOAD(writer->open, ACQUIRE);

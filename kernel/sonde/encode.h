@@ -1,4 +1,4 @@
-/* The format's arithmetic: variable-length integers and the checksum. */
+/* The format's arithmetic: variable-length integers, the checksum and base64. */
 #ifndef SONDE_ENCODE_H
 #define SONDE_ENCODE_H
 
@@ -96,6 +96,16 @@ static inline uint32_t sonde_chunk_checksum(const struct sonde_chunk_header *hea
     sum = sonde_checksum(sum, (const uint8_t *)header + after_seal,
                          offsetof(struct sonde_chunk_header, checksum) - after_seal);
     return sonde_checksum(sum, payload, header->length);
+}
+
+/* One of base64's four characters for the first three of `size` bytes, or as many as there are. */
+static inline char sonde_base64_character(const uint8_t *bytes, size_t size, size_t index)
+{
+    static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+    uint32_t group = 0;
+    for (size_t i = 0; i < 3; i++)
+        group = group << 8 | (i < size ? bytes[i] : 0);
+    return index <= size ? digits[group >> (18 - 6 * index) & 63] : '=';
 }
 
 /* The CHECK of a log line, where `id` is the chunk's checksum. */

@@ -12,8 +12,7 @@ static SONDE_NOT_INLINED void sonde_emit_two(unsigned type, unsigned field_count
     sonde_emit(&entry);
 }
 
-/* An event of two fields, by the short path if it can. Only a copy of the registers needs memory.
- */
+/* An event of two fields, by the short path if it can. The copy keeps `registers` out of memory. */
 SONDE_HOT void sonde_emit_often(unsigned type, uint64_t first, uint64_t second,
                                 const struct sonde_registers *registers)
 {

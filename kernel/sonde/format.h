@@ -45,6 +45,8 @@ enum sonde_chunk_kind {
     SONDE_CHUNK_AUX = 4          /* a 64-bit offset in the trace, then the bytes from there */
 };
 
+#define SONDE_AUX_OFFSET_SIZE 8
+
 /* Four bits apart, so that one flipped bit cannot turn one into another. */
 enum sonde_seal {
     SONDE_OPEN = 0x0f,   /* being written: no checksum */
@@ -120,6 +122,14 @@ enum sonde_record_type {
      * (0 if none), then how many records of each type it was given before this chunk. */
     SONDE_RECORD_TALLY = 33,
     SONDE_RECORD_DESCRIPTION = 34 /* see enum sonde_description_field; bytes: kernel's build ID */
+};
+
+/* The running values that `~` fields are differences from. */
+enum {
+    SONDE_LAST_HEAP,
+    SONDE_LAST_KERNEL_HEAP,
+    SONDE_LAST_FAULT,
+    SONDE_LAST_ADDRESSES
 };
 
 #define SONDE_MASK(type) ((uint32_t)1 << (type))

@@ -1,6 +1,5 @@
 /* Where the return address may be in a function that has set up no frame. The host decides. */
 #include "stack.h"
-#include "window.h"
 
 #if SONDE_WALK
 

@@ -19,36 +19,6 @@ struct sonde_entry {
     const struct sonde_bytes_pair *bytes;    /* NULL for none */
 };
 
-static inline size_t sonde_text_size(const char *text)
-{
-    size_t size = 0;
-    for (; text && text[size]; size++)
-        __asm__(""); /* or the compiler would call strlen */
-    return size;
-}
-
-/* `size` is in whole words. Volatile keeps the compiler from calling memset. */
-static inline void sonde_clear(void *block, size_t size)
-{
-    for (; size >= SONDE_WORD; size -= SONDE_WORD)
-        ((volatile struct sonde_loose_word *)((uint8_t *)block + size))[-1].value = 0;
-}
-
-static inline uint8_t *sonde_copy(void *to, const void *from, size_t size)
-{
-    uint8_t *out = (uint8_t *)to;
-    const uint8_t *in = (const uint8_t *)from;
-#ifndef __OPTIMIZE_SIZE__
-    for (; size >= SONDE_WORD; size -= SONDE_WORD, in += SONDE_WORD, out += SONDE_WORD) {
-        ((struct sonde_loose_word *)out)->value = ((const struct sonde_loose_word *)in)->value;
-        __asm__("" ::: "memory"); /* or memcpy */
-    }
-#endif
-    while (size--)
-        *(volatile uint8_t *)out++ = *in++;
-    return out;
-}
-
 SONDE_HOT void sonde_copy_registers(struct sonde_registers *to, const struct sonde_registers *from)
 {
     to->pc = from->pc;
@@ -109,6 +79,7 @@ SONDE_INTERNAL void sonde_begin_ledger(struct sonde_ledger_chunk *ledger,
 SONDE_INTERNAL void sonde_describe(struct sonde_recording *recording);
 
 /* buffer.c */
+SONDE_INTERNAL size_t sonde_state_share(const struct sonde_recording *recording);
 SONDE_INTERNAL struct sonde_slot *sonde_take_slot(struct sonde_recording *recording,
                                                   bool is_for_state);
 SONDE_INTERNAL void sonde_seal_open_chunk(struct sonde_writer *writer);
@@ -129,7 +100,6 @@ SONDE_INTERNAL void sonde_emit_among(const struct sonde_entry *entry, uintptr_t 
 /* layout.c */
 SONDE_INTERNAL bool sonde_options_are_valid(const struct sonde_options *options);
 SONDE_INTERNAL void sonde_release(struct sonde_recording *recording);
-
 SONDE_INTERNAL void *sonde_allocate_cleared(const struct sonde_memory *memory, size_t size);
 SONDE_INTERNAL void sonde_release_block(const struct sonde_recording *recording, void *block,
                                         size_t size);
@@ -219,12 +189,15 @@ SONDE_INTERNAL int sonde_call_select(struct sonde_recording *recording, uintptr_
 #endif
 
 #if SONDE_TASKS
-/* tasks.c */
+/* run_time.c */
 SONDE_INTERNAL void sonde_read_run_time(const struct sonde_task *task, uint64_t *ticks,
                                         uint64_t *own_ticks);
+SONDE_INTERNAL void sonde_write_run_time(const struct sonde_task *task, bool is_baseline);
 SONDE_INTERNAL void sonde_write_run_times(struct sonde_recording *recording,
                                           const struct sonde_process *process);
 SONDE_INTERNAL void sonde_write_members_run_times(struct sonde_recording *recording);
+
+/* tasks.c */
 SONDE_INTERNAL void sonde_restate_tasks(const struct sonde_process *process, bool is_start);
 
 static inline struct sonde_task *sonde_current_task(void)
@@ -259,8 +232,7 @@ static inline struct sonde_task *sonde_current_task(void)
 #endif
 
 #if SONDE_PROCESSES
-/* processes.c */
-/* With its tasks, but not its mappings. */
+/* processes.c. With its tasks, but not its mappings. */
 SONDE_INTERNAL void sonde_restate_process(const struct sonde_process *process, bool is_start);
 #endif
 
@@ -274,7 +246,10 @@ SONDE_INTERNAL void sonde_forget_members(const struct sonde_recording *recording
 #define SONDE_SYSTEM_PID (-1)
 #define SONDE_NO_PID (-2)
 
-/* buffer.c. At most SONDE_SLOW_DOWN. */
+/* exit_dumps.c. While the root is still there. `directory` may be NULL. */
+SONDE_INTERNAL void sonde_name_dump(struct sonde_recording *recording, const char *directory);
+
+/* pressure.c. At most SONDE_SLOW_DOWN. */
 SONDE_INTERNAL enum sonde_pressure sonde_buffer_pressure(const struct sonde_recording *recording);
 
 /* enable.c. `recording` is the one that `root` has already, or NULL. */

@@ -108,7 +108,6 @@ static bool sonde_make_writer(struct sonde_writer *writer, struct sonde_recordin
                               unsigned cpu, unsigned lane)
 {
     writer->recording = recording;
-
     writer->depth = recording->options.depth;
     writer->copy_size = recording->options.stack_copy_size;
     writer->stack_tag = writer->depth ? SONDE_TAG_STACK : 0;

@@ -23,15 +23,9 @@ static void sonde_log_hex(const struct sonde_console *console, uint32_t value, c
 
 static void sonde_log_base64(const struct sonde_console *console, const uint8_t *bytes, size_t size)
 {
-    static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-
-    for (size_t start = 0; start < size; start += 3) {
-        uint32_t group = 0;
-        for (size_t i = start; i < start + 3; i++)
-            group = group << 8 | (i < size ? bytes[i] : 0);
-        for (size_t i = start; i < start + 4; i++, group <<= 6)
-            console->put_char(i <= size ? digits[group >> 18 & 63] : '=');
-    }
+    for (size_t start = 0; start < size; start += 3)
+        for (size_t i = 0; i < 4; i++)
+            console->put_char(sonde_base64_character(bytes + start, size - start, i));
 }
 
 static bool sonde_log_chunk(void *context, const struct sonde_chunk_header *header,

@@ -18,8 +18,7 @@ struct sonde_process;
 struct sonde_registers {
     uintptr_t pc, sp, fp;
     uintptr_t link; /* the return address register; 0 on x86 */
-    /* The other registers, for copied stacks, laid out as the machine's register_slots say. May be
-     * NULL. */
+    /* The other registers, for copied stacks, as the machine's register_slots say; or NULL. */
     const uintptr_t *saved;
     bool is_user;
 };

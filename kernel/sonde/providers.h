@@ -59,8 +59,7 @@ static inline __attribute__((always_inline)) bool sonde_event_is_on(const struct
 struct sonde_bulletin {
     uint32_t mask;    /* of its recordings together */
     uint32_t edition; /* changes after the rest has, and when the process changes its user */
-    /* The program's own clock: a time in a recording is its ticks in nanoseconds, plus the offset.
-     */
+    /* The program's clock: a time in a recording is its ticks in nanoseconds, plus the offset. */
     uint64_t ticks_per_second;
     int64_t offset_ns;
     struct sonde_selection selection; /* at least what its recordings select */

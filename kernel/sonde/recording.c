@@ -1,46 +1,9 @@
 /* Turning recordings on and off, safely against the hooks that run meanwhile. */
 #include "internal.h"
 
-#ifndef SONDE_ONE_FILE
-struct sonde_core sonde_core;
-#endif
 #if !SONDE_SAMPLES_ONLY
 uint32_t sonde_active;
 #endif
-
-void sonde_init(const struct sonde_machine *machine)
-{
-    unsigned count = machine->cpu_count;
-
-    sonde_core.machine = machine;
-    if (SONDE_MAX_CPUS > 1)
-        sonde_core.cpu_count = count == 0 ? 1 : count < SONDE_MAX_CPUS ? count : SONDE_MAX_CPUS;
-#if SONDE_WALK
-    sonde_core.code_start = machine->kernel_text;
-    sonde_core.code_size = machine->kernel_text_size;
-#endif
-#if SONDE_TASKS
-    sonde_core.hook_ticks = machine->hook_ticks;
-    sonde_core.sample_ticks = (uint64_t)machine->sample_ticks - machine->hook_ticks;
-    sonde_core.kernel.recordings = SONDE_EVERYONE;
-    sonde_core.kernel.executable = "kernel";
-#endif
-}
-
-uint64_t sonde_now(void)
-{
-#if SONDE_CLOCK_BITS < 64
-    /* One word counts the half wraps, so an interrupt cannot find it partly updated. */
-    const uint64_t wrap = (uint64_t)1 << SONDE_CLOCK_BITS;
-    uintptr_t halves = SONDE_LOAD(sonde_core.half_wraps, ACQUIRE);
-    uint64_t ticks = sonde_port_clock() & (wrap - 1);
-    if ((ticks >= wrap / 2) != (halves & 1))
-        SONDE_STORE(sonde_core.half_wraps, ++halves, RELEASE);
-    return halves / 2 * wrap + ticks;
-#else
-    return sonde_port_clock();
-#endif
-}
 
 void sonde_wait_for_writers(uintptr_t patience)
 {
@@ -107,17 +70,10 @@ void sonde_set_mask(struct sonde_recording *recording, uint64_t mask)
 }
 
 #if !SONDE_SAMPLES_ONLY
-/* Long division: some CPUs would call libgcc for 64 bits. */
 static uintptr_t sonde_sample_period(uint32_t rate_hz)
 {
-    uint64_t dividend = sonde_core.machine->ticks_per_second, quotient = 0, remainder = 0;
-
-    for (int bit = 0; bit < 64; bit++, dividend <<= 1) {
-        remainder = remainder << 1 | dividend >> 63;
-        quotient = quotient << 1 | (remainder >= rate_hz);
-        remainder -= remainder >= rate_hz ? rate_hz : 0;
-    }
-    return quotient == 0 ? 1 : quotient < UINTPTR_MAX / 2 ? (uintptr_t)quotient : UINTPTR_MAX / 2;
+    uint64_t ticks = sonde_quotient(sonde_core.machine->ticks_per_second, rate_hz);
+    return ticks == 0 ? 1 : ticks < UINTPTR_MAX / 2 ? (uintptr_t)ticks : UINTPTR_MAX / 2;
 }
 
 static void sonde_prepare_cpus(struct sonde_recording *recording, uint64_t now)

@@ -44,8 +44,7 @@ static SONDE_NOT_INLINED uint64_t sonde_sample_each(const struct sonde_registers
             sonde_schedule_sample(station, visit.now);
             if (sonde_station_has(station, visit.task))
                 sonde_append_at(station, &visit, &entry, sonde_thread_of(visit.task));
-            /* Or code with a large stack to copy would have less of its own time between samples.
-             */
+            /* Or code with a large stack to copy would run for less time between samples. */
             if (SONDE_COPY && station->writers[0].copy_size)
                 station->deadline += sonde_read_clock() - visit.now;
         }

@@ -1,4 +1,7 @@
-/* The short path's last step. */
+/*
+ * The short path's last step: the stack. It does what stack.c does, cut into tail calls to save
+ * instructions, so change the two together.
+ */
 #include "shortcut.h"
 
 #if SONDE_SHORTCUTS
@@ -91,8 +94,7 @@ SONDE_HOT bool sonde_kernel_callers_repeat(const struct sonde_last_part *part, u
     return !fp;
 }
 
-/* Where the last walk found nothing new, as from one context switch to the next, looking is enough.
- */
+/* Where the last walk found nothing new, as between context switches, comparing is enough. */
 SONDE_HOT unsigned sonde_put_kernel_part(uint8_t **out, struct sonde_writer *writer, uintptr_t pc,
                                          uintptr_t source, uintptr_t fp)
 {

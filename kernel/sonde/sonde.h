@@ -216,8 +216,7 @@ struct sonde_string {
 uint32_t sonde_add_string(struct sonde_string *string, const char *text);
 
 #if SONDE_PROVIDERS
-/* An event of one of the kernel's providers, for SONDE_EMIT(). It starts as zeros, and must stay.
- */
+/* An event of a kernel's provider, for SONDE_EMIT(). It starts as zeros, and must stay. */
 struct sonde_kernel_event {
     struct sonde_event event;
     const char *definition;

@@ -4,7 +4,6 @@
 
 #include "compare.h"
 
-#define SONDE_MAX_HINTS (SONDE_HAS_LINK_REGISTER ? 1 : SONDE_HINT_SLOTS)
 /* For all of a stack but its callers and copies, which make sure of their own room. */
 #define SONDE_STACK_ROOM \
     (1 + SONDE_LAST_PARTS * (1 + (1 + SONDE_MAX_HINTS) * SONDE_MAX_WORD_VARINT))

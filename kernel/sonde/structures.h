@@ -2,8 +2,9 @@
 #ifndef SONDE_STRUCTURES_H
 #define SONDE_STRUCTURES_H
 
+#include "atomics.h"
 #include "cpu.h"
-#include "encode.h"
+#include "freestanding.h"
 #include "sonde.h"
 
 #ifdef SONDE_INLINE_PORT
@@ -45,6 +46,7 @@
 #define SONDE_STATE_WRITER SONDE_LEVELS
 #define SONDE_WRITERS (SONDE_LEVELS + !SONDE_SAMPLES_ONLY)
 #define SONDE_LAST_PARTS (1 + !!SONDE_PROCESSES)
+#define SONDE_MAX_HINTS (SONDE_HAS_LINK_REGISTER ? 1 : SONDE_HINT_SLOTS)
 
 /* Recordings of the whole system share this bit, and every process has it. */
 #define SONDE_EVERYONE ((uintptr_t)1)
@@ -100,7 +102,7 @@ struct sonde_last_part {
     unsigned ending; /* SONDE_WALK_* */
     unsigned hint_mask;
     bool has_repeated; /* a kernel part: the last walk found nothing new, and ended well */
-    uintptr_t hints[SONDE_HAS_LINK_REGISTER ? 1 : SONDE_HINT_SLOTS]; /* 0 in a slot without one */
+    uintptr_t hints[SONDE_MAX_HINTS]; /* 0 in a slot without one */
 
     /* Where a user part was found: from these registers, in the `span` bytes from `low`. The span
      * is too large for any window if comparing them would not be enough. */
@@ -116,7 +118,7 @@ struct sonde_writer {
     uintptr_t open;  /* its struct sonde_slot, or 0. Whoever clears this seals the chunk */
     uint64_t thread;
     uintptr_t ticket; /* that thread's, if it is a member */
-    uintptr_t addresses[3];
+    uintptr_t addresses[SONDE_LAST_ADDRESSES];
     uintptr_t starved_at; /* 1 + the recording's `freed` when it last found no slot */
     uintptr_t dropped;    /* events, for SONDE_CALL_STATUS */
     uintptr_t interrupts; /* to restore at the end of the short path */

@@ -258,24 +258,4 @@ intptr_t sonde_call(uintptr_t number, const uintptr_t *arguments)
     return result;
 }
 
-enum sonde_pressure sonde_stream_pressure(void)
-{
-    const struct sonde_process *current = sonde_current_task()->process;
-    enum sonde_pressure worst = SONDE_CALM;
-
-    SONDE_EACH_RECORDING(recording) {
-        if (!recording->is_on || recording->options.mode != SONDE_STREAM)
-            continue;
-        enum sonde_pressure pressure = sonde_buffer_pressure(recording);
-        if (pressure == SONDE_SLOW_DOWN && !recording->holder)
-            pressure = SONDE_WAKE_READERS;
-        else if (pressure == SONDE_SLOW_DOWN && recording->holder != current &&
-                 (recording->member_bit & current->recordings))
-            pressure = SONDE_WAIT;
-        if (pressure > worst)
-            worst = pressure;
-    }
-    return worst;
-}
-
 #endif

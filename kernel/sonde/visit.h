@@ -115,12 +115,12 @@ SONDE_HOT uint8_t *sonde_put_head(uint8_t *out, struct sonde_writer *writer, uns
 SONDE_HOT uint8_t *sonde_put_first_field(uint8_t *out, struct sonde_writer *writer, unsigned type,
                                          uint64_t value)
 {
-    uintptr_t address = (uintptr_t)value, *last = &writer->addresses[2];
+    uintptr_t address = (uintptr_t)value, *last = &writer->addresses[SONDE_LAST_FAULT];
 
     if (type == SONDE_MALLOC || type == SONDE_FREE)
-        last = &writer->addresses[0];
+        last = &writer->addresses[SONDE_LAST_HEAP];
     else if (type == SONDE_KMALLOC || type == SONDE_KFREE)
-        last = &writer->addresses[1];
+        last = &writer->addresses[SONDE_LAST_KERNEL_HEAP];
     else if (type != SONDE_PAGE_FAULT)
         return sonde_put_short_varint(out, value);
     else if (SONDE_SYSCALLS && SONDE_RARELY(address > writer->last_visible))
@@ -134,8 +134,8 @@ SONDE_HOT uint8_t *sonde_put_first_field(uint8_t *out, struct sonde_writer *writ
 SONDE_HOT void sonde_count(struct sonde_writer *writer, unsigned type)
 {
 #if defined(__x86_64__)
-    __asm__ volatile("incq %0"
-                     : "+m"(writer->ledger.counts[type])); /* one instruction, not three */
+    /* One instruction, not three. */
+    __asm__ volatile("incq %0" : "+m"(writer->ledger.counts[type]));
 #else
     SONDE_STORE(writer->ledger.counts[type], writer->ledger.counts[type] + 1, RELAXED);
 #endif

@@ -24,10 +24,10 @@ struct sonde_walker {
     unsigned ending;
 };
 
-/* Where the last stack stops standing, from `frame` on: looks a window at a time. */
+/* The first of the last user stack's frames, from `frame` on, that has changed; or `end`. */
 static SONDE_NOT_INLINED const struct sonde_call_frame *
 sonde_compare_rest(const struct sonde_call_frame *frame, const struct sonde_call_frame *end,
-                   uintptr_t start, uintptr_t size, uintptr_t alias, bool is_user)
+                   uintptr_t start, uintptr_t size, uintptr_t alias)
 {
     struct sonde_window window = {start, size, alias};
 
@@ -40,7 +40,7 @@ sonde_compare_rest(const struct sonde_call_frame *frame, const struct sonde_call
             return change;
         frame = stop;
         if (frame != end) {
-            window = sonde_window_at(frame->fp - SONDE_RECORD_OFFSET, is_user);
+            window = sonde_window_at(frame->fp - SONDE_RECORD_OFFSET, true);
             if (window.size < SONDE_RECORD_SIZE)
                 break;
         }
@@ -81,7 +81,7 @@ SONDE_HOT void sonde_follow_chain(struct sonde_walker *walker, const struct sond
         if (is_user && old->caller == caller && old->fp == fp && old != end &&
             sonde_may_keep(part, old, (size_t)(walker->limit - next))) {
             const struct sonde_call_frame *change =
-                sonde_compare_rest(old, end, window.start, window.size, window.alias, true);
+                sonde_compare_rest(old, end, window.start, window.size, window.alias);
             if (change == end) {
                 walker->kept = old;
                 walker->ending = part->ending;

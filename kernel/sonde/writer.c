@@ -5,7 +5,7 @@ static void sonde_forget_last_values(struct sonde_writer *writer)
 {
     if (!SONDE_SAMPLES_ONLY) {
         writer->thread = writer->ticket = 0;
-        writer->addresses[0] = writer->addresses[1] = writer->addresses[2] = 0;
+        sonde_clear(writer->addresses, sizeof writer->addresses);
     }
 #if SONDE_WALK
     for (struct sonde_last_part *part = writer->parts; part < writer->parts + SONDE_LAST_PARTS;

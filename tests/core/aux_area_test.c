@@ -141,11 +141,11 @@ TEST(only_members_are_traced_and_only_while_it_is_on)
     CHECK(sonde_aux_wanted(&id));
     write_ranges(id + 1, 1, 2);
     write_ranges(id, 2, 3);
-    CHECK_EQUAL(fake_call(SONDE_CALL_ENABLE, 2, 0, 0), 0);
+    CHECK_EQUAL(fake_enable(2, 0), 0);
     CHECK(!sonde_aux_is_on());
     write_ranges(id, 3, 4);
     CHECK_EQUAL(fake_start(2, options), 0);
-    CHECK_EQUAL(fake_call(SONDE_CALL_DISABLE, 2, 0, 0), 0);
+    CHECK_EQUAL(fake_disable(2), 0);
     CHECK(!sonde_aux_wanted(&id));
 
     struct sonde_source *source = snapshot_of(fake_recording(2));
@@ -166,7 +166,7 @@ TEST(a_trace_that_cannot_be_made_is_refused)
     options.aux_size = SONDE_MAX_AUX_SIZE + 1;
     CHECK_EQUAL(fake_start(1, options), -SONDE_EINVAL);
 
-    CHECK_EQUAL(fake_call(SONDE_CALL_ENABLE, 1, SONDE_MASK(SONDE_AUX), 0), 0);
+    CHECK_EQUAL(fake_enable(1, SONDE_MASK(SONDE_AUX)), 0);
     CHECK_EQUAL(fake_start(1, tracing(SONDE_FILL)), -SONDE_EINVAL);
     CHECK(!sonde_aux_is_on());
     CHECK_EQUAL(sonde_take_aux(fake_recording(1), &window), -SONDE_EINVAL);

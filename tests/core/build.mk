@@ -17,10 +17,11 @@ $(3:%=$(4)/%): $(4)/%: build/obj/core-$(1)/tests/core/%.o \
 endef
 
 CORE_SANITIZED := $(filter-out threads_test every_instruction_test,$(CORE_TESTS))
+CORE_KERNEL_FLAGS := -O2 -g -mno-red-zone -fno-omit-frame-pointer
 CORE_THREAD_FLAGS := -O1 -g -fsanitize=thread -fno-omit-frame-pointer -Wno-tsan
 $(eval $(call core_variant,sanitized,$(SANITIZE),$(CORE_SANITIZED),build/tests/core))
 $(eval $(call core_variant,threads,$(CORE_THREAD_FLAGS),threads_test,build/tests/core))
-$(eval $(call core_variant,optimised,-O2 -g -mno-red-zone,every_instruction_test,build/tests/core))
+$(eval $(call core_variant,optimised,$(CORE_KERNEL_FLAGS),every_instruction_test,build/tests/core))
 
 TEST_TARGETS += $(CORE_TESTS:%=build/tests/core/%)
 $(call tidy,core-tests,$(wildcard tests/core/*.c),$(CORE_TEST_FLAGS))

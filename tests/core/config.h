@@ -7,7 +7,6 @@
 #define SONDE_PROVIDERS 1
 #define SONDE_COUNTERS 1
 #define SONDE_AUX_AREA 1
-#define SONDE_SELF_CHECK 0
 
 /* 0, as in a port that does not count its stays, until a test does. */
 extern _Thread_local unsigned long fake_stay;

@@ -17,11 +17,6 @@ static uint64_t overflow_at(uint64_t count)
     return sonde_sample_on_count(SONDE_ON_CYCLES, count, &FAKE_CPU->user);
 }
 
-static uint64_t samples_of(int32_t pid)
-{
-    return snapshot_of(fake_recording(pid))->events[SONDE_SAMPLE];
-}
-
 static void boot(void)
 {
     fake_boot(1);
@@ -51,10 +46,10 @@ TEST(periods_add_up_but_a_stall_is_not_made_up_for)
     CHECK_EQUAL(overflow_at(7), 10007);
     CHECK_EQUAL(overflow_at(10006), 10007);
     CHECK_EQUAL(sonde_sample_on_count(SONDE_ON_CYCLES, 10007, NULL), 10007);
-    CHECK_EQUAL(samples_of(1), 0);
+    CHECK_EQUAL(count_of(1, SONDE_SAMPLE), 0);
     CHECK_EQUAL(overflow_at(10500), 20007);
     CHECK_EQUAL(overflow_at(90000), 100000);
-    CHECK_EQUAL(samples_of(1), 2);
+    CHECK_EQUAL(count_of(1, SONDE_SAMPLE), 2);
 }
 
 TEST(each_recording_has_its_own_period_and_members)
@@ -62,13 +57,13 @@ TEST(each_recording_has_its_own_period_and_members)
     boot();
     CHECK_EQUAL(sample_on(1, SONDE_ON_CYCLES, 3 * PERIOD), 0);
     CHECK_EQUAL(sample_on(2, SONDE_ON_CYCLES, PERIOD), 0);
-    CHECK_EQUAL(fake_call(SONDE_CALL_ENABLE, -1, 0, 0), 0);
+    CHECK_EQUAL(fake_enable(-1, 0), 0);
     CHECK_EQUAL(sonde_sample_on_count(SONDE_ON_INSTRUCTIONS, 0, NULL), SONDE_NEVER);
     for (uint64_t count = 0; count <= 120000; count = overflow_at(count))
         fake_run(count <= 60000 ? 1 : 2);
-    CHECK_EQUAL(samples_of(1), 2);
-    CHECK_EQUAL(samples_of(2), 6);
-    CHECK_EQUAL(samples_of(-1), 0);
+    CHECK_EQUAL(count_of(1, SONDE_SAMPLE), 2);
+    CHECK_EQUAL(count_of(2, SONDE_SAMPLE), 6);
+    CHECK_EQUAL(count_of(-1, SONDE_SAMPLE), 0);
 }
 
 TEST(a_run_time_holds_as_many_totals_as_the_port_counts)
@@ -76,7 +71,7 @@ TEST(a_run_time_holds_as_many_totals_as_the_port_counts)
     for (unsigned count = 0; count <= SONDE_MAX_COUNTERS; count++) {
         boot();
         fake.counter_count = count;
-        CHECK_EQUAL(fake_call(SONDE_CALL_ENABLE, 2, 0, 0), 0);
+        CHECK_EQUAL(fake_enable(2, 0), 0);
         const struct sonde_record *record =
             next_of(snapshot_of(fake_recording(2)), SONDE_RECORD_RUN_TIME);
         CHECK(record);

@@ -165,6 +165,22 @@ TEST(any_failure_of_memory_or_a_fetch_is_reported_and_leaks_nothing)
     }
 }
 
+TEST(a_string_beyond_the_limit_is_counted_as_lost)
+{
+    static struct sonde_string last = {.text = "last", .size = 4, .index = SONDE_MAX_STRINGS - 1};
+    static struct sonde_string beyond;
+
+    fake_boot(1);
+    sonde_core.strings = &last;
+    sonde_add_string(&beyond, "beyond");
+    CHECK_EQUAL(fake_start(1, (struct sonde_options){0}), 0);
+    struct sonde_source *source = snapshot_of(fake_recording(1));
+    CHECK_EQUAL(source->string(source, last.index).size, 4);
+    CHECK_EQUAL(source->lost[SONDE_RECORD_STRING], 1);
+    CHECK_EQUAL(next_of(source, SONDE_RECORD_LOST)->fields[SONDE_AT_LOST_TYPE],
+                SONDE_RECORD_STRING);
+}
+
 /* Changes a few bytes of one chunk, or shortens it, as a kernel would before it seals. */
 static void corrupt(uint8_t *chunks, size_t *size, uint64_t *seed)
 {

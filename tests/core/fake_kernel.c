@@ -14,17 +14,21 @@ _Thread_local unsigned long fake_stay;
 
 uint64_t sonde_port_clock(void)
 {
+    if (FAKE_CPU->on_clock)
+        FAKE_CPU->on_clock();
     return __atomic_add_fetch(&fake.clock, fake.clock_step, __ATOMIC_RELAXED);
 }
 
 uintptr_t sonde_port_mask_interrupts(void)
 {
-    return 0;
+    bool was_masked = FAKE_CPU->is_masked;
+    FAKE_CPU->is_masked = true;
+    return was_masked;
 }
 
 void sonde_port_restore_interrupts(uintptr_t state)
 {
-    (void)state;
+    FAKE_CPU->is_masked = state;
 }
 
 unsigned sonde_port_cpu(void)
@@ -43,6 +47,8 @@ const void *sonde_port_peek(uintptr_t address, bool is_user, size_t *size)
     struct fake_cpu *cpu = FAKE_CPU;
     uintptr_t offset = address - (is_user ? FAKE_USER_STACK : FAKE_KERNEL_STACK);
 
+    if (fake.peek)
+        return fake.peek(address, is_user, size);
     if (cpu->on_peek)
         cpu->on_peek();
     if (offset >= sizeof cpu->user_stack)
@@ -179,6 +185,12 @@ void fake_run(uint32_t pid)
     __atomic_store_n(&FAKE_CPU->task, next, __ATOMIC_RELAXED);
 }
 
+void fake_become(uint32_t pid, uint32_t uid)
+{
+    sonde_process_set_user(&fake_fork(1, pid)->core, uid, false);
+    fake_run(pid);
+}
+
 intptr_t fake_call(uintptr_t number, intptr_t first, uintptr_t second, uintptr_t third)
 {
     const uintptr_t arguments[] = {first, second, third,
@@ -195,6 +207,11 @@ int fake_start(int32_t pid, struct sonde_options options)
 struct sonde_recording *fake_recording(int32_t pid)
 {
     return sonde_recording_of(pid);
+}
+
+intptr_t fake_register_string(const char *text)
+{
+    return fake_call(SONDE_CALL_REGISTER_STRING, (intptr_t)text, strlen(text), 0);
 }
 
 uintptr_t *fake_word(uintptr_t address)

@@ -13,6 +13,9 @@
 #define FAKE_CODE_SIZE ((uintptr_t)0x100000)
 #define FAKE_BAD_ADDRESS ((uintptr_t)16) /* copies from and to it fail */
 
+#define FAULTS SONDE_MASK(SONDE_PAGE_FAULT)
+#define USER 1000 /* a uid that is not root's */
+
 struct fake_process {
     struct sonde_process core;
     struct sonde_task task;
@@ -25,7 +28,9 @@ struct fake_cpu {
     struct sonde_registers user;
     struct sonde_registers trap; /* what an odd frame pointer leads to */
     struct sonde_task *task;
-    void (*on_peek)(void); /* stands for an NMI within a hook */
+    bool is_masked;
+    void (*on_peek)(void);  /* stands for an NMI within a hook */
+    void (*on_clock)(void); /* stands for a timer */
 };
 
 struct fake_kernel {
@@ -34,6 +39,7 @@ struct fake_kernel {
     struct fake_process processes[128];
     struct sonde_task idle;
     uint64_t clock, clock_step;
+    const void *(*peek)(uintptr_t address, bool is_user, size_t *size); /* in place of the usual */
     long blocks_in_use, allocations_until_failure;
     uintptr_t seals;
     unsigned counter_count; /* how many a task has: the Nth reads N + 100 times its tid */
@@ -55,9 +61,16 @@ void fake_exit(uint32_t pid);
 /* Switches this CPU to the process, or to the idle task for 0. */
 void fake_run(uint32_t pid);
 
+/* Forks process 1 and switches to the child, which is that user's. */
+void fake_become(uint32_t pid, uint32_t uid);
+
 intptr_t fake_call(uintptr_t number, intptr_t first, uintptr_t second, uintptr_t third);
 int fake_start(int32_t pid, struct sonde_options options);
 struct sonde_recording *fake_recording(int32_t pid);
+#define fake_enable(pid, mask) fake_call(SONDE_CALL_ENABLE, pid, mask, 0)
+#define fake_disable(pid) fake_call(SONDE_CALL_DISABLE, pid, 0, 0)
+#define fake_free_buffer(pid) fake_call(SONDE_CALL_FREE_BUFFER, pid, 0, 0)
+intptr_t fake_register_string(const char *text);
 
 /* Lays out a chain of frames; `frames` is the pc and then the callers. It ends in `last_fp`. */
 struct sonde_registers fake_stack(bool is_user, const uintptr_t *frames, size_t count,

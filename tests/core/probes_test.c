@@ -1,11 +1,7 @@
-/* The events of probes: who may add one, whose calls it records, and how returns find their calls.
- */
+/* Probes: who may add one, whose calls it records, and how returns find their calls. */
 #include "../check.h"
 #include "capture.h"
 #include "fake_kernel.h"
-
-#define USER 1000
-#define enable(pid) fake_call(SONDE_CALL_ENABLE, pid, 0, 0)
 
 static int add_probe(struct sonde_probe *probe, int32_t pid, uint32_t flags, const char *name)
 {
@@ -25,7 +21,7 @@ TEST(a_return_is_paired_with_its_own_call)
     struct sonde_probe probe;
 
     fake_boot(1);
-    CHECK_EQUAL(enable(1), 0);
+    CHECK_EQUAL(fake_enable(1, 0), 0);
     CHECK_EQUAL(add_probe(&probe, 1, 0, "work"), 0);
     uint64_t outer = call(&probe, 10);
     call(&probe, 11); /* left by a longjmp */
@@ -51,8 +47,8 @@ TEST(a_probe_follows_its_recording_and_no_other)
 
     fake_boot(1);
     fake_fork(1, 2);
-    CHECK_EQUAL(enable(1), 0);
-    CHECK_EQUAL(enable(-1), 0);
+    CHECK_EQUAL(fake_enable(1, 0), 0);
+    CHECK_EQUAL(fake_enable(-1, 0), 0);
     CHECK_EQUAL(add_probe(&probe, 1, 0, "work"), 0);
     CHECK_EQUAL(add_probe(&other, -1, SONDE_PROBE_IN_KERNEL, "idle"), 0);
     CHECK_EQUAL(add_probe(&other, -1, 0, "rest"), 0);
@@ -61,14 +57,14 @@ TEST(a_probe_follows_its_recording_and_no_other)
     fake_run(2);
     call(&probe, 2);
     fake_run(1);
-    CHECK_EQUAL(enable(1), 0);
+    CHECK_EQUAL(fake_enable(1, 0), 0);
     CHECK_EQUAL(sonde_probe_state(&probe), SONDE_PROBE_OFF);
     call(&probe, 3);
-    CHECK_EQUAL(snapshot_of(fake_recording(1))->events[SONDE_PROBE], 1);
-    CHECK_EQUAL(snapshot_of(fake_recording(-1))->events[SONDE_PROBE], 0);
-    CHECK_EQUAL(fake_call(SONDE_CALL_DISABLE, -1, 0, 0), 0);
+    CHECK_EQUAL(count_of(1, SONDE_PROBE), 1);
+    CHECK_EQUAL(count_of(-1, SONDE_PROBE), 0);
+    CHECK_EQUAL(fake_disable(-1), 0);
     CHECK_EQUAL(sonde_probe_state(&other), SONDE_PROBE_OFF);
-    CHECK_EQUAL(fake_call(SONDE_CALL_FREE_BUFFER, -1, 0, 0), 0);
+    CHECK_EQUAL(fake_free_buffer(-1), 0);
     CHECK_EQUAL(sonde_probe_state(&other), SONDE_PROBE_GONE);
 }
 
@@ -77,10 +73,9 @@ TEST(only_the_owner_adds_probes_and_only_root_in_the_kernel)
     struct sonde_probe probe;
 
     fake_boot(1);
-    sonde_process_set_user(&fake_fork(1, 2)->core, USER, false);
-    fake_run(2);
+    fake_become(2, USER);
     CHECK_EQUAL(add_probe(&probe, 2, 0, "work"), -SONDE_EINVAL);
-    CHECK_EQUAL(enable(2), 0);
+    CHECK_EQUAL(fake_enable(2, 0), 0);
     CHECK_EQUAL(add_probe(&probe, 2, SONDE_PROBE_IN_KERNEL, "work"), -SONDE_EPERM);
     CHECK_EQUAL(add_probe(&probe, 2, 0, NULL), -SONDE_EFAULT);
     CHECK_EQUAL(add_probe(&probe, 2, 0, "work"), 0);

@@ -3,8 +3,6 @@
 #include "capture.h"
 #include "fake_kernel.h"
 
-#define USER 1000
-#define enable(pid) fake_call(SONDE_CALL_ENABLE, pid, 0, 0)
 #define provide(index, values) fake_call(SONDE_CALL_PROVIDE, index, (uintptr_t)(values), 0)
 #define FOUR(text) text text text text
 #define SIXTEEN(text) FOUR(FOUR(text))
@@ -14,21 +12,11 @@ static intptr_t choose(int32_t pid, const char *selection)
     return fake_call(SONDE_CALL_SELECT, pid, (uintptr_t)selection, strlen(selection));
 }
 
-static intptr_t define(const char *definition)
-{
-    return fake_call(SONDE_CALL_REGISTER_STRING, (intptr_t)definition, strlen(definition), 0);
-}
-
-static uint64_t events_of(int32_t pid)
-{
-    return snapshot_of(fake_recording(pid))->events[SONDE_PROVIDER];
-}
-
 static void boot_and_choose(const char *selection)
 {
     fake_boot(1);
     sonde_process_set_user(&fake_fork(1, 2)->core, USER, false);
-    CHECK_EQUAL(enable(1), 0);
+    CHECK_EQUAL(fake_enable(1, 0), 0);
     CHECK_EQUAL(choose(1, selection), 0);
 }
 
@@ -81,8 +69,8 @@ TEST(a_selection_goes_by_name_keywords_and_level)
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
         boot_and_choose(cases[i].text);
         const struct sonde_event_value none = {0};
-        CHECK_EQUAL(provide(define("My-app_2.0/Tick:30:3"), &none), 0);
-        if (events_of(1) != cases[i].selects)
+        CHECK_EQUAL(provide(fake_register_string("My-app_2.0/Tick:30:3"), &none), 0);
+        if (count_of(1, SONDE_PROVIDER) != cases[i].selects)
             FAIL("the wrong choice for %s", cases[i].text);
     }
 }
@@ -99,11 +87,11 @@ TEST(a_malformed_definition_is_refused_and_its_event_counted)
     boot_and_choose("P");
     for (size_t i = 0; i < count; i++) {
         CHECK_EQUAL(sonde_add_event(&event, bad[i]), -SONDE_EINVAL);
-        CHECK_EQUAL(provide(define(bad[i]), &none), -SONDE_EINVAL);
+        CHECK_EQUAL(provide(fake_register_string(bad[i]), &none), -SONDE_EINVAL);
     }
-    CHECK_EQUAL(provide(define("Kernel-Disk/Read:1:1"), &none), -SONDE_EINVAL);
+    CHECK_EQUAL(provide(fake_register_string("Kernel-Disk/Read:1:1"), &none), -SONDE_EINVAL);
     CHECK_EQUAL(provide(0, &none), -SONDE_EINVAL);
-    CHECK_EQUAL(events_of(1), count + 2);
+    CHECK_EQUAL(count_of(1, SONDE_PROVIDER), count + 2);
 }
 
 TEST(a_program_gives_values_for_its_own_definitions)
@@ -113,7 +101,7 @@ TEST(a_program_gives_values_for_its_own_definitions)
         {(uint64_t)-3, 0}, {sizeof text, (uintptr_t)text}, {2, (uintptr_t)text}};
 
     boot_and_choose("App");
-    intptr_t index = define("App/Say:0:1 count:i long:s late:s");
+    intptr_t index = fake_register_string("App/Say:0:1 count:i long:s late:s");
     CHECK_EQUAL(provide(index, values), 0);
     const struct sonde_record *record = next_of(snapshot_of(fake_recording(1)), SONDE_PROVIDER);
     CHECK(record);
@@ -129,7 +117,7 @@ TEST(a_program_gives_values_for_its_own_definitions)
     CHECK_EQUAL(provide(index, values), -SONDE_EFAULT);
     fake_run(2);
     CHECK_EQUAL(provide(index, values), -SONDE_EINVAL);
-    CHECK_EQUAL(events_of(1), 3);
+    CHECK_EQUAL(count_of(1, SONDE_PROVIDER), 3);
 }
 
 TEST(a_kernel_event_is_on_while_selected_and_hides_addresses_from_users)
@@ -139,15 +127,15 @@ TEST(a_kernel_event_is_on_while_selected_and_hides_addresses_from_users)
     boot_and_choose("Other");
     CHECK_EQUAL(sonde_add_event(&event, "Kernel-Disk/Read:1:4 at:x to:x size:u disk:s"), 0);
     CHECK(!sonde_event_is_on(&event.event));
-    CHECK_EQUAL(enable(-1), 0);
+    CHECK_EQUAL(fake_enable(-1, 0), 0);
     CHECK_EQUAL(choose(-1, "Kernel-*"), 0);
     fake_run(2);
-    CHECK_EQUAL(enable(2), 0);
+    CHECK_EQUAL(fake_enable(2, 0), 0);
     CHECK_EQUAL(choose(2, "Other"), 0);
     CHECK_EQUAL(choose(2, "Kernel-Disk"), 0);
     SONDE_EMIT(event, FAKE_KERNEL_CODE, FAKE_USER_CODE, UINT64_MAX, (uintptr_t) "hda", 99);
 
-    CHECK_EQUAL(events_of(1), 0);
+    CHECK_EQUAL(count_of(1, SONDE_PROVIDER), 0);
     for (int32_t pid = -1; pid <= 2; pid += 3) {
         const struct sonde_record *record =
             next_of(snapshot_of(fake_recording(pid)), SONDE_PROVIDER);
@@ -160,9 +148,9 @@ TEST(a_kernel_event_is_on_while_selected_and_hides_addresses_from_users)
         CHECK(!sonde_has_field(record, SONDE_AT_VALUES + 4));
     }
     fake_run(1);
-    CHECK_EQUAL(fake_call(SONDE_CALL_DISABLE, -1, 0, 0), 0);
+    CHECK_EQUAL(fake_disable(-1), 0);
     CHECK(sonde_event_is_on(&event.event));
-    CHECK_EQUAL(enable(2), 0);
+    CHECK_EQUAL(fake_enable(2, 0), 0);
     CHECK(!sonde_event_is_on(&event.event));
 }
 
@@ -172,7 +160,7 @@ TEST(a_bulletin_selects_at_least_what_its_recordings_do)
     struct sonde_bulletin bulletin;
 
     boot_and_choose(FOUR("a,b,c,") "d");
-    CHECK_EQUAL(enable(-1), 0);
+    CHECK_EQUAL(fake_enable(-1, 0), 0);
     sonde_fill_bulletin(&fake.processes[2].core, &bulletin);
     CHECK_EQUAL(bulletin.mask, SONDE_MASK_STATE);
     CHECK_EQUAL(bulletin.selection.count, 0);
@@ -180,7 +168,7 @@ TEST(a_bulletin_selects_at_least_what_its_recordings_do)
     sonde_fill_bulletin(init, &bulletin);
     CHECK_EQUAL(bulletin.selection.count, 1);
     CHECK(bulletin.selection.rules[0].is_prefix && !bulletin.selection.rules[0].name_size);
-    CHECK_EQUAL(fake_call(SONDE_CALL_DISABLE, -1, 0, 0), 0);
+    CHECK_EQUAL(fake_disable(-1), 0);
     sonde_fill_bulletin(init, &bulletin);
     CHECK_EQUAL(bulletin.mask, SONDE_MASK_STATE | SONDE_MASK(SONDE_PROVIDER));
     CHECK_EQUAL(bulletin.selection.count, 13);

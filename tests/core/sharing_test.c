@@ -1,5 +1,4 @@
-/* Between chunks, no cache line is written by two CPUs, so an event costs the same on any number.
- */
+/* Between chunks no cache line is written by two CPUs, so more of them make no event dearer. */
 #include "../check.h"
 #include "fake_kernel.h"
 #include "internal.h"

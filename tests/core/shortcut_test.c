@@ -227,8 +227,7 @@ TEST(the_short_path_does_without_stacks_and_without_a_user)
 TEST(a_process_that_has_left_a_recording_has_no_short_path_into_it)
 {
     fake_boot(2);
-    sonde_process_set_user(&fake_fork(1, 2)->core, 1000, false);
-    fake_run(2);
+    fake_become(2, USER);
     CHECK_EQUAL(fake_start(2, (struct sonde_options){.event_mask = SONDE_MASK(SONDE_PAGE_FAULT)}),
                 0);
     fake_fork(2, 3);
@@ -239,7 +238,7 @@ TEST(a_process_that_has_left_a_recording_has_no_short_path_into_it)
     fake_exec(3, "/bin/su", true);
     fake_cpu_number = 1;
     fake_fault(2);
-    CHECK_EQUAL(snapshot_of(fake_recording(2))->events[SONDE_PAGE_FAULT], 1);
+    CHECK_EQUAL(count_of(2, SONDE_PAGE_FAULT), 1);
 }
 
 TEST(a_thread_that_was_switched_in_does_not_lend_its_name)

@@ -1,5 +1,4 @@
-/* Writers on host threads, against a thread that drains, enables, disables and frees. Under TSan.
- */
+/* Under TSan: writers on host threads, against one that drains, enables, disables and frees. */
 #include "../check.h"
 #include "capture.h"
 #include "fake_kernel.h"
@@ -10,7 +9,6 @@
 
 #define WRITERS (SONDE_MAX_CPUS - 1)
 #define EVENTS 20000
-#define FAULTS SONDE_MASK(SONDE_PAGE_FAULT)
 
 static unsigned writers_done;
 static bool writers_go_on;
@@ -113,11 +111,11 @@ TEST(enable_disable_and_free_race_with_writers_in_every_mode)
             CHECK_EQUAL(fake_start(pids[again % 2], options_for(round % 3)), 0);
             sched_yield();
             if (round % 2 || again >= 2)
-                CHECK_EQUAL(fake_call(SONDE_CALL_DISABLE, pids[again % 2], 0, 0), 0);
+                CHECK_EQUAL(fake_disable(pids[again % 2]), 0);
         }
         check_events(snapshot_of(fake_recording(2)));
         for (int i = 0; i < 2; i++)
-            CHECK_EQUAL(fake_call(SONDE_CALL_FREE_BUFFER, pids[i], 0, 0), 0);
+            CHECK_EQUAL(fake_free_buffer(pids[i]), 0);
     }
     join_writers(threads);
     CHECK_EQUAL(fake.blocks_in_use, 0);
@@ -153,9 +151,9 @@ TEST(disabling_waits_for_a_writer_that_is_inside)
     pthread_create(&thread, NULL, write_slowly, NULL);
     while (!__atomic_load_n(&is_inside, __ATOMIC_RELAXED))
         sched_yield();
-    CHECK_EQUAL(fake_call(SONDE_CALL_DISABLE, -1, 0, 0), 0);
+    CHECK_EQUAL(fake_disable(-1), 0);
     bool was_inside = __atomic_load_n(&is_inside, __ATOMIC_RELAXED);
     pthread_join(thread, NULL);
     CHECK(!was_inside);
-    CHECK_EQUAL(snapshot_of(fake_recording(-1))->events[SONDE_PAGE_FAULT], 1);
+    CHECK_EQUAL(count_of(-1, SONDE_PAGE_FAULT), 1);
 }

@@ -1,15 +1,14 @@
 /* Lists chunks, sorts them by writer, and loads them on demand. */
 #include "catalog.h"
 
-#define SONDE_TRACE_OFFSET_SIZE 8
 #define SONDE_LONGEST_TRACE_RANGE ((uint64_t)64 << 20)
 
 void sonde_catalog_add(struct sonde_catalog *catalog, const struct sonde_chunk_header *header,
                        const void *chunk, uint64_t place)
 {
     if (catalog->first.version == 0 || header->kind == SONDE_CHUNK_DESCRIPTION)
-        sonde_read_copy(&catalog->first, header, sizeof *header);
-    bool is_trace = header->kind == SONDE_CHUNK_AUX && header->length > SONDE_TRACE_OFFSET_SIZE;
+        sonde_copy(&catalog->first, header, sizeof *header);
+    bool is_trace = header->kind == SONDE_CHUNK_AUX && header->length > SONDE_AUX_OFFSET_SIZE;
     if (header->kind > SONDE_CHUNK_LEDGER && !is_trace)
         return;
     struct sonde_listed_chunk *listed = (struct sonde_listed_chunk *)sonde_vector_at(
@@ -22,8 +21,7 @@ void sonde_catalog_add(struct sonde_catalog *catalog, const struct sonde_chunk_h
     listed->kind = header->kind;
     listed->seal = header->seal;
     if (is_trace) {
-        sonde_read_copy(&listed->order, (const uint8_t *)chunk + sizeof *header,
-                        SONDE_TRACE_OFFSET_SIZE);
+        sonde_copy(&listed->order, (const uint8_t *)chunk + sizeof *header, SONDE_AUX_OFFSET_SIZE);
     } else if (header->kind != SONDE_CHUNK_DESCRIPTION) {
         listed->cpu = header->cpu;
         listed->lane = header->lane;
@@ -59,9 +57,9 @@ static bool sonde_chunk_precedes(const struct sonde_listed_chunk *one,
 static void sonde_swap_chunks(struct sonde_listed_chunk *one, struct sonde_listed_chunk *other)
 {
     struct sonde_listed_chunk kept;
-    sonde_read_copy(&kept, one, sizeof kept);
-    sonde_read_copy(one, other, sizeof kept);
-    sonde_read_copy(other, &kept, sizeof kept);
+    sonde_copy(&kept, one, sizeof kept);
+    sonde_copy(one, other, sizeof kept);
+    sonde_copy(other, &kept, sizeof kept);
 }
 
 static void sonde_sift_chunk(struct sonde_listed_chunk *chunks, size_t at, size_t count)
@@ -92,7 +90,7 @@ static size_t sonde_drop_duplicates(struct sonde_listed_chunk *chunks, size_t co
         const struct sonde_listed_chunk *last = &chunks[kept - 1], *chunk = &chunks[i];
         if (chunk->kind == SONDE_CHUNK_LEDGER || chunk->kind != last->kind ||
             chunk->order != last->order || sonde_chunk_group(chunk) != sonde_chunk_group(last))
-            sonde_read_copy(&chunks[kept++], chunk, sizeof *chunk);
+            sonde_copy(&chunks[kept++], chunk, sizeof *chunk);
     }
     return kept;
 }
@@ -105,10 +103,10 @@ static void sonde_take_ledger(struct sonde_listed_writer *writer, struct sonde_s
     struct sonde_slice times = sonde_slice_take(&payload, sizeof writer->ledger_times);
     for (unsigned type = 0; type < SONDE_COUNTED_TYPES && payload.size >= word_size; type++) {
         uint64_t count = 0;
-        sonde_read_copy(&count, sonde_slice_take(&payload, word_size).bytes, word_size);
+        sonde_copy(&count, sonde_slice_take(&payload, word_size).bytes, word_size);
         if (count > writer->ledger[type]) {
             writer->ledger[type] = count;
-            sonde_read_copy(&writer->ledger_times, times.bytes, times.size);
+            sonde_copy(&writer->ledger_times, times.bytes, times.size);
         }
     }
 }
@@ -141,7 +139,7 @@ void sonde_catalog_close(struct sonde_catalog *catalog)
     catalog->chunks.count = sonde_drop_duplicates(chunks, catalog->chunks.count);
 
     struct sonde_vector buffer;
-    sonde_read_zero(&buffer, sizeof buffer);
+    sonde_clear(&buffer, sizeof buffer);
     for (size_t i = 0; i < catalog->chunks.count; i++) {
         const struct sonde_listed_chunk *chunk = &chunks[i];
         struct sonde_listed_writer *writer;
@@ -185,8 +183,8 @@ struct sonde_slice sonde_catalog_load(struct sonde_catalog *catalog,
         bytes = (const uint8_t *)buffer->items;
     }
     if (base_time)
-        sonde_read_copy(base_time, bytes + offsetof(struct sonde_chunk_header, base_time),
-                        sizeof *base_time);
+        sonde_copy(base_time, bytes + offsetof(struct sonde_chunk_header, base_time),
+                   sizeof *base_time);
     return sonde_slice_of(bytes + header_size, chunk->length);
 }
 
@@ -213,19 +211,19 @@ struct sonde_slice sonde_catalog_trace(struct sonde_catalog *catalog, uint64_t o
         offset = end - SONDE_LONGEST_TRACE_RANGE;
     const struct sonde_listed_chunk *last = sonde_trace_chunk_from(catalog, end), *chunk = last;
     while (start > offset && chunk != catalog->trace &&
-           start - chunk[-1].order <= (uint64_t)chunk[-1].length - SONDE_TRACE_OFFSET_SIZE)
+           start - chunk[-1].order <= (uint64_t)chunk[-1].length - SONDE_AUX_OFFSET_SIZE)
         start = sonde_later((--chunk)->order, offset);
     if (start == end || !sonde_vector_reserve(catalog->heap, buffer, (size_t)(end - start)))
         return sonde_slice_of(NULL, 0);
 
     struct sonde_vector loaded;
-    sonde_read_zero(&loaded, sizeof loaded);
+    sonde_clear(&loaded, sizeof loaded);
     size_t done = 0;
     for (; chunk != last; chunk++) {
         struct sonde_slice payload = sonde_catalog_load(catalog, chunk, &loaded, NULL);
-        sonde_slice_take(&payload, SONDE_TRACE_OFFSET_SIZE + (start + done - chunk->order));
+        sonde_slice_take(&payload, SONDE_AUX_OFFSET_SIZE + (start + done - chunk->order));
         payload = sonde_slice_take(&payload, end - start - done);
-        sonde_read_copy((uint8_t *)buffer->items + done, payload.bytes, payload.size);
+        sonde_copy((uint8_t *)buffer->items + done, payload.bytes, payload.size);
         done += payload.size;
     }
     sonde_vector_free(catalog->heap, &loaded);

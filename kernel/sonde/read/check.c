@@ -12,8 +12,8 @@ static bool sonde_header_makes_sense(const struct sonde_chunk_header *header)
 enum sonde_chunk_verdict sonde_check_chunk(const void *bytes, size_t available,
                                            struct sonde_chunk_header *header)
 {
-    sonde_read_zero(header, sizeof *header);
-    sonde_read_copy(header, bytes, available < sizeof *header ? available : sizeof *header);
+    sonde_clear(header, sizeof *header);
+    sonde_copy(header, bytes, available < sizeof *header ? available : sizeof *header);
     if (header->magic[0] != SONDE_MAGIC_LOW || header->magic[1] != SONDE_MAGIC_HIGH)
         return SONDE_CHUNK_IS_ABSENT;
     if (available < sizeof *header)

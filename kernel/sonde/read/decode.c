@@ -5,17 +5,19 @@
 
 bool sonde_take_varint(struct sonde_slice *from, uint64_t *value)
 {
-    size_t size = 0;
-    while (size < from->size && from->bytes[size] & 0x80)
-        size++;
+    /* It multiplies, because a 32-bit CPU may need libgcc for a variable shift. */
+    uint64_t sum = 0, scale = 1;
+    for (size_t i = 0; i < from->size; i++, scale <<= 7) {
+        sum += (from->bytes[i] & 0x7f) * scale;
+        if (from->bytes[i] < 0x80) {
+            from->bytes += i + 1;
+            from->size -= i + 1;
+            *value = sum;
+            return true;
+        }
+    }
     *value = 0;
-    if (size++ == from->size)
-        return false;
-    /* From the last byte down, because a 32-bit CPU may need libgcc for a variable shift. */
-    for (size_t i = size; i-- > 0;)
-        *value = *value << 7 | (from->bytes[i] & 0x7f);
-    sonde_slice_take(from, size);
-    return true;
+    return false;
 }
 
 static void sonde_decode_fail(struct sonde_decoder *decoder)
@@ -34,16 +36,13 @@ static uint8_t sonde_decode_byte(struct sonde_decoder *decoder)
 
 static uint64_t sonde_decode_long_number(struct sonde_decoder *decoder)
 {
-    uint64_t value = 0, scale = 1;
-    for (const uint8_t *at = decoder->at; at != decoder->end; scale <<= 7) {
-        value += (*at & 0x7f) * scale;
-        if (*at++ < 0x80) {
-            decoder->at = at;
-            return value;
-        }
-    }
-    sonde_decode_fail(decoder);
-    return 0;
+    struct sonde_slice rest = {decoder->at, (size_t)(decoder->end - decoder->at)};
+    uint64_t value;
+    if (sonde_take_varint(&rest, &value))
+        decoder->at = rest.bytes;
+    else
+        sonde_decode_fail(decoder);
+    return value;
 }
 
 static inline uint64_t sonde_decode_number(struct sonde_decoder *decoder)
@@ -233,8 +232,8 @@ void sonde_decoder_begin(struct sonde_decoder *decoder, struct sonde_slice paylo
     decoder->is_malformed = false;
     decoder->time = base_time;
     decoder->next_pid = decoder->next_tid = 0;
-    sonde_read_zero(decoder->last_addresses, sizeof decoder->last_addresses);
-    sonde_read_zero(decoder->walked, sizeof decoder->walked);
+    sonde_clear(decoder->last_addresses, sizeof decoder->last_addresses);
+    sonde_clear(decoder->walked, sizeof decoder->walked);
 }
 
 void sonde_decoder_free(struct sonde_decoder *decoder)

@@ -7,13 +7,6 @@
 /* Enough for a tally. Further fields are dropped. */
 #define SONDE_DECODED_FIELDS (2 + SONDE_COUNTED_TYPES)
 
-enum {
-    SONDE_LAST_HEAP,
-    SONDE_LAST_KERNEL_HEAP,
-    SONDE_LAST_FAULT,
-    SONDE_LAST_ADDRESSES
-};
-
 struct sonde_decoder {
     struct sonde_heap *heap;
     uint64_t word_mask;

@@ -133,7 +133,7 @@ ptrdiff_t sonde_dump_read(struct sonde_dump *dump, void *buffer, size_t size)
         struct sonde_vector *text = &dump->out.text;
         size_t count =
             text->count - dump->sent < size - done ? text->count - dump->sent : size - done;
-        sonde_read_copy((char *)buffer + done, (char *)text->items + dump->sent, count);
+        sonde_copy((char *)buffer + done, (char *)text->items + dump->sent, count);
         dump->sent += count;
         done += count;
         if (done == size || dump->stage == SONDE_DUMP_DONE)

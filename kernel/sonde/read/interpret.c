@@ -24,7 +24,7 @@ void sonde_first_run(const struct sonde_record *record, unsigned which, unsigned
     const struct sonde_raw_part *part = record->parts[which];
     run->pc = part->pc;
     run->hint_mask = part->hint_mask;
-    sonde_read_copy(run->hints, part->hints, sizeof run->hints);
+    sonde_copy(run->hints, part->hints, sizeof run->hints);
     if (which == SONDE_KERNEL_PART) {
         sonde_take_callers(part, part->caller_count, word_size, run);
     } else {

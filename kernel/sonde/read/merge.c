@@ -108,7 +108,7 @@ static void sonde_fill_queue(struct sonde_merge *merge)
     for (size_t i = 0; i < merge->cursor_count; i++) {
         struct sonde_cursor *cursor = &merge->cursors[i];
         sonde_decoder_begin(&cursor->record, sonde_slice_of(NULL, 0), 0);
-        sonde_read_zero(cursor->accounted, sizeof cursor->accounted);
+        sonde_clear(cursor->accounted, sizeof cursor->accounted);
         cursor->next_chunk = cursor->writer->first;
         cursor->time = 0;
         cursor->has_read_ledger = false;

@@ -12,7 +12,7 @@ static void sonde_keep_name(struct sonde_heap *heap, struct sonde_names *names,
         return;
     name->offset = names->text.count;
     name->size = text.size;
-    sonde_read_copy((uint8_t *)names->text.items + name->offset, text.bytes, text.size);
+    sonde_copy((uint8_t *)names->text.items + name->offset, text.bytes, text.size);
     names->text.count += text.size;
 }
 
@@ -38,13 +38,13 @@ static size_t sonde_first_file_index(const struct sonde_names *names)
     return names->registered.count ? names->registered.count : 1;
 }
 
-void sonde_names_register(struct sonde_heap *heap, struct sonde_names *names, uint64_t index,
+void sonde_names_register(struct sonde_heap *heap, struct sonde_names *names, size_t index,
                           struct sonde_slice text)
 {
-    if (index == 0 || index >= SONDE_MAX_STRINGS)
+    if (index == 0)
         return;
-    struct sonde_kept_name *name = (struct sonde_kept_name *)sonde_vector_at(
-        heap, &names->registered, (size_t)index, sizeof *name);
+    struct sonde_kept_name *name =
+        (struct sonde_kept_name *)sonde_vector_at(heap, &names->registered, index, sizeof *name);
     if (name && name->size == 0)
         sonde_keep_name(heap, names, name, text);
 }

@@ -10,7 +10,8 @@ struct sonde_names {
     struct sonde_lookup files;      /* by a hash of the name */
 };
 
-void sonde_names_register(struct sonde_heap *heap, struct sonde_names *names, uint64_t index,
+/* `index` is below SONDE_MAX_STRINGS. */
+void sonde_names_register(struct sonde_heap *heap, struct sonde_names *names, size_t index,
                           struct sonde_slice text);
 /* A file name's index, which is final once nothing more is registered. */
 size_t sonde_names_file(struct sonde_heap *heap, struct sonde_names *names,

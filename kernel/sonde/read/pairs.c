@@ -202,8 +202,8 @@ void sonde_pairs_rewind(struct sonde_pairs *pairs, bool is_surveying)
 {
     sonde_merge_rewind(&pairs->scout, false);
     sonde_forget_open_pairs(pairs);
-    sonde_read_zero(pairs->sure_from_number, sizeof pairs->sure_from_number);
-    sonde_read_zero(pairs->sure_from_time, sizeof pairs->sure_from_time);
+    sonde_clear(pairs->sure_from_number, sizeof pairs->sure_from_number);
+    sonde_clear(pairs->sure_from_time, sizeof pairs->sure_from_time);
     pairs->opened = 0;
     pairs->is_surveying = is_surveying;
 }

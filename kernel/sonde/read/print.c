@@ -142,15 +142,11 @@ void sonde_print_hex(struct sonde_printer *out, struct sonde_slice data)
 
 void sonde_print_base64(struct sonde_printer *out, struct sonde_slice data)
 {
-    static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
     sonde_print_char(out, '"');
     while (data.size > 0) {
         struct sonde_slice group = sonde_slice_take(&data, 3);
-        uint32_t bits = 0;
-        for (size_t i = 0; i < 3; i++)
-            bits = bits << 8 | (i < group.size ? group.bytes[i] : 0);
         for (size_t i = 0; i < 4; i++)
-            sonde_print_char(out, i <= group.size ? digits[bits >> (18 - 6 * i) & 0x3f] : '=');
+            sonde_print_char(out, sonde_base64_character(group.bytes, group.size, i));
     }
     sonde_print_char(out, '"');
 }

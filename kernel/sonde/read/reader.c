@@ -148,7 +148,7 @@ static void sonde_begin_losses(struct sonde_reader *reader, const uint64_t *lost
 {
     if (!(reader->mask & SONDE_MASK(SONDE_RECORD_LOST)))
         return;
-    sonde_read_zero(&reader->record, sizeof reader->record);
+    sonde_clear(&reader->record, sizeof reader->record);
     reader->record.type = SONDE_RECORD_LOST;
     reader->record.cpu = cpu;
     reader->record.time_ns = sonde_reader_ns(reader, from);

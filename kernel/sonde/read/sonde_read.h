@@ -216,8 +216,7 @@ struct sonde_dump_field {
     const char *const *words;
 };
 
-/* A type's own fields in the dump; SONDE_RECORD_DESCRIPTION gives the summary's. A NULL name ends.
- */
+/* A type's fields in the dump, up to a NULL name. SONDE_RECORD_DESCRIPTION gives the summary's. */
 const struct sonde_dump_field *sonde_dump_fields(uint32_t type);
 /* The word for a value in a NULL-terminated list, or NULL. */
 const char *sonde_word_for(const char *const *words, uint64_t value);

@@ -3,42 +3,17 @@
 
 #define SONDE_LEAST_ROOM 64
 #define SONDE_LEAST_SLOTS 16
-#define SONDE_KEEP_LOOP() __asm__ volatile("" ::: "memory")
 
 struct sonde_lookup_slot {
     uint64_t key;
     size_t number; /* of its item, from 1 */
 };
 
-void sonde_read_copy(void *to, const void *from, size_t size)
-{
-    uint8_t *out = (uint8_t *)to;
-    const uint8_t *in = (const uint8_t *)from;
-    size_t done = 0;
-    for (; size - done >= sizeof(uintptr_t); done += sizeof(uintptr_t)) {
-        ((struct sonde_loose_word *)(out + done))->value =
-            ((const struct sonde_loose_word *)(in + done))->value;
-        SONDE_KEEP_LOOP();
-    }
-    for (; done < size; done++) {
-        out[done] = in[done];
-        SONDE_KEEP_LOOP();
-    }
-}
-
-void sonde_read_zero(void *memory, size_t size)
-{
-    for (size_t done = 0; done < size; done++) {
-        ((uint8_t *)memory)[done] = 0;
-        SONDE_KEEP_LOOP();
-    }
-}
-
 void *sonde_heap_take(struct sonde_heap *heap, size_t size)
 {
     void *memory = heap->memory.allocate(heap->memory.context, size);
     if (memory)
-        sonde_read_zero(memory, size);
+        sonde_clear(memory, size);
     else
         heap->has_failed = true;
     return memory;
@@ -54,8 +29,8 @@ void *sonde_heap_new(const struct sonde_read_memory *memory, size_t size)
 {
     void *object = memory->allocate(memory->context, size);
     if (object) {
-        sonde_read_zero(object, size);
-        sonde_read_copy(&((struct sonde_heap *)object)->memory, memory, sizeof *memory);
+        sonde_clear(object, size);
+        sonde_copy(&((struct sonde_heap *)object)->memory, memory, sizeof *memory);
     }
     return object;
 }
@@ -71,7 +46,7 @@ bool sonde_vector_reserve(struct sonde_heap *heap, struct sonde_vector *vector, 
         return false;
     }
     if (vector->items)
-        sonde_read_copy(items, vector->items, vector->room);
+        sonde_copy(items, vector->items, vector->room);
     sonde_heap_give(heap, vector->items, vector->room);
     vector->items = items;
     vector->room = room;
@@ -84,8 +59,8 @@ void *sonde_vector_at(struct sonde_heap *heap, struct sonde_vector *vector, size
     if (index >= vector->count) {
         if (!sonde_vector_reserve(heap, vector, (index + 1) * item_size))
             return NULL;
-        sonde_read_zero((uint8_t *)vector->items + vector->count * item_size,
-                        (index + 1 - vector->count) * item_size);
+        sonde_clear((uint8_t *)vector->items + vector->count * item_size,
+                    (index + 1 - vector->count) * item_size);
         vector->count = index + 1;
     }
     return (uint8_t *)vector->items + index * item_size;
@@ -94,7 +69,7 @@ void *sonde_vector_at(struct sonde_heap *heap, struct sonde_vector *vector, size
 void sonde_vector_free(struct sonde_heap *heap, struct sonde_vector *vector)
 {
     sonde_heap_give(heap, vector->items, vector->room);
-    sonde_read_zero(vector, sizeof *vector);
+    sonde_clear(vector, sizeof *vector);
 }
 
 static struct sonde_lookup_slot *sonde_lookup_probe(struct sonde_lookup_slot *slots, size_t count,
@@ -116,7 +91,7 @@ static bool sonde_lookup_grow(struct sonde_heap *heap, struct sonde_lookup *look
         return false;
     for (size_t i = 0; i < lookup->slot_count; i++)
         if (old[i].number)
-            sonde_read_copy(sonde_lookup_probe(slots, count, old[i].key), &old[i], sizeof *old);
+            sonde_copy(sonde_lookup_probe(slots, count, old[i].key), &old[i], sizeof *old);
     sonde_heap_give(heap, old, lookup->slot_count * sizeof *old);
     lookup->slots = slots;
     lookup->slot_count = count;
@@ -144,7 +119,7 @@ void sonde_lookup_free(struct sonde_heap *heap, struct sonde_lookup *lookup)
 {
     sonde_heap_give(heap, lookup->slots, lookup->slot_count * sizeof *lookup->slots);
     sonde_vector_free(heap, &lookup->items);
-    sonde_read_zero(lookup, sizeof *lookup);
+    sonde_clear(lookup, sizeof *lookup);
 }
 
 uint64_t sonde_scale(uint64_t value, uint64_t multiplier, uint64_t divisor)

@@ -1,8 +1,8 @@
-/* What the reading half needs in place of a C library: memory, containers and division. */
+/* The reading half's memory, containers and slices. */
 #ifndef SONDE_READ_SUPPORT_H
 #define SONDE_READ_SUPPORT_H
 
-#include "../encode.h"
+#include "../freestanding.h"
 #include "sonde_read.h"
 
 /* Remembers a failure, so that callers need only give up on the item in hand. */
@@ -17,7 +17,7 @@ void sonde_heap_give(struct sonde_heap *heap, void *memory, size_t size);
 /* A zeroed object that begins with its own heap, or NULL. */
 void *sonde_heap_new(const struct sonde_read_memory *memory, size_t size);
 
-/* A growable array, empty when zeroed. */
+/* A growable array, empty when zeroed. An item's size is in whole words. */
 struct sonde_vector {
     void *items;
     size_t count;
@@ -41,11 +41,6 @@ struct sonde_lookup {
 void *sonde_lookup_item(struct sonde_heap *heap, struct sonde_lookup *lookup, uint64_t key,
                         size_t item_size);
 void sonde_lookup_free(struct sonde_heap *heap, struct sonde_lookup *lookup);
-
-/* Compilers turn plain loops and struct assignments into calls that a kernel may not have.
- * Copying goes upwards, so `to` may overlap the start of `from` if it is a word or more below. */
-void sonde_read_copy(void *to, const void *from, size_t size);
-void sonde_read_zero(void *memory, size_t size);
 
 static inline struct sonde_slice sonde_slice_of(const void *bytes, size_t size)
 {
@@ -71,25 +66,6 @@ static inline uint64_t sonde_later(uint64_t one, uint64_t other)
 static inline uint64_t sonde_word_mask(unsigned word_size)
 {
     return word_size == 4 ? 0xffffffffu : ~(uint64_t)0;
-}
-
-/* A 32-bit CPU would call libgcc for this, so there it is long division. */
-static inline uint64_t sonde_quotient(uint64_t dividend, uint64_t divisor)
-{
-#if UINTPTR_MAX > 0xffffffff
-    return dividend / divisor;
-#else
-    uint64_t remainder = 0;
-    for (int bit = 0; bit < 64; bit++) {
-        remainder = remainder << 1 | dividend >> 63;
-        dividend <<= 1;
-        if (remainder >= divisor) {
-            remainder -= divisor;
-            dividend |= 1;
-        }
-    }
-    return dividend;
-#endif
 }
 
 #endif

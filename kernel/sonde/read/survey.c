@@ -21,7 +21,7 @@ static void sonde_read_description(struct sonde_reader *reader)
             sonde_set_field(summary, i, is_time ? sonde_reader_ns(reader, value) : value);
         }
         struct sonde_slice id = sonde_slice_take(&decoder->bytes, SONDE_MAX_BUILD_ID);
-        sonde_read_copy(reader->kernel_build_id, id.bytes, id.size);
+        sonde_copy(reader->kernel_build_id, id.bytes, id.size);
         summary->data = sonde_slice_of(reader->kernel_build_id, id.size);
     }
     sonde_heap_give(&reader->heap, decoder, sizeof *decoder);
@@ -66,22 +66,31 @@ static bool sonde_is_known_type(uint32_t type)
            (type >= SONDE_RECORD_SYSCALL_EXIT && type <= SONDE_RECORD_RESTATE);
 }
 
+/* Counts a record that was stored, but is of no use, as lost. */
+static void sonde_retire(struct sonde_reader *reader, uint32_t type)
+{
+    reader->retired[type]++;
+    reader->source.lost[type]++;
+}
+
 static void sonde_survey_record(struct sonde_reader *reader, const struct sonde_cursor *cursor)
 {
     const struct sonde_decoder *record = &cursor->record;
     struct sonde_source *source = &reader->source;
     if (sonde_is_event(record)) {
         if (sonde_is_retired(reader, cursor)) {
-            reader->retired[record->type]++;
-            source->lost[record->type]++;
+            sonde_retire(reader, record->type);
             return;
         }
         source->events[record->type]++;
         if (record->type == SONDE_FILESYSTEM)
             sonde_names_file(&reader->heap, &reader->names, record->bytes);
     } else if (record->type == SONDE_RECORD_STRING) {
-        sonde_names_register(&reader->heap, &reader->names, sonde_decoded(record, 0),
-                             record->bytes);
+        uint64_t index = sonde_decoded(record, 0);
+        if (index < SONDE_MAX_STRINGS)
+            sonde_names_register(&reader->heap, &reader->names, (size_t)index, record->bytes);
+        else
+            sonde_retire(reader, SONDE_RECORD_STRING);
     } else if (record->type == SONDE_RECORD_GAP) {
         for (unsigned type = 0; type < SONDE_COUNTED_TYPES; type++)
             source->lost[type] += cursor->lost[type];

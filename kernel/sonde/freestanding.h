@@ -1,0 +1,59 @@
+/* What the recorder and the reader need in place of a C library and libgcc. A compiler turns plain
+ * loops into calls of those, so each loop here has something that stops it. */
+#ifndef SONDE_FREESTANDING_H
+#define SONDE_FREESTANDING_H
+
+#include "encode.h"
+
+static inline size_t sonde_text_size(const char *text)
+{
+    size_t size = 0;
+    for (; text && text[size]; size++)
+        __asm__("");
+    return size;
+}
+
+/* `size` is in whole words. */
+static inline void sonde_clear(void *block, size_t size)
+{
+    for (; size >= sizeof(uintptr_t); size -= sizeof(uintptr_t))
+        ((volatile struct sonde_loose_word *)((uint8_t *)block + size))[-1].value = 0;
+}
+
+/* Returns the byte after the copy. */
+static inline uint8_t *sonde_copy(void *to, const void *from, size_t size)
+{
+    uint8_t *out = (uint8_t *)to;
+    const uint8_t *in = (const uint8_t *)from;
+#ifndef __OPTIMIZE_SIZE__
+    const size_t word = sizeof(uintptr_t);
+    for (; size >= word; size -= word, in += word, out += word) {
+        ((struct sonde_loose_word *)out)->value = ((const struct sonde_loose_word *)in)->value;
+        __asm__("" ::: "memory");
+    }
+#endif
+    while (size--)
+        *(volatile uint8_t *)out++ = *in++;
+    return out;
+}
+
+/* On a 32-bit CPU, by long division. */
+static inline uint64_t sonde_quotient(uint64_t dividend, uint64_t divisor)
+{
+#if UINTPTR_MAX > UINT32_MAX
+    return dividend / divisor;
+#else
+    uint64_t remainder = 0;
+    for (int bit = 0; bit < 64; bit++) {
+        remainder = remainder << 1 | dividend >> 63;
+        dividend <<= 1;
+        if (remainder >= divisor) {
+            remainder -= divisor;
+            dividend |= 1;
+        }
+    }
+    return dividend;
+#endif
+}
+
+#endif
