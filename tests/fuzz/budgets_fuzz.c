@@ -1,7 +1,6 @@
 /* Any bytes as a budgets file. One that is accepted must still be so after an update. */
 #include "analysis/budgets.h"
-
-int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
+#include "target.h"
 
 static void check_update(struct sonde_budgets *budgets)
 {

@@ -13,12 +13,18 @@ $(FUZZ_ARCHIVE): $(patsubst %.c,build/obj/fuzz/%.o,$(LIBSONDE_SOURCES) $(MACHINE
 
 $(FUZZ_NAMES:%=build/fuzz/%): build/fuzz/%: build/obj/fuzz/tests/fuzz/%_fuzz.o $(FUZZ_ARCHIVE)
 	mkdir -p $(@D)
-	clang $(FUZZ_FLAGS) -fsanitize=fuzzer $^ $(HOST_LIBS) -o $@
+	clang $(FUZZ_FLAGS) -fsanitize=fuzzer $(filter %.o,$^) $(FUZZ_ARCHIVE) $(HOST_LIBS) -o $@
 
 $(FUZZ_NAMES:%=build/tests/fuzz/%): build/tests/fuzz/%: build/obj/sanitized/tests/fuzz/%_fuzz.o \
 		build/obj/sanitized/tests/fuzz/replay.o $(SANITIZED_ARCHIVE)
 	mkdir -p $(@D)
-	$(CC) $(SANITIZE) $^ $(HOST_LIBS) -o $@
+	$(CC) $(SANITIZE) $(filter %.o,$^) $(SANITIZED_ARCHIVE) $(HOST_LIBS) -o $@
+
+FUZZED_COMMANDS := $(filter-out %/sonde/main.c,$(COMMAND_SOURCES)) \
+	build/gen/page_markup.c build/gen/page_script.c
+build/fuzz/commands: $(FUZZED_COMMANDS:%.c=build/obj/fuzz/%.o)
+build/tests/fuzz/commands: $(call sanitized_objects,$(FUZZED_COMMANDS))
+build/obj/fuzz/toolchain/sonde/command_table.o: HOST_FLAGS += $(COMMAND_LIST)
 
 TEST_TARGETS += $(FUZZ_NAMES:%=build/tests/fuzz/%)
 $(call tidy,fuzz,$(wildcard tests/fuzz/*.c),$(HOST_FLAGS) -Itests)

@@ -1,6 +1,7 @@
 /* Fuzzes call-frame information and the unwinders. The input is an ELF file, and its own bytes
  * serve as the stack. */
 #include "symbols/internal.h"
+#include "target.h"
 #include "unwind/cpu.h"
 #include "unwind/unwind.h"
 
@@ -9,8 +10,6 @@ enum {
     DEPTH = 16,
     STACK_START = 0x7000
 };
-
-int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
 
 /* Any word of the stack then leads somewhere into the code. */
 static bool locate(void *context, uint64_t address, struct sonde_place *place)

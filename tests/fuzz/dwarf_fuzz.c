@@ -1,11 +1,10 @@
 /* Fuzzes the reader of source lines and inlined frames. The input is an ELF file. */
 #include "dwarf/dwarf.h"
+#include "target.h"
 
 enum {
     ADDRESSES = 32
 };
-
-int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {

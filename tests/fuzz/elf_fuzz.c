@@ -1,7 +1,6 @@
 /* Fuzzes the readers of ELF files and of symbol listings, which the first bytes tell apart. */
 #include "symbols/internal.h"
-
-int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
+#include "target.h"
 
 static void read_linking(const struct sonde_elf *elf)
 {

@@ -1,8 +1,7 @@
 /* Replies of a gdb stub: packets, hex, and register blocks for every CPU. */
 #include "machine/foreign/gdb.h"
 #include "machine/foreign/registers.h"
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+#include "target.h"
 
 static void read_as_registers(const char *reply)
 {

@@ -4,8 +4,7 @@
 
 #include "export/export.h"
 #include "import/importers.h"
-
-int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
+#include "target.h"
 
 /* The input's size picks the exporter. pprof is left out, since it starts gzip. */
 static inline int import_and_export(const struct sonde_importer *importer, const uint8_t *bytes,

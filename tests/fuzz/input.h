@@ -1,16 +1,21 @@
-/* What the fuzzers of whole inputs share: using a profile in every way, and checking its promises.
- */
+/* What the fuzzers of whole inputs share: using a profile, and checking its promises. */
 #ifndef TESTS_FUZZ_INPUT_H
 #define TESTS_FUZZ_INPUT_H
 
+#include "format.h"
 #include "model/model.h"
+#include "target.h"
 
-int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
-
-static inline void require(bool condition)
+/* A copy in which no chunk has a checksum, since no mutation gets past one. */
+static inline uint8_t *with_chunks_open(const uint8_t *bytes, size_t size)
 {
-    if (!condition)
-        abort();
+    static const uint32_t magic[] = {SONDE_MAGIC_LOW, SONDE_MAGIC_HIGH};
+    const size_t seal = offsetof(struct sonde_chunk_header, seal);
+    uint8_t *copy = (uint8_t *)sonde_duplicate(bytes, size);
+    for (size_t at = 0; at + seal < size; at++)
+        if (copy[at] == (uint8_t)SONDE_MAGIC_LOW && memcmp(copy + at, magic, sizeof magic) == 0)
+            copy[at + seal] = SONDE_OPEN;
+    return copy;
 }
 
 static inline void walk_everything(struct sonde_profile *profile)

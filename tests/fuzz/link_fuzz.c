@@ -2,8 +2,7 @@
 #include "machine/capture.h"
 #include "machine/foreign/serial_tap.h"
 #include "machine/guest/delivery.h"
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+#include "target.h"
 
 static void read_as_link(struct sonde_bytes input, size_t portion, struct capture *capture)
 {

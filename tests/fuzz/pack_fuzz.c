@@ -1,7 +1,6 @@
 /* Fuzzes the reader of packs. The binaries inside one have fuzzers of their own. */
 #include "symbols/pack.h"
-
-int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
+#include "target.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {

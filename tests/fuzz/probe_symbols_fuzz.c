@@ -1,9 +1,8 @@
 /* The guest's reader of ELF symbols on any bytes. */
 #include "../../userland/profile/symbols.c" /* NOLINT: it is no part of libsonde */
+#include "target.h"
 
 static volatile size_t letters; /* so that each name is really read */
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -1,7 +1,6 @@
 /* Messages of QEMU's machine protocol. */
 #include "machine/foreign/qmp.h"
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+#include "target.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

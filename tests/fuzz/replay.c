@@ -1,9 +1,7 @@
 /* Gives each file that is named to a fuzz target, once and without libFuzzer. */
-#include <stdint.h>
-#include <stdio.h>
-#include <stdlib.h>
+#include "target.h"
 
-int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
+#include <stdio.h>
 
 int main(int argc, char **argv)
 {

@@ -1,10 +1,8 @@
 /* A selection of providers is read, or its mistake lies within it. */
 #include "selection.h"
+#include "target.h"
 
-#include <stdlib.h>
 #include <string.h>
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -1,5 +1,5 @@
 /* Feeds both trace decoders. The input is its own code, at every address. */
-#include "input.h"
+#include "target.h"
 #include "trace/range.h"
 
 struct code {
