@@ -108,18 +108,29 @@ bool sonde_aux_is_on(void)
     return false;
 }
 
-static bool sonde_traces_current_task(const struct sonde_recording *recording)
+static const struct sonde_task *sonde_calling_task(void)
+{
+#if SONDE_TASKS
+    return sonde_current_task();
+#else
+    return NULL;
+#endif
+}
+
+static bool sonde_traces_task(const struct sonde_recording *recording,
+                              const struct sonde_task *task)
 {
     if (!sonde_traces(recording))
         return false;
 #if SONDE_SYSCALLS
     /* Its own reader would make more trace than it reads. */
-    if (sonde_current_task()->process == recording->holder && recording->holder != recording->root)
+    if (task->process == recording->holder && recording->holder != recording->root)
         return false;
 #endif
 #if SONDE_TASKS
-    return recording->member_bit & sonde_current_task()->process->recordings;
+    return recording->member_bit & task->process->recordings;
 #else
+    (void)task;
     return true;
 #endif
 }
@@ -127,7 +138,7 @@ static bool sonde_traces_current_task(const struct sonde_recording *recording)
 const struct sonde_options *sonde_aux_wanted(uint32_t *recording_id)
 {
     SONDE_EACH_RECORDING(recording) {
-        if (sonde_traces_current_task(recording)) {
+        if (sonde_traces_task(recording, sonde_calling_task())) {
             *recording_id = recording->id;
             return &recording->options;
         }
@@ -135,7 +146,8 @@ const struct sonde_options *sonde_aux_wanted(uint32_t *recording_id)
     return NULL;
 }
 
-static void sonde_announce_range(struct sonde_recording *recording, size_t size, size_t lost)
+static void sonde_announce_range(struct sonde_recording *recording, const struct sonde_task *task,
+                                 size_t size, size_t lost)
 {
     const uint64_t fields[] = {recording->options.trace_kind, recording->aux.offset - size, size,
                                lost};
@@ -144,23 +156,28 @@ static void sonde_announce_range(struct sonde_recording *recording, size_t size,
     struct sonde_visit visit;
 
     sonde_enter(&visit);
-    sonde_append_at(recording->stations[sonde_this_cpu()], &visit, &entry,
-                    sonde_thread_of(visit.task));
+    sonde_append_at(recording->stations[sonde_this_cpu()], &visit, &entry, sonde_thread_of(task));
     sonde_leave(&visit, sonde_core.hook_ticks);
     sonde_port_restore_interrupts(interrupts);
 }
 
-void sonde_write_aux(uint32_t recording_id, const void *bytes, size_t size)
+void sonde_write_aux_of(const struct sonde_task *task, uint32_t recording_id, const void *bytes,
+                        size_t size)
 {
     SONDE_EACH_RECORDING(recording) {
-        if (recording->id != recording_id || !sonde_traces_current_task(recording))
+        if (recording->id != recording_id || !sonde_traces_task(recording, task))
             continue;
         bool fits =
             recording->options.mode == SONDE_RING || size <= sonde_aux_room(&recording->aux);
         size_t kept = fits ? size : 0;
         sonde_append_aux(recording, (const uint8_t *)bytes, kept);
-        sonde_announce_range(recording, kept, size - kept);
+        sonde_announce_range(recording, task, kept, size - kept);
     }
+}
+
+void sonde_write_aux(uint32_t recording_id, const void *bytes, size_t size)
+{
+    sonde_write_aux_of(sonde_calling_task(), recording_id, bytes, size);
 }
 
 bool sonde_give_aux(const struct sonde_recording *recording, sonde_chunk_sink *sink, void *context)

@@ -22,6 +22,9 @@ const struct sonde_options *sonde_aux_wanted(uint32_t *recording_id);
  * still on. A range is kept whole or lost whole. An empty one marks when the task's next begins.
  */
 void sonde_write_aux(uint32_t recording_id, const void *bytes, size_t size);
+/* The same for any task: for the ranges that are open when their recording is about to stop. */
+void sonde_write_aux_of(const struct sonde_task *task, uint32_t recording_id, const void *bytes,
+                        size_t size);
 
 /*
  * The area's blocks, for a kernel that maps them into a reader, and their number; 0 if it has none.
