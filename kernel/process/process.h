@@ -145,5 +145,7 @@ _Noreturn void process_exit(int wait_status);
 
 void futex_wake_one(uintptr_t address);
 void alarm_expire(struct timer *timer);
+/* Once its SIGALRM is taken, as on Linux. Any sooner, and short intervals could fill the CPU. */
+void alarm_repeat(struct process *process);
 
 #endif

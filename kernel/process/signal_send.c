@@ -138,8 +138,13 @@ static bool take_from(struct pending_signals *pending, uint64_t wanted, siginfo_
 
 bool signal_take(uint64_t wanted, siginfo_t *info)
 {
-    return take_from(&current_thread()->pending, wanted, info) ||
-           take_from(&current_process()->pending, wanted, info);
+    if (take_from(&current_thread()->pending, wanted, info))
+        return true;
+    if (!take_from(&current_process()->pending, wanted, info))
+        return false;
+    if (info->si_signo == SIGALRM)
+        alarm_repeat(current_process());
+    return true;
 }
 
 static struct signal_cause sent_by_caller(int code)

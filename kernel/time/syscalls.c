@@ -125,17 +125,21 @@ SYSCALL(nanosleep, uintptr_t request, uintptr_t remaining)
 
 void alarm_expire(struct timer *timer)
 {
-    struct process *process = LIST_ITEM(timer, struct process, alarm);
-    signal_process(process, SIGALRM, NULL);
-    if (process->alarm_interval)
-        timer_start(timer, MAX(timer->deadline + process->alarm_interval, clock_ns() + 1));
+    signal_process(LIST_ITEM(timer, struct process, alarm), SIGALRM, NULL);
+}
+
+void alarm_repeat(struct process *process)
+{
+    uint64_t interval = process->alarm_interval, now = clock_ns();
+    if (interval && !timer_is_running(&process->alarm))
+        timer_start(&process->alarm, now + interval - (now - process->alarm.deadline) % interval);
 }
 
 uint64_t alarm_set(uint64_t delay_ns, uint64_t interval_ns)
 {
     struct process *process = current_process();
-    uint64_t left = list_is_empty(&process->alarm.link) ? 0 : time_until(process->alarm.deadline);
-    process->alarm_interval = interval_ns;
+    uint64_t left = timer_is_running(&process->alarm) ? time_until(process->alarm.deadline) : 0;
+    process->alarm_interval = delay_ns ? interval_ns : 0;
     timer_cancel(&process->alarm);
     if (delay_ns)
         timer_start(&process->alarm, clock_ns() + delay_ns);

@@ -48,6 +48,11 @@ static inline void timer_cancel(struct timer *timer)
     list_remove(&timer->link);
 }
 
+static inline bool timer_is_running(const struct timer *timer)
+{
+    return !list_is_empty(&timer->link);
+}
+
 void timer_interrupt(void);
 void timers_run(void);
 

@@ -115,6 +115,24 @@ CHILD_TEST(a_syscall_is_restarted, 0)
     CHECK_EQUAL(read(ends[0], &(char){0}, 1), 1);
 }
 
+static void take_a_few_of_many_alarms(void)
+{
+    sigset_t set = block(SIGALRM);
+    CHECK_EQUAL(setitimer(ITIMER_REAL, &(struct itimerval){{0, 1}, {0, 1}}, NULL), 0);
+    for (int i = 0; i < 3; i++)
+        CHECK(usleep(10000) == 0 && sigwaitinfo(&set, NULL) == SIGALRM);
+}
+
+/* Serving every alarm of these would take all of the kernel's time. */
+TEST(alarms_that_nobody_takes_leave_time_to_run)
+{
+    pid_t children[16];
+    for (int i = 0; i < 16; i++)
+        children[i] = start_child(take_a_few_of_many_alarms);
+    for (int i = 0; i < 16; i++)
+        CHECK_EQUAL(wait_status(children[i]), 0);
+}
+
 static void disturb_the_fpu(int signal, siginfo_t *info, void *context)
 {
     static volatile double value = 1;
