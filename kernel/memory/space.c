@@ -163,12 +163,21 @@ static int split_at(struct address_space *space, uintptr_t address)
     return 0;
 }
 
-/* Joins anonymous mappings that meet at an address, which keeps the list short. */
+static bool continues(const struct mapping *lower, const struct mapping *upper)
+{
+    if (lower->file != upper->file || lower->protection != upper->protection)
+        return false;
+    if (!lower->file)
+        return strcmp(lower->path, upper->path) == 0;
+    return lower->is_shared == upper->is_shared &&
+           lower->offset + (lower->end - lower->start) == upper->offset;
+}
+
+/* Makes one of two mappings that meet. That keeps the list short, and mremap() takes only one. */
 static void join_at(struct address_space *space, uintptr_t address)
 {
     struct mapping *lower = space_find(space, address - 1), *upper = space_find(space, address);
-    if (!lower || !upper || lower == upper || lower->file || upper->file ||
-        lower->protection != upper->protection || strcmp(lower->path, upper->path) != 0)
+    if (!lower || !upper || lower == upper || !continues(lower, upper))
         return;
     lower->end = upper->end;
     mapping_free(space, upper);

@@ -121,6 +121,19 @@ TEST(remapping_keeps_the_contents)
     CHECK(madvise(moved, PAGE, MADV_DONTNEED) == 0 && moved[0] == 0);
 }
 
+TEST(a_mapped_file_grows_more_than_once)
+{
+    int fd = open("growing", O_CREAT | O_RDWR, 0644);
+    CHECK_EQUAL(pwrite(fd, "x", 1, 2 * PAGE), 1);
+    char *start = mmap(NULL, 3 * PAGE, PROT_READ, MAP_SHARED, fd, 0);
+    CHECK(mremap(start, 3 * PAGE, PAGE, 0) == start && mremap(start, PAGE, 2 * PAGE, 0) == start);
+    CHECK(mremap(start, 2 * PAGE, 3 * PAGE, 0) == start && start[2 * PAGE] == 'x');
+
+    /* A neighbour that shows another part of the file stays apart. */
+    CHECK(mmap(start + 2 * PAGE, PAGE, PROT_READ, MAP_SHARED | MAP_FIXED, fd, 0) != MAP_FAILED);
+    CHECK_EQUAL(start[2 * PAGE], 0);
+}
+
 CHILD_TEST(the_heap_grows_and_shrinks, 0)
 {
     char *last = (char *)sbrk(10 * PAGE) + 10 * PAGE - 1;
