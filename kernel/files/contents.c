@@ -1,8 +1,7 @@
 /* The bytes of regular files, a page at a time. */
 #include "files/inode.h"
 #include "memory/memory.h"
-#include "memory/space.h"
-#include "time/time.h"
+#include "process/process.h"
 
 #define MAX_PAGES ((PAGE_SIZE << MAX_PAGE_ORDER) / sizeof(void *) - 1) /* as kmalloc() allows */
 #define MAX_FILE_SIZE (MAX_PAGES * PAGE_SIZE)
@@ -98,6 +97,13 @@ size_t inode_read(struct inode *inode, uint64_t offset, void *buffer, size_t siz
     return size;
 }
 
+static void mark_changed(struct inode *inode)
+{
+    inode->modified_ns = time_of_day_ns();
+    if (!is_root())
+        inode->mode &= ~(S_ISUID | S_ISGID);
+}
+
 long inode_write(struct inode *inode, uint64_t offset, const void *data, size_t size)
 {
     if (size == 0)
@@ -110,7 +116,7 @@ long inode_write(struct inode *inode, uint64_t offset, const void *data, size_t 
     if (size == 0)
         return -ENOSPC;
     inode->size = MAX(inode->size, offset + size);
-    inode->modified_ns = time_of_day_ns();
+    mark_changed(inode);
     return size;
 }
 
@@ -126,7 +132,7 @@ int inode_resize(struct inode *inode, uint64_t size)
     if (last)
         memset(last + kept % PAGE_SIZE, 0, PAGE_SIZE - kept % PAGE_SIZE);
     inode->size = size;
-    inode->modified_ns = time_of_day_ns();
+    mark_changed(inode);
     return 0;
 }
 

@@ -26,8 +26,6 @@ static long transfer_regular(struct file *file, bool writes, uintptr_t buffer, s
         size = *offset < inode->size ? MIN(size, inode->size - *offset) : 0;
     else if (file->flags & O_APPEND)
         *offset = inode->size;
-    if (writes && !is_root())
-        inode->mode &= ~(S_ISUID | S_ISGID);
 
     for (size_t done = 0; done < size;) {
         void *alias = user_pointer(buffer + done, writes ? ACCESS_READ : ACCESS_WRITE);

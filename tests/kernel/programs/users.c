@@ -70,12 +70,20 @@ CHILD_TEST(a_set_id_program_runs_as_its_owner, W_EXITCODE(OTHER, 0))
     execve("set-id", (char *[]){"set-id", NULL}, (char *[]){"SHOW_USER=1", NULL});
 }
 
-CHILD_TEST(writing_clears_set_id, 0)
+CHILD_TEST(any_change_clears_set_id, 0)
 {
-    write_text("open-set-id", "", 0);
-    CHECK_EQUAL(chmod("open-set-id", 04777), 0);
+    static const char *const names[] = {"written", "emptied", "resized"};
+    for (int i = 0; i < 3; i++) {
+        write_text(names[i], "old", 0);
+        CHECK_EQUAL(chmod(names[i], 04777), 0);
+    }
     become(USER);
-    write_text("open-set-id", "new", 0);
-    struct stat info;
-    CHECK(stat("open-set-id", &info) == 0 && info.st_mode == (S_IFREG | 0777));
+    CHECK_EQUAL(write(open("written", O_WRONLY), "new", 3), 3);
+    CHECK(open("emptied", O_WRONLY | O_TRUNC) >= 0);
+    CHECK_EQUAL(ftruncate(open("resized", O_WRONLY), 1), 0);
+    for (int i = 0; i < 3; i++) {
+        struct stat info;
+        CHECK_EQUAL(stat(names[i], &info), 0);
+        CHECK_EQUAL(info.st_mode, S_IFREG | 0777);
+    }
 }
