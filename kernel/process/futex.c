@@ -19,6 +19,11 @@ static bool waits_for(const struct thread *thread, uintptr_t key)
            (key >= USER_END || thread->process->space == current_process()->space);
 }
 
+static int check_address(uintptr_t address)
+{
+    return address % sizeof(uint32_t) ? -EINVAL : address >= USER_END ? -EFAULT : 0;
+}
+
 /* Wakes up to `wakes` waiters, and makes up to `moves` more wait at `target` instead. */
 static long futex_wake(uintptr_t address, int wakes, int moves, uintptr_t target)
 {
@@ -76,10 +81,9 @@ static int absolute_deadline(uintptr_t time, bool is_time_of_day, uint64_t *dead
 SYSCALL(futex, uintptr_t address, int operation, int value, uintptr_t timeout, uintptr_t target,
         uint32_t expected)
 {
-    if (address % sizeof(uint32_t))
-        return -EINVAL;
-    if (address >= USER_END)
-        return -EFAULT;
+    int error = check_address(address);
+    if (error)
+        return error;
     uint64_t deadline;
     switch (operation & FUTEX_CMD_MASK) {
     case FUTEX_WAIT:
@@ -91,9 +95,9 @@ SYSCALL(futex, uintptr_t address, int operation, int value, uintptr_t timeout, u
     case FUTEX_WAKE_BITSET:
         return futex_wake(address, value, 0, 0);
     case FUTEX_REQUEUE:
-        return futex_wake(address, value, (int)timeout, target);
+        return check_address(target) ?: futex_wake(address, value, (int)timeout, target);
     case FUTEX_CMP_REQUEUE:
-        return compare(address, expected) ?: futex_wake(address, value, (int)timeout, target);
+        return check_address(target) ?: compare(address, expected) ?: futex_wake(address, value, (int)timeout, target);
     default:
         return -ENOSYS;
     }

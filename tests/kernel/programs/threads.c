@@ -65,6 +65,7 @@ TEST(futex_errors)
     CHECK_ERROR(syscall(SYS_futex, &word, FUTEX_WAIT, 1, &(struct timespec){0, 1000}), ETIMEDOUT);
     CHECK_ERROR(syscall(SYS_futex, (char *)&word + 1, FUTEX_WAKE, 1), EINVAL);
     CHECK_ERROR(syscall(SYS_futex, BAD_ADDRESS, FUTEX_WAIT, 0, NULL), EFAULT);
+    CHECK_ERROR(syscall(SYS_futex, &word, FUTEX_REQUEUE, 0, 1, KERNEL_ADDRESS), EFAULT);
     CHECK_EQUAL(syscall(SYS_futex, &word, FUTEX_WAKE, 1), 0);
     CHECK_ERROR(syscall(SYS_clone, CLONE_THREAD, 0, 0, 0, 0), EINVAL);
 }
