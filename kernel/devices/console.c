@@ -99,19 +99,20 @@ static long console_read(struct file *file, uintptr_t buffer, size_t size)
         if (error)
             return error;
     }
-    bool was_full = typed - consumed == INPUT_SIZE;
+    if (typed - consumed == INPUT_SIZE)
+        work_request(this_cpu(), WORK_CONSOLE); /* there will be room for what waits in the UART */
     size_t done = 0;
     while (done < size && consumed < readable) {
-        uint16_t character = input[consumed++ % INPUT_SIZE];
+        uint16_t character = input[consumed % INPUT_SIZE];
+        if (character != END_OF_FILE && copy_to_user(buffer + done, &(char){(char)character}, 1))
+            return done ? (long)done : -EFAULT;
+        consumed++;
         if (character == END_OF_FILE)
             break;
-        if (copy_to_user(buffer + done++, &(char){(char)character}, 1))
-            return -EFAULT;
+        done++;
         if (character == '\n' && (settings.c_lflag & ICANON))
             break;
     }
-    if (was_full)
-        work_request(this_cpu(), WORK_CONSOLE);
     return done;
 }
 

@@ -2,6 +2,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <sys/reboot.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 static void report_interrupt(int signal)
@@ -16,6 +17,7 @@ int main(void)
     char line[100];
     signal(SIGINT, report_interrupt);
     dprintf(STDOUT_FILENO, "ready on %ld\n", sysconf(_SC_NPROCESSORS_ONLN));
+    syscall(SYS_read, STDIN_FILENO, NULL, sizeof line); /* fails, and must use up nothing */
     for (ssize_t size; (size = read(STDIN_FILENO, line, sizeof line)) > 0;)
         dprintf(STDOUT_FILENO, "read [%.*s]\n", (int)size - 1, line);
     return reboot(RB_POWER_OFF);
