@@ -5,7 +5,6 @@
 
 #define MAX_PAGES ((PAGE_SIZE << MAX_PAGE_ORDER) / sizeof(void *) - 1) /* as kmalloc() allows */
 #define MAX_FILE_SIZE (MAX_PAGES * PAGE_SIZE)
-#define RESERVE_FRACTION 32 /* files leave this much of RAM, so that programs can still run */
 #define MAX_PRINT (PATH_MAX + 256)
 
 static void *existing_page(const struct inode *inode, uint64_t offset)
@@ -34,7 +33,7 @@ static bool make_room(struct inode *inode, size_t index)
 static char *own_page(struct inode *inode, uint64_t offset, bool will_be_filled)
 {
     void *page = existing_page(inode, offset);
-    if (page || pages_free < pages_total / RESERVE_FRACTION ||
+    if (page || pages_free < pages_total / CONTENTS_LEAVE_ONE_IN ||
         !make_room(inode, offset / PAGE_SIZE))
         return page;
     return inode->pages[offset / PAGE_SIZE] = will_be_filled ? page_alloc(0) : page_alloc_zeroed();

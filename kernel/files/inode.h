@@ -13,6 +13,10 @@
 #define MAY_WRITE 2
 #define MAY_READ 4
 
+/* Files leave a part of RAM free, so that programs can still run. Names go on after contents. */
+#define CONTENTS_LEAVE_ONE_IN 32
+#define NAMES_LEAVE_ONE_IN 40
+
 struct process;
 struct inode;
 
@@ -110,6 +114,8 @@ int path_lookup_user(int base, uintptr_t path, int flags, struct location *found
 const char *path_of(const struct inode *directory, const char *name, char buffer[PATH_MAX]);
 /* Makes the missing inode at a location, if the current process may. */
 int location_create(struct location *location, unsigned mode);
+/* These return 0 if the current process may add the name there, or else remove or replace it. */
+int location_permits_adding(const struct location *location);
 int location_permits_change(const struct location *location);
 
 void files_init(void);

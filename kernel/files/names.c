@@ -107,13 +107,11 @@ SYSCALL(linkat, int old_base, uintptr_t old_path, int new_base, uintptr_t new_pa
                     ?: path_lookup_user(new_base, new_path, LOOKUP_MAY_CREATE, &to);
     if (error)
         return error;
-    if (to.inode)
-        return -EEXIST;
     if (S_ISDIR(from.inode->mode))
         return -EPERM;
     if (from.directory->refresh)
         return -EXDEV;
-    return location_permits_change(&to) ?: directory_link(to.directory, to.name, from.inode);
+    return location_permits_adding(&to) ?: directory_link(to.directory, to.name, from.inode);
 }
 
 static int check_removal(const struct location *at, bool as_directory)

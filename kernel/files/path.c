@@ -124,9 +124,17 @@ int location_permits_change(const struct location *location)
     return 0;
 }
 
+int location_permits_adding(const struct location *location)
+{
+    if (location->inode)
+        return -EEXIST;
+    bool is_full = pages_free < pages_total / NAMES_LEAVE_ONE_IN;
+    return location_permits_change(location) ?: is_full ? -ENOSPC : 0;
+}
+
 int location_create(struct location *location, unsigned mode)
 {
-    int error = location->inode ? -EEXIST : location_permits_change(location);
+    int error = location_permits_adding(location);
     if (error)
         return error;
     location->inode = directory_create(location->directory, location->name, mode);

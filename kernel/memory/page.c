@@ -1,10 +1,12 @@
 /* The page allocator: a buddy system that touches RAM only when it is first needed. */
 #include "boot/boot.h"
-#include "lib/list.h"
 #include "memory/memory.h"
+#include "process/process.h"
 
 #define LARGEST_BLOCK (PAGE_SIZE << MAX_PAGE_ORDER)
 #define FREE 0x80000000U
+/* Pages that only init may take, so that the system outlives a program that takes the rest. */
+#define RESERVED_PAGES 256
 
 size_t pages_total, pages_free;
 
@@ -77,6 +79,8 @@ static bool add_untouched_block(void)
 void *page_alloc(unsigned order)
 {
     if (order > MAX_PAGE_ORDER || allocation_must_fail())
+        return NULL;
+    if (unlikely(pages_free < RESERVED_PAGES + (1UL << order)) && current_process()->pid > INIT_PID)
         return NULL;
     unsigned found = order;
     while (found < MAX_PAGE_ORDER && list_is_empty(&free_blocks[found]))

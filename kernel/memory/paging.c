@@ -5,9 +5,6 @@
 #include "memory/memory.h"
 #include "profiling/hooks.h"
 
-/* Pages that only init may take, so that the system outlives a program that takes the rest. */
-#define RESERVED_PAGES 256
-
 #define FOR_EACH_PAGE(slot, address, space, end)                                 \
     for ((slot) = page_table_next((space)->page_table, &(address), end); (slot); \
          (slot) = slot_after(slot, space, &(address), end))
@@ -132,9 +129,6 @@ int space_fault(struct address_space *space, uintptr_t address, enum access acce
     /* Neither CPU has pages that can be written but not read. */
     if (!(mapping->protection & (access == ACCESS_READ ? ~0 : (int)access)))
         return -EACCES;
-
-    if (unlikely(pages_free < RESERVED_PAGES) && current_process()->pid != INIT_PID)
-        return -ENOMEM;
 
     address = ALIGN_DOWN(address, PAGE_SIZE);
     uint64_t *slot = page_table_slot(space->page_table, address);
