@@ -57,6 +57,7 @@ static void become_zombie(struct process *process, int wait_status)
     timer_cancel(&process->alarm);
     descriptors_close_all(process);
     process_set_space(&kernel_space);
+    profiling_process_emptied();
     FOR_EACH_PROCESS(child) {
         if (child->parent == process)
             give_to_init(child);

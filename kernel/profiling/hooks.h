@@ -86,6 +86,8 @@ void profiling_process_create(struct process *parent, struct process *child);
 void profiling_process_exec(struct process *process, bool is_set_id, uintptr_t bulletin);
 /* In the last thread, after its profiling_thread_exit(). */
 void profiling_process_exit(struct process *process, int wait_status);
+/* Follows it once the process has given up its memory, which a dump may need. */
+void profiling_process_emptied(void);
 void profiling_thread_create(struct thread *parent, struct thread *thread);
 void profiling_thread_exit(struct thread *thread);
 void profiling_credentials_changed(struct process *process);

@@ -51,13 +51,17 @@ void profiling_process_exit(struct process *process, int wait_status)
 
     sonde_process_exit(&process->profiling.core, status, directory);
     forget_user_registers();
-    write_exit_dumps();
     process->profiling.has_breakpoints = false;
-    probes_review();
     if (was_on) {
         bulletins_update();
         wake_stream_readers();
     }
+}
+
+void profiling_process_emptied(void)
+{
+    write_exit_dumps();
+    probes_review();
 }
 
 void profiling_thread_create(struct thread *parent, struct thread *thread)
