@@ -21,17 +21,11 @@ void profiling_cpu_start(void);
 void profiling_panic(void);
 /* After work_request(cpu, WORK_PROFILING), on that CPU's next way to user mode. May sleep. */
 void profiling_before_user(void);
+/* In its place on a CPU that has nothing to run, after each interrupt of the timer. */
+void profiling_idle(void);
 /* Between the port's own files. */
-void profiling_tend(void);
 void profiling_boot_done(void);
 void profiling_start_sampling(void);
-
-/* Every TICK_NS on each CPU, on its way to user mode or in its idle loop. */
-static inline void profiling_tick(void)
-{
-    if (this_cpu()->work.requested[WORK_PROFILING])
-        profiling_tend();
-}
 
 /* The calls by which a program records an event are not events themselves. */
 static inline bool syscall_is_event(unsigned long number)

@@ -1,5 +1,4 @@
-/* Streaming without loss: readers sleep until there is enough, and writers while there is too much.
- */
+/* Streams without loss: readers sleep until there is enough, writers while there is too much. */
 #include "profiling/streams.h"
 
 #include "profiling/hooks.h"
@@ -10,6 +9,7 @@
 #define PATIENCE_NS (2 * NS_PER_SECOND)
 
 static struct list readers = LIST_INIT(readers), writers = LIST_INIT(writers);
+static uint64_t last_read_ns;
 static bool readers_are_stuck;
 
 void wake_stream_readers(void)
@@ -28,6 +28,7 @@ long read_stream(const uintptr_t arguments[6])
     for (;;) {
         long result = sonde_call(SONDE_CALL_READ, call);
         if (result > 0) {
+            last_read_ns = clock_ns();
             readers_are_stuck = false;
             wake_all(&writers);
         }
@@ -59,21 +60,31 @@ static enum sonde_pressure tend_recordings(void)
     return pressure;
 }
 
-void profiling_tend(void)
+void profiling_idle(void)
 {
-    tend_recordings();
+    /* If a thread may have to be held back, the request stays for the next that runs here. */
+    if (work_take(WORK_PROFILING) && tend_recordings() >= SONDE_SLOW_DOWN)
+        work_request(this_cpu(), WORK_PROFILING);
 }
 
-/* The core never blocks; holding a process back until its reader catches up is the kernel's idea.
+static bool must_wait(void)
+{
+    return tend_recordings() == SONDE_WAIT && !readers_are_stuck;
+}
+
+/* The core never blocks; it is this kernel that holds a process back until its reader catches up.
  */
 void profiling_before_user(void)
 {
-    while (tend_recordings() == SONDE_WAIT && !readers_are_stuck) {
+    if (!must_wait())
+        return;
+    uint64_t start = clock_ns();
+    do {
         /* Whichever thread runs here next must look too. */
         work_request(this_cpu(), WORK_PROFILING);
-        int woken = wait_on(&writers, clock_ns() + PATIENCE_NS);
-        if (woken == -EINTR)
+        if (wait_on(&writers, MAX(start, last_read_ns) + PATIENCE_NS) == -EINTR)
             return;
-        readers_are_stuck = woken == -ETIMEDOUT;
-    }
+        if (clock_ns() >= MAX(start, last_read_ns) + PATIENCE_NS)
+            readers_are_stuck = true;
+    } while (must_wait());
 }

@@ -13,7 +13,6 @@
 #define MAX_CPUS 8
 
 enum work {
-    WORK_TICK,
     WORK_TIMER,
     WORK_CONSOLE,
     WORK_SCHEDULE,

@@ -115,7 +115,8 @@ void idle_loop(void)
     struct cpu *cpu = this_cpu();
     for (;;) {
         work_for_devices();
-        work_take(WORK_SCHEDULE);
+        if (work_take(WORK_SCHEDULE))
+            profiling_idle();
         if (first_ready(cpu)) {
             schedule(SWITCH_PREEMPTED);
             continue;

@@ -4,8 +4,6 @@
 
 void work_for_devices(void)
 {
-    if (work_take(WORK_TICK))
-        profiling_tick();
     if (work_take(WORK_TIMER)) {
         timers_run();
         work_request(this_cpu(), WORK_SCHEDULE);

@@ -47,10 +47,8 @@ void timer_interrupt(void)
 {
     struct cpu *cpu = this_cpu();
     uint64_t now = clock_ns();
-    if (now >= cpu->next_tick) {
+    if (now >= cpu->next_tick)
         cpu->next_tick = now + TICK_NS;
-        work_request(cpu, WORK_TICK);
-    }
     work_request(cpu, WORK_TIMER);
     interrupt_at(cpu->next_tick);
 }
