@@ -27,8 +27,15 @@ const char *kernel_argument(const char *name)
     return value;
 }
 
-uint64_t kernel_argument_number(const char *name, uint64_t fallback)
+unsigned kernel_argument_number(const char *name, unsigned least, unsigned most, unsigned fallback)
 {
     const char *value = kernel_argument(name);
-    return value ? parse_number(value, SIZE_MAX, 10) : fallback;
+    uint64_t number;
+    if (!value)
+        return fallback;
+    if (parse_number(value, strlen(value), 10, most, &number) && number >= least)
+        return number;
+    kprintf("kernel: %s=: '%s' is not a number from %u to %u; taking %u\n", name, value, least,
+            most, fallback);
+    return fallback;
 }

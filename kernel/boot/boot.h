@@ -30,7 +30,8 @@ _Noreturn void secondary_main(void);
 void kernel_arguments_init(const char *line);
 /* The value of NAME=value; "" for a bare NAME; NULL if it was not given. */
 const char *kernel_argument(const char *name);
-uint64_t kernel_argument_number(const char *name, uint64_t fallback);
+/* `fallback` if it was not given, or, with a message, if it is no number in that range. */
+unsigned kernel_argument_number(const char *name, unsigned least, unsigned most, unsigned fallback);
 
 void initrd_unpack(const char *archive, size_t size);
 

@@ -13,9 +13,11 @@ struct cpio_header {
     char name[];
 };
 
+/* A malformed size is then too large for the archive. */
 static uint64_t field(const hex_field digits)
 {
-    return parse_number(digits, sizeof(hex_field), 16);
+    uint64_t number;
+    return parse_number(digits, sizeof(hex_field), 16, UINT32_MAX, &number) ? number : UINT32_MAX;
 }
 
 static void set_link_target(struct inode *link, const char *data, size_t size)

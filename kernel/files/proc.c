@@ -98,8 +98,11 @@ static int make_directory(struct process *process)
 static int refresh_processes(struct inode *directory, const char *name)
 {
     (void)directory;
+    uint64_t pid = 0;
+    if (name && !parse_number(name, strlen(name), 10, INT32_MAX, &pid))
+        return 0;
     FOR_EACH_PROCESS(process) {
-        if (name && (uint64_t)process->pid != parse_number(name, SIZE_MAX, 10))
+        if (name && process->pid != (int)pid)
             continue;
         if (!process->proc_directory && make_directory(process)) {
             proc_forget(process);

@@ -28,8 +28,8 @@ size_t strlen(const char *text);
 int strcmp(const char *a, const char *b);
 /* The length of text up to its first `stop`, or its end. */
 size_t length_until(const char *text, char stop);
-/* Reads digits in `base` from at most `size` characters. */
-uint64_t parse_number(const char *text, size_t size, unsigned base);
+/* False unless those characters are the digits, in `base`, of a number no greater than `most`. */
+bool parse_number(const char *text, size_t size, unsigned base, uint64_t most, uint64_t *number);
 
 /* Like snprintf, for %s %.*s %c %d %u %x and the l and z sizes. Returns the length stored. */
 size_t format(char *buffer, size_t size, const char *pattern, ...) PRINTF_LIKE(3);

@@ -85,10 +85,14 @@ static unsigned digit_value(char digit)
     return digit >= 'a' && digit <= 'f' ? (unsigned)digit - 'a' + 10 : UINT32_MAX;
 }
 
-uint64_t parse_number(const char *text, size_t size, unsigned base)
+bool parse_number(const char *text, size_t size, unsigned base, uint64_t most, uint64_t *number)
 {
-    uint64_t number = 0;
-    for (size_t i = 0; i < size && digit_value(text[i]) < base; i++)
-        number = number * base + digit_value(text[i]);
-    return number;
+    *number = 0;
+    for (size_t i = 0; i < size; i++) {
+        unsigned digit = digit_value(text[i]);
+        if (digit >= base || digit > most || *number > (most - digit) / base)
+            return false;
+        *number = *number * base + digit;
+    }
+    return size > 0;
 }

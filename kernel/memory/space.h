@@ -94,7 +94,7 @@ int copy_to_user(uintptr_t to, const void *from, size_t size);
 int copy_from_user(void *to, uintptr_t from, size_t size);
 /* Returns the length, or -ENAMETOOLONG if the string and its NUL need more than `size`. */
 long copy_string_from_user(char *to, uintptr_t from, size_t size);
-/* Reads a decimal number, as written to a file under /sys. -EINVAL if it is too long. */
+/* Reads a decimal number and perhaps a newline, as written to a file under /sys; else -EINVAL. */
 #define MAX_DIGITS 24
 int copy_number_from_user(uint64_t *number, uintptr_t from, size_t size);
 

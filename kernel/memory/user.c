@@ -72,6 +72,7 @@ int copy_number_from_user(uint64_t *number, uintptr_t from, size_t size)
         return -EINVAL;
     if (copy_from_user(text, from, size))
         return -EFAULT;
-    *number = parse_number(text, size, 10);
-    return 0;
+    if (size && text[size - 1] == '\n')
+        size--;
+    return parse_number(text, size, 10, UINT64_MAX, number) ? 0 : -EINVAL;
 }

@@ -6,6 +6,8 @@
 
 #include <linux/prctl.h>
 
+#define LEAST_PID_MAX 3 /* init, and one more */
+#define MOST_PID_MAX (1 << 22)
 #define DEFAULT_PID_MAX 32768
 #define DEFAULT_UMASK 022
 
@@ -26,7 +28,7 @@ static bool pids_have_wrapped;
 
 void pids_init(void)
 {
-    pid_max = (int)kernel_argument_number("pid_max", DEFAULT_PID_MAX);
+    pid_max = (int)kernel_argument_number("pid_max", LEAST_PID_MAX, MOST_PID_MAX, DEFAULT_PID_MAX);
 }
 
 struct process *process_find(int pid)

@@ -54,16 +54,15 @@ static bool read_config(struct settings *settings)
 static bool read_buffer_size(struct settings *settings)
 {
     const unsigned most = SONDE_MAX_BUFFER_SIZE >> MEGABYTE_SHIFT;
-    const char *text = variable(settings, "SONDE_BUFFER_MB"), *digit = text;
-    uint64_t megabytes = 0;
+    const char *text = variable(settings, "SONDE_BUFFER_MB");
+    uint64_t megabytes;
 
     if (!text)
         return true;
-    while (*digit >= '0' && *digit <= '9' && megabytes <= most)
-        megabytes = 10 * megabytes + (*digit++ - '0');
+    if (!parse_number(text, strlen(text), 10, most, &megabytes) || !megabytes)
+        return complain(settings, "SONDE_BUFFER_MB: '%s' is not a number from 1 to %u", text, most);
     settings->options.buffer_size = megabytes << MEGABYTE_SHIFT;
-    return (!*digit && megabytes && megabytes <= most) ||
-           complain(settings, "SONDE_BUFFER_MB: '%s' is not a number from 1 to %u", text, most);
+    return true;
 }
 
 /* Appends the name, with the pid for each mark. */

@@ -33,7 +33,8 @@ static void record_boot(const char *types)
     struct sonde_options options = {
         .size = sizeof options,
         .event_mask = SONDE_MASK(SONDE_SIGNPOST) | (*types ? 0 : SONDE_MASK(SONDE_SAMPLE)),
-        .rate_hz = kernel_argument_number("profile_hz", 0),
+        .rate_hz =
+            kernel_argument_number("profile_hz", 1, SONDE_MAX_RATE_HZ, SONDE_DEFAULT_RATE_HZ),
     };
     for (size_t size; *types; types += size + (types[size] == ',')) {
         size = length_until(types, ',');

@@ -1,6 +1,6 @@
 # Programs that test the reference kernel, built by plain gcc with glibc for each CPU.
 KERNEL_TEST_SOURCES := $(wildcard tests/kernel/programs/*.c)
-KERNEL_TEST_FLAGS := -std=gnu11 -D_GNU_SOURCE -Itests
+KERNEL_TEST_FLAGS := -std=gnu11 -D_GNU_SOURCE -Itests -Ikernel/sonde
 
 TEST_TARGETS += riscv64
 

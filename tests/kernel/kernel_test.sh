@@ -20,7 +20,7 @@ expect_cases_pass() {
 
 # run_in_guest ARCH PROGRAM... -- OPTION...: leaves the kernel's messages in ./stderr.
 run_in_guest() {
-    local arch=$1 programs=() options=() commands=
+    local arch=$1 status=0 programs=() options=() commands=
     shift
     while [ "$1" != -- ]; do
         programs+=("$1")
@@ -29,8 +29,10 @@ run_in_guest() {
         shift
     done
     shift
-    sonde boot --arch "$arch" "${options[@]}" "$@" --out out -c "$commands" 2>stderr || cat stderr
+    sonde boot --arch "$arch" "${options[@]}" "$@" --out out -c "$commands" 2>stderr || status=$?
+    cat stderr
     expect_cases_pass out/results "${programs[@]}"
+    expect_equal "$status" 0
 }
 
 check_syscalls() {
@@ -50,6 +52,13 @@ test_the_programs_pass_on_linux() {
         (mkdir "$program" && cd "$program" && ulimit -c 0 && "$PROGRAMS/x86_64/$program") || true
     done >results
     expect_cases_pass results "${PORTABLE[@]}"
+}
+
+test_a_bad_number_in_a_kernel_argument_is_named() {
+    expect_status 0 sonde boot --append 'pid_max=1 profile profile_hz=2k' -c 'echo ran'
+    expect_match stdout '^ran$'
+    expect_match stderr "pid_max=: '1' is not a number from 3 to [0-9]+; taking 32768"
+    expect_match stderr "profile_hz=: '2k' is not a number from 1 to 100000; taking 1000"
 }
 
 test_x86_64_on_one_cpu() { check_syscalls x86_64 1; }

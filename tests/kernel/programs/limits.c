@@ -1,8 +1,9 @@
-/* Running out of things. Needs root, an empty folder, little RAM, pid_max=64 and a quiet machine.
- */
+/* Running out of things. Needs root, an empty folder, little RAM, pid_max=64 and one quiet CPU. */
+#include "calls.h"
 #include "common.h"
 
 #include <elf.h>
+#include <limits.h>
 #include <pthread.h>
 #include <sys/sysinfo.h>
 #include <sys/time.h>
@@ -91,6 +92,7 @@ static int try_with_failure(int allocation)
 TEST(each_allocation_can_fail_without_a_leak)
 {
     knob = open("/sys/kernel/fail_allocation", O_RDWR);
+    CHECK_ERROR(write(knob, "1st", 3), EINVAL);
     try_with_failure(0);
     usleep(1); /* so that its code is paged in */
     long before = free_pages();
@@ -117,16 +119,98 @@ TEST(a_hog_is_killed_and_its_memory_comes_back)
     CHECK_ERROR(mmap(NULL, 1L << 36, READ_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), ENOMEM);
 }
 
-TEST(a_full_file_system_refuses_and_recovers)
+static void record_and_take_all_memory(void)
+{
+    CHECK_EQUAL(syscall(SONDE_CALL_ENABLE, getpid(), SONDE_MASK(SONDE_SAMPLE)), 0);
+    take_all_memory();
+}
+
+TEST(a_hog_leaves_its_dump)
+{
+    char name[NAME_MAX];
+    pid_t hog = start_child(record_and_take_all_memory);
+    CHECK_EQUAL(wait_status(hog), SIGKILL);
+    sprintf(name, "limits_%d.profile", hog);
+    CHECK_EQUAL(text_of(name)[0], '{');
+}
+
+/* The space comes back when the descriptor is closed. */
+static int fill_the_file_system(void)
 {
     static const char block[16 * PAGE];
     int fd = open("filler", O_CREAT | O_WRONLY, 0644);
-    CHECK(write(fd, block, sizeof block) > 0 && ftruncate(fd, 0) == 0);
-    long before = free_pages();
+    CHECK_EQUAL(unlink("filler"), 0);
     while (write(fd, block, sizeof block) > 0)
         continue;
     CHECK_EQUAL(errno, ENOSPC);
-    CHECK(unlink("filler") == 0 && close(fd) == 0 && free_pages() >= before);
+    return fd;
+}
+
+TEST(a_full_file_system_refuses_and_recovers)
+{
+    close(fill_the_file_system()); /* so that its code is paged in */
+    long before = free_pages();
+    CHECK(close(fill_the_file_system()) == 0 && free_pages() == before);
+}
+
+CHILD_TEST(names_run_out_before_memory_does, 0)
+{
+    char target[PATH_MAX] = "", name[NAME_MAX];
+    memset(target, 'x', sizeof target - 1);
+    fill_the_file_system();
+    int count = 0;
+    do
+        sprintf(name, "%d", count++);
+    while (symlink(target, name) == 0);
+    int error = errno;
+    while (count--) {
+        sprintf(name, "%d", count);
+        unlink(name);
+    }
+    CHECK_EQUAL(error, ENOSPC);
+}
+
+CHILD_TEST(pipes_leave_memory_for_init, 0)
+{
+    int ends[2], filler = fill_the_file_system();
+    CHECK(free_pages() > 0); /* so that its code is paged in */
+    while (pipe(ends) == 0)
+        continue;
+    long error = errno, left = free_pages();
+    close(filler);
+    CHECK_EQUAL(error, ENOMEM);
+    CHECK(left > 200);
+}
+
+static void fill_a_stream(void)
+{
+    raise(SIGSTOP);
+    for (int i = 0; i < 20000; i++)
+        getppid();
+}
+
+static void exit_with_zero(void)
+{
+    _exit(0);
+}
+
+/* Each exit wakes the processes that are held back, and must not start their wait anew. */
+CHILD_TEST(patience_with_a_silent_reader_runs_out, 0)
+{
+    const struct sonde_options options = {
+        .size = sizeof options,
+        .flags = SONDE_HELD,
+        .event_mask = SONDE_MASK(SONDE_SYSCALL),
+        .buffer_size = 16 * PAGE,
+        .mode = SONDE_STREAM,
+    };
+    pid_t writer = start_child(fill_a_stream);
+    CHECK_EQUAL(waitpid(writer, NULL, WUNTRACED), writer);
+    CHECK(syscall(SONDE_CALL_START, writer, &options) == 0 && kill(writer, SIGCONT) == 0);
+    int tenths = 0;
+    for (; tenths < 50 && waitpid(writer, NULL, WNOHANG) == 0; tenths++)
+        CHECK(usleep(100000) == 0 && status_of(exit_with_zero) == 0);
+    CHECK(tenths >= 19 && tenths <= 22);
 }
 
 static long descend(long depth)
