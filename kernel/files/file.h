@@ -38,15 +38,6 @@ struct descriptor {
     bool close_on_exec;
 };
 
-enum file_event {
-    FILE_OPEN,
-    FILE_CLOSE,
-    FILE_READ, /* also readv */
-    FILE_PREAD,
-    FILE_PREADV,
-    FILE_WRITE, /* also writev, pwrite and pwritev */
-};
-
 /* Call these from an INITCALL. `mode` is the permission bits, and root is the owner. */
 void device_register(const char *path, unsigned mode, const struct file_operations *operations);
 void generated_file_register(const char *path, unsigned mode, file_generator *generate);

@@ -131,9 +131,18 @@ SYSCALL(openat, int base, uintptr_t user_path, int flags, unsigned mode)
     if (file)
         result = descriptor_add(file, 0, flags & O_CLOEXEC);
     SONDE_EMIT(opened, (uintptr_t)path, flags, result);
-    if (unlikely(start))
-        profiling_file_end(start, FILE_OPEN, result >= 0 && file ? file->path : path, (int)result,
-                           base, flags, flags & O_CREAT ? mode : 0, 0, 0, 0, result);
+    if (unlikely(start)) {
+        profiling_file_end(&(struct sonde_file_call){
+            .operation = SONDE_FILE_OPEN,
+            .start = start,
+            .result = result,
+            .fd = (int)result,
+            .directory_fd = base,
+            .options = flags,
+            .mode = flags & O_CREAT ? mode : 0,
+            .path = result >= 0 && file ? file->path : path,
+        });
+    }
     return result;
 }
 
@@ -142,9 +151,15 @@ SYSCALL(close, int fd)
     uint64_t start = profiling_file_begin();
     struct file *file = descriptor_take(fd);
     long result = file ? 0 : -EBADF;
-    SONDE_EMIT(closed, fd, (uintptr_t)(file ? file->path : ""));
-    if (unlikely(start))
-        profiling_file_end(start, FILE_CLOSE, file ? file->path : "", fd, 0, 0, 0, 0, 0, 0, result);
+    const char *path = file ? file->path : "";
+    SONDE_EMIT(closed, fd, (uintptr_t)path);
+    if (unlikely(start)) {
+        profiling_file_end(&(struct sonde_file_call){.operation = SONDE_FILE_CLOSE,
+                                                     .start = start,
+                                                     .result = result,
+                                                     .fd = fd,
+                                                     .path = path});
+    }
     if (file)
         file_release(file);
     return result;

@@ -90,8 +90,18 @@ static int check_transfer(const struct file *file, int flags, int64_t offset)
     return 0;
 }
 
-static inline __attribute__((always_inline)) long
-transfer(enum file_event kind, int flags, int fd, uintptr_t buffer, size_t size, int64_t position)
+static enum sonde_file_operation operation_for(int flags)
+{
+    if (flags & WRITES)
+        return SONDE_FILE_WRITE;
+    if (!(flags & AT_OFFSET))
+        return SONDE_FILE_READ;
+    return flags & IS_VECTOR ? SONDE_FILE_PREADV : SONDE_FILE_PREAD;
+}
+
+/* Inline, so that an event's stack begins at its syscall, and the flags cost nothing. */
+static inline __attribute__((always_inline)) long transfer(int flags, int fd, uintptr_t buffer,
+                                                           size_t size, int64_t position)
 {
     uint64_t start = profiling_file_begin();
     struct file *file = descriptor_file(fd);
@@ -108,9 +118,18 @@ transfer(enum file_event kind, int flags, int fd, uintptr_t buffer, size_t size,
                                    : transfer_buffer(file, flags & WRITES, buffer, size, offset);
     }
     SONDE_EMIT(*(flags & WRITES ? &written : &was_read), fd, size, result);
-    if (unlikely(start))
-        profiling_file_end(start, kind, file ? file->path : "", fd, 0, 0, 0, position, size, buffer,
-                           result);
+    if (unlikely(start)) {
+        profiling_file_end(&(struct sonde_file_call){
+            .operation = operation_for(flags),
+            .start = start,
+            .result = result,
+            .fd = fd,
+            .offset = position,
+            .size = size,
+            .buffer = buffer,
+            .path = file ? file->path : "",
+        });
+    }
     if (file)
         file_release(file);
     return result;
@@ -118,42 +137,42 @@ transfer(enum file_event kind, int flags, int fd, uintptr_t buffer, size_t size,
 
 SYSCALL(read, int fd, uintptr_t buffer, size_t size)
 {
-    return transfer(FILE_READ, 0, fd, buffer, size, 0);
+    return transfer(0, fd, buffer, size, 0);
 }
 
 SYSCALL(write, int fd, uintptr_t buffer, size_t size)
 {
-    return transfer(FILE_WRITE, WRITES, fd, buffer, size, 0);
+    return transfer(WRITES, fd, buffer, size, 0);
 }
 
 SYSCALL(readv, int fd, uintptr_t array, size_t count)
 {
-    return transfer(FILE_READ, IS_VECTOR, fd, array, count, 0);
+    return transfer(IS_VECTOR, fd, array, count, 0);
 }
 
 SYSCALL(writev, int fd, uintptr_t array, size_t count)
 {
-    return transfer(FILE_WRITE, WRITES | IS_VECTOR, fd, array, count, 0);
+    return transfer(WRITES | IS_VECTOR, fd, array, count, 0);
 }
 
 SYSCALL(pread64, int fd, uintptr_t buffer, size_t size, int64_t offset)
 {
-    return transfer(FILE_PREAD, AT_OFFSET, fd, buffer, size, offset);
+    return transfer(AT_OFFSET, fd, buffer, size, offset);
 }
 
 SYSCALL(pwrite64, int fd, uintptr_t buffer, size_t size, int64_t offset)
 {
-    return transfer(FILE_WRITE, WRITES | AT_OFFSET, fd, buffer, size, offset);
+    return transfer(WRITES | AT_OFFSET, fd, buffer, size, offset);
 }
 
 SYSCALL(preadv, int fd, uintptr_t array, size_t count, int64_t offset)
 {
-    return transfer(FILE_PREADV, IS_VECTOR | AT_OFFSET, fd, array, count, offset);
+    return transfer(IS_VECTOR | AT_OFFSET, fd, array, count, offset);
 }
 
 SYSCALL(pwritev, int fd, uintptr_t array, size_t count, int64_t offset)
 {
-    return transfer(FILE_WRITE, WRITES | IS_VECTOR | AT_OFFSET, fd, array, count, offset);
+    return transfer(WRITES | IS_VECTOR | AT_OFFSET, fd, array, count, offset);
 }
 
 SYSCALL(lseek, int fd, int64_t distance, unsigned whence)

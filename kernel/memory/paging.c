@@ -173,7 +173,7 @@ void trap_page_fault(struct trap_frame *frame, uintptr_t address, enum access ac
     if (unlikely(!frame_is_user(frame)))
         panic_in_trap(frame, "page fault", address);
     enter_kernel();
-    profiling_page_fault(frame, address, access);
+    profiling_page_fault(address, access);
     int error = space_fault(this_cpu()->space, address, access);
     if (unlikely(error))
         fault_failed(error, address);

@@ -9,9 +9,8 @@
 #include "profiling/probes/hooks.h"
 
 _Static_assert((int)SWITCH_PREEMPTED == SONDE_PREEMPTED && (int)SWITCH_BLOCKED == SONDE_BLOCKED &&
-                   (int)SWITCH_EXITED == SONDE_EXITED && (int)FILE_OPEN == SONDE_FILE_OPEN &&
-                   (int)FILE_WRITE == SONDE_FILE_WRITE,
-               "the kernel's enums are passed on as they are");
+                   (int)SWITCH_EXITED == SONDE_EXITED,
+               "the reason for a switch is passed on as it is");
 
 /* On the first CPU, once pages, the heap, the clock and cpu_count are there. No files yet. */
 void profiling_init(void);
@@ -50,10 +49,8 @@ SONDE_HOOK void profiling_syscall_exit(unsigned long number, long result)
 long profiling_syscall(unsigned long number, const uintptr_t arguments[6]);
 
 /* Only user mode faults. */
-SONDE_HOOK void profiling_page_fault(struct trap_frame *frame, uintptr_t address,
-                                     enum access access)
+SONDE_HOOK void profiling_page_fault(uintptr_t address, enum access access)
 {
-    (void)frame;
     current_thread()->profiling.counts->faults++;
     if (sonde_wants(SONDE_MASK(SONDE_PAGE_FAULT)))
         sonde_record_user_fault(address, (enum sonde_access)(access / 2));
@@ -103,30 +100,12 @@ SONDE_HOOK void profiling_munmap(struct process *process, uintptr_t start, size_
         sonde_munmap(&process->profiling.core, start, size);
 }
 
-/* profiling_file_end() is called only if this returned other than 0. */
+/* The call's `start`, or 0 if profiling_file_end() is not to be told of it. */
 SONDE_HOOK uint64_t profiling_file_begin(void)
 {
     return sonde_wants(SONDE_MASK(SONDE_FILESYSTEM)) ? clock_ticks() : 0;
 }
 
-SONDE_HOOK void profiling_file_end(uint64_t start, enum file_event kind, const char *path, int fd,
-                                   int base, int flags, unsigned mode, uint64_t offset, size_t size,
-                                   uintptr_t buffer, long result)
-{
-    const struct sonde_file_call call = {
-        .operation = (enum sonde_file_operation)kind,
-        .start = start,
-        .result = result,
-        .fd = fd,
-        .directory_fd = base,
-        .options = flags,
-        .mode = mode,
-        .offset = offset,
-        .size = size,
-        .buffer = buffer,
-        .path = path,
-    };
-    sonde_record_filesystem(&call);
-}
+#define profiling_file_end sonde_record_filesystem
 
 #endif
