@@ -82,6 +82,13 @@ int inode_resize(struct inode *inode, uint64_t size);
 /* These two return 0 if all was stored. */
 int inode_append(struct inode *inode, const void *data, size_t size);
 int inode_print(struct inode *inode, const char *pattern, ...) PRINTF_LIKE(2);
+
+static inline bool inode_read_exactly(struct inode *inode, uint64_t offset, void *buffer,
+                                      size_t size)
+{
+    return inode_read(inode, offset, buffer, size) == size;
+}
+
 /* A new reference to the page at `offset`. Only a shared one is sure to be the file's own. */
 void *inode_page(struct inode *inode, uint64_t offset, bool is_shared);
 void inode_free_pages(struct inode *inode, size_t first);

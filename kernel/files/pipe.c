@@ -1,4 +1,4 @@
-/* Pipes. */
+/* Pipes: a ring of bytes between two open files. */
 #include "files/file.h"
 #include "memory/memory.h"
 #include "process/process.h"

@@ -47,8 +47,6 @@ static int64_t ask_for_input(size_t size)
 
 static long read_input(struct file *file, uintptr_t buffer, size_t size)
 {
-    if (size == 0)
-        return 0;
     while (ask_for_input(size) == LINK_INPUT_NOT_YET) {
         if (file->flags & O_NONBLOCK)
             return -EAGAIN;

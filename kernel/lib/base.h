@@ -20,10 +20,12 @@
 #define ALIGN_UP(value, unit) ALIGN_DOWN((value) + (unit)-1, unit)
 #define PRINTF_LIKE(position) __attribute__((format(printf, position, (position) + 1)))
 
+/* The compiler may call these four by itself. */
 void *memcpy(void *to, const void *from, size_t size);
 void *memmove(void *to, const void *from, size_t size);
 void *memset(void *to, int byte, size_t size);
 int memcmp(const void *a, const void *b, size_t size);
+
 size_t strlen(const char *text);
 int strcmp(const char *a, const char *b);
 /* The length of text up to its first `stop`, or its end. */

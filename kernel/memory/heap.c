@@ -27,13 +27,9 @@ static struct list slabs_with_room[SIZE_CLASSES] = {
     LIST_INIT(slabs_with_room[3]), LIST_INIT(slabs_with_room[4]), LIST_INIT(slabs_with_room[5]),
 };
 
-/* How often `unit` must be doubled to hold a block of `size` bytes. */
-static unsigned order_for(size_t size, size_t unit)
+static unsigned block_order(size_t size, size_t unit)
 {
-    unsigned order = 0;
-    while (unit << order < sizeof(struct block) + size)
-        order++;
-    return order;
+    return order_for(sizeof(struct block) + size, unit);
 }
 
 static bool is_small(size_t size)
@@ -84,8 +80,8 @@ void *kmalloc(size_t size)
 {
     if (size >= PAGE_SIZE << MAX_PAGE_ORDER || allocation_must_fail())
         return NULL;
-    struct block *block = is_small(size) ? slot_alloc(order_for(size, SMALLEST_SLOT))
-                                         : page_alloc(order_for(size, PAGE_SIZE));
+    struct block *block = is_small(size) ? slot_alloc(block_order(size, SMALLEST_SLOT))
+                                         : page_alloc(block_order(size, PAGE_SIZE));
     if (!block)
         return NULL;
     block->size = size;
@@ -101,9 +97,9 @@ void kfree(void *pointer)
     size_t size = block->size;
     profiling_kfree(pointer, size);
     if (is_small(size))
-        slot_free(block, order_for(size, SMALLEST_SLOT));
+        slot_free(block, block_order(size, SMALLEST_SLOT));
     else
-        page_free(block, order_for(size, PAGE_SIZE));
+        page_free(block, block_order(size, PAGE_SIZE));
 }
 
 char *string_duplicate(const char *text)

@@ -14,6 +14,15 @@ extern size_t pages_total, pages_free;
 void *page_alloc(unsigned order);
 void page_free(void *block, unsigned order);
 
+/* How often `unit` must be doubled to hold `size` bytes. */
+static inline unsigned order_for(size_t size, size_t unit)
+{
+    unsigned order = 0;
+    while (unit << order < size)
+        order++;
+    return order;
+}
+
 /* Single pages are shared by counting references. page_alloc() gives the first. */
 void *page_alloc_zeroed(void);
 void page_share(void *page);

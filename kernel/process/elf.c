@@ -12,17 +12,13 @@ struct elf {
     uintptr_t bias;
 };
 
-static bool read_exactly(const struct elf *elf, uint64_t offset, void *buffer, size_t size)
-{
-    return inode_read(elf->file->inode, offset, buffer, size) == size;
-}
-
 /* Finds the next segment of a type, from *index on. */
 static bool next_segment(const struct elf *elf, unsigned type, unsigned *index, Elf64_Phdr *segment)
 {
     while (*index < elf->header.e_phnum) {
         uint64_t offset = elf->header.e_phoff + (*index)++ * sizeof *segment;
-        if (read_exactly(elf, offset, segment, sizeof *segment) && segment->p_type == type)
+        if (inode_read_exactly(elf->file->inode, offset, segment, sizeof *segment) &&
+            segment->p_type == type)
             return true;
     }
     return false;
@@ -40,7 +36,7 @@ static int elf_open(struct elf *elf, struct file *file)
 {
     *elf = (struct elf){.file = file, .low = USER_END};
     const Elf64_Ehdr *header = &elf->header;
-    if (!read_exactly(elf, 0, &elf->header, sizeof *header) ||
+    if (!inode_read_exactly(elf->file->inode, 0, &elf->header, sizeof *header) ||
         memcmp(header->e_ident, ELFMAG, SELFMAG) != 0 || header->e_ident[EI_CLASS] != ELFCLASS64 ||
         header->e_machine != MACHINE_ELF || header->e_phentsize != sizeof(Elf64_Phdr) ||
         (header->e_type != ET_EXEC && header->e_type != ET_DYN))
@@ -109,7 +105,7 @@ static int load_loader(const struct elf *program, const Elf64_Phdr *name, struct
 {
     char path[NAME_MAX + 1] = "";
     if (name->p_filesz >= sizeof path ||
-        !read_exactly(program, name->p_offset, path, name->p_filesz))
+        !inode_read_exactly(program->file->inode, name->p_offset, path, name->p_filesz))
         return -ENOEXEC;
     struct file *file;
     int error = open_executable(path, &file);

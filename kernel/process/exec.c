@@ -157,8 +157,7 @@ static int put_pointers(const struct execution *execution, uintptr_t *at, size_t
     return put_word(execution, at, 0);
 }
 
-/* From the top: the strings, random bytes, a bulletin, the auxiliary vector, envp, argv and argc.
- */
+/* From the top: strings, random bytes, a bulletin, the auxiliary vector, envp, argv and argc. */
 static int build_stack(struct execution *execution)
 {
     const struct image *image = &execution->image;
@@ -238,7 +237,8 @@ static void reset_signal_handlers(struct process *process)
 {
     for (int i = 0; i < SIGNAL_COUNT; i++) {
         bool is_ignored = process->actions[i].handler == HANDLER_IGNORE;
-        process->actions[i] = (struct signal_action){.handler = is_ignored};
+        process->actions[i] =
+            (struct signal_action){.handler = is_ignored ? HANDLER_IGNORE : HANDLER_DEFAULT};
     }
     current_thread()->signal_stack = (stack_t){0};
 }

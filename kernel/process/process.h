@@ -42,7 +42,7 @@ struct process {
     bool is_borrowing; /* a vfork child, until it execs or exits */
     bool has_news;     /* wait_status has not been collected */
     int wait_status;
-    struct list waiters; /* its threads that wait for a child, a sibling or SIGCONT */
+    struct list waiters; /* its threads that wait for a child, for each other, or for SIGCONT */
     uint64_t ended_threads_ticks, children_ticks;
 
     struct timer alarm;

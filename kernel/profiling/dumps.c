@@ -34,7 +34,7 @@ static void release(void *context, void *memory, size_t size)
 
 static bool fetch_chunk(void *inode, uint64_t place, void *buffer, size_t size)
 {
-    return inode_read(inode, place, buffer, size) == size;
+    return inode_read_exactly(inode, place, buffer, size);
 }
 
 static int convert_to_json(struct inode *content, struct inode *chunks, char *buffer)
@@ -67,8 +67,7 @@ static int write_json(struct inode *content, struct sonde_recording *recording)
     error = error ?: convert_to_json(content, chunks, buffer);
     if (buffer)
         sonde_port_release(buffer, SONDE_MAX_CHUNK_SIZE);
-    if (chunks)
-        inode_release(chunks);
+    inode_release(chunks);
     return error;
 }
 

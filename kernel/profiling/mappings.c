@@ -11,11 +11,6 @@ struct build_id {
     uint8_t bytes[SONDE_MAX_BUILD_ID];
 };
 
-static bool read_exactly(struct inode *inode, uint64_t offset, void *buffer, size_t size)
-{
-    return inode_read(inode, offset, buffer, size) == size;
-}
-
 static bool search_notes(struct inode *inode, const Elf64_Phdr *segment, struct build_id *id)
 {
     struct {
@@ -26,13 +21,13 @@ static bool search_notes(struct inode *inode, const Elf64_Phdr *segment, struct 
     uint64_t at = 0;
 
     for (int i = 0; i < MOST_NOTES && at + sizeof note <= segment->p_filesz; i++) {
-        if (!read_exactly(inode, segment->p_offset + at, &note, sizeof note))
+        if (!inode_read_exactly(inode, segment->p_offset + at, &note, sizeof note))
             break;
         at += ALIGN_UP(sizeof note.header + note.header.n_namesz, unit);
         id->size = note.header.n_descsz;
         if (note.header.n_type == NT_GNU_BUILD_ID && !memcmp(note.name, "GNU", sizeof note.name) &&
             id->size <= sizeof id->bytes)
-            return read_exactly(inode, segment->p_offset + at, id->bytes, id->size);
+            return inode_read_exactly(inode, segment->p_offset + at, id->bytes, id->size);
         at += ALIGN_UP(id->size, unit);
     }
     return false;
@@ -61,11 +56,12 @@ static void find_build_id(struct inode *inode, struct build_id *id)
     Elf64_Phdr segment;
 
     id->size = 0;
-    if (!read_exactly(inode, 0, &header, sizeof header) ||
+    if (!inode_read_exactly(inode, 0, &header, sizeof header) ||
         memcmp(header.e_ident, ELFMAG, SELFMAG) != 0)
         return;
     for (unsigned i = 0; i < header.e_phnum; i++) {
-        if (read_exactly(inode, header.e_phoff + i * sizeof segment, &segment, sizeof segment) &&
+        if (inode_read_exactly(inode, header.e_phoff + i * sizeof segment, &segment,
+                               sizeof segment) &&
             segment.p_type == PT_NOTE && search_notes(inode, &segment, id))
             return;
     }

@@ -102,18 +102,10 @@ void profiling_panic(void)
     sampler_stop();
 }
 
-static unsigned order_for(size_t size)
-{
-    unsigned order = 0;
-    while (PAGE_SIZE << order < size)
-        order++;
-    return order;
-}
-
 /* Whole pages, so that the profiler's own memory is no part of the heap that it watches. */
 void *sonde_port_allocate(size_t size)
 {
-    return page_alloc(order_for(size));
+    return page_alloc(order_for(size, PAGE_SIZE));
 }
 
 void sonde_port_release(void *block, size_t size)
@@ -122,7 +114,7 @@ void sonde_port_release(void *block, size_t size)
     if (size <= PAGE_SIZE)
         page_release(block);
     else
-        page_free(block, order_for(size));
+        page_free(block, order_for(size, PAGE_SIZE));
 }
 
 bool sonde_port_copy_in(void *to, uintptr_t from, size_t size)

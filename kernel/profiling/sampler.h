@@ -7,8 +7,7 @@
 /* Fills in `sampling`, `register_slots`, and the three counts of ticks. */
 void sampler_init(struct sonde_machine *machine);
 void sampler_start_cpu(void);
-/* Makes that CPU's handler run soon. It calls sonde_sample_due(), and arms itself for the answer.
- */
+/* Makes that CPU's handler run soon. It calls sonde_sample_due(), and is armed by the answer. */
 void sampler_kick(unsigned cpu);
 /* For a panic: the last samples are then those that led to it. */
 void sampler_stop(void);

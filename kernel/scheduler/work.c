@@ -2,6 +2,9 @@
 #include "devices/console.h"
 #include "profiling/hooks.h"
 
+/* In `work.any`. That request stays, so it must not keep a thread in the kernel. */
+#define TRACE_REQUEST (1UL << 8 * WORK_TRACE)
+
 void work_for_devices(void)
 {
     if (work_take(WORK_TIMER)) {
@@ -27,7 +30,7 @@ void work_before_user(unsigned long syscall)
         if (work_take(WORK_SCHEDULE))
             schedule(SWITCH_PREEMPTED);
         interrupts_off();
-    } while (this_cpu()->work.any & ~(1UL << 8 * WORK_TRACE));
+    } while (this_cpu()->work.any & ~TRACE_REQUEST);
     if (this_cpu()->work.requested[WORK_TRACE])
         branches_resume();
 }

@@ -68,11 +68,12 @@ static inline uintptr_t frame_link(const struct trap_frame *frame)
 #define SYSCALL_RESULT(frame) ((frame)->rax)
 #define SYSCALL_ARGUMENTS(frame) \
     (frame)->rdi, (frame)->rsi, (frame)->rdx, (frame)->r10, (frame)->r8, (frame)->r9
+#define SYSCALL_SIZE 2
 
 static inline void frame_repeat_syscall(struct trap_frame *frame, unsigned long number)
 {
     frame->rax = number;
-    frame->rip -= 2;
+    frame->rip -= SYSCALL_SIZE;
 }
 
 /* The processor. */

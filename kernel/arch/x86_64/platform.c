@@ -1,7 +1,6 @@
 /* The devices of QEMU's PC: interrupt controllers, timers, the UART's ports, and power. */
 #include "x86.h"
 
-#define APIC_ADDRESS 0xfee00000
 #define APIC_END_OF_INTERRUPT 0x0b0
 #define APIC_SPURIOUS 0x0f0
 #define APIC_COMMAND 0x300
@@ -20,9 +19,6 @@
 #define FIRST_PIC_MASK 0x21
 #define SECOND_PIC_MASK 0xa1
 
-#define HPET_PERIOD 0x04 /* in femtoseconds */
-#define HPET_CONFIGURATION 0x10
-#define HPET_COUNTER 0xf0
 #define HPET_ENABLED 1
 #define FEMTOSECONDS_PER_NS 1000000
 
@@ -62,12 +58,17 @@ void apic_start_others(unsigned trampoline_page)
     apic_write(APIC_COMMAND, START_ALL_OTHERS | trampoline_page);
 }
 
-void arch_interrupt_cpu(const struct cpu *cpu)
+void apic_send(unsigned cpu, uint32_t message)
 {
     unsigned long interrupts = interrupts_save();
-    apic_write(APIC_DESTINATION, cpu->number << 24);
-    apic_write(APIC_COMMAND, VECTOR_CPU);
+    apic_write(APIC_DESTINATION, cpu << 24);
+    apic_write(APIC_COMMAND, message);
     interrupts_restore(interrupts);
+}
+
+void arch_interrupt_cpu(const struct cpu *cpu)
+{
+    apic_send(cpu->number, VECTOR_CPU);
 }
 
 void arch_timer_set(uint64_t delay_ns)
@@ -81,16 +82,16 @@ void legacy_devices_init(void)
     port_write8(SECOND_PIC_MASK, 0xff);
     *mmio32(IO_APIC_ADDRESS) = IO_APIC_ROUTE(UART_PIN);
     *mmio32(IO_APIC_ADDRESS + IO_APIC_DATA) = VECTOR_UART;
-    *mmio32(HPET_ADDRESS + HPET_CONFIGURATION) = HPET_ENABLED;
+    hpet[HPET_CONFIGURATION] = HPET_ENABLED;
 }
 
 /* The counter's low half is enough: it starts at boot, and is read only then. */
 uint64_t arch_reference_ns(void)
 {
-    uint64_t period = *mmio32(HPET_ADDRESS + HPET_PERIOD);
+    uint64_t period = hpet[HPET_PERIOD_FS];
     if (!period)
         panic("the machine has no HPET");
-    return *mmio32(HPET_ADDRESS + HPET_COUNTER) * period / FEMTOSECONDS_PER_NS;
+    return hpet[HPET_COUNTER] * period / FEMTOSECONDS_PER_NS;
 }
 
 unsigned arch_count_cpus(void)

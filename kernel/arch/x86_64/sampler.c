@@ -5,9 +5,6 @@
 #include "x86.h"
 
 /* Indexes of 32-bit registers. */
-#define HPET_CAPABILITIES 0
-#define HPET_PERIOD_FS 1
-#define HPET_COUNTER (0xf0 / 4)
 #define HPET_TIMER(number) ((0x100 + 0x20 * (number)) / 4)
 #define TIMER_CONFIGURATION 0
 #define TIMER_COMPARATOR 2
@@ -19,9 +16,6 @@
 #define TIMER_SENDS_MESSAGE (1 << 14)
 #define TIMER_CAN_SEND_MESSAGE (1 << 15)
 
-#define APIC_ADDRESS 0xfee00000
-#define APIC_COMMAND (0x300 / 4)
-#define APIC_DESTINATION (0x310 / 4)
 #define DELIVER_NMI 0x400
 
 #define FS_PER_SECOND 1000000000000000UL
@@ -37,8 +31,6 @@ static const uint8_t register_slots[32] = {
     SLOT(rax), SLOT(rdx), SLOT(rcx), SLOT(rbx), SLOT(rsi), SLOT(rdi), SLOT(rbp), SLOT(rsp),
     SLOT(r8),  SLOT(r9),  SLOT(r10), SLOT(r11), SLOT(r12), SLOT(r13), SLOT(r14), SLOT(r15),
 };
-
-#define hpet ((volatile uint32_t *)map_mmio(HPET_ADDRESS))
 
 static uint64_t counts_per_tick; /* times 2^SCALE_SHIFT */
 
@@ -75,12 +67,7 @@ void sampler_start_cpu(void)
 
 void sampler_kick(unsigned cpu)
 {
-    volatile uint32_t *apic = map_mmio(APIC_ADDRESS);
-    unsigned long interrupts = interrupts_save();
-
-    apic[APIC_DESTINATION] = cpu << 24;
-    apic[APIC_COMMAND] = DELIVER_NMI;
-    interrupts_restore(interrupts);
+    apic_send(cpu, DELIVER_NMI);
 }
 
 void sampler_stop(void)

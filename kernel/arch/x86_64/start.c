@@ -12,9 +12,9 @@
 #define KERNEL_GATE 0x8e
 #define USER_GATE 0xee
 #define CR4_XSAVE (1UL << 18)
-#define FLAGS_CLEARED_BY_SYSCALL                                    \
-    0x47700 /* trap, interrupt, direction, I/O level, nested, align \
-             */
+/* Trap, interrupt, direction, I/O level, nested task and alignment check. */
+#define FLAGS_CLEARED_BY_SYSCALL 0x47700
+#define NMI_STACK_SIZE 16384
 #define FAULT_STACK_SIZE 8192
 
 enum interrupt_stack {
@@ -53,8 +53,8 @@ struct table_pointer {
 extern char boot_stack[], trap_stubs[], trampoline[], trampoline_end[];
 extern const uint64_t boot_segments[FIXED_SEGMENTS];
 
-char nmi_stacks[MAX_CPUS][NMI_STACK_SIZE] __attribute__((aligned(16)));
 uintptr_t boot_stack_pointers[MAX_CPUS];
+static char nmi_stacks[MAX_CPUS][NMI_STACK_SIZE] __attribute__((aligned(16)));
 static char double_fault_stack[FAULT_STACK_SIZE] __attribute__((aligned(16)));
 static struct gate gates[VECTOR_COUNT];
 
@@ -74,11 +74,8 @@ static void make_gates(void)
 
 static void load_tables(struct cpu *cpu)
 {
-    /* The hardware's frame starts at a multiple of 16, so the pointer is stored twice. */
-    struct cpu **nmi_top = (struct cpu **)(nmi_stacks[cpu->number] + NMI_STACK_SIZE) - 2;
-    nmi_top[0] = nmi_top[1] = cpu;
     struct task_state *task = &cpu->arch.task;
-    task->interrupt_stacks[NMI_STACK - 1] = (uintptr_t)nmi_top;
+    task->interrupt_stacks[NMI_STACK - 1] = (uintptr_t)nmi_stacks[cpu->number] + NMI_STACK_SIZE;
     task->interrupt_stacks[DOUBLE_FAULT_STACK - 1] =
         (uintptr_t)double_fault_stack + FAULT_STACK_SIZE;
     task->io_map = sizeof *task;

@@ -4,19 +4,28 @@
 
 #include "scheduler/cpu.h"
 
-#define HPET_ADDRESS 0xfed00000 /* its main counter runs from boot */
-#define FPU_STATE_SIZE 832      /* x87, SSE and AVX, as xsave lays them out */
+#define APIC_ADDRESS 0xfee00000
+#define HPET_ADDRESS 0xfed00000
+#define FPU_STATE_SIZE 832 /* x87, SSE and AVX, as xsave lays them out */
 #define FPU_COMPONENTS 7
+
+#define hpet ((volatile uint32_t *)map_mmio(HPET_ADDRESS))
+
+/* Indexes in it. */
+enum {
+    HPET_CAPABILITIES = 0x00 / 4,
+    HPET_PERIOD_FS = 0x04 / 4,
+    HPET_CONFIGURATION = 0x10 / 4,
+    HPET_COUNTER = 0xf0 / 4, /* runs from boot */
+};
 
 /* A CPU's APIC ID is its number. */
 void apic_init(void);
 void apic_start_others(unsigned trampoline_page);
+/* `message` is a vector, or a mode of delivery. */
+void apic_send(unsigned cpu, uint32_t message);
 void apic_end_interrupt(void);
 void legacy_devices_init(void);
-
-/* The top word of each CPU's NMI stack holds its struct cpu, just above the hardware's frame. */
-#define NMI_STACK_SIZE 16384
-extern char nmi_stacks[MAX_CPUS][NMI_STACK_SIZE];
 
 extern bool has_xsave;
 void fpu_save(struct thread *thread);
