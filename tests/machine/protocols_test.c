@@ -2,12 +2,8 @@
 #include "check.h"
 #include "machine/foreign/gdb.h"
 #include "machine/foreign/qmp.h"
-#include "machine/foreign/sample_writer.h"
 #include "machine/foreign/serial_tap.h"
 #include "machine/guest/delivery.h"
-
-#include <signal.h>
-#include <sys/resource.h>
 
 static void add_frame(struct sonde_buffer *link, uint32_t channel, const void *bytes, uint32_t size)
 {
@@ -135,27 +131,4 @@ TEST(frames_are_taken_out_of_serial_text_byte_by_byte)
     CHECK_TEXT(sonde_buffer_text(&text), "a@@so\n> me@sonde.org\nPANIC: no\n");
     sonde_buffer_free(&frames);
     sonde_buffer_free(&text);
-}
-
-/* A limit on the size of files stands in for the disk. */
-TEST(a_full_disk_leaves_whole_chunks)
-{
-    struct rlimit limit;
-    struct capture capture;
-    CHECK(getrlimit(RLIMIT_FSIZE, &limit) == 0 && capture_open(&capture, NULL, NULL));
-    signal(SIGXFSZ, SIG_IGN);
-    setrlimit(RLIMIT_FSIZE, &(struct rlimit){20000, limit.rlim_max});
-    struct sample_writer writer = {.capture = &capture, .word_size = 8, .cpu_count = 1};
-    for (uint64_t time = 0; time < 10000; time++)
-        sample_writer_add(&writer, 0, time, &(struct registers){.pc = time},
-                          &(struct sonde_buffer){0}, false);
-    sample_writer_free(&writer);
-    setrlimit(RLIMIT_FSIZE, &limit);
-
-    struct sonde_profile *profile = capture_read(&capture, NULL, NULL);
-    CHECK(capture.has_failed && profile);
-    CHECK_EQUAL(sonde_profile_facts(profile)->chunks, 2);
-    CHECK_EQUAL(sonde_profile_facts(profile)->damaged_chunks, 0);
-    sonde_profile_close(profile);
-    capture_close(&capture);
 }

@@ -6,6 +6,7 @@
 #include "machine/system.h"
 #include "read/chunks.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -22,24 +23,30 @@ static bool asks_for_json(const char *path)
     return extension && (strcmp(extension, ".json") == 0 || strcmp(extension, ".profile") == 0);
 }
 
-/* Sets `is_direct` if the name is that of a regular file that takes chunks as they are. */
+/* Refuses a bad name before the run and not after it, and leaves no trace. */
 static bool try_path(struct capture *capture, struct sonde_error *error)
 {
     struct stat status;
     capture->is_new_file = stat(capture->path, &status) != 0;
-    if (!capture->is_new_file && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode))
+    capture->is_regular = capture->is_new_file || S_ISREG(status.st_mode);
+    if (!capture->is_regular && !S_ISDIR(status.st_mode))
         return true;
-    /* Opened now, so that a bad name is refused before the run and not after it. */
-    capture->file = open(capture->path, O_RDWR | O_CREAT | O_CLOEXEC, NEW_FILE_PERMISSIONS);
-    if (capture->file < 0)
-        return sonde_fail_errno(error, "cannot write %s", capture->path);
-    capture->is_direct = !capture->becomes_json;
-    if (!capture->is_direct) {
-        host_close(&capture->file);
-        if (capture->is_new_file)
-            unlink(capture->path);
-    }
+    int flags = capture->is_new_file ? O_RDWR | O_CREAT | O_EXCL : O_RDWR;
+    int file = open(capture->path, flags, NEW_FILE_PERMISSIONS);
+    if (file < 0)
+        return errno == EEXIST || sonde_fail_errno(error, "cannot write %s", capture->path);
+    close(file);
+    if (capture->is_new_file)
+        unlink(capture->path);
     return true;
+}
+
+static bool use_scratch(struct capture *capture, struct sonde_error *error)
+{
+    host_close(&capture->file);
+    capture->is_direct = false;
+    capture->file = sonde_open_scratch(error);
+    return capture->file >= 0;
 }
 
 bool capture_open(struct capture *capture, const char *path, struct sonde_error *error)
@@ -49,28 +56,43 @@ bool capture_open(struct capture *capture, const char *path, struct sonde_error 
     capture->becomes_json = path && asks_for_json(path);
     if (path && strcmp(path, "-") != 0 && !try_path(capture, error))
         return false;
-    if (!capture->is_direct)
-        capture->file = sonde_open_scratch(error);
-    return capture->file >= 0;
+    capture->is_direct = capture->is_regular && !capture->becomes_json;
+    return capture->is_direct || use_scratch(capture, error);
+}
+
+/* While another sonde writes a file of the same name, this one keeps out of its way. */
+static bool begin_file(struct capture *capture, struct sonde_error *error)
+{
+    capture->file = open(capture->path, O_RDWR | O_CREAT | O_CLOEXEC, NEW_FILE_PERMISSIONS);
+    if (capture->file >= 0 && !host_claim_file(capture->file))
+        return use_scratch(capture, error);
+    return (capture->file >= 0 && ftruncate(capture->file, 0) == 0) ||
+           sonde_fail_errno(error, "cannot write %s", capture->path);
 }
 
 /* After a failure the file is cut back to its whole chunks. */
+static bool write_chunks(struct capture *capture, struct sonde_error *error)
+{
+    if (capture->file < 0 && !begin_file(capture, error))
+        return false;
+    if (sonde_write_all(capture->file, capture->unwritten.items, capture->unwritten.count)) {
+        capture->size += capture->unwritten.count;
+        return true;
+    }
+    sonde_fail_errno(error, "cannot write %s",
+                     capture->is_direct ? capture->path : "a temporary file");
+    if (ftruncate(capture->file, capture->size) != 0)
+        sonde_fail_within(error, "its end is damaged");
+    else if (capture->size == 0 && capture->is_direct && capture->is_new_file)
+        unlink(capture->path);
+    return false;
+}
+
 static void flush(struct capture *capture)
 {
-    struct sonde_buffer *chunks = &capture->unwritten;
-    if (chunks->count > 0 && !capture->has_failed) {
-        if ((capture->size > 0 || ftruncate(capture->file, 0) == 0) &&
-            sonde_write_all(capture->file, chunks->items, chunks->count)) {
-            capture->size += chunks->count;
-        } else {
-            sonde_fail_errno(&capture->failure, "cannot write %s",
-                             capture->is_direct ? capture->path : "a temporary file");
-            capture->has_failed = true;
-            if (ftruncate(capture->file, capture->size) != 0)
-                sonde_fail_within(&capture->failure, "its end is damaged");
-        }
-    }
-    chunks->count = 0;
+    if (capture->unwritten.count > 0 && !capture->has_failed)
+        capture->has_failed = !write_chunks(capture, &capture->failure);
+    capture->unwritten.count = 0;
 }
 
 /* Notes a stop time, and adds the kernel's build ID if it is missing. It is last in `chunks`. */
@@ -180,8 +202,8 @@ void capture_end_stream(struct capture *capture)
 
 void capture_close(struct capture *capture)
 {
-    if (capture->is_direct && capture->is_new_file && capture->size == 0)
-        unlink(capture->path);
+    if (capture->is_regular)
+        host_hold_signals(false);
     host_close(&capture->file);
     free(capture->path);
     sonde_buffer_free(&capture->kernel_id);

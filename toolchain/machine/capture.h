@@ -8,8 +8,9 @@
 
 struct capture {
     char *path; /* NULL if it is only to be read */
-    int file;
+    int file;   /* if `is_direct`, -1 until the first chunk */
     bool becomes_json;
+    bool is_regular;  /* `path` is or will be a file, and no device or pipe */
     bool is_direct;   /* chunks go straight to `path`, and not by way of a scratch file */
     bool is_new_file; /* nothing stood at `path` before */
     uint64_t size;    /* as far as it is written */
@@ -26,8 +27,8 @@ struct capture {
     struct sonde_error failure;
 };
 
-/* A file at `path` stays as it is until there is something to put in its place. Close the
- * capture also after a failure. */
+/* Nothing changes at `path` until there is something to put there. Of several captures with one
+ * path, the last to be saved stays. Close the capture also after a failure. */
 bool capture_open(struct capture *capture, const char *path, struct sonde_error *error);
 
 /* Adds the chunks that start in the first `size` bytes; they may run `beyond` bytes further. */
@@ -39,7 +40,8 @@ void capture_end_stream(struct capture *capture);
 /* Adds the chunks that are framed as lines in a serial log. */
 void capture_log(struct capture *capture, const void *text, size_t size);
 
-/* Opens what was captured. NULL if that is nothing, or cannot be read. */
+/* Opens what was captured. NULL if that is nothing, or cannot be read. If it is to become a file,
+ * Ctrl-C and SIGTERM wait from here until the capture is closed, since they would lose it. */
 struct sonde_profile *capture_read(struct capture *capture,
                                    const struct sonde_open_options *options,
                                    struct sonde_error *error);

@@ -2,7 +2,10 @@
 #include "machine/capture.h"
 
 #include "base/file.h"
+#include "machine/system.h"
 #include "model/model.h"
+
+#include <sys/stat.h>
 
 struct sonde_profile *capture_read(struct capture *capture,
                                    const struct sonde_open_options *options,
@@ -12,9 +15,10 @@ struct sonde_profile *capture_read(struct capture *capture,
         sonde_fail(error, "nothing was recorded");
         return NULL;
     }
+    if (capture->is_regular)
+        host_hold_signals(true);
     char *path = sonde_format("/dev/fd/%d", capture->file);
-    struct sonde_profile *profile =
-        sonde_profile_open(capture->is_direct ? capture->path : path, options, error);
+    struct sonde_profile *profile = sonde_profile_open(path, options, error);
     free(path);
     return profile;
 }
@@ -44,9 +48,17 @@ static bool save_as_it_is(const struct capture *capture, struct sonde_error *err
     return opened && sonde_output_close(&output, error);
 }
 
+/* Another sonde, or a file from the guest, may have taken the name meanwhile. */
+static bool is_in_its_place(const struct capture *capture)
+{
+    struct stat own, named;
+    return fstat(capture->file, &own) == 0 && stat(capture->path, &named) == 0 &&
+           own.st_dev == named.st_dev && own.st_ino == named.st_ino;
+}
+
 bool capture_save(struct capture *capture, struct sonde_profile *profile, struct sonde_error *error)
 {
-    if (capture->is_direct)
+    if (is_in_its_place(capture))
         return true;
     if (!capture->becomes_json)
         return save_as_it_is(capture, error);

@@ -22,7 +22,6 @@
 #endif
 
 enum {
-    RECEIVE_SIZE = 64 * 1024,
     SILENCE_LIMIT_SECONDS = 30,
     /* timeout(1) sends its signal twice in a row, which is not insisting. */
     ECHO_LIMIT_MS = 250,
@@ -137,6 +136,13 @@ bool host_next_written(int file, uint64_t size, uint64_t *start, uint64_t *end)
     return *start < size;
 }
 
+bool host_claim_file(int file)
+{
+    struct flock whole = {.l_type = F_WRLCK, .l_whence = SEEK_SET};
+    /* A file system without locks is no reason to refuse. */
+    return fcntl(file, F_SETLK, &whole) == 0 || (errno != EAGAIN && errno != EACCES);
+}
+
 void host_close(int *descriptor)
 {
     int cause = errno;
@@ -152,14 +158,23 @@ bool host_is_readable(int descriptor, int timeout_ms)
     return poll(&watched, 1, timeout_ms) > 0;
 }
 
+struct sonde_bytes host_read_pipe(int *pipe)
+{
+    static uint8_t bytes[HOST_READ_SIZE];
+    ssize_t size = read(*pipe, bytes, sizeof bytes);
+    if (size <= 0)
+        host_close(pipe);
+    return sonde_bytes_of(bytes, SONDE_MAX(size, 0));
+}
+
 bool host_receive(int descriptor, struct sonde_buffer *buffer, struct sonde_error *error)
 {
     uint64_t deadline = host_time_ns() + SILENCE_LIMIT_SECONDS * NS_PER_SECOND;
     while (!host_is_readable(descriptor, POLL_INTERVAL_MS))
         if (host_time_ns() > deadline || host_signal_repeated())
             return sonde_fail(error, "it does not answer; is another client connected?");
-    SONDE_RESERVE(*buffer, buffer->count + RECEIVE_SIZE);
-    ssize_t got = read(descriptor, buffer->items + buffer->count, RECEIVE_SIZE);
+    SONDE_RESERVE(*buffer, buffer->count + HOST_READ_SIZE);
+    ssize_t got = read(descriptor, buffer->items + buffer->count, HOST_READ_SIZE);
     if (got <= 0)
         return sonde_fail(error, "it closed the connection");
     buffer->count += got;
@@ -202,6 +217,15 @@ void host_restore_signals(void)
 {
     for (size_t i = 0; i < SONDE_COUNT(noted_signals); i++)
         sigaction(noted_signals[i], &earlier_actions[i], NULL);
+}
+
+void host_hold_signals(bool holds)
+{
+    sigset_t signals;
+    sigemptyset(&signals);
+    for (size_t i = 0; i < SONDE_COUNT(noted_signals); i++)
+        sigaddset(&signals, noted_signals[i]);
+    sigprocmask(holds ? SIG_BLOCK : SIG_UNBLOCK, &signals, NULL);
 }
 
 int host_signal(void)

@@ -4,6 +4,7 @@
 
 #include "base/bytes.h"
 
+#define MIB (UINT64_C(1) << 20)
 #define NS_PER_MS UINT64_C(1000000)
 #define NS_PER_SECOND UINT64_C(1000000000)
 
@@ -11,6 +12,7 @@ enum {
     /* No wait is longer, so that signals and deadlines are noticed. */
     POLL_INTERVAL_MS = 50,
     PIPE_CAPACITY = 128 * 1024,
+    HOST_READ_SIZE = 64 * 1024,
 };
 
 uint64_t host_time_ns(void);
@@ -25,16 +27,22 @@ int host_connect(const char *address, struct sonde_error *error);
 int host_memory_file(struct sonde_error *error);
 /* The next part of such a file, from *start on, that was written. False if there is none. */
 bool host_next_written(int file, uint64_t size, uint64_t *start, uint64_t *end);
+/* Claims an open file until it is closed. False if another process has done so. */
+bool host_claim_file(int file);
 /* Closes a descriptor unless it is -1, and makes it -1. */
 void host_close(int *descriptor);
 
 bool host_is_readable(int descriptor, int timeout_ms);
+/* The next bytes of a readable pipe, which last until the next call. At its end, closes it. */
+struct sonde_bytes host_read_pipe(int *pipe);
 /* Waits for a peer's next bytes and appends them. Fails when it has gone, or stays silent. */
 bool host_receive(int descriptor, struct sonde_buffer *buffer, struct sonde_error *error);
 
 /* From here on SIGINT, SIGTERM and SIGHUP are only noted, and descriptors 0 to 2 are open. */
 void host_note_signals(void);
 void host_restore_signals(void);
+/* While they are held, those signals wait. */
+void host_hold_signals(bool holds);
 /* The first signal that came, or 0. */
 int host_signal(void);
 /* Whether the user has insisted with another. */
