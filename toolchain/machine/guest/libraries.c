@@ -1,17 +1,17 @@
 /* Looks for libraries in the order that the dynamic loader does. */
 #include "machine/guest/libraries.h"
 
+#include "base/text.h"
 #include "machine/guest/paths.h"
 
 #include <glob.h>
 #include <limits.h>
 #include <stdio.h>
 
-/* Each is a prefix and a suffix, with the board's triplet between them unless the suffix is NULL.
- */
-static const char *const system_folders[][2] = {
-    {"/lib/", ""},     {"/usr/lib/", ""}, {"/lib64", NULL},   {"/usr/lib64", NULL},
-    {"/usr/", "/lib"}, {"/lib", NULL},    {"/usr/lib", NULL}, {"/usr/local/lib", NULL},
+/* %s stands for the board's triplet. */
+static const char *const system_folders[] = {
+    "/lib/%s",     "/usr/lib/%s", "/lib64",   "/usr/lib64",
+    "/usr/%s/lib", "/lib",        "/usr/lib", "/usr/local/lib",
 };
 enum {
     CROSS_FOLDER = 4 /* a cross compiler's; those before it are the loader's own */
@@ -36,8 +36,7 @@ bool is_binary_for(const struct board *board, const char *path)
 
 static char *system_folder(const struct board *board, size_t index)
 {
-    const char *prefix = system_folders[index][0], *suffix = system_folders[index][1];
-    return sonde_format("%s%s%s", prefix, suffix ? board->triplet : "", suffix ? suffix : "");
+    return sonde_format(system_folders[index], board->triplet);
 }
 
 const char *standard_library_folder(struct sonde_arena *arena, const struct board *board,
@@ -62,7 +61,7 @@ static void try_listed_folder(struct search *search, const char *entry)
     const char *origin = "";
     static const char *const spellings[] = {"$ORIGIN", "${ORIGIN}"};
     for (size_t i = 0; i < SONDE_COUNT(spellings); i++)
-        if (strncmp(entry, spellings[i], strlen(spellings[i])) == 0) {
+        if (sonde_starts_with(entry, spellings[i])) {
             origin = search->origin;
             entry += strlen(spellings[i]);
         }

@@ -11,8 +11,7 @@ const char *find_loader(struct sonde_arena *arena, const struct board *board, co
 /* `user` needs the library, and lies in the folder `origin`. */
 const char *find_library(struct sonde_arena *arena, const struct board *board, const char *name,
                          const struct sonde_elf *user, const char *origin);
-/* For a folder of the host's system libraries, where the guest's loader looks without being told.
- */
+/* If the host's loader searches `folder` unasked, the guest's folder that stands for it. */
 const char *standard_library_folder(struct sonde_arena *arena, const struct board *board,
                                     const char *folder);
 /* Whether the file is an ELF file for this board. */

@@ -25,8 +25,18 @@ static const char *next_word(struct staging *staging, const char **line, const c
 {
     *line += strspn(*line, " \t");
     size_t length = strcspn(*line, ends);
+    const char *word = *line;
     *line += length;
-    return length ? sonde_arena_copy(&staging->arena, *line - length, length) : NULL;
+    while (length > 0 && strchr(" \t", word[length - 1]))
+        length--;
+    return length ? sonde_arena_copy(&staging->arena, word, length) : NULL;
+}
+
+/* Its ELF type does not tell a library from a position-independent program. */
+static bool is_named_as_library(const char *path)
+{
+    const char *name = path_name(path), *extension = strrchr(name, '.');
+    return strstr(name, ".so.") || (extension && strcmp(extension, ".so") == 0);
 }
 
 static bool read_launch(struct staging *staging, const char *path, struct launch *launch,
@@ -38,7 +48,7 @@ static bool read_launch(struct staging *staging, const char *path, struct launch
     if (!sonde_file_map(&file, path, error))
         return false;
     if (sonde_elf_parse(&elf, file.bytes, file.size, NULL)) {
-        bool is_library = strstr(path_name(path), ".so") || elf.entry == 0;
+        bool is_library = is_named_as_library(path) || elf.entry == 0;
         if (elf.type == SONDE_ELF_EXECUTABLE || (elf.type == SONDE_ELF_SHARED && !is_library))
             launch->cpu = sonde_elf_cpu_name(&elf);
         sonde_elf_close(&elf);
@@ -80,7 +90,7 @@ bool staging_add(struct staging *staging, const char *path, struct sonde_error *
         length--;
     const char *name = path_name(sonde_arena_copy(&staging->arena, path, length));
     if (strspn(name, ".") == strlen(name))
-        return staging_copy_tree(staging, path, JOB_FOLDER, 0, error);
+        return staging_copy_tree(staging, path, JOB_FOLDER, error);
     const char *target = path_join(&staging->arena, JOB_FOLDER, name);
     if (archive_has(&staging->archive, target))
         return sonde_fail(error, "cannot add %s: the guest has a %s already", path, target);
@@ -88,7 +98,7 @@ bool staging_add(struct staging *staging, const char *path, struct sonde_error *
         add_to_set(&staging->libraries, name);
         add_to_set(&staging->library_folders, JOB_FOLDER);
     }
-    return staging_copy_tree(staging, path, target, 0, error);
+    return staging_copy_tree(staging, path, target, error);
 }
 
 /* A bare name is a program that was added, the host's, the guest's own, or a file here. */

@@ -113,8 +113,8 @@ static int by_bytes(const struct dirent **a, const struct dirent **b)
     return strcmp((*a)->d_name, (*b)->d_name);
 }
 
-bool staging_copy_tree(struct staging *staging, const char *source, const char *target, int depth,
-                       struct sonde_error *error)
+static bool copy_tree(struct staging *staging, const char *source, const char *target, int depth,
+                      struct sonde_error *error)
 {
     struct stat status;
     struct dirent **entries;
@@ -132,12 +132,18 @@ bool staging_copy_tree(struct staging *staging, const char *source, const char *
     for (int i = 0; i < count; i++) {
         const char *name = entries[i]->d_name;
         if (staged && strcmp(name, ".") != 0 && strcmp(name, "..") != 0)
-            staged = staging_copy_tree(staging, path_join(&staging->arena, source, name),
-                                       path_join(&staging->arena, target, name), depth + 1, error);
+            staged = copy_tree(staging, path_join(&staging->arena, source, name),
+                               path_join(&staging->arena, target, name), depth + 1, error);
         free(entries[i]);
     }
     free(entries);
     return staged;
+}
+
+bool staging_copy_tree(struct staging *staging, const char *source, const char *target,
+                       struct sonde_error *error)
+{
+    return copy_tree(staging, source, target, 0, error);
 }
 
 /* For root's probes. It has the kernel's build ID, so it must not be kept as a binary. */
@@ -166,7 +172,7 @@ bool staging_open(struct staging *staging, const struct board *board, const char
            archive_add_folder(&staging->archive, JOB_FOLDER, OPEN_TO_ALL, error) &&
            archive_add_folder(&staging->archive, "/tmp", OPEN_TO_ALL, error) &&
            archive_add_folder(&staging->archive, GUEST_PROGRAMS, ALL_MAY_RUN, error) &&
-           staging_copy_tree(staging, path_join(&staging->arena, image, "bin"), GUEST_PROGRAMS, 0,
+           staging_copy_tree(staging, path_join(&staging->arena, image, "bin"), GUEST_PROGRAMS,
                              error);
 }
 

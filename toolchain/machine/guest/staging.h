@@ -28,8 +28,8 @@ bool staging_open(struct staging *staging, const struct board *board, const char
 /* An ELF file brings its loader and libraries. `permissions` are added to the file's own. */
 bool staging_copy_file(struct staging *staging, const char *source, const char *target,
                        unsigned permissions, struct sonde_error *error);
-/* A file, or a folder with all that is in it. `depth` starts at 0. */
-bool staging_copy_tree(struct staging *staging, const char *source, const char *target, int depth,
+/* A file, or a folder with all that is in it. */
+bool staging_copy_tree(struct staging *staging, const char *source, const char *target,
                        struct sonde_error *error);
 /* `kind` is one of the protocol's JOB_ letters. */
 void staging_job_line(struct staging *staging, char kind, const char *text);
