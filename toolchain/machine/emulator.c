@@ -13,7 +13,8 @@
 #include <unistd.h>
 
 enum {
-    LONGEST_VALUE = 4096
+    LONGEST_VALUE = 4096,
+    ENDING_PATIENCE_MS = 3000,
 };
 
 void emulator_add(struct emulator *emulator, ...)
@@ -117,11 +118,6 @@ static void reap(struct emulator *emulator, int flags)
         emulator->pid = 0;
 }
 
-void emulator_wait(struct emulator *emulator)
-{
-    reap(emulator, 0);
-}
-
 bool emulator_has_ended(struct emulator *emulator)
 {
     reap(emulator, WNOHANG);
@@ -138,12 +134,25 @@ bool emulator_ended_well(const struct emulator *emulator, struct sonde_error *er
            sonde_fail(error, "QEMU exited with status %d", WEXITSTATUS(status));
 }
 
+int emulator_await_end(struct emulator *emulator, struct sonde_error *error)
+{
+    for (int waited_ms = 0; !emulator_has_ended(emulator); waited_ms++) {
+        if (waited_ms == ENDING_PATIENCE_MS) {
+            sonde_fail(error, "QEMU does not answer");
+            return -1;
+        }
+        host_sleep_ns(NS_PER_MS);
+    }
+    emulator_ended_well(emulator, error);
+    return WIFEXITED(emulator->wait_status) ? WEXITSTATUS(emulator->wait_status) : -1;
+}
+
 void emulator_end(struct emulator *emulator)
 {
     /* The whole group, since the command may be a script that runs QEMU. */
     if (emulator->pid)
         kill(-emulator->pid, SIGKILL);
-    emulator_wait(emulator);
+    reap(emulator, 0);
     for (size_t i = 0; i < emulator->arguments.count; i++)
         free(emulator->arguments.items[i]);
     free(emulator->arguments.items);

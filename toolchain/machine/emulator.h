@@ -29,8 +29,9 @@ void emulator_count_instructions(struct emulator *emulator);
 
 /* `streams` become its standard input, output and error. */
 bool emulator_start(struct emulator *emulator, const int streams[3], struct sonde_error *error);
-/* Waits for it to end, and leaves `wait_status`. */
-void emulator_wait(struct emulator *emulator);
+/* For when it has stopped talking: waits a little for its end, and returns its exit status, or -1
+ * if it was killed or lives on. Unless that is 0, `error` says what happened. */
+int emulator_await_end(struct emulator *emulator, struct sonde_error *error);
 bool emulator_has_ended(struct emulator *emulator);
 /* After it has ended by itself: true if it did so without a fault of its own. */
 bool emulator_ended_well(const struct emulator *emulator, struct sonde_error *error);

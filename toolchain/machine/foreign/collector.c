@@ -9,11 +9,9 @@
 #include "machine/system.h"
 #include "machine/terminal.h"
 
-#include <sys/wait.h>
 #include <unistd.h>
 
 enum {
-    READ_SIZE = 64 * 1024,
     /* Counted in looks and not in time, so that a busy host does not make a guest seem dead. */
     LOOKS_TO_SETTLE = 500 / POLL_INTERVAL_MS,
 };
@@ -47,7 +45,7 @@ struct collector {
 
 static bool read_source(struct collector *collector, struct source *source)
 {
-    uint8_t bytes[READ_SIZE];
+    uint8_t bytes[HOST_READ_SIZE];
     if (source->descriptor < 0 || !host_is_readable(source->descriptor, 0))
         return false;
     ssize_t size = read(source->descriptor, bytes, sizeof bytes);
@@ -73,6 +71,12 @@ static bool read_sources(struct collector *collector)
     return has_read;
 }
 
+static void drain_sources(struct collector *collector)
+{
+    while (read_sources(collector))
+        continue;
+}
+
 /* A serial port sends single bytes, so reading now and then is far cheaper than waiting on it. */
 static void listen_for_a_while(struct collector *collector)
 {
@@ -83,19 +87,17 @@ static void listen_for_a_while(struct collector *collector)
     } while (host_time_ns() < end && collector->sources[FROM_OUTPUT].descriptor >= 0);
 }
 
-static void note_exit(struct collector *collector)
+/* QEMU has exited, was killed, or hangs. */
+static void note_lost_monitor(struct collector *collector)
 {
     struct sonde_error error;
-    emulator_wait(&collector->emulator);
-    while (read_sources(collector))
-        continue;
-    int status = collector->emulator.wait_status;
-    if (emulator_ended_well(&collector->emulator, &error))
-        outcome_decide(collector->outcome, 0, NULL);
-    else
-        outcome_decide(collector->outcome,
-                       WIFEXITED(status) ? WEXITSTATUS(status) : STATUS_SONDE_FAILED,
-                       error.message);
+    qmp_close(&collector->qmp);
+    int status = emulator_await_end(&collector->emulator, &error);
+    drain_sources(collector);
+    if (status < 0)
+        outcome_check(collector->outcome);
+    outcome_decide(collector->outcome, status < 0 ? STATUS_SONDE_FAILED : status,
+                   status == 0 ? NULL : error.message);
 }
 
 static bool has_seen_panic(const struct collector *collector)
@@ -124,7 +126,7 @@ static bool look_at_guest(struct collector *collector)
     struct qmp_message state;
     struct outcome *outcome = collector->outcome;
     if (!qmp_ask(&collector->qmp, "query-status", &state, NULL)) {
-        note_exit(collector);
+        note_lost_monitor(collector);
         return true;
     }
     bool is_off = strcmp(state.status, "shutdown") == 0;
@@ -148,9 +150,8 @@ static void collect(struct collector *collector)
     struct sonde_error error;
     struct qmp_message ignored;
     struct capture *capture = collector->capture;
-    bool is_alive = collector->emulator.pid && qmp_ask(&collector->qmp, "stop", &ignored, NULL);
-    while (read_sources(collector))
-        continue;
+    bool is_alive = qmp_ask(&collector->qmp, "stop", &ignored, NULL);
+    drain_sources(collector);
     capture_log(capture, collector->frames.items, collector->frames.count);
     if (collector->ram.file >= 0 ? !ram_search(&collector->ram, capture, &error)
                                  : is_alive && !qmp_search_memory(&collector->qmp, capture, &error))
@@ -204,8 +205,7 @@ static void watch(struct collector *collector)
     struct qmp_message ignored;
     if (!qmp_open(&collector->qmp, collector->qmp.socket, NULL) ||
         !qmp_ask(&collector->qmp, "cont", &ignored, NULL)) {
-        while (read_sources(collector))
-            continue;
+        drain_sources(collector);
         outcome_decide(collector->outcome, STATUS_SONDE_FAILED, "QEMU did not start");
         return;
     }

@@ -4,7 +4,6 @@
 #include "base/text.h"
 #include "machine/system.h"
 
-#define MIB (UINT64_C(1) << 20)
 #define DEFAULT_RAM (128 * MIB)
 
 static bool has_any(const struct emulator *emulator, const char *const *options)

@@ -97,7 +97,8 @@ static const char *receive(struct gdb *gdb, struct sonde_error *error)
         }
         if (verdict == GDB_IS_GARBLED)
             sonde_fail(error, "it does not speak the gdb protocol");
-        if (verdict == GDB_IS_GARBLED || !host_receive(gdb->socket, received, error))
+        gdb->is_lost = verdict == GDB_IS_GARBLED || !host_receive(gdb->socket, received, error);
+        if (gdb->is_lost)
             return NULL;
     }
 }
@@ -107,10 +108,10 @@ static bool send_command(struct gdb *gdb, const char *command, struct sonde_erro
 {
     char *packet = sonde_format("%s$%s#%02x", gdb->owes_acknowledgement ? "+" : "", command,
                                 checksum_of(command, strlen(command)));
-    bool sent = sonde_write_all(gdb->socket, packet, strlen(packet));
+    gdb->is_lost = gdb->is_lost || !sonde_write_all(gdb->socket, packet, strlen(packet));
     free(packet);
     gdb->owes_acknowledgement = false;
-    return sent || sonde_fail(error, "it closed the connection");
+    return !gdb->is_lost || sonde_fail(error, "the connection is lost");
 }
 
 static bool is_stop(const char *reply)
@@ -174,12 +175,15 @@ void gdb_read_memory(struct gdb *gdb, uint64_t address, size_t size, struct sond
 enum gdb_stop gdb_run_for(struct gdb *gdb, uint64_t nanoseconds)
 {
     /* Counted from the acknowledgement, or on a busy host the guest would often not run at all. */
-    if (!send_command(gdb, "c", NULL) || !host_receive(gdb->socket, &gdb->received, NULL))
+    gdb->is_lost =
+        !send_command(gdb, "c", NULL) || !host_receive(gdb->socket, &gdb->received, NULL);
+    if (gdb->is_lost)
         return GDB_GONE;
     host_sleep_ns(nanoseconds);
     sonde_write_all(gdb->socket, INTERRUPT, strlen(INTERRUPT));
     const char *reply = receive_reply(gdb, true, NULL, NULL);
-    if (!reply || !is_stop(reply))
+    gdb->is_lost = !reply || !is_stop(reply);
+    if (gdb->is_lost)
         return GDB_GONE;
     return sonde_starts_with(reply + 1, INTERRUPT_SIGNAL) ? GDB_INTERRUPTED : GDB_STOPPED_ITSELF;
 }

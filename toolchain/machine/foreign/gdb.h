@@ -23,6 +23,7 @@ struct gdb {
     int socket;
     struct sonde_buffer received, packet;
     bool owes_acknowledgement;
+    bool is_lost; /* the stub has gone, is silent or talks nonsense, and is asked nothing more */
 };
 
 enum gdb_stop {

@@ -4,6 +4,7 @@
 #include "machine/system.h"
 #include "read/json.h"
 
+#include <fcntl.h>
 #include <stdio.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -147,18 +148,29 @@ void qmp_close(struct qmp *qmp)
     sonde_buffer_free(&qmp->received);
 }
 
-static bool start_dump(struct qmp *qmp, int pipe, struct sonde_error *error)
+static bool dump_to(struct qmp *qmp, const char *place, struct sonde_error *error)
 {
     struct qmp_message result;
-    /* A TCP socket cannot carry a descriptor, but a QEMU on this host can open ours. */
-    bool is_passed = execute(qmp, "getfd", "\"fdname\":\"" DUMP_NAME "\"", pipe, &result, NULL);
-    char *place = is_passed ? sonde_format("fd:" DUMP_NAME)
-                            : sonde_format("file:/proc/%d/fd/%d", (int)getpid(), pipe);
     char *arguments = sonde_format("\"paging\":false,\"detach\":true,\"protocol\":\"%s\"", place);
     bool started = execute(qmp, "dump-guest-memory", arguments, -1, &result, error);
     free(arguments);
-    free(place);
     return started;
+}
+
+static bool start_dump(struct qmp *qmp, int pipe, struct sonde_error *error)
+{
+    struct qmp_message result;
+    if (execute(qmp, "getfd", "\"fdname\":\"" DUMP_NAME "\"", pipe, &result, NULL))
+        return dump_to(qmp, "fd:" DUMP_NAME, error);
+    /* A TCP socket cannot carry a descriptor, but a QEMU on this host can open ours. On another,
+     * /proc/PID/fd/N could be a stranger's file, which the dump would overwrite; the detour through
+     * a folder that only sonde holds open leads nowhere there. */
+    int own_folder = open("/proc/self", O_RDONLY | O_CLOEXEC);
+    char *place = sonde_format("file:/proc/%d/fd/%d/fd/%d", (int)getpid(), own_folder, pipe);
+    bool started = dump_to(qmp, place, error);
+    free(place);
+    host_close(&own_folder);
+    return started || sonde_fail_within(error, "over TCP it must run on this host, as this user");
 }
 
 /* The dump passes through a pipe, so that a large guest needs no room on a disk. */
@@ -177,7 +189,8 @@ bool qmp_search_memory(struct qmp *qmp, struct capture *capture, struct sonde_er
     host_close(&pipe[0]);
     struct qmp_message dump;
     return started && qmp_ask(qmp, "query-dump", &dump, error) &&
-           (strcmp(dump.status, "failed") != 0 || sonde_fail(error, "its memory dump failed"));
+           (strcmp(dump.status, "completed") == 0 ||
+            sonde_fail(error, "its memory dump broke off"));
 }
 
 bool qmp_search_guest(const char *address, struct capture *capture, struct sonde_error *error)

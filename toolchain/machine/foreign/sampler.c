@@ -223,8 +223,8 @@ void sampler_close(struct sampler *sampler)
             &sampler->writer,
             SONDE_MAX(1, (sampler->rounds * NS_PER_SECOND + sampler->run_ns / 2) / sampler->run_ns),
             MOST_STACK_COPY, sampler->run_ns);
-    if (sampler->writer.capture)
-        gdb_ask(&sampler->gdb, NULL, "D");
+    /* Connecting has stopped the guest, so it is let go even if sampling never began. */
+    gdb_ask(&sampler->gdb, NULL, "D");
     gdb_close(&sampler->gdb);
     sonde_finder_free(sampler->finder);
     sonde_elf_close(&sampler->kernel);

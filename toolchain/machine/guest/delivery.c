@@ -2,6 +2,7 @@
 #include "machine/guest/delivery.h"
 
 #include "base/file.h"
+#include "machine/guest/paths.h"
 #include "machine/system.h"
 
 #include <errno.h>
@@ -46,6 +47,7 @@ bool delivery_open(struct delivery *delivery, const char *folder, struct sonde_e
            sonde_fail_errno(error, "cannot write in the folder %s", folder);
 }
 
+/* It holds no NUL, and none of its parts is "", "." or "..". */
 static bool stays_inside(const char *path, size_t size)
 {
     if (strlen(path) != size)
@@ -58,16 +60,10 @@ static bool stays_inside(const char *path, size_t size)
     return true;
 }
 
-static const char *file_name(const struct delivery *delivery)
-{
-    const char *slash = strrchr(delivery->path, '/');
-    return slash ? slash + 1 : delivery->path;
-}
-
 /* What stood there is unlinked and never opened, since it may be a link, a pipe or a device. */
 static bool create_entry(struct delivery *delivery)
 {
-    const char *name = file_name(delivery);
+    const char *name = path_name(delivery->path);
     size_t length =
         delivery->entry.is_folder ? delivery->path_size : (size_t)(name - delivery->path);
     delivery->folder = enter_folders(delivery->root, delivery->path, length, O_NOFOLLOW);
@@ -134,7 +130,7 @@ bool delivery_receive(struct delivery *delivery, const void *bytes, size_t size,
 void delivery_close(struct delivery *delivery)
 {
     if (delivery->file >= 0)
-        unlinkat(delivery->folder, file_name(delivery), 0);
+        unlinkat(delivery->folder, path_name(delivery->path), 0);
     host_close(&delivery->file);
     host_close(&delivery->folder);
     host_close(&delivery->root);

@@ -17,31 +17,33 @@ bool input_begin(struct input *input, const struct link_input_request *request)
     return true;
 }
 
-static void answer(struct input *input)
-{
-    size_t size = offsetof(struct link_input_reply, bytes) + SONDE_MAX(input->reply.size, 0);
-    input->is_waiting = pwrite(input->ram, &input->reply, size, input->request.reply_offset) < 0;
-}
-
-void input_continue(struct input *input)
+/* True once the reply is complete. Input that cannot be read, as under nohup, has ended. */
+static bool fill_reply(struct input *input)
 {
     struct link_input_reply *reply = &input->reply;
-    while (input->is_waiting && host_is_readable(STDIN_FILENO, 0)) {
+    while (host_is_readable(STDIN_FILENO, 0)) {
         ssize_t got =
             read(STDIN_FILENO, reply->bytes + reply->size, input->request.size - reply->size);
         if (got < 0 && (errno == EINTR || errno == EAGAIN))
-            return;
+            break;
         reply->size += SONDE_MAX(got, 0);
         if (got <= 0 || !input->fills_requests || (uint64_t)reply->size == input->request.size)
-            answer(input);
+            return true;
     }
+    return false;
 }
 
-void input_answer_now(struct input *input)
+bool input_serve(struct input *input, bool may_wait, struct sonde_error *error)
 {
     if (!input->is_waiting)
-        return;
-    if (input->reply.size == 0)
+        return true;
+    bool is_complete = fill_reply(input);
+    if (!is_complete && may_wait)
+        return true;
+    size_t size = offsetof(struct link_input_reply, bytes) + input->reply.size;
+    if (!is_complete && input->reply.size == 0)
         input->reply.size = LINK_INPUT_NOT_YET;
-    answer(input);
+    input->is_waiting = false;
+    return pwrite(input->ram, &input->reply, size, input->request.reply_offset) >= 0 ||
+           sonde_fail_errno(error, "cannot put the input into the guest's memory");
 }

@@ -17,9 +17,8 @@ struct input {
 
 /* False if the request is not a valid one. */
 bool input_begin(struct input *input, const struct link_input_request *request);
-/* Takes what standard input has, without waiting, and answers if that is enough. */
-void input_continue(struct input *input);
-/* Answers with what has come so far, or has the guest ask again. */
-void input_answer_now(struct input *input);
+/* Takes what standard input has just now, and answers if that is enough. Unless the guest
+ * `may_wait`, it gets what has come so far, or is told to ask again. */
+bool input_serve(struct input *input, bool may_wait, struct sonde_error *error);
 
 #endif

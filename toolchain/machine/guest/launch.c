@@ -8,7 +8,6 @@
 #include <fcntl.h>
 #include <inttypes.h>
 
-#define MIB (UINT64_C(1) << 20)
 #define SPARE_MEMORY (512 * MIB)
 #define LEAST_SPARE_MEMORY (8 * MIB)
 

@@ -16,7 +16,6 @@
 #include <unistd.h>
 
 enum {
-    READ_SIZE = 64 * 1024,
     QUIT_KEY = ']' & 0x1f,
     /* How long a guest that was asked to end may go without sending its recording or files. */
     PATIENCE_MS = 2000,
@@ -24,7 +23,7 @@ enum {
     PANIC_PATIENCE_MS = 200,
 };
 
-_Static_assert(READ_SIZE + PIPE_CAPACITY < LINK_FRAME_LIMIT,
+_Static_assert(HOST_READ_SIZE + PIPE_CAPACITY < LINK_FRAME_LIMIT,
                "a request's padding holds the guest until it is answered");
 
 enum stage {
@@ -62,6 +61,7 @@ static void enter_stage(struct session *session, enum stage stage)
 {
     session->stage = stage;
     session->stage_time = session->activity_time = host_time_ns();
+    /* Init takes the first line as a request to interrupt, and the second as one to kill. */
     if (stage != OVER)
         type_on_console(session, "\n", 1);
 }
@@ -130,13 +130,7 @@ static void take_piece(struct session *session, const struct link_piece *piece)
 
 static void read_link(struct session *session)
 {
-    uint8_t bytes[READ_SIZE];
-    ssize_t size = read(session->guest.link, bytes, sizeof bytes);
-    if (size <= 0) {
-        host_close(&session->guest.link);
-        return;
-    }
-    struct sonde_bytes input = sonde_bytes_of(bytes, size);
+    struct sonde_bytes input = host_read_pipe(&session->guest.link);
     struct link_piece piece;
     enum link_result result = LINK_NEEDS_MORE;
     while (session->stage != OVER &&
@@ -171,13 +165,7 @@ static void skip_banner(struct session *session, struct sonde_bytes *input)
 
 static void read_console(struct session *session)
 {
-    char bytes[READ_SIZE];
-    ssize_t size = read(session->guest.console, bytes, sizeof bytes);
-    if (size <= 0) {
-        host_close(&session->guest.console);
-        return;
-    }
-    struct sonde_bytes input = sonde_bytes_of(bytes, size);
+    struct sonde_bytes input = host_read_pipe(&session->guest.console);
     skip_banner(session, &input);
     if (session->settings->is_on_console)
         forward(session, STDOUT_FILENO, input.at, sonde_bytes_left(&input));
@@ -187,7 +175,7 @@ static void read_console(struct session *session)
 
 static void read_keyboard(struct session *session)
 {
-    char keys[READ_SIZE];
+    char keys[HOST_READ_SIZE];
     ssize_t size = read(STDIN_FILENO, keys, sizeof keys);
     if (size <= 0 || memchr(keys, QUIT_KEY, size))
         outcome_decide(session->outcome, STATUS_SIGNALLED + SIGINT, "switched the guest off");
@@ -197,11 +185,12 @@ static void read_keyboard(struct session *session)
 
 static void serve_input(struct session *session)
 {
-    input_continue(&session->input);
+    struct sonde_error error;
     /* On the wall clock the rest of the guest goes on meanwhile. */
-    if (session->settings->uses_wall_clock || session->stage != RUNNING ||
-        session->guest.console < 0)
-        input_answer_now(&session->input);
+    bool may_wait = !session->settings->uses_wall_clock && session->stage == RUNNING &&
+                    session->guest.console >= 0;
+    if (!input_serve(&session->input, may_wait, &error))
+        give_up(session, error.message);
 }
 
 static void serve(struct session *session)
@@ -237,11 +226,10 @@ static void pass_on_complaints(struct session *session)
 static void explain_early_end(struct session *session)
 {
     struct sonde_error error;
-    emulator_wait(&session->guest.emulator);
+    if (emulator_await_end(&session->guest.emulator, &error) == 0)
+        sonde_fail(&error, "the machine reset (a triple fault?) or went off before the job ended");
     terminal_clear_progress();
     pass_on_complaints(session);
-    if (emulator_ended_well(&session->guest.emulator, &error))
-        sonde_fail(&error, "the machine reset (a triple fault?) or went off before the job ended");
     give_up(session, error.message);
 }
 
