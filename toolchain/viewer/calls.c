@@ -37,7 +37,7 @@ void add_traced_calls(struct page_data *data)
     if (calls.is_cut)
         sonde_profile_warn(data->profile,
                            "the flame chart has only the first %d traced calls; choose others "
-                           "with --from and --to",
+                           "with --from and --until",
                            MOST_CALLS);
     add_intervals(data, "calls", &calls.list);
 }
