@@ -74,6 +74,50 @@ test_ctrl_c_ends_it_with_a_recording() {
     expect_between "$(fact split-cortex-m.sonde .events.sample)" 1 1000000
 }
 
+start_sampling() {
+    local kernel=$KERNELS/split-cortex-m.elf
+    start_sonde attach --elf "$kernel" -o split.sonde -- \
+        qemu-system-arm -M mps2-an385 -nic none -kernel "$kernel"
+    eventually has_samples
+    watch_emulator
+}
+
+has_samples() {
+    [ "$(fact split.sonde '.events.sample // 0')" -gt 0 ]
+}
+
+# expect_ending STATUS
+expect_ending() {
+    expect_end "$started" "$1"
+    has_samples
+    expect_nothing_left
+}
+
+test_sigterm_ends_it_with_a_recording() {
+    start_sampling
+    kill -TERM "$started"
+    expect_ending 0
+}
+
+test_a_full_disk_is_named() {
+    start_sampling
+    fill_disk 20000
+    expect_ending 125
+    expect_match stderr 'File too large'
+}
+
+test_a_joined_guest_runs_on_after_a_refusal() {
+    local kernel=$KERNELS/split-i386.elf
+    cp "$kernel" mips.elf
+    printf '\010' | dd of=mips.elf bs=1 seek=18 conv=notrunc status=none # e_machine
+    in_background qemu-system-i386 -bios qboot.rom -display none -nic none -kernel "$kernel" \
+        -gdb unix:stub,server=on,wait=off
+    eventually test -S stub
+    expect_status 125 sonde attach --elf mips.elf --gdb stub
+    expect_match stderr 'is not for x86, RISC-V or Arm'
+    eventually has_ticks "$started" $(($(ticks_of "$started") + 10))
+}
+
 test_mistakes_are_named() {
     local kernel=$KERNELS/split-aarch64.elf
     expect_status 2 sonde attach -- qemu-system-i386

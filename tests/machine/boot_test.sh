@@ -67,16 +67,62 @@ test_a_timeout_still_brings_files_and_recordings() {
     expect_between "$(share_of cut.sonde 'forever$')" 90 100
 }
 
+start_endless() {
+    start_sonde boot --add "$WORKLOADS/endless" --out out \
+        -c 'echo early >note; cp /bin/profile big; endless'
+    eventually grep -q running stdout
+    watch_emulator
+}
+
+test_sigterm_still_brings_files() {
+    start_endless
+    kill -TERM "$started"
+    expect_end "$started" 143
+    expect_equal "$(cat out/note)" early
+    expect_nothing_left
+}
+
+test_a_killed_qemu_is_named() {
+    start_endless
+    kill -KILL "$emulator"
+    expect_end "$started" 125
+    expect_match stderr 'QEMU was killed by signal 9'
+    expect_match stderr 'did not all arrive'
+    expect_nothing_left
+}
+
+test_a_full_disk_leaves_no_part_of_a_file() {
+    start_endless
+    fill_disk 4000
+    kill -TERM "$started"
+    expect_end "$started" 143
+    expect_match stderr "cannot write the guest's big: File too large"
+    test ! -e out/big
+    expect_nothing_left
+}
+
 test_links_and_pipes_in_the_folder_are_not_followed() {
-    mkdir out outside
+    mkdir -p out/deep outside
     echo safe >outside/file
     ln -s ../outside/file out/link
+    ln outside/file out/twin
+    ln -s ../../outside/missing out/deep/dangling
     ln -s ../outside out/folder
-    mkfifo out/pipe
-    sonde boot --out out -c 'echo new >link; echo new >pipe'
-    expect_equal "$(cat out/link out/pipe | xargs)" 'new new'
-    expect_status 125 sonde boot --out out -c 'mkdir folder; echo new >folder/file'
-    expect_equal "$(cat outside/file)" safe
+    mkfifo out/pipe out/other_pipe
+    sonde boot --out out -c \
+        'echo new >link; echo new >twin; echo new >pipe; mkdir deep; echo new >deep/dangling'
+    expect_equal "$(cat out/{link,twin,pipe,deep/dangling} | xargs)" 'new new new new'
+    for name in folder other_pipe; do
+        expect_status 125 sonde boot --out out -c "mkdir $name; echo new >$name/file"
+        expect_match stderr "cannot create the guest's $name"
+    done
+    expect_equal "$(ls outside) $(cat outside/file)" 'file safe'
+}
+
+test_a_files_name_is_only_a_name() {
+    local name="\$(touch ran) -rf *"
+    sonde boot --out out -c "echo new >'$name'"
+    expect_equal "$(find . -type f)" "./out/$name"
 }
 
 test_a_moved_tree_works_through_a_link_on_the_path() {

@@ -39,6 +39,39 @@ has_ended() {
     [[ $(ps -o state= -p "$1") != [^Z]* ]]
 }
 
+ticks_of() {
+    awk '{ print $14 }' "/proc/$1/stat"
+}
+
+has_ticks() {
+    [ "$(ticks_of "$1")" -ge "$2" ]
+}
+
+# watch_emulator: leaves the pid of the QEMU under $started in $emulator, once that has had another
+# tenth of a second on a CPU, however busy the host is.
+watch_emulator() {
+    eventually pgrep -P "$started" qemu >emulator
+    emulator=$(cat emulator)
+    eventually has_ticks "$emulator" $(($(ticks_of "$emulator") + $(getconf CLK_TCK) / 10))
+}
+
+# start_sonde ARGUMENT...: in the background, with a folder of its own for temporary files.
+start_sonde() {
+    mkdir temporary
+    TMPDIR=$PWD/temporary in_background "$SONDE" "$@" >stdout 2>stderr
+}
+
+expect_nothing_left() {
+    eventually has_ended "$emulator"
+    rmdir temporary
+    expect_equal "$(find . -name '.sonde-*')" ''
+}
+
+# fill_disk SIZE: from here on, no file of $started can grow beyond that.
+fill_disk() {
+    prlimit --pid "$started" --fsize="$1"
+}
+
 # fact FILE FILTER
 fact() {
     sonde info "$1" --json | jq -r "$2"

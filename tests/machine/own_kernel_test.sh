@@ -65,6 +65,46 @@ test_a_stuck_kernel_shows_its_cause() {
     expect_last_samples mortal.sonde stuck_in_a_loop
 }
 
+start_stuck() {
+    start_sonde record --elf "$MORTAL" "$@" -- "${QEMU[@]}" -append stuck
+    eventually grep -q hello stdout
+    watch_emulator
+}
+
+expect_some_samples() {
+    expect_between "$(share_of mortal.sonde 'honest_work|stuck_in_a_loop')" 90 100
+    expect_nothing_left
+}
+
+test_sigterm_collects_the_recording() {
+    start_stuck
+    kill -TERM "$started"
+    expect_end "$started" 143
+    expect_some_samples
+}
+
+test_a_killed_qemu_leaves_its_memory() {
+    start_stuck
+    kill -KILL "$emulator"
+    expect_end "$started" 125
+    expect_match stderr 'QEMU was killed by signal 9'
+    expect_some_samples
+}
+
+ends_on_another_signal() {
+    kill -TERM "$started"
+    has_ended "$started"
+}
+
+# On the wall clock sonde asks QEMU only one thing, so it is always that which goes unanswered.
+test_a_frozen_qemu_does_not_hold_sonde() {
+    start_stuck --realtime
+    kill -STOP "$emulator"
+    eventually ends_on_another_signal
+    expect_end "$started" 143
+    expect_some_samples
+}
+
 test_a_kernel_without_a_port_is_sent_to_attach() {
     local kernel=$KERNELS/split-cortex-m.elf
     expect_status 124 sonde record --elf "$kernel" --timeout 0.2 -- \
@@ -85,10 +125,16 @@ test_extract_and_top_on_a_hung_qemu() {
     mkfifo monitor.in
     touch monitor.out
     in_background "${QEMU[@]}" -append stuck -display none -icount shift=0,sleep=off \
-        -qmp unix:qmp,server=on,wait=off -monitor pipe:monitor
+        -qmp unix:qmp,server=on,wait=off -qmp tcp:127.0.0.1:0,server=on,wait=off \
+        -monitor pipe:monitor
     eventually is_stuck
     sonde top --qmp qmp --elf "$MORTAL" --window 1ms -n 1 >table
     expect_match table '100.*stuck_in_a_loop'
+
+    echo 'info chardev' >monitor.in
+    eventually grep -aEom 1 '127\.0\.0\.1:[0-9]+' monitor.out >address
+    sonde extract --qmp "$(cat address)" --elf "$MORTAL" -o tcp.sonde
+    expect_last_samples tcp.sonde stuck_in_a_loop
 
     printf '%s\n' stop 'pmemsave 0 0x1000000 "ram.bin"' 'dump-guest-memory core.elf' quit >monitor.in
     expect_end "$started" 0
@@ -114,18 +160,48 @@ test_extract_names_its_failures() {
     expect_match stderr 'cannot follow missing.log'
 }
 
+test_an_interrupted_extract_leaves_no_empty_file() {
+    mkfifo image
+    in_background bash -c "exec '$SONDE' extract - -o cut.sonde <image"
+    # More than a pipe holds, so sonde has begun to read when this is done.
+    exec 3>image
+    head -c 1000000 /dev/zero >&3
+    kill -TERM "$started"
+    expect_end "$started" 143
+    expect_equal "$(ls -A)" image
+}
+
+test_extract_on_a_full_disk_leaves_no_empty_file() {
+    sonde record -F 10000 -o whole.sonde -- "$WORKLOADS/split" 10
+    expect_status 1 prlimit --fsize=100 "$SONDE" extract whole.sonde -o cut.sonde
+    expect_match stderr 'cannot write cut.sonde: File too large'
+    test ! -e cut.sonde
+}
+
+test_extract_and_top_do_not_wait_on_a_pipe() {
+    mkfifo pipe
+    expect_status 1 sonde extract pipe
+    expect_match stderr 'not a regular file'
+    expect_status 1 sonde top pipe
+    expect_match stderr 'neither a file nor a socket'
+}
+
 has_two_totals() {
-    [ "$(grep -o '[0-9]* in all' tables | sort -u | wc -l)" -ge 2 ]
+    [ "$(grep -o '[0-9]* in all' stdout | sort -u | wc -l)" -ge 2 ]
 }
 
 test_top_follows_a_growing_log() {
     touch serial.log
-    in_background "$SONDE" top --elf "$MORTAL" -d 0.2 serial.log >tables
-    eventually grep -q Waiting tables
+    start_sonde top --elf "$MORTAL" -d 0.2 serial.log
+    local top=$started
+    eventually grep -q Waiting stdout
     in_background "${QEMU[@]}" -append stream -display none -icount shift=0,sleep=off \
         -serial file:serial.log
     eventually has_two_totals
-    expect_match tables '(9[0-9]|100)\.[0-9]+%.*honest_work'
+    expect_match stdout '(9[0-9]|100)\.[0-9]+%.*honest_work'
+    kill -TERM "$top"
+    expect_end "$top" 143
+    rmdir temporary
 }
 
 run_tests

@@ -3,19 +3,11 @@
 # shellcheck source=tests/machine/lib.sh
 . "$(dirname "$0")/lib.sh"
 
-# Leaves sonde's pid in $started and QEMU's in $emulator, once some samples have been taken.
+# start_endless FILE OPTION...: returns once some samples have been taken.
 start_endless() {
-    mkdir temporary
-    TMPDIR=$PWD/temporary in_background "$SONDE" record -F 20000 -o run.sonde -- \
-        "$WORKLOADS/endless" >stdout 2>stderr
+    start_sonde record -F 20000 -o "$@" -- "$WORKLOADS/endless"
     eventually grep -q running stdout
-    emulator=$(pgrep -P "$started" qemu)
-    sleep 0.3
-}
-
-expect_nothing_left() {
-    eventually has_ended "$emulator"
-    rmdir temporary
+    watch_emulator
 }
 
 expect_endless_recording() {
@@ -50,6 +42,23 @@ test_ten_at_once_give_the_same_recording() {
     expect_between "$(fact 0.sonde .events.sample)" 80 130
 }
 
+test_two_runs_can_share_a_name() {
+    start_endless run.sonde
+    eventually test -s run.sonde
+    sonde record -F 10000 -o run.sonde -- "$WORKLOADS/split" 10
+    expect_between "$(fact run.sonde .events.sample)" 80 130
+    kill -TERM "$started"
+    expect_end "$started" 143
+    expect_endless_recording run.sonde
+    expect_equal "$(sonde info run.sonde 2>&1 >/dev/null)" ''
+    expect_nothing_left
+}
+
+test_a_file_from_the_guest_does_not_replace_the_recording() {
+    sonde record --out . -- "$GUEST/sh" -c 'echo other >sh.sonde'
+    expect_equal "$(fact sh.sonde .lost)" 0
+}
+
 test_json_holds_what_the_binary_form_does() {
     for form in json sonde; do
         sonde record --arch riscv64 -F 10000 -o run.$form -- "$WORKLOADS/../riscv64/split" 10
@@ -81,8 +90,16 @@ test_a_cross_compilers_libraries_need_no_variable() {
     expect_status 42 sonde record --arch riscv64 -- ./app
 }
 
+test_only_a_librarys_name_makes_a_program_a_library() {
+    echo 'int main(void) { return 42; }' | gcc -x c -fPIE -pie - -o my.solver
+    expect_status 42 sonde record -- ./my.solver
+    cp my.solver libmy.so.1
+    expect_status 125 sonde record -- ./libmy.so.1
+    expect_match stderr 'is not a program'
+}
+
 test_a_script_brings_its_interpreter() {
-    printf '#!/usr/bin/env lua5.4\nprint(6 * arg[1])\n' >script.lua
+    printf '#!/usr/bin/env lua5.4 \nprint(6 * arg[1])\n' >script.lua
     expect_equal "$(sonde record -- ./script.lua 7)" 42
 }
 
@@ -104,7 +121,7 @@ test_a_timeout_gives_a_whole_recording() {
 }
 
 test_sigterm_gives_a_whole_recording() {
-    start_endless
+    start_endless run.sonde
     kill -TERM "$started"
     expect_end "$started" 143
     expect_no_match stderr "guest's memory"
@@ -120,7 +137,7 @@ test_a_terminal_shows_progress_and_takes_ctrl_c() {
 }
 
 test_a_killed_qemu_loses_nothing() {
-    start_endless
+    start_endless run.sonde
     kill -KILL "$emulator"
     expect_end "$started" 125
     expect_match stderr 'QEMU was killed by signal 9'
@@ -153,7 +170,7 @@ test_a_hang_with_interrupts_off_shows_its_cause() {
 }
 
 test_a_killed_sonde_leaves_no_qemu() {
-    start_endless
+    start_endless run.sonde
     kill -KILL "$started"
     expect_nothing_left
 }
@@ -162,6 +179,18 @@ test_a_closed_pipe_ends_the_run() {
     { sonde record -- "$GUEST/cat" /dev/zero 2>stderr || echo $? >status; } | head -c 10 >start
     expect_equal "$(cat status)" 141
     expect_match stderr 'wrote cat.sonde'
+}
+
+test_a_disk_that_fills_up_leaves_a_recording() {
+    local name
+    for name in run.sonde run.json; do
+        start_endless $name -F 100000 --buffer 64K
+        fill_disk 40000
+        expect_end "$started" 125
+        expect_match stderr 'File too large'
+        expect_between "$(fact $name .events.sample)" 1000 40000
+        expect_nothing_left
+    done
 }
 
 test_a_full_disk_is_named() {
