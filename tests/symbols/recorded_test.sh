@@ -106,6 +106,27 @@ END
     expect_equal "$(sonde report app.sonde --function spin --json | jq .trust.broken)" 0
 }
 
+# The code that ends a signal's handler ends in a syscall, so that call's pc lies beyond it.
+test_rt_sigreturn_belongs_to_the_function_that_calls_it() {
+    cat >app.c <<'END'
+#include <signal.h>
+static void handler(int number) {}
+int main(void) { signal(SIGUSR1, handler); for (int i = 0; i < 200; i++) raise(SIGUSR1); }
+END
+    musl-gcc -static app.c -o with_musl
+    for unwind in fp dwarf; do
+        sonde record -t syscall -t sample -F 100000 --unwind $unwind -o app.sonde -- ./with_musl
+        sonde export app.sonde --to folded --event syscall >calls
+        expect_match calls '^with_musl;__restore_rt 200$'
+        sonde export app.sonde --to folded >samples
+        expect_match samples '^with_musl;__restore_rt;.*sys_rt_sigreturn'
+    done
+    $GCC -static app.c -o with_glibc
+    sonde record -t syscall --unwind dwarf -o app.sonde -- ./with_glibc
+    sonde export app.sonde --to folded --event syscall >calls
+    expect_match calls ';main;raise;.*;__restore_rt 200$'
+}
+
 # On riscv64, a signal handler returns through a page that is in no file.
 test_kernel_stacks_are_whole() {
     for arch in x86_64 riscv64; do

@@ -56,6 +56,9 @@ const struct sonde_symbol *sonde_object_symbol(struct sonde_object *object, uint
 const char *sonde_object_symbol_name(struct sonde_object *object,
                                      const struct sonde_symbol *symbol);
 
+/* Whether a function is entered there. The cold part that gcc splits off is not a function. */
+bool sonde_object_starts_function(struct sonde_object *object, uint64_t address);
+
 /* Announces an address, so that one run of c++filt serves all that were announced. */
 void sonde_object_want_lines(struct sonde_object *object, uint64_t address);
 /* The source of an address: the innermost inlined function first, the real function last.

@@ -23,7 +23,7 @@ void sonde_add_symbol(struct sonde_object *object, const struct sonde_elf_symbol
         symbol->address >= limit)
         return;
     const char *version = memchr(name, '@', length);
-    if (version && strcmp(version, "@plt") != 0)
+    if (version && version != name && strcmp(version, "@plt") != 0)
         name = sonde_arena_copy(&object->arena, name, (size_t)(version - name));
     *SONDE_PUSH(object->symbols) = (struct sonde_symbol_entry){
         .symbol = {symbol->address, SONDE_MIN(symbol->size, limit - symbol->address), name},
@@ -110,13 +110,15 @@ static void name_stubs(struct sonde_object *object, const struct sonde_elf_secti
     enum {
         STUB_ALIGNMENT = 8,
         JUMP_SIZE = 6,
+        JUMP_OPCODE = 0x25ff,
+        BOUNDS_PREFIX = 0xf2,
         MAX_STUB_NAME = 1024
     };
     for (uint64_t offset = 0; offset + JUMP_SIZE <= section->size; offset += STUB_ALIGNMENT) {
         struct sonde_bytes stub = sonde_bytes_of(section->bytes + offset, section->size - offset);
         if (memcmp(stub.at, "\xf3\x0f\x1e\xfa", 4) == 0)
-            sonde_bytes_take(&stub, stub.at[4] == 0xf2 ? 5 : 4);
-        bool is_jump = sonde_bytes_integer(&stub, 2) == 0x25ff;
+            sonde_bytes_take(&stub, stub.at[4] == BOUNDS_PREFIX ? 5 : 4);
+        bool is_jump = sonde_bytes_integer(&stub, 2) == JUMP_OPCODE;
         int32_t distance = (int32_t)sonde_bytes_integer(&stub, 4);
         uint64_t slot = section->address + (uint64_t)(stub.at - section->bytes) + distance;
         const uint64_t *name = is_jump ? sonde_map_find(names, slot) : NULL;
@@ -164,4 +166,10 @@ const struct sonde_symbol *sonde_object_symbol(struct sonde_object *object, uint
         sonde_settle_symbols(object);
     }
     return search(object, address);
+}
+
+bool sonde_object_starts_function(struct sonde_object *object, uint64_t address)
+{
+    const struct sonde_symbol *symbol = sonde_object_symbol(object, address);
+    return symbol && symbol->address == address && !strstr(symbol->raw_name, ".cold");
 }

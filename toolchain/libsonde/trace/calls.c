@@ -2,10 +2,6 @@
 #include "base/map.h"
 #include "trace/trace.h"
 
-enum {
-    SYSCALL_SIZE = 2
-};
-
 struct open_call {
     struct sonde_traced_call call; /* `instructions` is the thread's count at its start */
     uint64_t return_address;       /* 0 if not known */
@@ -40,10 +36,8 @@ static struct arrival find_arrival(const struct walk *walk, const struct thread_
     const struct sonde_frame *frame =
         sonde_profile_resolve(walk->profile, state->thread->process, state->pc, false);
     struct sonde_place place = sonde_profile_place(walk->profile, frame);
-    const struct sonde_symbol *symbol =
-        place.object ? sonde_object_symbol(place.object, place.address) : NULL;
-    return (struct arrival){frame->function, symbol && symbol->address == place.address &&
-                                                 !strstr(symbol->raw_name, ".cold")};
+    bool is_entry = place.object && sonde_object_starts_function(place.object, place.address);
+    return (struct arrival){frame->function, is_entry};
 }
 
 static struct open_call *innermost(const struct thread_state *state)
@@ -132,7 +126,7 @@ static void take_branch(struct walk *walk, struct thread_state *state,
 
 static bool resumes(uint64_t stopped_at, uint64_t pc)
 {
-    return pc == stopped_at || pc == stopped_at + SYSCALL_SIZE;
+    return pc == stopped_at || pc == stopped_at + SONDE_X86_SYSCALL_SIZE;
 }
 
 /* Between ranges, the kernel may have sent the thread into a signal's handler, or back. */

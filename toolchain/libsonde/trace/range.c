@@ -1,15 +1,9 @@
-/* BTS names each branch that was taken. PT holds only what the code itself does not tell. */
+/* Decodes a range of BTS, which names each branch that was taken, or of PT, which holds only what
+ * the code itself does not tell. */
 #include "trace/range.h"
 
+#include "base/bytes.h"
 #include "trace_packets.h"
-
-static uint64_t little_endian(const uint8_t *bytes, size_t size)
-{
-    uint64_t value = 0;
-    while (size--)
-        value = value << 8 | bytes[size];
-    return value;
-}
 
 /* Counts the instruction at the range's end, and moves the end past it. */
 static bool pass_instruction(struct sonde_range *range, struct sonde_x86_instruction *instruction)
@@ -45,18 +39,28 @@ static bool fall_through_to(struct sonde_range *range, uint64_t address)
     return true;
 }
 
-static bool decode_bts(struct sonde_range *range, const uint8_t *bytes, size_t size)
+static struct sonde_bts_record take_record(struct sonde_bytes *bytes)
 {
-    const size_t record_size = sizeof(struct sonde_bts_record), word = sizeof(uint64_t);
-    if (size < 2 * record_size || size % record_size || little_endian(bytes, word))
+    struct sonde_bts_record record;
+    record.from = sonde_bytes_integer(bytes, sizeof record.from);
+    record.to = sonde_bytes_integer(bytes, sizeof record.to);
+    record.flags = sonde_bytes_integer(bytes, sizeof record.flags);
+    return record;
+}
+
+static bool decode_bts(struct sonde_range *range, struct sonde_bytes bytes)
+{
+    struct sonde_bts_record record = take_record(&bytes);
+    if (record.from)
         return false;
-    range->start = range->end = little_endian(bytes + word, word);
-    for (size_t at = record_size;; at += record_size) {
-        uint64_t to = little_endian(bytes + at + word, word);
+    range->start = range->end = record.to;
+    for (;;) {
         struct sonde_x86_instruction instruction;
-        if (!fall_through_to(range, little_endian(bytes + at, word)))
+        record = take_record(&bytes);
+        uint64_t to = record.to;
+        if (bytes.failed || !fall_through_to(range, record.from))
             return false;
-        if (at + record_size == size)
+        if (!sonde_bytes_left(&bytes))
             return to == 0;
         if (!pass_instruction(range, &instruction) || instruction.flow == SONDE_FLOW_NEXT ||
             (!instruction.is_indirect && to != direct_target(range, instruction)))
@@ -68,7 +72,7 @@ static bool decode_bts(struct sonde_range *range, const uint8_t *bytes, size_t s
 /* PT */
 
 struct packets {
-    const uint8_t *next, *end;
+    struct sonde_bytes bytes;
     uint64_t address;  /* the last one read */
     unsigned outcomes; /* a TNT packet, and how many of its bits are left */
     unsigned outcome_count;
@@ -76,35 +80,30 @@ struct packets {
 
 static bool take_fixed(struct packets *packets, unsigned value, size_t size)
 {
-    if ((size_t)(packets->end - packets->next) < size ||
-        little_endian(packets->next, size) != value)
-        return false;
-    packets->next += size;
-    return true;
+    return sonde_bytes_integer(&packets->bytes, size) == value && !packets->bytes.failed;
 }
 
 static bool take_address(struct packets *packets, unsigned opcode)
 {
-    if (packets->outcome_count || packets->next == packets->end)
+    unsigned header = sonde_bytes_integer(&packets->bytes, 1), form = header >> SONDE_PT_FORM_SHIFT;
+    if (packets->outcome_count || header != (opcode | form << SONDE_PT_FORM_SHIFT) ||
+        form < SONDE_PT_LOW_16 || form > SONDE_PT_EXTENDED_48)
         return false;
-    unsigned form = *packets->next >> SONDE_PT_FORM_SHIFT;
     size_t size = SONDE_PT_ADDRESS_SIZE(form);
-    if (*packets->next != (opcode | form << SONDE_PT_FORM_SHIFT) || form < SONDE_PT_LOW_16 ||
-        form > SONDE_PT_EXTENDED_48 || (size_t)(packets->end - packets->next) <= size)
-        return false;
-    uint64_t low = little_endian(packets->next + 1, size), high_bits = UINT64_MAX << 8 * size;
+    uint64_t low = sonde_bytes_integer(&packets->bytes, size), high_bits = UINT64_MAX << 8 * size;
     uint64_t high = form == SONDE_PT_EXTENDED_48 ? 0 - (low >> 47) : packets->address;
     packets->address = (high & high_bits) | low;
-    packets->next += 1 + size;
-    return true;
+    return !packets->bytes.failed;
 }
 
+/* A short TNT packet is a 1, one to six outcomes, and a 0. */
 static bool take_outcome(struct packets *packets, bool *is_taken)
 {
     if (!packets->outcome_count) {
-        if (packets->next == packets->end || *packets->next % 2 || *packets->next < 4)
+        unsigned packet = sonde_bytes_integer(&packets->bytes, 1);
+        if (packet % 2 || packet < 4)
             return false;
-        packets->outcomes = *packets->next++ >> 1;
+        packets->outcomes = packet >> 1;
         while (packets->outcomes >> (packets->outcome_count + 1))
             packets->outcome_count++;
     }
@@ -124,12 +123,12 @@ static bool take_opening(struct packets *packets)
 static bool closes_at(struct packets packets, uint64_t address)
 {
     return take_address(&packets, SONDE_PT_FUP) && packets.address == address &&
-           take_fixed(&packets, SONDE_PT_TIP_PGD, 1) && packets.next == packets.end;
+           take_fixed(&packets, SONDE_PT_TIP_PGD, 1) && !sonde_bytes_left(&packets.bytes);
 }
 
-static bool decode_pt(struct sonde_range *range, const uint8_t *bytes, size_t size)
+static bool decode_pt(struct sonde_range *range, struct sonde_bytes bytes)
 {
-    struct packets packets = {.next = bytes, .end = bytes + size};
+    struct packets packets = {.bytes = bytes};
     if (!take_opening(&packets))
         return false;
     range->start = range->end = packets.address;
@@ -154,6 +153,6 @@ bool sonde_decode_range(struct sonde_range *range, const char *format, const uin
 {
     range->branches.count = range->instructions = 0;
     if (strcmp(format, "bts") == 0)
-        return decode_bts(range, bytes, size);
-    return strcmp(format, "pt") == 0 && decode_pt(range, bytes, size);
+        return decode_bts(range, sonde_bytes_of(bytes, size));
+    return strcmp(format, "pt") == 0 && decode_pt(range, sonde_bytes_of(bytes, size));
 }

@@ -4,10 +4,18 @@
 #include "base/memory.h"
 
 /*
- * What follows each opcode:  . nothing   b, w, e: 1, 2, 3 bytes   z 2 or 4   v 2 to 8   o an
- * address m a ModRM operand   B and Z the same with b and z   t and T those only for `test` p a
- * prefix   r REX   V a VEX or EVEX prefix   x no instruction i and I a conditional jump's distance,
- * of 1 and 4 bytes   j and J a jump's   C a call's
+ * What follows each opcode:
+ *   .        nothing
+ *   b w e    an immediate of 1, 2 or 3 bytes
+ *   z v      one of 2 or 4 bytes; of 2, 4 or 8
+ *   o        an address
+ *   m        a ModRM operand
+ *   B Z      that, and then b or z
+ *   t T      likewise, but only `test` has the immediate
+ *   i I      a conditional jump's distance, of 1 or 4 bytes
+ *   j J C    a jump's, of 1 or 4 bytes; a call's
+ *   p r V    the opcode proper, as this is a prefix: a plain one, REX, or VEX or EVEX
+ *   x        it is no instruction
  */
 static const char one_byte_forms[] = "mmmmbzxxmmmmbzxxmmmmbzxxmmmmbzxx"
                                      "mmmmbzpxmmmmbzpxmmmmbzpxmmmmbzpx"

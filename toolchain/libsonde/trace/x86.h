@@ -6,6 +6,10 @@
 #include <stddef.h>
 #include <stdint.h>
 
+enum {
+    SONDE_X86_SYSCALL_SIZE = 2
+};
+
 enum sonde_flow {
     SONDE_FLOW_NEXT,
     SONDE_FLOW_CONDITIONAL,

@@ -1,5 +1,5 @@
 /* Runs a function's call-frame instructions (DWARF 5, section 6.4.2). */
-#include "cfi.h"
+#include "unwind/cfi.h"
 
 enum opcode {
     NOP = 0x00,

@@ -1,5 +1,5 @@
 /* Decodes just enough of each CPU's instructions to follow prologues and epilogues. */
-#include "cpu.h"
+#include "unwind/cpu.h"
 
 static uint32_t bits(uint32_t code, unsigned high, unsigned low)
 {
@@ -340,16 +340,24 @@ static struct sonde_decoded decode_thumb(struct sonde_bytes *cursor)
 
 const struct sonde_cpu *sonde_cpu_of(const struct sonde_elf *elf)
 {
+    enum {
+        X86_64_FP = 6,
+        X86_64_SP = 7,
+        X86_64_PC = 16,
+        I386_SP = 4,
+        I386_FP = 5,
+        I386_PC = 8
+    };
     static const struct sonde_cpu cpus[] = {
-        {SONDE_ELF_X86_64, 8, 7, 6, 16, 0, NULL},
-        {SONDE_ELF_I386, 4, 4, 5, 8, 0, NULL},
+        {SONDE_ELF_X86_64, 8, X86_64_SP, X86_64_FP, X86_64_PC, 0, NULL},
+        {SONDE_ELF_I386, 4, I386_SP, I386_FP, I386_PC, 0, NULL},
         {SONDE_ELF_RISCV, 8, RISCV_SP, RISCV_FP, RISCV_RA, -2, decode_riscv64},
         {SONDE_ELF_RISCV, 4, RISCV_SP, RISCV_FP, RISCV_RA, -2, decode_riscv32},
         {SONDE_ELF_AARCH64, 8, AARCH64_SP, AARCH64_FP, AARCH64_LR, 0, decode_aarch64},
         {SONDE_ELF_ARM, 4, THUMB_SP, THUMB_FP, THUMB_LR, 0, decode_thumb},
     };
     /* A 64-bit kernel for multiboot is often wrapped as ELF32, so only riscv goes by class. */
-    for (size_t i = 0; i < sizeof cpus / sizeof *cpus; i++)
+    for (size_t i = 0; i < SONDE_COUNT(cpus); i++)
         if (cpus[i].machine == elf->machine &&
             (elf->machine != SONDE_ELF_RISCV || cpus[i].word_size == elf->word_size))
             return &cpus[i];

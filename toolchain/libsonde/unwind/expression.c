@@ -1,5 +1,5 @@
 /* Evaluates call-frame rules, and the DWARF expressions in them (DWARF 5, section 2.5). */
-#include "cfi.h"
+#include "unwind/cfi.h"
 
 enum operation {
     DEREFERENCE = 0x06,

@@ -1,6 +1,8 @@
 /* Reads prologues and epilogues, to make or mend the rules for a frame. */
 #include "unwind/inference.h"
 
+#include "trace/x86.h"
+
 enum {
     MAX_SCAN_BEHIND = 16384,
     MAX_SCAN_AHEAD = 24
@@ -129,9 +131,7 @@ static struct passage look_behind(const struct sonde_code *code)
 
 static bool is_tail_call(const struct sonde_code *code, uint64_t target)
 {
-    const struct sonde_symbol *symbol = sonde_object_symbol(code->object, target);
-    return target - code->start >= code->size && symbol && symbol->address == target &&
-           !strstr(symbol->raw_name, ".cold");
+    return target - code->start >= code->size && sonde_object_starts_function(code->object, target);
 }
 
 /* What is certain to run next. A tail call counts as a return. */
@@ -252,18 +252,11 @@ struct sonde_inferred sonde_correct_row(const struct sonde_code *code, struct so
                                    .will_restore_frame = ahead.effects & SONDE_RESTORES_FP};
 }
 
-/* The length of `call *operand`, which its ModRM and SIB bytes decide; 0 for another opcode. */
-static unsigned x86_indirect_call_length(struct sonde_bytes bytes)
+/* Whether the bytes are just one `call *operand`, which 32-bit code encodes in the same way. */
+static bool is_indirect_x86_call(struct sonde_bytes bytes, size_t length)
 {
-    unsigned opcode = sonde_bytes_integer(&bytes, 1), modrm = sonde_bytes_integer(&bytes, 1);
-    unsigned mode = modrm >> 6, base = modrm & 7, length = 2;
-    if (opcode != X86_INDIRECT || (modrm >> 3 & 7) != 2)
-        return 0;
-    if (mode != 3 && base == 4) {
-        base = sonde_bytes_integer(&bytes, 1) & 7;
-        length++;
-    }
-    return length + (mode == 1 ? 1 : mode == 2 || (mode == 0 && base == 5) ? 4 : 0);
+    struct sonde_x86_instruction call = sonde_x86_decode(bytes.at, sonde_bytes_left(&bytes));
+    return call.size == length && *bytes.at == X86_INDIRECT && call.flow == SONDE_FLOW_CALL;
 }
 
 static bool follows_x86_call(const struct sonde_code *code, uint64_t *callee)
@@ -278,9 +271,17 @@ static bool follows_x86_call(const struct sonde_code *code, uint64_t *callee)
         return true;
     }
     for (unsigned length = 2; length <= MAX_LENGTH; length++)
-        if (x86_indirect_call_length(code_at(code, code->address - length, length)) == length)
+        if (is_indirect_x86_call(code_at(code, code->address - length, length), length))
             return true;
     return false;
+}
+
+bool sonde_follows_sigreturn(const struct sonde_code *code)
+{
+    static const uint8_t ending[] = {15, 0, 0, 0, 0x0f, 0x05}; /* of `mov $15, %eax; syscall` */
+    struct sonde_bytes bytes = code_at(code, code->address - sizeof ending, sizeof ending);
+    return code->cpu->machine == SONDE_ELF_X86_64 && sonde_bytes_left(&bytes) == sizeof ending &&
+           memcmp(bytes.at, ending, sizeof ending) == 0;
 }
 
 bool sonde_follows_call(const struct sonde_code *code, uint64_t *callee)

@@ -25,8 +25,11 @@ struct sonde_inferred sonde_infer_row(const struct sonde_code *code, struct sond
 /* Mends rules that lag behind a prologue or leave out the epilogue, as clang's do off x86. */
 struct sonde_inferred sonde_correct_row(const struct sonde_code *code, struct sonde_cfi_row *row);
 
-/* Whether a call precedes the address, or may, as the code is absent. A direct one sets `callee`.
- */
+/* Whether a call precedes the address; true too if the code is absent. A direct call sets
+ * `callee`. */
 bool sonde_follows_call(const struct sonde_code *code, uint64_t *callee);
+
+/* Whether it is just after x86-64's call of rt_sigreturn, which never comes back. */
+bool sonde_follows_sigreturn(const struct sonde_code *code);
 
 #endif

@@ -2,6 +2,7 @@
 #include "unwind/site.h"
 
 #include "symbols/internal.h"
+#include "trace/x86.h"
 #include "unwind/inference.h"
 
 struct sites {
@@ -212,6 +213,7 @@ static const struct sonde_site *study(struct sites *sites, struct sonde_place pl
     site.return_slot = find_return_slot(&code, &site, &row);
     site.starts_thread = starts_thread(&code, symbol);
     site.is_main = symbol && strcmp(symbol->raw_name, "main") == 0;
+    site.follows_sigreturn = sonde_follows_sigreturn(&code);
     classify_arrival(&code, &site);
     return keep_site(sites, &site, &row);
 }
@@ -232,6 +234,16 @@ const struct sonde_site *sonde_site_at(const struct sonde_address_space *space, 
     if (!*known)
         *known = (uintptr_t)study(sites, place, is_return);
     return (const struct sonde_site *)(uintptr_t)*known;
+}
+
+uint64_t sonde_innermost_address(const struct sonde_address_space *space, uint64_t pc, uint64_t top)
+{
+    const struct sonde_site *site = sonde_site_at(space, pc, false);
+    if (!site || !site->follows_sigreturn)
+        return pc;
+    /* The next function may really be about to run, but then its caller is on top of the stack. */
+    bool was_called = top && sonde_site_at(space, top, true);
+    return was_called ? pc : pc - SONDE_X86_SYSCALL_SIZE;
 }
 
 uint64_t sonde_offset_in_function(struct sonde_place place)

@@ -33,7 +33,7 @@ struct sonde_site {
     bool has_cfi, is_signal_frame, cfa_is_estimate;
     bool is_outermost;  /* its CFI says that it has no caller */
     bool starts_thread; /* it is start-up code, and nothing of interest lies beyond */
-    bool is_main;
+    bool is_main, follows_sigreturn;
     uint8_t return_register, rule_count;
     struct sonde_rule cfa, rules[];
 };
@@ -46,6 +46,12 @@ static inline bool sonde_site_calls(const struct sonde_site *caller, const struc
 {
     return caller && caller->object == site->object && caller->callee == site->function;
 }
+
+/* During a syscall the pc is the address after it. rt_sigreturn's ends its function, so there it is
+ * padding or another function. This gives the syscall's own address then, and else `pc`. `top` is
+ * the word at the stack pointer, or 0. */
+uint64_t sonde_innermost_address(const struct sonde_address_space *space, uint64_t pc,
+                                 uint64_t top);
 
 /* Appends a frame; or marks the stack as cut, and returns false. */
 bool sonde_unwound_add(struct sonde_unwound *result, uint64_t address, bool is_return);

@@ -200,12 +200,19 @@ void sonde_unwind_snapshot(const struct sonde_snapshot *snapshot,
                            const struct sonde_address_space *space, struct sonde_unwound *result)
 {
     struct unwinder unwinder = {.space = space, .site = sonde_site_at(space, snapshot->pc, false)};
+    uint64_t pc = snapshot->pc;
+    if (unwinder.site) {
+        uint64_t top = 0;
+        load_state(&unwinder.state, unwinder.site->cpu, snapshot);
+        sonde_state_load(&unwinder.state, unwinder.state.stack_start, unwinder.site->cpu->word_size,
+                         &top);
+        unwinder.state.pc = pc = sonde_innermost_address(space, pc, top);
+        unwinder.site = sonde_site_at(space, pc, false);
+    }
     *result = (struct sonde_unwound){.frames = result->frames, .capacity = result->capacity};
-    sonde_unwound_add(result, snapshot->pc, false);
+    sonde_unwound_add(result, pc, false);
     enum outcome outcome = unwinder.site ? GOES_ON : FAILS;
     bool has_reached_start = false;
-    if (unwinder.site)
-        load_state(&unwinder.state, unwinder.site->cpu, snapshot);
     while (outcome == GOES_ON) {
         has_reached_start |= unwinder.site->starts_thread || unwinder.site->is_main;
         outcome = step(&unwinder);

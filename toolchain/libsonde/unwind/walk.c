@@ -151,12 +151,12 @@ static void add_walked_callers(struct repair *repair)
 void sonde_unwind_walk(const struct sonde_walk *walk, const struct sonde_address_space *space,
                        struct sonde_unwound *result)
 {
-    struct repair repair = {.walk = walk,
-                            .space = space,
-                            .result = result,
-                            .site = sonde_site_at(space, walk->pc, false)};
+    const struct sonde_caller_hint *top = hint_in_slot(walk, 0);
+    uint64_t pc = sonde_innermost_address(space, walk->pc, top ? top->value : 0);
+    struct repair repair = {
+        .walk = walk, .space = space, .result = result, .site = sonde_site_at(space, pc, false)};
     *result = (struct sonde_unwound){.frames = result->frames, .capacity = result->capacity};
-    sonde_unwound_add(result, walk->pc, false);
+    sonde_unwound_add(result, pc, false);
     if (repair.site && !repair.site->is_outermost) {
         bool is_trusted = sonde_cpu_has_link_register(repair.site->cpu)
                               ? add_linked_caller(&repair)
