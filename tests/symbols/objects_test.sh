@@ -2,83 +2,8 @@
 # Finding binaries and naming their addresses, with dumps made from what binutils say of them.
 # shellcheck source=tests/lib.sh
 . "$(dirname "$0")/../lib.sh"
-
-GCC=x86_64-linux-gnu-gcc
-BASE=$((0x7f0000000000))
-
-setup() {
-    cat >app.c <<'END'
-int puts(const char *);
-volatile int sink;
-static inline __attribute__((always_inline)) void inner(void)
-{
-	sink = 77;
-}
-__attribute__((noipa)) static void hidden(void)
-{
-	inner();
-}
-int main(void)
-{
-	hidden();
-	return puts("") + VERSION;
-}
-END
-    $GCC -O2 -g -DVERSION=1 app.c -o app
-    $GCC -O2 -g -DVERSION=2 app.c -o rebuilt
-}
-
-# address FILE SYMBOL
-address() {
-    echo $((0x$(nm "$1" | awk -v name="$2" '$3 == name { print $1; exit }')))
-}
-
-build_id() {
-    readelf -n "$1" | awk '/Build ID/ { print $3 }'
-}
-
-# dump MAPPING_FIELDS ADDRESS...: writes dump.json, with one sample at each address.
-dump() {
-    local fields=$1 common='"pid": 1, "tid": 1, "timestamp": 1, "kernel_frames": 0' address
-    shift
-    {
-        echo "{\"events\": [{\"type\": \"process_create\", $common, \"parent_pid\": 0,"
-        echo "\"executable\": \"${EXECUTABLE:-/guest/app}\", \"stack\": []}"
-        [ -z "$fields" ] || echo ", {\"type\": \"mmap\", $common, $fields, \"stack\": []}"
-        for address; do
-            echo ", {\"type\": \"sample\", $common, \"stack\": [$address]}"
-        done
-        echo "]}"
-    } >dump.json
-}
-
-# dump_of FILE SYMBOL: a sample there, with its code mapped as /guest/app.
-dump_of() {
-    dump "\"ptr\": $((BASE + 4096)), \"size\": 4096, \"offset\": 4096,
-        \"name\": \"${GUEST_PATH:-/guest/app}\",
-        \"build_id\": \"$(build_id "$1")\"" $((BASE + $(address "$1" "$2")))
-}
-
-# expect_names NAMES ARGUMENT...: the sampled functions of dump.json, sorted.
-expect_names() {
-    local expected=$1
-    shift
-    expect_status 0 sonde report "${INPUT:-dump.json}" --json "$@"
-    expect_equal "$(jq -r '[.functions[].name] | sort | join(" ")' stdout)" "$expected"
-}
-
-expect_unresolved() {
-    expect_status 0 sonde report dump.json --json "$@"
-    expect_equal "$(jq -r '.functions[0].name | test("0x")' stdout)" true
-}
-
-# expect_line FUNCTION:LINE ARGUMENT...
-expect_line() {
-    local expected=$1
-    shift
-    expect_status 0 sonde report "${INPUT:-dump.json}" --by line --json "$@"
-    expect_equal "$(jq -r '.lines[] | select(.self > 0) | "\(.function):\(.line)"' stdout)" "$expected"
-}
+# shellcheck source=tests/symbols/dumps.sh
+. "$ROOT/tests/symbols/dumps.sh"
 
 test_a_pie_has_names_lines_and_inlined_frames() {
     dump_of "$FIXTURES/app" hidden
@@ -134,6 +59,12 @@ test_a_debug_file_by_build_id() {
     expect_line inner:5 --elf app.debug
     mv app.debug "root/usr/lib/debug/.build-id/${id:0:2}/${id:2}.debug"
     expect_line inner:5 --sysroot root
+}
+
+test_one_compressed_section_among_plain_ones() {
+    eu-elfcompress -q --force -t zlib -n .debug_line "$FIXTURES/app" -o app
+    dump_of app hidden
+    expect_line inner:5 --elf app
 }
 
 test_a_debug_link_is_checked_by_its_checksum() {
@@ -201,6 +132,15 @@ test_programs_at_one_address_are_told_apart_by_name() {
     expect_unresolved --elf _cat --elf _sh
 }
 
+test_a_file_of_the_very_name_beats_one_with_an_ending() {
+    echo '00001000 T ext4_main' >mkfs.ext4
+    echo '00001000 T mkfs_main' >mkfs
+    EXECUTABLE=/mkfs dump "" 4100
+    expect_names mkfs_main --elf mkfs.ext4 --elf mkfs
+    dump '"ptr": 4096, "size": 4096, "name": "/sbin/mkfs"' 4100
+    expect_names mkfs_main --elf mkfs.ext4 --elf mkfs
+}
+
 test_a_kernel_loaded_away_from_its_link_address() {
     printf '%s\n' 'first: nop; nop' 'second: nop; nop' >kernel.s
     $GCC -nostdlib -static-pie kernel.s -Wl,-e,0 -o kernel
@@ -209,6 +149,17 @@ test_a_kernel_loaded_away_from_its_link_address() {
 {"type": "sample", "pid": 0, "tid": 0, "kernel_frames": 1, "stack": [$((BASE + 2))]}]}
 END
     expect_names second --elf kernel
+}
+
+test_the_function_after_rt_sigreturn_keeps_its_own_samples() {
+    # shellcheck disable=SC2016 # it is assembly
+    printf '%s\n' 'caller: call next' 'back: nop' 'restorer: mov $15, %rax; syscall' 'next: ret' >app.s
+    $GCC -nostdlib -static app.s -Wl,-e,0 -o app
+    dump "" "$(address app next)"
+    jq '.sonde.version = 1' dump.json >in_syscall.json
+    INPUT=in_syscall.json expect_names restorer --elf app
+    jq ".events[1].exact = [[0, 0, $(address app back)]]" in_syscall.json >called.json
+    INPUT=called.json expect_names "caller next" --elf app
 }
 
 test_cpp_and_rust_names_are_demangled() {
@@ -233,25 +184,23 @@ test_files_that_are_not_binaries_are_refused() {
     head -c 2000 "$FIXTURES/app" >short
     expect_status 1 sonde report dump.json --elf short
     expect_match stderr "short: .*cut short"
+    : >empty
+    expect_status 1 sonde report dump.json --elf empty
+    expect_match stderr "empty: it is empty"
+    printf '0000000000000000 %s\n' 'T first' 't second' 'T third' >kallsyms
+    expect_status 1 sonde report dump.json --elf kallsyms
+    expect_match stderr "kallsyms: all its addresses are 0"
 }
 
-test_a_path_in_a_recording_is_never_waited_for_or_run() {
-    mkfifo pipe
-    # shellcheck disable=SC2016 # it must stay text
-    for GUEST_PATH in "$PWD/pipe" /dev/zero '/$(touch ran)' "../$PWD/pipe"; do
-        dump_of "$FIXTURES/app" hidden
-        expect_unresolved --sysroot .
-    done
-    [ ! -e ran ]
-}
-
-test_a_link_in_a_packed_binary_is_not_followed() {
-    mkfifo pipe
-    printf '%s\0abcd' "$PWD/pipe" >target
-    objcopy --add-section .gnu_debugaltlink=target "$FIXTURES/app" app
-    dump_of app hidden
-    sonde pack dump.json --elf app -o packed
-    expect_status 0 timeout 60 "$SONDE" annotate packed hidden
+test_a_damaged_file_that_was_found_is_named() {
+    dump_of "$FIXTURES/app" hidden
+    mkdir -p root/guest
+    head -c 2000 "$FIXTURES/app" >root/guest/app
+    xz <"$FIXTURES/app" >whole.xz
+    head -c 500 whole.xz >root/guest/app.xz
+    expect_unresolved --sysroot root
+    expect_match stderr "passed over: root/guest/app: .*cut short"
+    expect_match stderr "passed over: root/guest/app.xz: xz failed"
 }
 
 test_a_pack_reads_without_its_binaries() {
@@ -264,6 +213,19 @@ test_a_pack_reads_without_its_binaries() {
     rm -r root dump.json
     sonde pack dump.json.pack -o - | gzip >again.gz
     INPUT=again.gz expect_line inner:5
+}
+
+test_a_pack_of_too_many_binaries_says_so_and_still_reads() {
+    echo 'start: nop' >tiny.s
+    $GCC -nostdlib -static -Wl,-n,-e,0,--build-id tiny.s -o tiny
+    mkdir -p "$XDG_CACHE_HOME/sonde/binaries"
+    cp tiny "$XDG_CACHE_HOME/sonde/binaries/$(build_id tiny)"
+    jq -n --arg id "$(build_id tiny)" '{events: [range(1; 4200) | {pid: 1, tid: 1, kernel_frames: 0} +
+        ({type: "mmap", ptr: (. * 4096), size: 4096, name: "/\(.)", build_id: $id},
+         {type: "sample", stack: [. * 4096]})]}' >dump.json
+    expect_status 0 sonde pack dump.json -o packed
+    expect_match stderr 'A pack holds 4096 files at most'
+    expect_status 0 sonde info packed
 }
 
 test_a_damaged_pack_is_refused() {

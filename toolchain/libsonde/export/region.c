@@ -1,60 +1,24 @@
 /* Derives a region from the binary's own segments, since not every recording has file offsets. */
 #include "export/region.h"
 
-#include "base/file.h"
 #include "export/naming.h"
+#include "symbols/cache.h"
 #include "symbols/elf.h"
-
-#include <sys/stat.h>
-#include <unistd.h>
 
 struct sonde_region_file {
     const struct sonde_object *object;
     char *path; /* absolute; NULL if there is no plain ELF file */
 };
 
-static char *plain_path(const struct sonde_object *object)
-{
-    struct sonde_file file;
-    const char *path = sonde_object_path(object);
-    if (!sonde_object_elf(object) || !sonde_file_map(&file, path, NULL))
-        return NULL;
-    bool is_plain = sonde_is_elf(file.bytes, file.size);
-    sonde_file_unmap(&file);
-    return is_plain ? realpath(path, NULL) : NULL;
-}
-
-/* In the cache a binary is called by its build ID, and other tools would show it under that. So it
- * gets a link with its own name. Takes over `path`, and returns the link or that. */
-static char *named_path(char *path, const struct sonde_elf *elf, const char *name)
-{
-    char identity[SONDE_BUILD_ID_TEXT_SIZE];
-    sonde_elf_identity(elf, identity);
-    if (strcmp(strrchr(path, '/') + 1, identity) != 0 || strchr(name, '/'))
-        return path;
-    char *printable = sonde_printable_copy(strcmp(name, "[kernel]") == 0 ? "kernel" : name);
-    char *folder = sonde_format("%s.names", path), *target = sonde_format("../%s", identity);
-    char *link = sonde_format("%s/%s", folder, printable);
-    struct stat status;
-    mkdir(folder, S_IRWXU);
-    bool is_linked =
-        symlink(target, link) == 0 || (stat(link, &status) == 0 && S_ISREG(status.st_mode));
-    free(printable);
-    free(folder);
-    free(target);
-    free(is_linked ? path : link);
-    return is_linked ? link : path;
-}
-
-static const char *path_of(struct sonde_region_finder *finder, const struct sonde_object *object,
+static const char *path_of(struct sonde_region_finder *finder, struct sonde_object *object,
                            const char *name)
 {
     for (size_t i = 0; i < finder->files.count; i++)
         if (finder->files.items[i].object == object)
             return finder->files.items[i].path;
-    char *path = plain_path(object);
-    if (path)
-        path = named_path(path, sonde_object_elf(object), name);
+    char *printable = sonde_printable_copy(strcmp(name, "[kernel]") == 0 ? "kernel" : name);
+    char *path = sonde_path_for_other_tools(object, printable);
+    free(printable);
     SONDE_APPEND(finder->files, (struct sonde_region_file){object, path});
     return path;
 }

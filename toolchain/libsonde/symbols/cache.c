@@ -5,6 +5,7 @@
 #include "symbols/internal.h"
 
 #include <sys/stat.h>
+#include <unistd.h>
 
 char *sonde_cache_path(const char *identity, bool is_debug_file)
 {
@@ -69,4 +70,39 @@ bool sonde_cache_store(const char *path, struct sonde_error *error)
         is_kept = keep(sonde_object_identity(object), object->debug, true, error);
     sonde_finder_free(finder);
     return is_kept;
+}
+
+static bool is_in_cache(struct sonde_object *object)
+{
+    char *path = sonde_cache_path(sonde_object_identity(object), false);
+    bool is_there = path && strcmp(path, object->path) == 0;
+    free(path);
+    return is_there;
+}
+
+/* Makes PATH.names/NAME lead to the file, and returns that link; or NULL. */
+static char *link_under_name(const char *path, const char *name)
+{
+    char *link = sonde_format("%s.names/%s", path, name);
+    char *target = sonde_format("../%s", sonde_base_name(path));
+    struct stat status;
+    make_folders_above(link);
+    if (symlink(target, link) != 0 && (stat(link, &status) != 0 || !S_ISREG(status.st_mode))) {
+        free(link);
+        link = NULL;
+    }
+    free(target);
+    return link;
+}
+
+char *sonde_path_for_other_tools(struct sonde_object *object, const char *name)
+{
+    char *path = object->is_plain_file ? realpath(object->path, NULL) : NULL;
+    if (!path || !is_in_cache(object) || strchr(name, '/'))
+        return path;
+    char *link = link_under_name(path, name);
+    if (!link)
+        return path;
+    free(path);
+    return link;
 }

@@ -48,7 +48,7 @@ static struct sonde_elf_segment read_segment(const struct sonde_elf *elf, struct
         segment.flags = sonde_bytes_integer(&entry, 4);
     segment.offset = sonde_bytes_integer(&entry, word);
     segment.address = sonde_bytes_integer(&entry, word);
-    segment.physical_address = sonde_bytes_integer(&entry, word);
+    sonde_bytes_take(&entry, word); /* its physical address */
     uint64_t file_size = sonde_bytes_integer(&entry, word);
     segment.memory_size = sonde_bytes_integer(&entry, word);
     if (word == 4)
@@ -210,13 +210,13 @@ bool sonde_elf_parse(struct sonde_elf *elf, const void *bytes, size_t size,
     return true;
 }
 
-bool sonde_map_binary(struct sonde_file *file, const char *path, bool *was_compressed,
+bool sonde_map_binary(struct sonde_file *file, const char *path, bool *is_plain,
                       struct sonde_error *error)
 {
     if (!sonde_file_map(file, path, error))
         return false;
-    *was_compressed = !sonde_is_elf(file->bytes, file->size);
-    if (!*was_compressed)
+    *is_plain = sonde_is_elf(file->bytes, file->size);
+    if (*is_plain)
         return true;
     sonde_file_unmap(file);
     return sonde_file_map_expanded(file, path, SONDE_MAX_BINARY_SIZE, error);
@@ -225,8 +225,8 @@ bool sonde_map_binary(struct sonde_file *file, const char *path, bool *was_compr
 bool sonde_elf_open(struct sonde_elf *elf, const char *path, struct sonde_error *error)
 {
     struct sonde_file file;
-    bool was_compressed;
-    if (!sonde_map_binary(&file, path, &was_compressed, error))
+    bool is_plain;
+    if (!sonde_map_binary(&file, path, &is_plain, error))
         return false;
     if (!sonde_elf_parse(elf, file.bytes, file.size, error)) {
         sonde_file_unmap(&file);

@@ -56,7 +56,7 @@ enum {
 
 struct sonde_elf_segment {
     uint32_t type, flags;
-    uint64_t offset, address, physical_address, memory_size;
+    uint64_t offset, address, memory_size;
     const uint8_t *bytes;
     uint64_t file_size; /* of `bytes`: clipped to what the file really holds */
 };
@@ -95,8 +95,8 @@ bool sonde_is_elf(const void *bytes, size_t size);
 /* The bytes must outlive `elf`. After a failure there is nothing to close. */
 bool sonde_elf_parse(struct sonde_elf *elf, const void *bytes, size_t size,
                      struct sonde_error *error);
-/* Maps a binary that may be compressed. `was_compressed` means something only for ELF. */
-bool sonde_map_binary(struct sonde_file *file, const char *path, bool *was_compressed,
+/* Maps a file that may be compressed. `is_plain` tells whether it is ELF just as it lies there. */
+bool sonde_map_binary(struct sonde_file *file, const char *path, bool *is_plain,
                       struct sonde_error *error);
 /* Opens a regular file, which may be compressed with xz, gzip or zstd. */
 bool sonde_elf_open(struct sonde_elf *elf, const char *path, struct sonde_error *error);

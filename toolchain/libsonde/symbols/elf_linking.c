@@ -17,6 +17,13 @@ static size_t symbol_size(const struct sonde_elf *elf)
     return elf->word_size == 8 ? 24 : 16;
 }
 
+static void take_extent(const struct sonde_elf *elf, struct sonde_bytes *entry,
+                        struct sonde_elf_symbol *symbol)
+{
+    symbol->address = sonde_bytes_integer(entry, elf->word_size);
+    symbol->size = sonde_bytes_integer(entry, elf->word_size);
+}
+
 bool sonde_elf_symbol_in(const struct sonde_elf *elf, const struct sonde_elf_section *table,
                          uint64_t index, struct sonde_elf_symbol *symbol)
 {
@@ -27,11 +34,14 @@ bool sonde_elf_symbol_in(const struct sonde_elf *elf, const struct sonde_elf_sec
         sonde_bytes_of(table->bytes + index * symbol_size(elf), symbol_size(elf));
     *symbol = (struct sonde_elf_symbol){
         .name = sonde_elf_string(&elf->sections[table->link], sonde_bytes_integer(&entry, 4))};
-    struct sonde_bytes extent = entry;
-    sonde_bytes_take(elf->word_size == 8 ? &extent : &entry, elf->word_size == 8 ? 4 : 8);
-    symbol->address = sonde_bytes_integer(&extent, elf->word_size);
-    symbol->size = sonde_bytes_integer(&extent, elf->word_size);
-    unsigned info = sonde_bytes_integer(&entry, 2) & 0xff, section = sonde_bytes_integer(&entry, 2);
+    /* The address and size come last in ELF64, and next in ELF32. */
+    if (elf->word_size == 4)
+        take_extent(elf, &entry, symbol);
+    unsigned info = sonde_bytes_integer(&entry, 1);
+    sonde_bytes_take(&entry, 1); /* its visibility */
+    unsigned section = sonde_bytes_integer(&entry, 2);
+    if (elf->word_size == 8)
+        take_extent(elf, &entry, symbol);
 
     unsigned type = info & 0xf, binding = info >> 4;
     symbol->is_function = type == TYPE_FUNCTION || type == TYPE_INDIRECT_FUNCTION;

@@ -83,6 +83,20 @@ static bool stands_for(const struct sonde_object *object, const char *path)
     return length && strncmp(own, name, length) == 0 && (!own[length] || own[length] == '.');
 }
 
+/* Of two files that stand for a path, one with code is better, and then one of its very name. */
+static unsigned merit(const struct sonde_object *object, const char *path)
+{
+    bool has_name = strcmp(sonde_base_name(object->name), sonde_base_name(path)) == 0;
+    return 2 * sonde_elf_has_code(&object->elf) + has_name;
+}
+
+static struct sonde_object *better_named(struct sonde_object *best, struct sonde_object *next,
+                                         const char *path)
+{
+    bool is_better = stands_for(next, path) && (!best || merit(next, path) > merit(best, path));
+    return is_better ? next : best;
+}
+
 static bool has_identity(struct sonde_object *object, const char *build_id)
 {
     return !object->is_listing && strcmp(sonde_object_identity(object), build_id) == 0;
@@ -116,8 +130,7 @@ static struct sonde_object *offered_by_identity(const struct wanted *wanted, boo
     return NULL;
 }
 
-/* An exact path is best, then a file with code, then the first. With a build ID to go by, only
- * listings are taken by name. */
+/* The exact path is best. With a build ID to go by, only listings are taken by name. */
 static struct sonde_object *offered_by_name(const struct wanted *wanted)
 {
     struct sonde_object *best = NULL;
@@ -127,9 +140,8 @@ static struct sonde_object *offered_by_name(const struct wanted *wanted)
             continue;
         if (strcmp(object->name, wanted->path) == 0)
             return object;
-        if (object->is_given && stands_for(object, wanted->path) &&
-            (!best || !sonde_elf_has_code(&best->elf)))
-            best = object;
+        if (object->is_given)
+            best = better_named(best, object, wanted->path);
     }
     return best;
 }
@@ -223,6 +235,14 @@ static bool refuse_given_files(const struct wanted *wanted)
     return has_refused;
 }
 
+static void warn_of_absence(const struct wanted *wanted)
+{
+    const char *id = wanted->build_id;
+    sonde_finder_warn(wanted->finder, "No symbols for %s%s%s%s: give it with --elf%s.",
+                      wanted->path ? wanted->path : "the kernel", *id ? " (build ID " : "", id,
+                      *id ? ")" : "", wanted->path ? " or --sysroot" : "");
+}
+
 /* A file under another name may have been meant too, if nothing else turned up. */
 static void explain_absence(struct wanted *wanted)
 {
@@ -235,10 +255,7 @@ static void explain_absence(struct wanted *wanted)
     if (wanted->refused)
         warn_of_refusal(wanted, wanted->refused);
     else
-        sonde_finder_warn(wanted->finder,
-                          "No symbols for %s%s%s%s: give it with --elf or --sysroot.", wanted->path,
-                          *wanted->build_id ? " (build ID " : "", wanted->build_id,
-                          *wanted->build_id ? ")" : "");
+        warn_of_absence(wanted);
 }
 
 /* Where the answer to a question is kept. The pointer holds until the next question. */
@@ -275,8 +292,7 @@ struct sonde_object *sonde_finder_object(struct sonde_finder *finder, const char
 
 static bool covers(const struct sonde_object *object, uint64_t address)
 {
-    return object->elf.type != SONDE_ELF_RELOCATABLE && address >= object->code_start &&
-           address < object->code_end;
+    return object->elf.type != SONDE_ELF_RELOCATABLE && sonde_object_spans(object, address);
 }
 
 static bool place_in(struct sonde_object *object, uint64_t address, struct sonde_place *place)
@@ -332,29 +348,29 @@ bool sonde_finder_place_kernel(struct sonde_finder *finder, const char *build_id
     if (kernel)
         kernel->is_kernel = true;
     else if (is_new && !*answer && address != SONDE_HIDDEN_ADDRESS)
-        sonde_finder_warn(finder, "No symbols for the kernel%s%s%s: give it with --elf.",
-                          *wanted.build_id ? " (build ID " : "", wanted.build_id,
-                          *wanted.build_id ? ")" : "");
+        warn_of_absence(&wanted);
     return place_in(kernel, kernel ? kernel_address(kernel, address) : address, place);
 }
 
 bool sonde_finder_place_unmapped(struct sonde_finder *finder, const char *executable,
                                  uint64_t address, struct sonde_place *place)
 {
-    struct sonde_object *only = NULL;
+    struct sonde_object *named = NULL, *only = NULL;
     size_t covering = 0;
     for (size_t i = 0; i < finder->offered.count; i++) {
         struct sonde_object *object = finder->offered.items[i];
         if (!object->is_given || !covers(object, address))
             continue;
-        if (executable && stands_for(object, executable))
-            return place_in(object, address, place);
+        if (executable)
+            named = better_named(named, object, executable);
         /* A debug file is only its program over again. */
         if (!only || sonde_elf_has_code(&object->elf)) {
             covering += !only || sonde_elf_has_code(&only->elf);
             only = object;
         }
     }
+    if (named)
+        return place_in(named, address, place);
     if (covering != 1)
         return false;
     if (executable && *executable && !only->is_kernel && only->code_start < KERNEL_TERRITORY)

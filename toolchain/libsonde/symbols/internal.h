@@ -19,7 +19,7 @@ struct sonde_object {
     char *name; /* the path by which a recording may know it */
     struct sonde_file file;
     bool owns_file;
-    bool is_plain_file; /* so binutils can read it at `path` */
+    bool is_plain_file; /* an uncompressed ELF file at `path`, which other tools can read */
     bool is_listing;
     bool is_given; /* by --elf, so that its addresses alone may choose it */
     bool is_packed, is_used, is_kernel;
@@ -37,7 +37,7 @@ struct sonde_object {
     struct sonde_map lines; /* address -> its lines; 0 while they are only wanted */
     SONDE_ARRAY(uint64_t) wanted_lines;
     struct sonde_map disassemblies; /* by function address */
-    int scratch_copy;               /* for binutils; or -1 */
+    int objdump_copy;               /* an open scratch file; or -1 */
 
     void *sites; /* the unwinder's */
     void (*free_sites)(void *sites);
@@ -69,12 +69,18 @@ struct sonde_object *sonde_object_open(struct sonde_finder *finder, const char *
                                        struct sonde_error *error);
 struct sonde_object *sonde_object_borrow(struct sonde_finder *finder, const char *name,
                                          const void *bytes, size_t size, struct sonde_error *error);
-/* The object, if the path is a readable ELF file. Frees the path, which may be NULL. */
+/* The object, if the path is an ELF file; a damaged one gets a warning. Frees the path, which may
+ * be NULL. */
 struct sonde_object *sonde_object_try(struct sonde_finder *finder, char *path);
 void sonde_object_free(struct sonde_object *object);
 const char *sonde_object_identity(struct sonde_object *object);
 /* Whether a mapping has the place and size that the object's code would have. */
 bool sonde_object_fits(const struct sonde_object *object, const struct sonde_placement *placement);
+
+static inline bool sonde_object_spans(const struct sonde_object *object, uint64_t address)
+{
+    return address >= object->code_start && address < object->code_end;
+}
 
 bool sonde_read_listing(struct sonde_object *object, struct sonde_error *error);
 /* Adds a symbol, and once all are added, orders them and gives labels their sizes. */
@@ -89,13 +95,14 @@ char *sonde_cache_path(const char *identity, bool is_debug_file);
 /* Where a system rooted at `root` keeps a build ID's debug file, to be freed; or NULL. */
 char *sonde_system_debug_path(const char *root, const char *build_id);
 
-/* Runs one of the binutils that knows the object's CPU. SONDE_THE_OBJECT among the arguments
- * stands for its file. The output ends in a NUL. */
-extern const char SONDE_THE_OBJECT[];
-bool sonde_run_binutils(struct sonde_object *object, const char *const *arguments,
-                        const struct sonde_buffer *input, struct sonde_buffer *output,
-                        struct sonde_error *error);
-/* Ends the next line of such output with a NUL, and returns it; NULL after the last. */
+/* Runs one of the binutils that knows the object's CPU, with the open file `input` as its standard
+ * input. It uses up arguments[0], the tool's plain name. `output` may be NULL. */
+bool sonde_run_binutils(const struct sonde_object *object, const char **arguments, int input,
+                        struct sonde_buffer *output, struct sonde_error *error);
+#define SONDE_STANDARD_INPUT "/dev/fd/0"
+/* An open scratch file that holds these bytes; or -1. */
+int sonde_scratch_copy(const void *bytes, size_t size, struct sonde_error *error);
+/* Ends the next line of a text with a NUL, and returns it; NULL after the last. */
 char *sonde_cut_line(char **rest);
 
 /* The object's file with its debug sections readable; an empty one if they cannot be made so. */

@@ -104,10 +104,16 @@ bool sonde_read_listing(struct sonde_object *object, struct sonde_error *error)
         if (parse_line(object, sonde_bytes_of(lines.line, lines.size), &listed))
             SONDE_APPEND(entries, listed);
     SONDE_SORT(entries, compare_addresses);
+    bool is_blanked = entries.count > 1 && entries.items[entries.count - 1].symbol.address == 0;
     if (entries.count)
         add_code(object, entries.items, entries.count);
     free(entries.items);
     sonde_buffer_free(&text);
+    if (is_blanked)
+        return sonde_fail(error, "all its addresses are 0, as /proc/kallsyms shows them to all "
+                                 "but root");
+    if (object->file.size == 0)
+        return sonde_fail(error, "it is empty; if it is in /proc, give a copy of it");
     if (!object->symbols.count)
         return sonde_fail(error, "neither an ELF file nor a listing of functions, as from nm");
     const struct sonde_symbol *last = &object->symbols.items[object->symbols.count - 1].symbol;

@@ -2,6 +2,7 @@
 #include "dwarf/dwarf.h"
 #include "symbols/internal.h"
 
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum {
@@ -53,7 +54,7 @@ static struct sonde_object *adopt(struct sonde_finder *finder, const char *path,
         .name = sonde_format("%s", path),
         .file = file,
         .owns_file = owns_file,
-        .scratch_copy = -1,
+        .objdump_copy = -1,
     };
     if (!read_contents(object, error)) {
         sonde_object_free(object);
@@ -64,17 +65,24 @@ static struct sonde_object *adopt(struct sonde_finder *finder, const char *path,
     return object;
 }
 
+static struct sonde_object *adopt_mapped(struct sonde_finder *finder, const char *path,
+                                         struct sonde_file file, bool is_plain,
+                                         struct sonde_error *error)
+{
+    struct sonde_object *object = adopt(finder, path, file, true, error);
+    if (object)
+        object->is_plain_file = is_plain;
+    return object;
+}
+
 struct sonde_object *sonde_object_open(struct sonde_finder *finder, const char *path,
                                        struct sonde_error *error)
 {
     struct sonde_file file;
-    bool was_compressed;
-    if (!sonde_map_binary(&file, path, &was_compressed, error))
+    bool is_plain;
+    if (!sonde_map_binary(&file, path, &is_plain, error))
         return NULL;
-    struct sonde_object *object = adopt(finder, path, file, true, error);
-    if (object)
-        object->is_plain_file = !was_compressed;
-    return object;
+    return adopt_mapped(finder, path, file, is_plain, error);
 }
 
 struct sonde_object *sonde_object_borrow(struct sonde_finder *finder, const char *name,
@@ -83,19 +91,41 @@ struct sonde_object *sonde_object_borrow(struct sonde_finder *finder, const char
     return adopt(finder, name, (struct sonde_file){bytes, size}, false, error);
 }
 
+/* Nothing is wrong if there is no such file, or if it is of another kind. */
+static bool open_if_elf(struct sonde_finder *finder, const char *path, struct sonde_object **object,
+                        struct sonde_error *error)
+{
+    struct stat status;
+    struct sonde_file file;
+    bool is_plain;
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) || status.st_size == 0)
+        return true;
+    if (!sonde_map_binary(&file, path, &is_plain, error))
+        return false;
+    if (!sonde_is_elf(file.bytes, file.size)) {
+        sonde_file_unmap(&file);
+        return true;
+    }
+    *object = adopt_mapped(finder, path, file, is_plain, error);
+    return *object != NULL;
+}
+
 struct sonde_object *sonde_object_try(struct sonde_finder *finder, char *path)
 {
-    struct sonde_object *object = path ? sonde_object_open(finder, path, NULL) : NULL;
+    struct sonde_object *object = NULL;
+    struct sonde_error error;
+    if (path && !open_if_elf(finder, path, &object, &error))
+        sonde_finder_warn(finder, "A file was passed over: %s.", error.message);
     free(path);
-    return object && !object->is_listing ? object : NULL;
+    return object;
 }
 
 void sonde_object_free(struct sonde_object *object)
 {
     if (object->sites)
         object->free_sites(object->sites);
-    if (object->scratch_copy >= 0)
-        close(object->scratch_copy);
+    if (object->objdump_copy >= 0)
+        close(object->objdump_copy);
     if (object->owns_file)
         sonde_file_unmap(&object->file);
     sonde_dwarf_close(object->dwarf);
@@ -126,11 +156,6 @@ const char *sonde_object_identity(struct sonde_object *object)
     if (!object->identity[0] && !object->is_listing)
         sonde_elf_identity(&object->elf, object->identity);
     return object->identity;
-}
-
-static bool holds(const struct sonde_object *object, uint64_t address)
-{
-    return address >= object->code_start && address < object->code_end;
 }
 
 static bool runs_where_linked(const struct sonde_object *object,
@@ -189,7 +214,7 @@ bool sonde_object_translate(const struct sonde_object *object,
         sonde_elf_has_code(elf))
         return translate_file_offset(elf, placement->file_offset + distance, own_address);
     *own_address = own_start(object, placement) + distance;
-    return holds(object, *own_address);
+    return sonde_object_spans(object, *own_address);
 }
 
 bool sonde_object_fits(const struct sonde_object *object, const struct sonde_placement *placement)

@@ -121,13 +121,19 @@ static void put_object(struct sonde_output *output, const struct sonde_object *o
 size_t sonde_pack_write(struct sonde_finder *finder, const void *recording, size_t size,
                         struct sonde_output *output)
 {
-    size_t count = 0;
+    size_t count = 0, members = 1; /* the recording is one */
     sonde_put_bytes(output, MAGIC, sizeof MAGIC);
     sonde_put_binary(output, PACK_VERSION, 8);
     for (size_t i = 0; i < finder->objects.count; i++) {
         const struct sonde_object *object = finder->objects.items[i];
         if (!object->is_used)
             continue;
+        members += object->debug ? 2 : 1;
+        if (members > MAX_MEMBERS) {
+            sonde_finder_warn(finder, "A pack holds %d files at most: some binaries were left out.",
+                              MAX_MEMBERS);
+            break;
+        }
         put_object(output, object);
         if (object->debug)
             put_object(output, object->debug);
