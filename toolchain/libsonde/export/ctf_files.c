@@ -1,7 +1,7 @@
 /* Puts a CTF trace's two files in a folder, or in a tar archive. */
 #include "export/ctf.h"
 
-#include "export/spool.h"
+#include "export/scratch.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -46,7 +46,7 @@ bool sonde_export_ctf(const struct sonde_export *export, struct sonde_output *ou
                       struct sonde_error *error)
 {
     struct sonde_output metadata, stream;
-    if (!sonde_spool_open(&stream, error))
+    if (!sonde_output_to_scratch(&stream, error))
         return false;
     sonde_output_to_memory(&metadata);
     sonde_ctf_write(export, &metadata, &stream);
@@ -56,7 +56,7 @@ bool sonde_export_ctf(const struct sonde_export *export, struct sonde_output *ou
     sonde_output_discard(&metadata);
     pad_to_block(output);
     put_tar_header(output, "trace/stream", sonde_output_size(&stream));
-    if (!sonde_spool_drain(&stream, output, error))
+    if (!sonde_drain_scratch(&stream, output, error))
         return false;
     pad_to_block(output);
     sonde_put_zeros(output, 2 * TAR_BLOCK_SIZE);

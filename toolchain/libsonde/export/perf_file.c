@@ -4,7 +4,8 @@
 
 #include "base/text.h"
 #include "export/naming.h"
-#include "export/spool.h"
+#include "export/scratch.h"
+#include "trace_packets.h"
 
 #include <errno.h>
 #include <unistd.h>
@@ -45,7 +46,6 @@ enum {
     ATTRIBUTE_SIZE = 112,
     RECORD_HEADER_SIZE = 8,
     ORIGIN_SIZE = 32,
-    BTS_RECORD_SIZE = 24,
     BUILD_ID_SIZE = 20,
     LONGEST_THREAD_NAME = 255,
     LONGEST_SYMBOL = 511,
@@ -216,8 +216,7 @@ void sonde_perf_sample(struct sonde_perf_file *file, const struct sonde_perf_ori
 /* It says that the trace is by thread, and has no clock. */
 static void put_trace_info(struct sonde_perf_file *file)
 {
-    /* The unit, the clock's shift, factor, zero and presence, then PT's bits for time and returns.
-     */
+    /* The unit; the clock's shift, factor, zero and presence; PT's bits for time and returns. */
     const uint64_t words[10] = {SONDE_PERF_TRACE_UNIT, 0, 1, 0, 0, 0, SONDE_PERF_PLAIN_RETURNS};
     put_record_header(file->output, RECORD_AUXTRACE_INFO, 0, 8 + sizeof words);
     put_halves(file->output, file->trace_kind, 0);
@@ -229,7 +228,8 @@ void sonde_perf_trace(struct sonde_perf_file *file, const struct sonde_perf_orig
                       uint32_t queue, const uint8_t *bytes, size_t size)
 {
     /* perf skips the last BTS record of each range. */
-    size_t padding = file->trace_kind == SONDE_PERF_INTEL_BTS ? BTS_RECORD_SIZE : -size % 8;
+    size_t padding =
+        file->trace_kind == SONDE_PERF_INTEL_BTS ? sizeof(struct sonde_bts_record) : -size % 8;
     put_record_header(file->output, RECORD_AUXTRACE, 0, 40);
     put_word(file->output, size + padding);
     put_word(file->output, sonde_output_size(file->output)); /* an offset, which need only rise */
@@ -256,9 +256,9 @@ bool sonde_perf_begin(struct sonde_perf_file *file, struct sonde_output *output,
 {
     sonde_output_to_memory(&file->build_ids);
     file->destination = output;
-    if (!output->temporary && !sonde_spool_open(&file->spool, error))
+    if (!output->temporary && !sonde_output_to_scratch(&file->scratch, error))
         return false;
-    file->output = output->temporary ? output : &file->spool;
+    file->output = output->temporary ? output : &file->scratch;
     sonde_put_zeros(file->output, HEADER_SIZE);
     for (size_t i = 0; i < file->attributes.count; i++)
         put_word(file->output, id_of(i));
@@ -379,8 +379,8 @@ bool sonde_perf_end(struct sonde_perf_file *file, const struct sonde_facts *fact
         uint64_t data_size = sonde_output_size(file->output) - file->data_start;
         rewrite_header(file, data_size, put_features(file, facts));
     }
-    if (file->output == &file->spool)
-        is_written = sonde_spool_drain(&file->spool, file->destination, error);
+    if (file->output == &file->scratch)
+        is_written = sonde_drain_scratch(&file->scratch, file->destination, error);
     for (size_t i = 0; i < file->attributes.count; i++)
         free(file->attributes.items[i].name);
     free(file->attributes.items);

@@ -44,8 +44,8 @@ struct sonde_perf_origin {
 /* Start with all zero but `attributes`, whose names it frees. */
 struct sonde_perf_file {
     SONDE_ARRAY(struct sonde_perf_attribute) attributes;
-    struct sonde_output *output; /* can be rewound: `destination` or `spool` */
-    struct sonde_output *destination, spool;
+    struct sonde_output *output; /* can be rewound: `destination` or `scratch` */
+    struct sonde_output *destination, scratch;
     uint64_t data_start, round_start;
     uint32_t trace_kind; /* SONDE_PERF_INTEL_*, or 0 */
     struct sonde_output build_ids;

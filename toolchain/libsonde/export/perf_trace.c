@@ -1,4 +1,5 @@
-/* The trace has no clock, so perf decodes it at the file's end, against the code mapped by then. */
+/* Writes a branch trace into perf.data. The trace has no clock, so perf decodes it at the file's
+ * end, against the code that is mapped by then. */
 #include "export/perf_trace.h"
 
 #include "trace/trace.h"

@@ -29,7 +29,6 @@ static inline void sonde_proto_nest(struct sonde_buffer *message, unsigned field
 {
     sonde_proto_bytes(message, field, inner->items, inner->count);
     sonde_buffer_free(inner);
-    *inner = (struct sonde_buffer){0};
 }
 
 #endif

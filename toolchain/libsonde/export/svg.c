@@ -1,5 +1,6 @@
-/* Lays out the call tree of each program, and draws it as a flame graph in SVG. */
-#include "export/svg.h"
+/* Lays out the call tree of each program, and draws it as a flame graph: an SVG file with tooltips
+ * and no script, fit for a README. */
+#include "export/export.h"
 
 #include "analysis/figures.h"
 #include "analysis/tree.h"
@@ -209,15 +210,18 @@ static void put_doubts(struct sonde_output *output, const struct sonde_trust *tr
     }
 }
 
-void sonde_write_flame_graph(struct sonde_profile *profile, const struct sonde_weight *weight,
-                             const char *title, struct sonde_output *output)
+bool sonde_export_svg(const struct sonde_export *export, struct sonde_output *output,
+                      struct sonde_error *error)
 {
+    (void)error;
+    struct sonde_profile *profile = export->profile;
+    const struct sonde_weight *weight = &export->weight;
     struct sonde_totals totals = sonde_total_by_stack(profile, weight, SONDE_BY_COMMAND_AND_STACK);
     struct sonde_trust trust = sonde_assess_trust(profile, weight->types);
     struct graph graph = lay_out(profile, &totals);
     size_t rows = graph.next_offsets.count ? graph.next_offsets.count - 1 : 0;
     size_t bottom = HEADING_HEIGHT + rows * ROW_HEIGHT;
-    put_heading(output, title, weight, totals.amount,
+    put_heading(output, export->title, weight, totals.amount,
                 bottom + trust.doubts.count * NOTE_HEIGHT + MARGIN);
     for (size_t i = 0; i < graph.boxes.count; i++) {
         const struct box *box = &graph.boxes.items[i];
@@ -230,4 +234,5 @@ void sonde_write_flame_graph(struct sonde_profile *profile, const struct sonde_w
     free(graph.next_offsets.items);
     sonde_trust_free(&trust);
     free(totals.items);
+    return true;
 }
