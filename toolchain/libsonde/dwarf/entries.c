@@ -319,37 +319,56 @@ static void add_old_ranges(const struct dwarf_unit *unit, uint64_t offset, size_
     }
 }
 
+enum range_kind {
+    RANGE_END,
+    RANGE_INDEXED_BASE,
+    RANGE_INDEXED_PAIR,
+    RANGE_INDEXED_LENGTH,
+    RANGE_OFFSETS,
+    RANGE_BASE,
+    RANGE_PAIR,
+    RANGE_LENGTH
+};
+
+/* An address that stands in the list itself, or else its index in .debug_addr. */
+static uint64_t take_address(const struct dwarf_unit *unit, struct sonde_bytes *list,
+                             enum range_kind kind)
+{
+    return kind >= RANGE_BASE ? sonde_bytes_integer(list, unit->format.address_size)
+                              : indexed_address(unit, sonde_bytes_uleb(list));
+}
+
 static void add_range_list(const struct dwarf_unit *unit, uint64_t offset, size_t owner,
                            struct dwarf_spans *spans)
 {
-    enum {
-        END,
-        INDEXED_BASE,
-        INDEXED_PAIR,
-        INDEXED_LENGTH,
-        OFFSETS,
-        BASE,
-        PAIR,
-        LENGTH
-    };
     struct sonde_bytes list = sonde_dwarf_bytes(unit->dwarf, DWARF_RANGE_LISTS, offset);
     uint64_t base = unit->base_address;
     while (sonde_dwarf_may_work(unit->dwarf)) {
         unsigned kind = sonde_bytes_integer(&list, 1);
-        if (kind == END || kind > LENGTH)
-            return;
-        uint64_t start = kind >= BASE      ? sonde_bytes_integer(&list, unit->format.address_size)
-                         : kind == OFFSETS ? base + sonde_bytes_uleb(&list)
-                                           : indexed_address(unit, sonde_bytes_uleb(&list));
-        if (kind == BASE || kind == INDEXED_BASE) {
-            base = start;
+        struct dwarf_span span = {.owner = owner};
+        switch (kind) {
+        case RANGE_BASE:
+        case RANGE_INDEXED_BASE:
+            base = take_address(unit, &list, kind);
             continue;
+        case RANGE_OFFSETS:
+            span.start = base + sonde_bytes_uleb(&list);
+            span.end = base + sonde_bytes_uleb(&list);
+            break;
+        case RANGE_PAIR:
+        case RANGE_INDEXED_PAIR:
+            span.start = take_address(unit, &list, kind);
+            span.end = take_address(unit, &list, kind);
+            break;
+        case RANGE_LENGTH:
+        case RANGE_INDEXED_LENGTH:
+            span.start = take_address(unit, &list, kind);
+            span.end = span.start + sonde_bytes_uleb(&list);
+            break;
+        default:
+            return;
         }
-        uint64_t end = kind == PAIR ? sonde_bytes_integer(&list, unit->format.address_size)
-                       : kind == INDEXED_PAIR
-                           ? indexed_address(unit, sonde_bytes_uleb(&list))
-                           : (kind == OFFSETS ? base : start) + sonde_bytes_uleb(&list);
-        add_span(spans, (struct dwarf_span){start, end, owner});
+        add_span(spans, span);
     }
 }
 

@@ -123,12 +123,16 @@ static bool read_header(struct table *table, struct sonde_bytes *bytes)
     return !header.failed && table->line_range > 0;
 }
 
+static size_t first_row_of(const struct dwarf_unit *unit, size_t sequence)
+{
+    return sequence ? unit->sequence_ends.items[sequence - 1] : 0;
+}
+
 /* Of several rows at one address, only the last covers any code. */
 static void add_row(struct table *table)
 {
     struct dwarf_unit *unit = table->unit;
-    size_t first =
-        unit->sequence_ends.count ? unit->sequence_ends.items[unit->sequence_ends.count - 1] : 0;
+    size_t first = first_row_of(unit, unit->sequence_ends.count);
     if (unit->rows.count > first &&
         unit->rows.items[unit->rows.count - 1].address == table->row.address)
         unit->rows.count--;
@@ -138,8 +142,7 @@ static void add_row(struct table *table)
 static void end_sequence(struct table *table)
 {
     struct dwarf_unit *unit = table->unit;
-    size_t index = unit->sequence_ends.count,
-           first = index ? unit->sequence_ends.items[index - 1] : 0;
+    size_t index = unit->sequence_ends.count, first = first_row_of(unit, index);
     if (unit->rows.count > first) {
         *SONDE_PUSH(unit->sequences) =
             (struct dwarf_span){unit->rows.items[first].address, table->row.address, index};
@@ -221,7 +224,7 @@ const struct dwarf_row *sonde_dwarf_find_row(const struct dwarf_unit *unit, uint
     const struct dwarf_span *sequence = sonde_dwarf_find_span(&unit->sequences, address);
     if (!sequence)
         return NULL;
-    size_t first = sequence->owner ? unit->sequence_ends.items[sequence->owner - 1] : 0;
+    size_t first = first_row_of(unit, sequence->owner);
     return sonde_find_by_address(unit->rows.items + first,
                                  unit->sequence_ends.items[sequence->owner] - first,
                                  sizeof *unit->rows.items, address);

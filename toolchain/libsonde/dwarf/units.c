@@ -163,8 +163,7 @@ static void read_scopes(struct dwarf_unit *unit)
     sonde_dwarf_sort_spans(&unit->functions);
 }
 
-/* An inlined call takes its name from the function that it is a copy of, perhaps in another unit.
- */
+/* An inlined call is named by the function that it is a copy of, perhaps in another unit. */
 static const char *name_of(const struct sonde_dwarf *dwarf, uint64_t offset)
 {
     const char *name = NULL;
