@@ -6,11 +6,9 @@
 setup() {
     local format
     gcc -O2 -static -pthread "$ROOT/tests/workloads/fibonacci.c" -o app
-    gcc -I"$ROOT"/{toolchain/libsonde{,/include},kernel/sonde} "$ROOT/tests/interop/read_branches.c" \
-        "$(find "$ROOT/build" -name libsonde.a -print -quit)" -lipt -lm -o read_branches
     for format in bts pt; do
         sonde record --branches $format -o $format.sonde -- "$PWD/app" 12
-        ./read_branches $format.sonde app >$format.all
+        "$ROOT/build/tests/interop/read_branches" $format.sonde app >$format.all
         sed -n 's/^sonde //p' $format.all >$format.branches
         expect_between "$(wc -l <$format.branches)" 5000 1000000
     done

@@ -72,5 +72,6 @@ int main(int argc, char **argv)
     struct sonde_trace_totals totals =
         sonde_walk_ranges(profile, &(struct sonde_range_visitor){.range = print_range});
     sonde_profile_close(profile);
+    sonde_elf_close(&program);
     return totals.lost_bytes || totals.undecoded_bytes;
 }
