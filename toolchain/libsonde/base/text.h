@@ -14,6 +14,13 @@ static inline bool sonde_starts_with(const char *text, const char *start)
     return strncmp(text, start, strlen(start)) == 0;
 }
 
+/* What follows a path's last slash. */
+static inline const char *sonde_base_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
 /* 0 to 15, or -1. */
 int sonde_hex_digit(int character);
 

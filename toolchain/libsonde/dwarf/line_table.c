@@ -1,4 +1,5 @@
 /* Runs a unit's line-number program (6.2), and looks addresses up in the result. */
+#include "base/text.h"
 #include "dwarf/internal.h"
 
 enum {
@@ -37,7 +38,7 @@ static const char *join(struct table *table, const char *folder, const char *nam
 {
     if (!name || *name == '/' || !folder || !*folder)
         return name;
-    name += strncmp(name, "./", 2) == 0 ? 2 : 0;
+    name += sonde_starts_with(name, "./") ? 2 : 0;
     char *path = sonde_format("%.*s/%.*s", MAX_PATH_LENGTH, folder, MAX_PATH_LENGTH, name);
     const char *kept = sonde_arena_copy(&table->unit->dwarf->arena, path, strlen(path));
     free(path);

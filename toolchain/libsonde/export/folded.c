@@ -3,6 +3,7 @@
 
 #include "analysis/totals.h"
 #include "base/map.h"
+#include "base/text.h"
 #include "export/naming.h"
 
 struct line {
@@ -24,7 +25,7 @@ static char *escaped_name(const char *name, const char *suffix)
     struct sonde_output escaped;
     sonde_output_to_memory(&escaped);
     char *text = sonde_printable_copy(name);
-    bool starts_comment = text[0] == '#' || strncmp(text, "//", 2) == 0;
+    bool starts_comment = text[0] == '#' || sonde_starts_with(text, "//");
     for (const char *at = text; *at; at++) {
         bool is_at_edge = at == text || !at[1];
         if (*at == ';' || (*at == ' ' && is_at_edge) || (starts_comment && at == text))

@@ -52,7 +52,7 @@ static const struct disassembly *parse_disassembly(struct sonde_object *object, 
     SONDE_ARRAY(struct sonde_instruction) found = {0};
     for (char *line, *text; (line = sonde_cut_line(&rest));) {
         uint64_t address = strtoull(line, &text, 16);
-        if (text == line || strncmp(text, ":\t", 2) != 0)
+        if (text == line || !sonde_starts_with(text, ":\t"))
             continue;
         text += 2;
         for (char *tab = text; (tab = strchr(tab, '\t'));)

@@ -1,6 +1,8 @@
 /* Parses an ELF file's headers, segments, sections and build ID. */
 #include "symbols/elf.h"
 
+#include "base/text.h"
+
 #include <stdio.h>
 
 enum {
@@ -98,7 +100,7 @@ static void lay_out_module(struct sonde_elf *elf, struct table table)
         for (size_t i = 0; i < elf->section_count; i++) {
             struct sonde_elf_section *section = &elf->sections[i];
             if (!(section->flags & SONDE_SECTION_IS_CODE) ||
-                (strncmp(section->name, ".init", strlen(".init")) == 0) != wants_startup)
+                sonde_starts_with(section->name, ".init") != wants_startup)
                 continue;
             uint64_t alignment = read_section(elf, entry_of(elf, table, i)).alignment;
             alignment = SONDE_MAX(SONDE_MIN(alignment, MAX_ALIGNMENT), 1);

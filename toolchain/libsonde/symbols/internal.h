@@ -3,6 +3,7 @@
 #define SONDE_SYMBOLS_INTERNAL_H
 
 #include "base/map.h"
+#include "base/text.h"
 #include "symbols/elf.h"
 #include "symbols/finder.h"
 
@@ -116,11 +117,5 @@ struct sonde_names {
 
 /* Replaces those that are mangled, in one run of c++filt. */
 void sonde_demangle(struct sonde_object *object, const struct sonde_names *names);
-
-static inline const char *sonde_base_name(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
-}
 
 #endif

@@ -19,7 +19,7 @@ void sonde_add_symbol(struct sonde_object *object, const struct sonde_elf_symbol
     const char *name = symbol->name;
     size_t length = strnlen(name, MAX_NAME_LENGTH);
     /* Assemblers leave marks like $x and .L5; linkers, like _etext, past the end. */
-    if (name[0] == '$' || strncmp(name, ".L", 2) == 0 || length == MAX_NAME_LENGTH ||
+    if (name[0] == '$' || sonde_starts_with(name, ".L") || length == MAX_NAME_LENGTH ||
         symbol->address >= limit)
         return;
     const char *version = memchr(name, '@', length);
