@@ -1,4 +1,4 @@
-/* Providers: typed events that a kernel or a program declares. See meta/docs/providers.md. */
+/* Providers: typed events that a kernel or a program declares. See meta/docs/guest/providers.md. */
 #ifndef SONDE_PROVIDERS_H
 #define SONDE_PROVIDERS_H
 

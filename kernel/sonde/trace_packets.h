@@ -1,4 +1,4 @@
-/* What Sonde writes and reads of Intel's two trace formats. meta/docs/branches.md is the text. */
+/* What Sonde uses of Intel's two trace formats. See meta/docs/guest/branches.md. */
 #ifndef SONDE_TRACE_PACKETS_H
 #define SONDE_TRACE_PACKETS_H
 

@@ -6,6 +6,7 @@ source "$(dirname "$0")/../lib.sh"
 
 export SONDE_SOURCE=$ROOT PATH=$ROOT/build/bin:$PATH
 unset DISPLAY WAYLAND_DISPLAY
+PAGES=("$ROOT/README.md" "$ROOT"/meta/docs/*.md "$ROOT"/meta/docs/*/*.md)
 
 setup() {
     cp "$ROOT/tests/docs/app.c" .
@@ -25,19 +26,48 @@ run_page() {
     timeout 300 bash -ex "$SCRATCH/page.sh"
 }
 
-test_links_lead_somewhere() {
-    local page link
-    for page in "$ROOT/README.md" "$ROOT"/meta/docs/*.md; do
-        for link in $(grep -oE '\]\([^)#:]+[)#]' "$page" | sed 's/^](//; s/.$//' || true); do
-            [ -e "$(dirname "$page")/$link" ] || fail "$page links to $link"
-        done
-    done
-    for page in "$ROOT"/meta/docs/*.md; do
-        expect_match "$ROOT/README.md" "\(meta/docs/$(basename "$page")\)"
+test_make_demo_prints_a_report_and_writes_the_page() {
+    rm -f "$ROOT/build/demo.html"
+    expect_status 0 make -C "$ROOT" demo
+    expect_match stdout '% .* escape_time +demo'
+    expect_match "$ROOT/build/demo.html" escape_time
+}
+
+# tests/ports/xv6_test.sh runs those of porting.md, which need a kernel to be ported first.
+test_no_command_stands_in_a_block_that_is_not_run() {
+    for page in "${PAGES[@]}"; do
+        [[ $page == */porting.md ]] && continue
+        awk '/^```/ { inside = $0 == "```text"; next } inside' "$page" >shown
+        expect_no_match shown '^(sonde|profile|make|qemu-system-[a-z0-9_]+) '
     done
 }
 
-for page in "$ROOT/README.md" "$ROOT"/meta/docs/*.md; do
+# Prints each link of a page as "FILE HEADING".
+links_in() {
+    grep -oE '\]\([^):]+\)' "$1" | sed -E 's/^..//; s/.$//; s/#/ /; s/^ /'"${1##*/}"' /' |
+        while read -r file heading; do echo "$(realpath -m "${1%/*}/$file") $heading"; done || true
+}
+
+test_links_lead_somewhere_and_to_every_page() {
+    local page file heading
+    for page in "${PAGES[@]}"; do links_in "$page"; done >links
+    while read -r file heading; do
+        [ -e "$file" ] || fail "a link leads to $file"
+        [ -z "$heading" ] || grep -qiE "^#+ ${heading//-/.}$" "$file" || fail "$file has no #$heading"
+    done <links
+    for page in "${PAGES[@]:1}"; do expect_match links "^$(realpath "$page") "; done
+}
+
+test_files_that_the_manual_and_the_code_cite_exist() {
+    cd "$ROOT"
+    local file cited
+    # shellcheck disable=SC2016 # Markdown's backquotes
+    cited=$(grep -rohE --exclude=porting.md '`(kernel|libc|userland|toolchain|tests|meta)/[^` ]*' README.md meta/docs
+        grep -rohE 'meta/docs/[a-z/-]+[.]md' kernel libc userland toolchain)
+    for file in ${cited//\`/}; do [ -e "$file" ] || fail "$file is cited"; done
+}
+
+for page in "${PAGES[@]}"; do
     [ -n "$(commands_in "$page")" ] || continue
     name=$(basename "$page" .md | tr -c 'a-zA-Z0-9\n' _)
     eval "test_the_commands_in_${name}_work() { run_page $(printf %q "$page"); }"

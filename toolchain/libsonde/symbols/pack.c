@@ -1,4 +1,4 @@
-/* Reads and writes packs. The layout is in meta/docs/symbols.md. */
+/* Reads and writes packs. The layout is in meta/docs/format.md. */
 #include "symbols/pack.h"
 
 #include "symbols/internal.h"
