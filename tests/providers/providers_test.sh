@@ -86,11 +86,15 @@ profile -q --provider MyApp -o both.json emit child
 profile -q --provider MyApp --no-children -o parent.json emit child
 SONDE_ENABLE=1 SONDE_CONFIG=MyApp2 SONDE_OUTPUT=outer.json profile -q --provider MyApp:2:4 -o inner.json emit
 emit late
+profile -q -t provider -o named.json emit
+profile -q -t all -o all.json emit
 EOF
     expect_true both.json '[of("provider")[].fields.size] == [1, 2, 3]'
     expect_true parent.json '[of("provider")[].fields.size] == [1, 3]'
     expect_true emit_*.profile '[of("provider")[].fields.size] == [2, 4]'
     expect_equal "$(events outer.json), $(events inner.json)" 'Other, Always Stored'
+    expect_match <(events named.json) "$EVERY Other"
+    expect_equal "$(events all.json)" ""
 }
 
 test_the_kernels_providers_tell_of_its_work_and_hide_its_addresses() {

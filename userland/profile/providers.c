@@ -25,9 +25,7 @@ void add_providers(const char *text)
 
 void select_providers(pid_t target)
 {
-    uint64_t mask = request.options.event_mask;
-    bool is_named_as_type =
-        mask & SONDE_MASK(SONDE_PROVIDER) && (mask & SONDE_MASK_ALL) != SONDE_MASK_ALL;
+    bool is_named_as_type = request.options.event_mask & SONDE_MASK(SONDE_PROVIDER);
     if ((*selected || is_named_as_type) && profiling_select(target, *selected ? selected : "*") < 0)
         fail_call("select providers for", target);
 }

@@ -8,9 +8,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* The types after these need more than a name, and have options of their own. */
+/* What "all" means and --list shows. The types after these have options of their own. */
 enum {
-    SELECTABLE_TYPES = SONDE_FILESYSTEM + 1
+    LISTED_TYPES = SONDE_FILESYSTEM + 1
 };
 
 /* Returns what follows the digits, or null if there are none or too many. */
@@ -79,8 +79,8 @@ static bool is_name(const char *text, size_t length, const char *name)
 static uint64_t parse_event_type(const char *text, size_t length)
 {
     if (is_name(text, length, "all"))
-        return SONDE_MASK(SELECTABLE_TYPES) - 1;
-    for (unsigned type = 0; type < SELECTABLE_TYPES; type++)
+        return SONDE_MASK(LISTED_TYPES) - 1;
+    for (unsigned type = 0; type < SONDE_EVENT_TYPES; type++)
         if (is_name(text, length, sonde_record_names[type]))
             return SONDE_MASK(type);
     fprintf(stderr, "Unknown event type '%.*s' specified.\n", (int)length, text);
@@ -100,8 +100,8 @@ uint64_t parse_event_types(const char *text)
 
 void print_event_types(const char *separator)
 {
-    for (unsigned type = 0; type < SELECTABLE_TYPES; type++)
-        printf("%s%s", sonde_record_names[type], type + 1 < SELECTABLE_TYPES ? separator : "\n");
+    for (unsigned type = 0; type < LISTED_TYPES; type++)
+        printf("%s%s", sonde_record_names[type], type + 1 < LISTED_TYPES ? separator : "\n");
 }
 
 /* Copies one word, without the quotes and backslashes that a shell would take away. */
