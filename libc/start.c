@@ -14,9 +14,9 @@ extern void (*const __init_array_start[])(void), (*const __init_array_end[])(voi
 
 const char *__program_name = "";
 char **environ;
-static char **first_environment; /* the auxiliary vector follows it */
+static const unsigned long *auxiliary_vector; /* pairs of a type and a value, up to type 0 */
 
-/* The kernel leaves argc, the arguments and the environment on the stack. */
+/* The kernel leaves argc, the arguments, the environment and the auxiliary vector on the stack. */
 void __libc_start(long *stack)
 {
     static struct thread main_thread = {.self = &main_thread};
@@ -24,7 +24,10 @@ void __libc_start(long *stack)
     char **argv = (char **)(stack + 1);
 
     set_thread_pointer(&main_thread);
-    first_environment = environ = argv + argc + 1;
+    char **variable = environ = argv + argc + 1;
+    while (*variable++)
+        continue;
+    auxiliary_vector = (const unsigned long *)variable;
     if (argc > 0) {
         const char *slash = strrchr(argv[0], '/');
         __program_name = slash ? slash + 1 : argv[0];
@@ -37,10 +40,7 @@ void __libc_start(long *stack)
 
 unsigned long getauxval(unsigned long type)
 {
-    char **variable = first_environment;
-    while (*variable++)
-        continue;
-    for (const unsigned long *entry = (const unsigned long *)variable; entry[0]; entry += 2) {
+    for (const unsigned long *entry = auxiliary_vector; entry[0]; entry += 2) {
         if (entry[0] == type)
             return entry[1];
     }

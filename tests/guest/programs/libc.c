@@ -2,6 +2,7 @@
 #include "guest.h"
 #include <limits.h>
 #include <pthread.h>
+#include <sys/auxv.h>
 
 #define CHECK_PRINTS(expected, ...)                                              \
     do {                                                                         \
@@ -132,6 +133,13 @@ TEST(a_handler_can_jump_out)
     default:
         FAIL("setjmp returned the wrong value");
     }
+}
+
+/* This must come before any setenv, which moves the environment off the stack. */
+TEST(the_auxiliary_vector_outlasts_unsetenv)
+{
+    CHECK(getenv("PATH") && unsetenv("PATH") == 0);
+    CHECK(getauxval(PROFILING_AT_BULLETIN));
 }
 
 TEST(the_environment_can_be_changed)
