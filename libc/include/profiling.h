@@ -1,7 +1,8 @@
 /*
- * Sonde's profiling calls, for C and C++. This header stands alone, so it also serves programs
- * built with glibc or musl. On failure a call returns -1 and sets errno; on a kernel without
- * Sonde that is ENOSYS, so marks can stay in a program that also runs elsewhere.
+ * Sonde's profiling calls, for C and C++: the syscalls, then signposts, providers, counters and the
+ * clock. It is one file that stands alone, to be copied into programs built with any libc.
+ * On failure a call returns -1 and sets errno; on a kernel without Sonde that is ENOSYS, so marks
+ * can stay in a program that also runs elsewhere.
  */
 #ifndef _PROFILING_H
 #define _PROFILING_H
@@ -12,6 +13,8 @@
 #include <string.h>
 #include <sys/auxv.h>
 #include <sys/types.h>
+
+/* ---- The syscalls ---- */
 
 /* The bits of an event mask. Those from MMAP to THREAD_EXIT are recorded whatever the mask says. */
 enum {
@@ -54,7 +57,9 @@ enum {
     PROFILING_CALL_PROBE,
     PROFILING_CALL_SELECT = 1010,
     PROFILING_CALL_PROVIDE,
-    PROFILING_CALL_OPEN_COUNTERS
+    PROFILING_CALL_OPEN_COUNTERS,
+    PROFILING_CALL_MAP_AUX = 1020,
+    PROFILING_CALL_TAKE_AUX
 };
 
 /* Inlined at every level of optimisation, so that an event's stack begins in the caller. */
@@ -116,6 +121,46 @@ PROFILING_INLINE int perf_register_string(const char *text, size_t size)
     return (int)profiling_call(PROFILING_CALL_REGISTER_STRING, (long)text, (long)size, 0, 0);
 }
 
+/* The further calls. <sonde/calls.h> has their structs and flags, and says what each does. */
+struct sonde_aux_window;
+struct sonde_options;
+struct sonde_probe_request;
+struct sonde_status;
+
+PROFILING_INLINE int profiling_start(pid_t pid, const struct sonde_options *options)
+{
+    return (int)profiling_call(PROFILING_CALL_START, pid, (long)options, 0, 0);
+}
+
+PROFILING_INLINE long profiling_read(pid_t pid, void *chunks, size_t size, unsigned flags)
+{
+    return profiling_call(PROFILING_CALL_READ, pid, (long)chunks, (long)size, flags);
+}
+
+PROFILING_INLINE int profiling_status(pid_t pid, struct sonde_status *status)
+{
+    return (int)profiling_call(PROFILING_CALL_STATUS, pid, (long)status, 0, 0);
+}
+
+/* The recording's AUX area, read-only, or NULL. <sonde/calls.h> says how to read it. */
+PROFILING_INLINE const void *profiling_map_aux(pid_t pid)
+{
+    long address = profiling_call(PROFILING_CALL_MAP_AUX, pid, 0, 0, 0);
+    return (const void *)(address < 0 ? 0 : address);
+}
+
+PROFILING_INLINE int profiling_take_aux(pid_t pid, struct sonde_aux_window *window)
+{
+    return (int)profiling_call(PROFILING_CALL_TAKE_AUX, pid, (long)window, 0, 0);
+}
+
+PROFILING_INLINE int profiling_probe(pid_t pid, const struct sonde_probe_request *probe)
+{
+    return (int)profiling_call(PROFILING_CALL_PROBE, pid, (long)probe, 0, 0);
+}
+
+/* ---- The bulletin ---- */
+
 /*
  * The kernel keeps a bulletin in each process, which says what is recorded there. By it, an event
  * that is off costs a few instructions and no syscall.
@@ -164,6 +209,16 @@ PROFILING_INLINE int profiling_wants(uint32_t mask)
     return __builtin_expect((recorded & mask) != 0, 0) != 0;
 }
 
+/* ---- Signposts and spans ---- */
+
+/* The index of a name that the kernel had no room for. Its signposts are recorded with none. */
+#define PROFILING_NO_NAME 0x7fffffff
+
+PROFILING_INLINE void profiling_mark(int type, int index, uintptr_t value)
+{
+    perf_event(type, index == PROFILING_NO_NAME ? 0 : (uintptr_t)index, value);
+}
+
 /* Emits a signpost of any kind by name, and returns the name's index. It leaves errno alone. */
 PROFILING_INLINE int perf_named_event(int type, const char *name, uintptr_t value)
 {
@@ -171,8 +226,10 @@ PROFILING_INLINE int perf_named_event(int type, const char *name, uintptr_t valu
         return 0;
     int error = errno;
     int index = perf_register_string(name, strlen(name));
+    if (index < 0 && (errno == E2BIG || errno == ENOSPC || errno == ENOMEM))
+        index = PROFILING_NO_NAME;
     if (index > 0)
-        perf_event(type, (uintptr_t)index, value);
+        profiling_mark(type, index, value);
     errno = error;
     return index;
 }
@@ -192,8 +249,10 @@ PROFILING_INLINE int perf_span_begin(const char *name, uintptr_t value)
 PROFILING_INLINE void perf_span_end(int span)
 {
     if (span > 0)
-        perf_event(PERF_EVENT_SPAN_END, (uintptr_t)span, 0);
+        profiling_mark(PERF_EVENT_SPAN_END, span, 0);
 }
+
+/* ---- Providers: events of a program's own, with typed fields ---- */
 
 /* Chooses the providers of a recording that exists: "PROVIDER:KEYWORDS:LEVEL,…", or "" for none. */
 PROFILING_INLINE int profiling_select(pid_t pid, const char *selection)
@@ -346,6 +405,8 @@ PROFILING_INLINE uint64_t profiling_bits_of(double number)
 #define PROFILING_APPLY(m, field) m field
 /* clang-format on */
 
+/* ---- Counters ---- */
+
 /* A thread's counters. Instructions and cycles are those of user mode, and 0 without a PMU. */
 struct profiling_counts {
     uint64_t switches, faults, syscalls, instructions, cycles;
@@ -383,6 +444,8 @@ profiling_read_counters(const volatile struct profiling_counters *counters)
 #endif
     return counts;
 }
+
+/* ---- The clock ---- */
 
 /* The CPU's own clock: rdtsc or rdtime. */
 PROFILING_INLINE uint64_t profiling_ticks(void)
@@ -430,50 +493,6 @@ static inline uint64_t profiling_ns_to_ticks(struct profiling_clock parameters, 
     return since / PROFILING_NS_PER_SECOND * rate +
            (since % PROFILING_NS_PER_SECOND * rate + PROFILING_NS_PER_SECOND - 1) /
                PROFILING_NS_PER_SECOND;
-}
-
-/* The further calls. <sonde/calls.h> has their structs and flags, and says what each does. */
-struct sonde_options;
-struct sonde_probe_request;
-struct sonde_status;
-
-PROFILING_INLINE int profiling_start(pid_t pid, const struct sonde_options *options)
-{
-    return (int)profiling_call(PROFILING_CALL_START, pid, (long)options, 0, 0);
-}
-
-PROFILING_INLINE long profiling_read(pid_t pid, void *chunks, size_t size, unsigned flags)
-{
-    return profiling_call(PROFILING_CALL_READ, pid, (long)chunks, (long)size, flags);
-}
-
-PROFILING_INLINE int profiling_status(pid_t pid, struct sonde_status *status)
-{
-    return (int)profiling_call(PROFILING_CALL_STATUS, pid, (long)status, 0, 0);
-}
-
-enum {
-    PROFILING_CALL_MAP_AUX = 1020,
-    PROFILING_CALL_TAKE_AUX
-};
-
-struct sonde_aux_window;
-
-/* The recording's AUX area, read-only, or NULL. <sonde/calls.h> says how to read it. */
-PROFILING_INLINE const void *profiling_map_aux(pid_t pid)
-{
-    long address = profiling_call(PROFILING_CALL_MAP_AUX, pid, 0, 0, 0);
-    return (const void *)(address < 0 ? 0 : address);
-}
-
-PROFILING_INLINE int profiling_take_aux(pid_t pid, struct sonde_aux_window *window)
-{
-    return (int)profiling_call(PROFILING_CALL_TAKE_AUX, pid, (long)window, 0, 0);
-}
-
-PROFILING_INLINE int profiling_probe(pid_t pid, const struct sonde_probe_request *probe)
-{
-    return (int)profiling_call(PROFILING_CALL_PROBE, pid, (long)probe, 0, 0);
 }
 
 #endif

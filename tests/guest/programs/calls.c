@@ -1,6 +1,7 @@
 /* The profiling syscalls: what each does, and every error that it can give. */
 #include "guest.h"
 #include <limits.h>
+#include <sonde/selection.h>
 #include <sys/uio.h>
 
 #define SAME(ours, cores) _Static_assert((long)(ours) == (long)(cores), #ours)
@@ -23,6 +24,7 @@ SAME_BIT(PAGE_FAULT);
 SAME_BIT(SYSCALL);
 SAME_BIT(SIGNPOST);
 SAME_BIT(FILESYSTEM);
+SAME_BIT(PROVIDER);
 SAME(PERF_EVENT_SPAN_BEGIN, SONDE_PERF_SPAN_BEGIN);
 SAME(PERF_EVENT_SPAN_END, SONDE_PERF_SPAN_END);
 SAME_CALL(ENABLE);
@@ -30,6 +32,13 @@ SAME_CALL(REGISTER_STRING);
 SAME_CALL(START);
 SAME_CALL(READ);
 SAME_CALL(STATUS);
+SAME_CALL(PROBE);
+SAME_CALL(SELECT);
+SAME_CALL(OPEN_COUNTERS);
+SAME_CALL(TAKE_AUX);
+SAME(sizeof(struct profiling_counters), sizeof(struct sonde_counts));
+SAME(sizeof(struct profiling_value), sizeof(struct sonde_event_value));
+SAME(sizeof((struct profiling_bulletin){0}.rules), sizeof((struct sonde_selection){0}.rules));
 
 static char chunks[SONDE_MAX_CHUNK_SIZE];
 static void *const unmapped = (void *)0x12345670000;
@@ -44,6 +53,12 @@ static void check_every_call_gives(pid_t pid, int error)
     CHECK_ERROR(profiling_start(pid, OPTIONS()), error);
     CHECK_ERROR(profiling_read(pid, chunks, sizeof chunks, SONDE_READ_NOW), error);
     CHECK_ERROR(profiling_status(pid, &status), error);
+    CHECK_ERROR(profiling_probe(
+                    pid, &(struct sonde_probe_request){.size = sizeof(struct sonde_probe_request)}),
+                error);
+    CHECK_ERROR(profiling_select(pid, "*"), error);
+    CHECK(!profiling_map_aux(pid) && errno == error);
+    CHECK_ERROR(profiling_take_aux(pid, &(struct sonde_aux_window){0}), error);
 }
 
 static void check_off(pid_t pid)
@@ -126,6 +141,11 @@ TEST_AS(BOB, strings_are_limited_in_size_and_number)
         CHECK(perf_register_string((char *)&i, sizeof i) > 0);
     CHECK_ERROR(perf_register_string("one too many", 12), ENOSPC);
     CHECK_EQUAL(perf_register_string(text, SONDE_MAX_STRING_SIZE), longest);
+
+    /* Signposts lose their names then, and nothing else. */
+    perf_signpost("one too many", 0);
+    perf_span_end(perf_span_begin("two too many", 0));
+    CHECK_EQUAL(dump_of(getpid())->events[SONDE_SIGNPOST], 3);
     discard(getpid());
 }
 
