@@ -82,6 +82,18 @@ TEST_AS(ALICE, disabling_restores_the_code_and_enabling_probes_it_again)
     discard(getpid());
 }
 
+TEST_AS(ALICE, asking_again_for_a_probe_that_is_off_turns_it_on)
+{
+    int original = watched();
+    for (int round = 0; round < 2; round++) {
+        CHECK_EQUAL(profiling_enable(getpid(), 0), 0);
+        CHECK_EQUAL(watched(), original);
+        probe_watched(getpid());
+        CHECK(watched() != original);
+    }
+    discard(getpid());
+}
+
 static int ready[2], done[2];
 
 static void hold_a_probe_on_the_parent(void)

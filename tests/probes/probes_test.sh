@@ -91,7 +91,9 @@ END
 }
 
 test_a_kernel_function_shows_its_caller_and_result() {
-    record --probe sys_getppid%return --probe trap_syscall%return -o run.sonde -- "$PROBED" syscalls
+    record -t probe -F 100000 --probe sys_getppid%return --probe trap_syscall%return -o run.sonde \
+        -- "$PROBED" syscalls
+    expect_equal "$(count run.sonde sample)" 0
     calls run.sonde
     expect_calls sys_getppid 1000 1000 'all(.result == 2) and (map(.duration_ns) | sort | .[900]) < 30'
     expect_true calls.json '[.events[] | select(.function == "trap_syscall") | has("result")] |
@@ -130,7 +132,8 @@ test_a_refusal_gives_its_reason_before_the_program_runs() {
     printf 'static int twin(void) { return 2; } int (*two)(void) = twin; void odd(void); ' >two.c
     printf '__asm__(".text; .balign 4; .type odd, @function; odd: .byte 0x7f, 0x7f, 0x7f, 0x7f");' >>two.c
     "$ARCH-linux-gnu-gcc" -static one.c two.c -o twins
-    expect_transcript --add "$PROBED" --add twins <<'END'
+    cp twins twins.cgi
+    expect_transcript --add "$PROBED" --add twins --add twins.cgi <<'END'
 $ profile --probe fibonaci probed mischief
 profile: cannot probe fibonaci: no such function; did you mean fibonacci, in *probed?
 $ profile --probe inlined_away probed mischief
@@ -153,6 +156,7 @@ $ runas 1000 profile --probe kernel:schedule probed mischief
 profile: cannot probe kernel:schedule: only root may probe the kernel
 $ profile -q --probe two.c:twin -o twin.sonde twins; echo $?
 0
+$ profile -q --probe twins.cgi:main -o named.sonde twins.cgi
 $ profile -q --probe main -o crash.sonde probed crash; echo $?
 13*
 $ runas 1000 profile -q --probe probed:add -o child.sonde sh -c 'probed 7; probed 5'
@@ -163,7 +167,7 @@ END
 
 test_probes_live_and_die_with_their_recording() {
     expect_status 0 boot --add "$ROOT/build/tests/probes/$ARCH/lifetime" <<<'cd /tmp; lifetime'
-    expect_equal "$(grep -c '^ok' stdout)" 4
+    expect_equal "$(grep -c '^ok' stdout)" 5
 }
 
 # A breakpoint that was left would be a trap of a hundred instructions in each of the later calls.

@@ -183,8 +183,11 @@ long probes_add(int pid, uintptr_t user_request)
     if (request.size != sizeof request || (request.flags & ~SONDE_PROBE_FLAGS))
         return -EINVAL;
     struct probe wanted = {.place = request.place, .flags = request.flags};
-    return sonde_probe_init_for_caller(&wanted.core, pid, &request)
-               ?: (request.flags & SONDE_PROBE_IN_KERNEL ? check_in_kernel(&wanted)
-                                                         : check_in_file(&wanted, request.fd))
-               ?: insert(&wanted);
+    int error = sonde_probe_init_for_caller(&wanted.core, pid, &request);
+    if (error)
+        return error;
+    probes_review(); /* that has turned on the probes which the recording had already */
+    error = request.flags & SONDE_PROBE_IN_KERNEL ? check_in_kernel(&wanted)
+                                                  : check_in_file(&wanted, request.fd);
+    return error ?: insert(&wanted);
 }
