@@ -29,6 +29,8 @@ void profiling_process_exec(struct process *process, bool is_set_id, uintptr_t b
     counters_close();
     bulletin_begin(process, bulletin);
     branches_leave_program();
+    if (is_set_id)
+        branches_flush();
     sonde_process_exec(&process->profiling.core, process->path, is_set_id);
     current_thread()->profiling.user_calls.count = 0;
     process->profiling.has_breakpoints = false;

@@ -24,6 +24,8 @@ long profiling_syscall(unsigned long number, const uintptr_t arguments[6])
     if (number == SONDE_CALL_OPEN_COUNTERS)
         return counters_open();
 
+    if (number == SONDE_CALL_DISABLE || number == SONDE_CALL_ENABLE || number == SONDE_CALL_START)
+        branches_flush();
     long result = sonde_call(number, arguments);
     if (result == 0 && (number == SONDE_CALL_ENABLE || number == SONDE_CALL_START))
         profiling_start_sampling();

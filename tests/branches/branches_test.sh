@@ -81,6 +81,43 @@ test_snapshots_and_exit_dumps_hold_the_trace() {
     done
 }
 
+# The call that was under way may have been traced and not finished.
+test_stopping_under_a_running_thread_keeps_its_last_calls() {
+    local finished
+    finished=$(sonde boot --add "$ROOT/build/tests/branches/x86_64/stopping" --out . -c stopping)
+    expect_between "$finished" 100 1000000
+    report stopping_*.profile
+    expect_equal "$(total lost_bytes) $(total undecoded_bytes)" "0 0"
+    expect_between "$(calls tick)" "$finished" $((finished + 1))
+}
+
+# In a ring nothing is read out before the end.
+test_a_dead_kernels_ram_holds_the_trace() {
+    expect_status 125 sonde record --branches pt --mode ring --add "$FIBONACCI" -o dead.sonde -- \
+        /bin/sh -c 'fibonacci 12; echo panic >/sys/kernel/crash'
+    expect_match stderr "out of the guest's memory"
+    report dead.sonde
+    expect_equal "$(calls fibonacci) $(total lost_bytes)" "$((5 * EACH)) 0"
+}
+
+test_a_name_that_is_not_one_plain_function_is_remarked_on() {
+    cat >copies.c <<'END'
+#include <string.h>
+static volatile int sink;
+__attribute__((noipa)) static void copy(void) __asm__("work.constprop.0");
+static void copy(void) { sink = 1; }
+__attribute__((noipa)) void work(void) { sink = 2; }
+int main(int argc, char **argv) { copy(); work(); work(); return !strlen(argv[0]); }
+END
+    gcc -O2 -static copies.c -o copies
+    expect_status 0 sonde record --branches pt:work -o work.sonde -- ./copies
+    expect_match stderr 'only work is traced, and not work.constprop.0'
+    report work.sonde
+    expect_equal "$(calls work)" 2
+    expect_status 125 sonde record --branches pt:strlen -- ./copies
+    expect_match stderr 'cannot trace strlen: it is an indirect function'
+}
+
 test_stepping_is_the_profilers_own_time() {
     local name counts=()
     sonde record -t page_fault -o plain.sonde -- "$FIBONACCI" 12
@@ -114,7 +151,7 @@ test_instruction_lengths_are_objdumps() {
 test_bad_requests_are_refused() {
     expect_status 2 sonde record --branches lbr -- "$FIBONACCI"
     expect_status 125 sonde record --branches pt:fibonaci -- "$FIBONACCI"
-    expect_match stderr 'did you mean fibonacci'
+    expect_match stderr 'cannot trace fibonaci: .*did you mean fibonacci'
     expect_status 125 sonde record --arch riscv64 --branches pt -- "$ROOT/build/share/sonde/riscv64/bin/true"
     expect_match stderr 'only x86-64 can trace branches'
     expect_status 1 sonde boot -c 'profile -a -e && profile -a -e --branches pt'

@@ -1,5 +1,4 @@
-/* Reads lines of hex bytes, each one instruction, and prints those whose length is decoded wrongly.
- */
+/* Reads one instruction a line, in hexadecimal. Prints those whose length is decoded wrongly. */
 #include "trace/x86.h"
 
 #include <stdio.h>

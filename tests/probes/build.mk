@@ -7,7 +7,7 @@ $(foreach source,$(PROBE_TEST_SOURCES), \
 TEST_TARGETS += build/tests/probes/lengths
 
 build/tests/probes/lengths: tests/probes/lengths.c kernel/arch/x86_64/displace.c \
-		kernel/profiling/probes/instruction.h
+		kernel/arch/x86_64/prefixes.h kernel/profiling/probes/instruction.h
 	mkdir -p $(@D)
 	$(CC) $(WARNINGS) $(SANITIZE) -Ikernel $(filter %.c,$^) -o $@
 

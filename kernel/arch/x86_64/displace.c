@@ -1,4 +1,5 @@
 /* Decodes an x86-64 instruction as far as its length, and rewrites it to run at another address. */
+#include "prefixes.h"
 #include "profiling/probes/instruction.h"
 
 /*
@@ -78,18 +79,13 @@ struct decoded {
     bool has_short_operand, has_short_address, reads_stack;
 };
 
-static bool is_prefix(uint8_t byte)
-{
-    return (byte & 0xe7) == 0x26 || (byte & 0xfc) == 0x64 || byte == 0xf0 || (byte & 0xfe) == 0xf2;
-}
-
 static void take_prefixes(struct decoded *it)
 {
-    for (; it->size < LONGEST_INSTRUCTION && is_prefix(it->bytes[it->size]); it->size++) {
+    for (; it->size < LONGEST_INSTRUCTION && is_legacy_prefix(it->bytes[it->size]); it->size++) {
         it->has_short_operand |= it->bytes[it->size] == OPERAND_SIZE;
         it->has_short_address |= it->bytes[it->size] == ADDRESS_SIZE;
     }
-    if (it->bytes[it->size] >> 4 == 4)
+    if (is_rex_prefix(it->bytes[it->size]))
         it->rex = it->bytes[it->size++];
 }
 

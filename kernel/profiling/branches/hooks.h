@@ -11,6 +11,8 @@ long aux_take(int pid, uintptr_t window);
 #ifdef __x86_64__
 #define TRACE_KINDS (1u << SONDE_TRACE_BTS | 1u << SONDE_TRACE_PT)
 
+/* Before anything that may stop a recording whose threads live on: writes their open ranges. */
+void branches_flush(void);
 /* After a recording has started. */
 void branches_review(void);
 /* The last thing before user mode, with interrupts off, for as long as WORK_TRACE is requested. */
@@ -23,6 +25,7 @@ void branches_leave_program(void);
 #else
 /* Only a debugger outside the machine can single-step a RISC-V. */
 #define TRACE_KINDS 0
+#define branches_flush() ((void)0)
 #define branches_review() ((void)0)
 #define branches_resume() ((void)0)
 #define branches_thread_create(parent, thread) ((void)0)

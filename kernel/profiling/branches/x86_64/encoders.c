@@ -1,5 +1,4 @@
-/* Writes Branch Trace Store records and Processor Trace packets, as Intel's manual lays them out.
- */
+/* Writes Branch Trace Store records and Processor Trace packets, as in Intel's manual. */
 #include "encoders.h"
 
 #include "format.h"

@@ -6,12 +6,13 @@
 #include "encoders.h"
 #include "files/file.h"
 #include "memory/memory.h"
+#include "prefixes.h"
 #include "profiling/branches/hooks.h"
+#include "profiling/probes/instruction.h"
 #include "time/time.h"
 
 #define TRAP_FLAG 0x100UL
 #define BREAK_AT_FIRST_ADDRESS 1UL /* in DR7 */
-#define LONGEST_INSTRUCTION 15
 /* Times within a range are estimates, so none may be long. */
 #define MOST_STEPS 4096
 /* A step's instructions before profiling_single_step() reads the clock, and after the last does. */
@@ -24,6 +25,7 @@ struct instruction {
 
 /* One thread's, in a page of its own. */
 struct tracer {
+    const struct sonde_task *task;
     uint32_t recording;
     const struct encoder *encoder;
     uintptr_t function_sp; /* at the entry of the traced function, while the thread is inside */
@@ -31,7 +33,7 @@ struct tracer {
     uintptr_t pc; /* where the thread was last sent, and what is there */
     struct instruction instruction;
 
-    /* Left by the debug trap. */
+    /* Left by the debug trap, which holds no lock and sets `has_trapped` last. */
     bool has_trapped;
     uintptr_t trap_pc, trap_stay;
     struct sonde_own_work trap_work;
@@ -44,8 +46,7 @@ _Static_assert(sizeof(struct tracer) <= PAGE_SIZE, "a tracer fits a page");
 
 static bool is_prefix(uint8_t byte)
 {
-    return (byte & 0xf0) == 0x40 || (byte & 0xe7) == 0x26 || (byte & 0xfc) == 0x64 ||
-           byte == 0xf0 || (byte & 0xfe) == 0xf2;
+    return is_rex_prefix(byte) || is_legacy_prefix(byte);
 }
 
 /* 0 where there is no code, which the thread will find out for itself. */
@@ -94,7 +95,7 @@ static void end_range(struct tracer *tracer)
     if (!tracer->range.size)
         return;
     tracer->encoder->end(&tracer->range, tracer->pc);
-    sonde_write_aux(tracer->recording, tracer->range.bytes, tracer->range.size);
+    sonde_write_aux_of(tracer->task, tracer->recording, tracer->range.bytes, tracer->range.size);
     tracer->range.size = tracer->steps = 0;
 }
 
@@ -108,6 +109,20 @@ static void record_step(struct tracer *tracer)
         tracer->encoder->branch(&tracer->range, kind, from, falls_through ? 0 : to);
     tracer->pc = to;
     tracer->steps++;
+}
+
+/* The thread may be running on another CPU. A step that is under way begins the next range. */
+static void flush(struct tracer *tracer)
+{
+    if (!tracer || !tracer->range.size)
+        return;
+    if (__atomic_load_n(&tracer->has_trapped, __ATOMIC_ACQUIRE)) {
+        record_step(tracer);
+        end_range(tracer);
+    } else if (tracer->steps) {
+        end_range(tracer);
+        tracer->encoder->begin(&tracer->range, tracer->pc);
+    }
 }
 
 static void prepare_step(struct tracer *tracer, uintptr_t pc)
@@ -170,6 +185,7 @@ static struct tracer *tracer_for(uint32_t recording, const struct sonde_options 
     if (state->tracer && state->tracer->recording != recording)
         branches_leave_program();
     if (!state->tracer && (state->tracer = page_alloc_zeroed())) {
+        state->tracer->task = state->task;
         state->tracer->recording = recording;
         state->tracer->encoder = &encoders[options->trace_kind];
         state->was_traced = true;
@@ -224,12 +240,22 @@ bool profiling_single_step(struct trap_frame *frame)
         return false;
     work_request(this_cpu(), WORK_TRACE);
     if (state->tracer) {
-        state->tracer->has_trapped = true;
         state->tracer->trap_pc = frame->rip;
         state->tracer->trap_stay = this_cpu()->stays;
         state->tracer->trap_work = work;
+        __atomic_store_n(&state->tracer->has_trapped, true, __ATOMIC_RELEASE);
     }
     return true;
+}
+
+void branches_flush(void)
+{
+    if (!sonde_aux_is_on())
+        return;
+    FOR_EACH_PROCESS(process) {
+        FOR_EACH_THREAD(thread, process)
+            flush(thread->profiling.tracer);
+    }
 }
 
 void branches_review(void)
@@ -248,9 +274,7 @@ void branches_leave_program(void)
     struct tracer *tracer = current_thread()->profiling.tracer;
     if (!tracer)
         return;
-    if (tracer->has_trapped && tracer->range.size)
-        record_step(tracer);
-    end_range(tracer);
+    flush(tracer);
     page_free(tracer, 0);
     current_thread()->profiling.tracer = NULL;
 }
