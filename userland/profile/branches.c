@@ -1,6 +1,6 @@
 /* --branches FORMAT[:FUNCTION]: asks for a branch trace, and takes it from the mapped AUX area. */
+#include "patterns.h"
 #include "profile.h"
-#include "symbols.h"
 #include <err.h>
 #include <profiling.h>
 #include <stdio.h>
@@ -27,11 +27,41 @@ void set_aux_size(const char *value)
         parse_size("--aux-size", value, SONDE_MIN_BUFFER_SIZE, SONDE_MAX_AUX_SIZE);
 }
 
+/* The kernel watches one address. Of a function and its copies or overloads, the rest are named. */
+static const struct function *choose_function(const struct pattern *pattern)
+{
+    const struct function *chosen = next_match(pattern, NULL), *other;
+    for (other = chosen; other; other = next_match(pattern, other))
+        if (strcmp(other->name, pattern->name) == 0)
+            chosen = other;
+    for (other = NULL; (other = next_match(pattern, other));)
+        if (other->address != chosen->address)
+            warnx("only %s is traced, and not %s", chosen->name, other->name);
+    return chosen;
+}
+
+static void trace_one_function(const char *program, pid_t pid)
+{
+    struct pattern *pattern = read_pattern("trace", function_name);
+    struct binary *binaries = list_binaries(program, pid);
+    struct stat status;
+
+    if (pattern->is_prefix || pattern->wants_returns)
+        fail_pattern(pattern, "name one function");
+    find_pattern(pattern, &binaries);
+    if (pattern->binary->is_kernel || fstat(pattern->binary->fd, &status) < 0)
+        fail_pattern(pattern, "only a program's or a library's code can be traced");
+    const struct function *function = choose_function(pattern);
+    const char *refusal = why_never_called(function);
+    if (refusal)
+        fail_pattern(pattern, "%s", refusal);
+    request.options.trace_inode = status.st_ino;
+    request.options.trace_offset = function->offset;
+}
+
 void prepare_branches(const char *program, pid_t pid)
 {
     struct sonde_options *options = &request.options;
-    const struct binary *binary;
-    struct stat status;
 
     if (options->aux_size && !options->trace_kind)
         fail("--aux-size needs --branches");
@@ -40,12 +70,8 @@ void prepare_branches(const char *program, pid_t pid)
         fail("--branches cannot be combined with --probe");
     if (options->trace_kind && !options->aux_size)
         options->aux_size = SONDE_DEFAULT_BUFFER_SIZE;
-    if (!function_name)
-        return;
-    options->trace_offset = find_function(function_name, program, pid, &binary)->offset;
-    if (binary->is_kernel || fstat(binary->fd, &status) < 0)
-        fail("cannot trace %s: only a program's or a library's code can be traced", function_name);
-    options->trace_inode = status.st_ino;
+    if (function_name)
+        trace_one_function(program, pid);
 }
 
 /* If it cannot be mapped, reading the recording copies the trace out too. */

@@ -31,8 +31,7 @@ static bool is_runnable(const char *path)
     return !S_ISDIR(status.st_mode) && access(path, X_OK) == 0;
 }
 
-/* Searched for now, so that the recording holds no failed execs, and a typing slip costs no file.
- */
+/* Searched for first, so that a typing slip costs no file and no failed exec is recorded. */
 const char *find_program(const char *name)
 {
     static char path[PATH_MAX];
@@ -78,9 +77,8 @@ static struct child fork_behind_gate(void)
     return (struct child){0};
 }
 
-struct child start_command(char **command)
+struct child start_command(const char *path, char **command)
 {
-    const char *path = find_program(command[0]);
     struct child child = fork_behind_gate();
     if (child.pid == 0) {
         execv(path, command);

@@ -74,8 +74,7 @@ static bool drain(pid_t target, struct output *output)
     }
 }
 
-/* Enables a recording that this process will collect, and that ends with the child at the latest.
- */
+/* Enables a recording that this process will collect. It ends with the child at the latest. */
 static struct output begin(pid_t target, const struct child *child)
 {
     request.options.flags |= SONDE_HELD;
@@ -95,9 +94,9 @@ static bool collect(pid_t target, struct output *output)
     return written;
 }
 
-static int record_command(void)
+static int record_command(const char *program)
 {
-    struct child child = start_command(request.command);
+    struct child child = start_command(program, request.command);
     pid_t target = request.pid ? request.pid : child.pid;
     if (target == child.pid)
         request.options.flags |= SONDE_ON_EXEC;
@@ -166,7 +165,7 @@ int main(int argc, char **argv)
     prepare_branches(program, request.pid);
     find_probes(program, request.pid);
     if (request.command)
-        return record_command();
+        return record_command(program);
     if (request.actions == WAIT && request.output_path)
         return record_until_input();
     return act_on(request.pid);

@@ -65,9 +65,9 @@ struct child {
     int gate;
 };
 
-/* Its path, until the next call. It exits if there is none. */
+/* Its path. It exits if there is none. */
 const char *find_program(const char *name);
-struct child start_command(char **command);
+struct child start_command(const char *path, char **command);
 struct child start_input_watcher(void);
 void open_gate(const struct child *child);
 void end_recording_on_signals(const struct child *child, pid_t target);

@@ -1,4 +1,4 @@
-/* Programs, libraries and the kernel, as far as probes need to know them. */
+/* Programs, libraries and the kernel, as far as finding a function needs to know them. */
 #ifndef PROFILE_SYMBOLS_H
 #define PROFILE_SYMBOLS_H
 
@@ -37,9 +37,5 @@ bool debug_information_names(const struct binary *binary, const char *name);
 struct binary *list_binaries(const char *program, pid_t pid);
 /* One of those, or else a program or library that is found by this name. NULL if there is none. */
 struct binary *find_binary(struct binary **list, const char *name);
-
-/* probes.c. The function that --probe would take this text for. It exits if there is none. */
-const struct function *find_function(const char *text, const char *program, pid_t pid,
-                                     const struct binary **binary);
 
 #endif
