@@ -5,6 +5,7 @@ GUEST_TESTS := $(GUEST_TEST_SOURCES:tests/guest/programs/%.c=build/tests/guest/$
 $(foreach program,$(GUEST_TESTS), \
 	$(call guest_program,$(program),tests/guest/programs/$(notdir $(program)).c))
 $(GUEST_TESTS): $(GUEST_DECODER)
+build/tests/guest/$(ARCH)/stress: $(GUEST_OBJ)/user/userland/profile/symbols.c.o
 
 # Or the compiler would answer the library's tests itself.
 $(GUEST_OBJ)/user/tests/guest/programs/libc.c.o: USER_CFLAGS += -fno-builtin

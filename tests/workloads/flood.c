@@ -3,18 +3,10 @@
 #include "workload.h"
 #include <profiling.h>
 #include <stdio.h>
-#include <sys/sysinfo.h>
 
 enum {
     STEPS = 100
 };
-
-static long free_pages(void)
-{
-    struct sysinfo info;
-    REQUIRE(sysinfo(&info) == 0);
-    return (long)(info.freeram * info.mem_unit / PAGE_SIZE);
-}
 
 int main(int argc, char **argv)
 {

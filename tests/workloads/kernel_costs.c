@@ -1,5 +1,4 @@
-/* Times the kernel's fork, exec and page fault, each as a span, for tests/answers/kernel.budgets.
- */
+/* Times the kernel's fork, exec and page fault as spans, for tests/answers/kernel.budgets. */
 #include "workload.h"
 #include <profiling.h>
 #include <sys/mman.h>

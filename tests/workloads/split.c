@@ -1,5 +1,4 @@
-/* split [MILLIONS]: runs that many million instructions (100), 60, 30 and 10% in three functions.
- */
+/* split [MILLIONS]: runs that many million instructions (100), as 60, 30 and 10%. */
 #include "workload.h"
 
 DISTINCT void sixty(void)

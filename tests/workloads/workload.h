@@ -5,6 +5,7 @@
 #include <err.h>
 #include <stdint.h>
 #include <stdlib.h>
+#include <sys/sysinfo.h>
 #include <time.h>
 
 /* A function that keeps its own name and its own frame in a profile. */
@@ -52,6 +53,13 @@ static inline int64_t now_ns(void)
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     return (int64_t)now.tv_sec * NS_PER_SECOND + now.tv_nsec;
+}
+
+static inline long free_pages(void)
+{
+    struct sysinfo info;
+    REQUIRE(sysinfo(&info) == 0);
+    return (long)(info.freeram * info.mem_unit / PAGE_SIZE);
 }
 
 #endif

@@ -1,4 +1,4 @@
-/* What the tests inside the guest share: other processes and users, dumps, and free memory. */
+/* What the tests inside the guest share: other processes and users, and dumps. */
 #ifndef GUEST_GUEST_H
 #define GUEST_GUEST_H
 
@@ -12,7 +12,6 @@
 #include <sonde/read/sonde_read.h>
 #include <stdlib.h>
 #include <sys/stat.h>
-#include <sys/sysinfo.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -163,15 +162,6 @@ static inline struct sonde_source *decode(struct sonde_slice chunks)
 static inline struct sonde_source *dump_of(pid_t pid)
 {
     return decode(read_file(dump_path(pid, ".sonde")));
-}
-
-/* Leaks */
-
-static inline long free_pages(void)
-{
-    struct sysinfo info;
-    CHECK_EQUAL(sysinfo(&info), 0);
-    return (long)(info.freeram * info.mem_unit / PAGE_SIZE);
 }
 
 /* Exit dumps take memory, so they go before it is counted. */

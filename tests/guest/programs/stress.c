@@ -1,11 +1,21 @@
 /* Races and random calls, for several CPUs: the kernel must not crash, hang or lose a page. */
+#include "../../../userland/profile/symbols.h"
 #include "guest.h"
 #include <limits.h>
 #include <sched.h>
 #include <sys/mman.h>
 
+#ifdef __x86_64__
+#define CAN_TRACE true
+#else
+#define CAN_TRACE false
+#endif
+
 enum {
-    WORKERS = 4
+    WORKERS = 4,
+    FIRST_CALL = SONDE_CALL_ENABLE,
+    CALL_NUMBERS = 32, /* well beyond the last */
+    SMALLEST_AUX_SIZE = 2 * SONDE_AUX_BLOCK_SIZE
 };
 
 static const uid_t users[WORKERS] = {ROOT, ROOT, ALICE, BOB};
@@ -20,6 +30,11 @@ static uint64_t below(uint64_t limit)
 
 #define ONE_OF(...) \
     ((const long[]){__VA_ARGS__}[below(sizeof((const long[]){__VA_ARGS__}) / sizeof(long))])
+
+static long mostly(long sound, long odd)
+{
+    return below(8) ? sound : odd;
+}
 
 static void run_workers(void (*work)(void), long total_rounds, bool as_root)
 {
@@ -52,9 +67,59 @@ static void check_no_page_leaks(void (*work)(void), long total_rounds, bool as_r
         FAIL("%ld pages leaked", leaked);
 }
 
+/* Code to probe and trace. Only functions' starts are used: a probe elsewhere breaks the code. */
+static struct binary program, kernel;
+static struct sonde_options tracing; /* only of `traced`, as stepping is slow */
+
+DISTINCT void traced(void)
+{
+    SPIN(2);
+}
+
+static void find_code(void)
+{
+    struct stat status;
+    if (program.path)
+        return;
+    CHECK(open_binary(&program, "/proc/self/exe") && open_binary(&kernel, "/boot/kernel.symbols"));
+    CHECK_EQUAL(fstat(program.fd, &status), 0);
+    tracing.trace_inode = status.st_ino;
+    for (size_t i = 0; i < program.function_count; i++)
+        if (program.functions[i].address == (uintptr_t)traced)
+            tracing.trace_offset = program.functions[i].offset;
+}
+
+static void add_tracing(struct sonde_options *options)
+{
+    if (!CAN_TRACE)
+        return;
+    options->aux_size = SMALLEST_AUX_SIZE;
+    options->trace_kind = ONE_OF(SONDE_TRACE_BTS, SONDE_TRACE_PT);
+    options->trace_inode = tracing.trace_inode;
+    options->trace_offset = tracing.trace_offset;
+}
+
+/* None in the program for the whole system: the process that counts pages would get copies. */
+static struct sonde_probe_request random_probe(pid_t pid)
+{
+    static const char name[] = "probed";
+    bool in_kernel = pid == WHOLE_SYSTEM || below(2);
+    const struct binary *binary = in_kernel ? &kernel : &program;
+    const struct function *function = &binary->functions[below(binary->function_count)];
+    return (struct sonde_probe_request){
+        .size = sizeof(struct sonde_probe_request),
+        .flags = ONE_OF(0, SONDE_PROBE_RETURNS) | (in_kernel ? SONDE_PROBE_IN_KERNEL : 0),
+        .place = in_kernel ? function->address : function->offset,
+        .name = (uintptr_t)name,
+        .name_size = sizeof name - 1,
+        .fd = program.fd,
+    };
+}
+
 static _Noreturn void fork_exec_and_exit(void)
 {
     pid_t child = below(2) ? fork() : -1;
+    traced();
     if (child > 0)
         waitpid(child, NULL, 0);
     if (below(2))
@@ -78,10 +143,13 @@ static void race(void)
         pid_t pid = (pid_t)ONE_OF(child, child, child + 1, child - 1, WHOLE_SYSTEM);
         if (pid == getppid())
             pid = child;
-        const struct sonde_options *options =
-            OPTIONS(.event_mask = PERF_EVENT_MASK_ALL, .rate_hz = 10000, .buffer_size = 128 << 10,
-                    .mode = below(3));
-        check_race_result(profiling_start(pid, options));
+        struct sonde_options options = *OPTIONS(.event_mask = PERF_EVENT_MASK_ALL, .rate_hz = 10000,
+                                                .buffer_size = 128 << 10, .mode = below(3));
+        struct sonde_probe_request probe = random_probe(pid);
+        add_tracing(&options);
+        check_race_result(profiling_start(pid, &options));
+        if (below(4) == 0)
+            profiling_probe(pid, &probe);
         if (below(2))
             sched_yield();
         if (below(8)) {
@@ -96,6 +164,7 @@ static void race(void)
 
 TEST(enable_disable_and_free_race_with_fork_exec_and_exit)
 {
+    find_code();
     check_no_page_leaks(race, scaled(400, 10000), true);
 }
 
@@ -115,9 +184,9 @@ static long random_pid(void)
 static long random_pointer(void)
 {
     long good = (long)scratch;
-    return ONE_OF(good, good, good, good + 1, good + SCRATCH_SIZE - 5, good + SCRATCH_SIZE, 0, -1,
-                  (long)"read only", (long)0xffffffff80200000, (long)0x8000000000000000,
-                  0x12345670000);
+    return ONE_OF(good, good, good, good, good, good, good + 1, good + SCRATCH_SIZE - 5,
+                  good + SCRATCH_SIZE, 0, -1, (long)"read only", (long)0xffffffff80200000,
+                  (long)0x8000000000000000, 0x12345670000);
 }
 
 static long random_size(void)
@@ -131,52 +200,157 @@ static long random_word(void)
     return ONE_OF(0, -1, (long)below(100), 1L << below(63), (long)check_random(&seed));
 }
 
+/* What the workers' calls came to, in memory that they all share. */
+static struct tally {
+    long made, succeeded;
+} * tallies;
+
+static bool is_documented(long number, int error)
+{
+    if (number == SONDE_CALL_PROBE &&
+        (error == EBADF || error == ENXIO || error == ENOEXEC || error == EDEADLK))
+        return true;
+    return error == EPERM || error == ESRCH || error == E2BIG || error == EAGAIN ||
+           error == ENOMEM || error == EFAULT || error == EINVAL || error == ENOSPC ||
+           error == ENOTSUP;
+}
+
+static long call(long number, long a, long b, long c, long d)
+{
+    struct tally *tally = &tallies[number - FIRST_CALL];
+    long result = profiling_call(number, a, b, c, d);
+    if (result < 0 && !is_documented(number, errno))
+        FAIL("call %ld of user %d failed with %d", number, getuid(), errno);
+    __atomic_fetch_add(&tally->made, 1, __ATOMIC_RELAXED);
+    __atomic_fetch_add(&tally->succeeded, result >= 0, __ATOMIC_RELAXED);
+    return result;
+}
+
 /* Mostly sound, or nothing would ever be enabled. */
-static void scramble_options(void)
+static void call_start(void)
 {
     struct sonde_options *options = (struct sonde_options *)scratch;
     *options = *OPTIONS(.flags = below(SONDE_OPTION_FLAGS + 1), .event_mask = random_word(),
                         .buffer_size = SONDE_MIN_BUFFER_SIZE << below(4), .mode = below(3),
                         .rate_hz = below(10000), .depth = below(SONDE_MAX_DEPTH),
                         .stack_copy_size = below(8) ? 0 : below(SONDE_MAX_STACK_COPY));
+    if (below(2))
+        add_tracing(options);
+    if (below(8) == 0) {
+        options->sample_source = ONE_OF(SONDE_ON_INSTRUCTIONS, SONDE_ON_CYCLES);
+        options->sample_period = ONE_OF(0, 1000000, UINT32_MAX);
+    }
     if (below(3) == 0)
         ((uint32_t *)options)[below(sizeof *options / sizeof(uint32_t))] = (uint32_t)random_word();
+    call(SONDE_CALL_START, random_pid(), random_pointer(), 0, 0);
 }
 
-static long make_random_call(void)
+static void call_probe(void)
 {
-    switch (below(10)) {
+    long pid = random_pid();
+    struct sonde_probe_request *probe = (struct sonde_probe_request *)scratch;
+    *probe = random_probe((pid_t)pid);
+    probe->size = mostly(probe->size, random_size());
+    probe->flags = mostly(probe->flags, random_word());
+    probe->place = mostly((long)probe->place, ONE_OF(-1, LONG_MAX, LONG_MIN, (long)program.size));
+    probe->name = mostly((long)probe->name, random_pointer());
+    probe->name_size = mostly(probe->name_size, random_size());
+    probe->fd = (int)mostly(probe->fd, ONE_OF(-1, STDOUT_FILENO, INT_MAX));
+    call(SONDE_CALL_PROBE, pid, random_pointer(), 0, 0);
+}
+
+static void call_select(void)
+{
+    static const char *const selections[] = {"*", "Stress:1:4", "Kernel-*:3:5,Stress", "A:z", ""};
+    const char *text = selections[below(sizeof selections / sizeof *selections)];
+    call(SONDE_CALL_SELECT, random_pid(), mostly((long)text, random_pointer()),
+         mostly((long)strlen(text), random_size()), 0);
+}
+
+static void call_provide(void)
+{
+    static const char definition[] = "Stress/Event:1:4 number:u text:s";
+    long index = call(SONDE_CALL_REGISTER_STRING, (long)definition, sizeof definition - 1, 0, 0);
+    struct sonde_event_value *values = (struct sonde_event_value *)scratch;
+    values[0].value = random_word();
+    values[1] = (struct sonde_event_value){random_size(), random_pointer()};
+    call(SONDE_CALL_PROVIDE, mostly(index, random_word()), random_pointer(), 0, 0);
+}
+
+/* The kernel must cope if the page is taken away, and map another when asked. */
+static void call_open_counters(void)
+{
+    long address = call(SONDE_CALL_OPEN_COUNTERS, random_word(), random_word(), 0, 0);
+    if (address > 0 && below(4) == 0)
+        munmap((void *)address, PAGE_SIZE);
+}
+
+/* What is beyond the smallest size stays mapped, and outlives its recording. */
+static void call_map_aux(void)
+{
+    long address = call(SONDE_CALL_MAP_AUX, random_pid(), random_word(), 0, 0);
+    if (address > 0)
+        munmap((void *)address, SMALLEST_AUX_SIZE);
+}
+
+static void make_random_call(void)
+{
+    switch (below(16)) {
     case 0:
         /* Rarely: the default buffer is large, and slow to come by. */
-        return below(50) ? 0 : profiling_call(SONDE_CALL_ENABLE, random_pid(), random_word(), 0, 0);
+        if (below(10) == 0)
+            call(SONDE_CALL_ENABLE, random_pid(), random_word(), 0, 0);
+        return;
     case 1:
-        return profiling_call(SONDE_CALL_DISABLE, random_pid(), random_word(), 0, 0);
+        call(SONDE_CALL_DISABLE, random_pid(), random_word(), 0, 0);
+        return;
     case 2:
-        return profiling_call(SONDE_CALL_FREE_BUFFER, random_pid(), random_word(), 0, 0);
+        call(SONDE_CALL_FREE_BUFFER, random_pid(), random_word(), 0, 0);
+        return;
     case 3:
-        return profiling_call(SONDE_CALL_REGISTER_STRING, random_pointer(), random_size(), 0, 0);
+        call(SONDE_CALL_REGISTER_STRING, random_pointer(), random_size(), 0, 0);
+        return;
     case 4:
-        scramble_options();
-        return profiling_call(SONDE_CALL_START, random_pid(), random_pointer(), 0, 0);
+        return call_start();
     case 5:
-        return profiling_call(SONDE_CALL_READ, random_pid(), random_pointer(), random_size(),
-                              SONDE_READ_NOW | (below(4) ? 0 : random_word()));
+        call(SONDE_CALL_READ, random_pid(), random_pointer(), random_size(),
+             SONDE_READ_NOW | mostly(0, random_word()));
+        return;
     case 6:
         *(uint32_t *)scratch = ONE_OF(sizeof(struct sonde_status), random_size());
-        return profiling_call(SONDE_CALL_STATUS, random_pid(), random_pointer(), 0, 0);
+        call(SONDE_CALL_STATUS, random_pid(), random_pointer(), 0, 0);
+        return;
+    case 7:
+        return call_probe();
+    case 8:
+        return call_select();
+    case 9:
+        return call_provide();
+    case 10:
+        return call_open_counters();
+    case 11:
+        return call_map_aux();
+    case 12:
+        ((struct sonde_aux_window *)scratch)->first = ONE_OF(0, 1, random_word());
+        call(SONDE_CALL_TAKE_AUX, random_pid(), random_pointer(), 0, 0);
+        return;
     default:
-        return profiling_call(SONDE_CALL_EVENT,
-                              ONE_OF(PERF_EVENT_MALLOC, PERF_EVENT_FREE, PERF_EVENT_SIGNPOST,
-                                     PERF_EVENT_SPAN_BEGIN, PERF_EVENT_SPAN_END, random_word()),
-                              random_word(), random_word(), 0);
+        call(SONDE_CALL_EVENT,
+             ONE_OF(PERF_EVENT_MALLOC, PERF_EVENT_FREE, PERF_EVENT_SIGNPOST, PERF_EVENT_SPAN_BEGIN,
+                    PERF_EVENT_SPAN_END, random_word()),
+             random_word(), random_word(), 0);
     }
 }
 
-static bool is_documented(int error)
+/* Most calls have little to do unless something records. */
+static void record_afresh(void)
 {
-    return error == EPERM || error == ESRCH || error == E2BIG || error == EAGAIN ||
-           error == ENOMEM || error == EFAULT || error == EINVAL || error == ENOSPC ||
-           error == ENOTSUP;
+    struct sonde_options options =
+        *OPTIONS(.event_mask = PERF_EVENT_MASK_ALL, .buffer_size = 64 << 10, .mode = SONDE_RING);
+    add_tracing(&options);
+    profiling_disable(getpid());
+    profiling_free_buffer(getpid());
+    profiling_start(getpid(), &options);
 }
 
 static void make_random_calls(void)
@@ -184,21 +358,35 @@ static void make_random_calls(void)
     scratch = mmap(NULL, SCRATCH_SIZE + PAGE_SIZE, PROT_READ | PROT_WRITE,
                    MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     CHECK(scratch != MAP_FAILED && mprotect(scratch + SCRATCH_SIZE, PAGE_SIZE, PROT_NONE) == 0);
-    long answers = 0; /* chunks read or strings registered: proof that something was recording */
-    for (long call = 0; call < rounds; call++) {
-        if (call % 200 == 0) /* most calls have little to do unless something records */
-            profiling_start(getpid(), OPTIONS(.event_mask = PERF_EVENT_MASK_ALL,
-                                              .buffer_size = 64 << 10, .mode = SONDE_RING));
-        long result = make_random_call();
-        if (result < 0 && !is_documented(errno))
-            FAIL("call %ld of user %d failed with %d", call, getuid(), errno);
-        answers += result > 0;
+    for (long round = 0; round < rounds; round++) {
+        if (round % 200 == 0)
+            record_afresh();
+        if (round % 8 == 0)
+            traced();
+        make_random_call();
     }
-    /* A user may be shut out throughout, by a recording that root has put on its process. */
-    CHECK(answers > 0 || rounds < 1000 || getuid() != ROOT);
+}
+
+/* A call that was never made must be none, so that a new one cannot be left out. */
+static void check_every_call_has_succeeded(void)
+{
+    for (long number = FIRST_CALL; number < FIRST_CALL + CALL_NUMBERS; number++) {
+        const struct tally *tally = &tallies[number - FIRST_CALL];
+        if (!tally->made) {
+            CHECK_ERROR(profiling_call(number, 0, 0, 0, 0), ENOSYS);
+            continue;
+        }
+        printf("# call %ld: %ld made, %ld succeeded\n", number, tally->made, tally->succeeded);
+        CHECK(tally->succeeded > 0 || (!CAN_TRACE && number >= SONDE_CALL_MAP_AUX));
+    }
 }
 
 TEST(random_calls_from_several_users)
 {
-    check_no_page_leaks(make_random_calls, scaled(12000, 1200000), false);
+    find_code();
+    tallies = mmap(NULL, CALL_NUMBERS * sizeof *tallies, PROT_READ | PROT_WRITE,
+                   MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    CHECK(tallies != MAP_FAILED);
+    check_no_page_leaks(make_random_calls, scaled(12000, 1000000), false);
+    check_every_call_has_succeeded();
 }
