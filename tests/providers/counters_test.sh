@@ -78,6 +78,16 @@ EOF
     expect_between "$(count riscv64/two.sonde sample)" 1 1000000
 }
 
+test_counts_follow_a_thread_between_cpus() {
+    local arch
+    for arch in x86_64 riscv64; do
+        boot_on $arch --cpus 2 >followed <<<'profile -q -t syscall -o moves.json count migrate'
+        expect_equal "$(cat followed)" 20
+        expect_true $arch/moves.json '[of("syscall")[].cpu] | [.[1:], .[:-1]] | transpose |
+            map(select(.[0] != .[1])) | length >= 20'
+    done
+}
+
 test_ticks_convert_both_ways_over_a_year() {
     expect_equal "$(cat "$FIXTURES"/*/year)" $'0\n0'
 }

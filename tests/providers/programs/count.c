@@ -1,17 +1,19 @@
-/* Reads its own counters and clock: count loop | compete | software | forbidden | clock | year. */
+/* count loop|compete|software|migrate|forbidden|clock|year: reads its own counters and clock. */
+#include "../../workloads/workload.h"
 #include <inttypes.h>
 #include <profiling.h>
 #include <signal.h>
-#include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 enum {
     ROUNDS = 10000000,
     PAGES = 50,
-    PAGE_SIZE = 4096,
     CALLS = 300,
+    MOVES = 20,
+    MOST_COUNTS_PER_NS = 20,
     TRIALS = 2000
 };
 
@@ -20,11 +22,7 @@ typedef const volatile struct profiling_counters *counters_t;
 /* Two instructions a round. */
 PROFILING_INLINE void spin(uint64_t rounds)
 {
-#ifdef __riscv
-    __asm__ volatile("1: addi %0, %0, -1; bnez %0, 1b" : "+r"(rounds)::"memory");
-#else
-    __asm__ volatile("1: dec %0; jnz 1b" : "+r"(rounds)::"memory");
-#endif
+    __asm__ volatile(SPIN_LOOP : "+r"(rounds)::"memory");
 }
 
 static __attribute__((noinline)) struct profiling_counts measure(counters_t counters,
@@ -70,6 +68,27 @@ static void count_software(counters_t counters)
             printf("%" PRIu64 " %" PRIu64 " %" PRIu64 "\n", after.faults - before.faults,
                    after.syscalls - before.syscalls, after.switches - before.switches);
     }
+}
+
+/* Moves between two CPUs. Prints after how many moves all its counts had followed it. */
+static void migrate(counters_t counters)
+{
+    int followed = 0;
+    for (int move = 0; move <= MOVES; move++) {
+        unsigned long only_cpu = 1UL << move % 2;
+        int64_t start_ns = now_ns();
+        struct profiling_counts before = profiling_read_counters(counters);
+        REQUIRE(syscall(SYS_sched_setaffinity, 0, sizeof only_cpu, &only_cpu) == 0);
+        struct profiling_counts after = profiling_read_counters(counters);
+        /* An offset of the wrong CPU would show as a leap, forwards or back. */
+        uint64_t most = (uint64_t)(now_ns() - start_ns) * MOST_COUNTS_PER_NS;
+        uint64_t instructions = after.instructions - before.instructions;
+        followed += move > 0 && after.switches > before.switches &&
+                    after.syscalls == before.syscalls + 1 &&
+                    (instructions > 0) == counters->has_pmu && instructions <= most &&
+                    after.cycles - before.cycles <= most;
+    }
+    printf("%d\n", followed);
 }
 
 /* Each signpost lies between the times that it and the next one carry. */
@@ -125,6 +144,8 @@ int main(int argc, char **argv)
         compete(profiling_open_counters());
     else if (strcmp(what, "software") == 0)
         count_software(profiling_open_counters());
+    else if (strcmp(what, "migrate") == 0)
+        migrate(profiling_open_counters());
     else if (strcmp(what, "forbidden") == 0)
         measure(&(struct profiling_counters){0}, 1);
     else if (strcmp(what, "clock") == 0)
