@@ -11,11 +11,6 @@ int isdigit(int character)
     return character >= '0' && character <= '9';
 }
 
-int isalnum(int character)
-{
-    return isalpha(character) || isdigit(character);
-}
-
 int isspace(int character)
 {
     return character == ' ' || (character >= '\t' && character <= '\r');

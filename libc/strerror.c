@@ -1,7 +1,6 @@
 /* The words for each error number and signal. */
 #include <errno.h>
 #include <signal.h>
-#include <stdio.h>
 #include <string.h>
 
 static const char *const error_texts[] = {
@@ -75,9 +74,4 @@ char *strsignal(int number)
 {
     return (char *)((unsigned)number < NSIG && signal_texts[number] ? signal_texts[number]
                                                                     : "Unknown signal");
-}
-
-void perror(const char *subject)
-{
-    fprintf(stderr, "%s: %s\n", subject, strerror(errno));
 }

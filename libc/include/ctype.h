@@ -2,7 +2,6 @@
 #ifndef _CTYPE_H
 #define _CTYPE_H
 
-int isalnum(int character);
 int isalpha(int character);
 int isdigit(int character);
 int isspace(int character);

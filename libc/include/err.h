@@ -1,5 +1,4 @@
-/* Messages on standard error that begin with the program's name, as BSD, glibc and musl have them.
- */
+/* Messages on standard error that begin with the program's name, as in BSD, glibc and musl. */
 #ifndef _ERR_H
 #define _ERR_H
 

@@ -28,7 +28,6 @@ int fputs(const char *text, FILE *stream);
 size_t fwrite(const void *items, size_t size, size_t count, FILE *stream);
 int putchar(int character);
 int puts(const char *text);
-void perror(const char *subject);
 
 #define __PRINTF(position) __attribute__((format(printf, position, (position) + 1)))
 int printf(const char *format, ...) __PRINTF(1);

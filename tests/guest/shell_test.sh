@@ -71,6 +71,8 @@ test_utilities() {
 $ echo -n abc >a; mkdir d; cp a b; cp a b d; chmod 640 d/b; ls -l d
 -rw-r--r--     0          3 a
 -rw-r-----     0          3 b
+$ mkdir -x
+mkdir: unknown flag -x; it knows -p
 $ cp a a; cp a b nowhere; cat a d/b; echo
 cp: a and a are the same file
 cp: nowhere is not a folder

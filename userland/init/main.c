@@ -72,9 +72,10 @@ static void send_status(unsigned char status)
 static void supervise(const struct job *job)
 {
     pid_t leader = start_job(job);
-    pid_t listener = job->on_console ? 0 : start_listener();
+    pid_t listener = leader < 0 || job->on_console ? 0 : start_listener();
     bool interrupted = false;
-    if (leader < 0) {
+    if (leader < 0 || listener < 0) {
+        fprintf(stderr, "init: cannot start a process: %s\n", strerror(errno));
         send_status(STATUS_INIT_FAILED);
         return;
     }

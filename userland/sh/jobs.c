@@ -37,6 +37,8 @@ static struct job **find_job(pid_t pid)
 /* Reaps whichever child ends, so that a finished job does not linger as a zombie. */
 static bool reap(pid_t pid, int *status)
 {
+    if (pid < 0) /* its fork failed */
+        return false;
     for (;;) {
         pid_t ended = wait(status);
         if (ended == pid)
@@ -59,7 +61,7 @@ static int shell_status(int status)
 int wait_for_child(pid_t pid)
 {
     int status;
-    if (pid < 0 || !reap(pid, &status))
+    if (!reap(pid, &status))
         return STATUS_CANNOT_RUN;
     if (WIFSIGNALED(status) && WTERMSIG(status) != SIGINT && WTERMSIG(status) != SIGPIPE)
         fprintf(stderr, "%s\n", strsignal(WTERMSIG(status)));

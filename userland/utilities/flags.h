@@ -1,4 +1,4 @@
-/* Reads one-letter flags, for the utilities that have several. */
+/* Reads one-letter flags, for the utilities that have any. */
 #ifndef UTILITIES_FLAGS_H
 #define UTILITIES_FLAGS_H
 

@@ -1,8 +1,6 @@
 /* mkdir [-p] FOLDER...: makes folders; with -p their parents too, and one may exist already. */
-#include <err.h>
+#include "flags.h"
 #include <errno.h>
-#include <stdbool.h>
-#include <string.h>
 #include <sys/stat.h>
 
 static bool make_with_parents(char *path)
@@ -19,13 +17,13 @@ static bool make_with_parents(char *path)
 
 int main(int argc, char **argv)
 {
-    bool parents = argc > 1 && strcmp(argv[1], "-p") == 0;
+    char **folder = read_flags(argv, "p");
     int status = 0;
-    if (argc < 2 + parents)
+    if (folder == argv + argc)
         errx(2, "usage: mkdir [-p] FOLDER...");
-    for (int i = 1 + parents; i < argc; i++) {
-        if (parents ? !make_with_parents(argv[i]) : mkdir(argv[i], 0777) < 0) {
-            warn("%s", argv[i]);
+    for (; *folder; folder++) {
+        if (flag_given['p'] ? !make_with_parents(*folder) : mkdir(*folder, 0777) < 0) {
+            warn("%s", *folder);
             status = 1;
         }
     }
