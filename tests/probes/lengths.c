@@ -1,5 +1,4 @@
-/* Reads one instruction a line, in hexadecimal. Prints how many lengths agreed, were refused,
- * differed. */
+/* Reads one instruction a line, in hexadecimal. Counts the lengths: right, refused and wrong. */
 #include "profiling/probes/instruction.h"
 #include <stdio.h>
 #include <stdlib.h>

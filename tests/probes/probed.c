@@ -1,5 +1,4 @@
-/* A program whose calls are known: `probed SCENE`. It builds with the guest's libc and with glibc.
- */
+/* probed SCENE: a program whose calls are known. It builds with glibc too. */
 #include <pthread.h>
 #include <setjmp.h>
 #include <signal.h>

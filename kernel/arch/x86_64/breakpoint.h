@@ -35,8 +35,7 @@ static inline uintptr_t frame_return_address(const struct trap_frame *frame)
     return stack_word(frame, frame->rsp);
 }
 
-/* False if the pc was surely not reached by a return. In the kernel, the trap hides the evidence.
- */
+/* False if the pc was surely not reached by a return. A kernel trap overwrites the evidence. */
 static inline bool frame_may_have_returned(const struct trap_frame *frame)
 {
     return !frame_is_user(frame) || stack_word(frame, frame->rsp - CALL_PUSHES) == frame->rip;

@@ -1,5 +1,4 @@
-/* The instruction that a breakpoint displaces, and how it still gets to run. Each CPU has its own.
- */
+/* Runs the instruction that a breakpoint displaces. arch/CPU/displace.c does the work. */
 #ifndef PROBES_INSTRUCTION_H
 #define PROBES_INSTRUCTION_H
 

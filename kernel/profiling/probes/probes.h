@@ -40,8 +40,7 @@ static inline bool probe_awaits_returns(const struct probe *probe)
 }
 
 /* open_calls.c. `now` is when the breakpoint was hit. */
-/* Records the returns of the calls that end at this frame's pc, and forgets those that never will.
- */
+/* Records the returns of the calls that end at this frame's pc, and forgets those left behind. */
 void open_calls_settle(struct open_calls *open, const struct trap_frame *frame, uint64_t now);
 /* Records a call. It awaits its return if there is room, and a `return_address` is given. */
 void open_calls_enter(struct open_calls *open, const struct probe *probe,

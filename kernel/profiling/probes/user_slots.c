@@ -87,8 +87,7 @@ static bool slots_are_equal(const struct slot *one, const struct slot *other)
     return true;
 }
 
-/* A slot never changes, since a thread may be asleep in it. Other code at its origin gets another.
- */
+/* A slot never changes, as a thread may be asleep in it. New code at its origin gets another. */
 uintptr_t user_slot_for(struct slot *slot, const uint8_t *code, size_t size, uintptr_t origin)
 {
     struct process *process = current_process();
