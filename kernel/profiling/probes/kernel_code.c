@@ -56,8 +56,7 @@ void kernel_code_refresh(void)
 {
     bool awaits_returns = false;
 
-    FOR_EACH_PROBE(probe)
-    {
+    FOR_EACH_PROBE(probe) {
         if (probe->is_on && !probe->inode) {
             awaits_returns |= probe_awaits_returns(probe);
             kernel_code_plant(probe->place);
@@ -67,7 +66,7 @@ void kernel_code_refresh(void)
          site++) {
         bool is_needed = awaits_returns;
         FOR_EACH_PROBE_AT(probe, NULL, site->address)
-        is_needed |= probe->is_on;
+            is_needed |= probe->is_on;
         if (site->address && !is_needed)
             write_code(site->address, site->original);
     }

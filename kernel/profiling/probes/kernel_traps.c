@@ -43,8 +43,7 @@ void probes_unlock(unsigned long interrupts)
 static inline void record(struct open_calls *open, const struct trap_frame *frame, uint64_t now)
 {
     open_calls_settle(open, frame, now);
-    FOR_EACH_PROBE_AT(probe, NULL, frame_pc(frame))
-    {
+    FOR_EACH_PROBE_AT(probe, NULL, frame_pc(frame)) {
         if (!probe_watches(probe, current_process()))
             continue;
         uintptr_t caller = probe->flags & SONDE_PROBE_RETURNS ? frame_return_address(frame) : 0;

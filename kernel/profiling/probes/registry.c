@@ -8,8 +8,7 @@ struct probe *probe_buckets[PROBE_BUCKETS];
 
 static bool awaits_kernel_returns(void)
 {
-    FOR_EACH_PROBE(probe)
-    {
+    FOR_EACH_PROBE(probe) {
         if (!probe->inode && probe_awaits_returns(probe))
             return true;
     }
@@ -84,8 +83,7 @@ void probes_review(void)
 {
     bool kernel_differs = false, user_differs = false;
 
-    FOR_EACH_PROBE(probe)
-    {
+    FOR_EACH_PROBE(probe) {
         enum sonde_probe_state state = sonde_probe_state(&probe->core);
         if (state != (probe->is_on ? SONDE_PROBE_ON : SONDE_PROBE_OFF))
             *(probe->inode ? &user_differs : &kernel_differs) = true;
@@ -144,8 +142,7 @@ static int insert(const struct probe *wanted)
 {
     unsigned count = 0;
 
-    FOR_EACH_PROBE(probe)
-    {
+    FOR_EACH_PROBE(probe) {
         if (probe->core.recording != wanted->core.recording)
             continue;
         if (probe->inode == wanted->inode && probe->place == wanted->place &&

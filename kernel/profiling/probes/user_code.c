@@ -100,8 +100,7 @@ void probes_mmap(struct process *process, const struct mapping *mapping)
     if (list_is_empty(&all_probes) || !is_patchable(mapping))
         return;
     struct sonde_own_work work = sonde_begin_own_work();
-    FOR_EACH_PROBE(probe)
-    {
+    FOR_EACH_PROBE(probe) {
         uintptr_t distance = probe->place - mapping->offset;
         if (probe->inode == mapping->file->inode && distance < mapping->end - mapping->start &&
             probe_watches(probe, process) && !user_code_plant(process, mapping->start + distance))
@@ -121,7 +120,7 @@ static void restore_unneeded(const struct process *process, const struct mapping
             uintptr_t address = page + i * sizeof *words;
             bool is_needed = false;
             FOR_EACH_PROBE_AT(probe, mapping->file->inode, file_offset_of(mapping, address))
-            is_needed |= probe_watches(probe, process);
+                is_needed |= probe_watches(probe, process);
             if (!is_needed)
                 user_code_restore(process->space, address);
             words = space_peek(process->space, page); /* it may be a copy now */
@@ -135,7 +134,8 @@ void user_code_refresh(struct process *process)
     bool awaits_returns = false;
 
     FOR_EACH_PROBE(probe)
-    awaits_returns |= probe->inode && probe_watches(probe, process) && probe_awaits_returns(probe);
+        awaits_returns |=
+            probe->inode && probe_watches(probe, process) && probe_awaits_returns(probe);
     FOR_EACH_MAPPING(mapping, process->space) {
         if (process->profiling.has_breakpoints && !awaits_returns && is_patchable(mapping))
             restore_unneeded(process, mapping);

@@ -21,8 +21,7 @@ static void record(const struct trap_frame *frame, uint64_t now)
     uint64_t offset = file_offset_of(mapping, frame_pc(frame));
 
     open_calls_settle(open, frame, now);
-    FOR_EACH_PROBE_AT(probe, mapping->file->inode, offset)
-    {
+    FOR_EACH_PROBE_AT(probe, mapping->file->inode, offset) {
         if (probe_watches(probe, current_process()))
             open_calls_enter(open, probe, frame, await_return(probe, frame));
     }
