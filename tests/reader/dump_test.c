@@ -85,9 +85,9 @@ TEST(utf16_of_either_order_reads_with_or_without_its_mark)
         bool is_big_endian = variant & 1;
         wide.count = 0;
         if (variant & 2)
-            sonde_buffer_integer(&wide, is_big_endian ? 0xfffe : 0xfeff, 2);
+            forge_integer(&wide, is_big_endian ? 0xfffe : 0xfeff, 2);
         for (const char *at = json(serenity); *at; at++)
-            sonde_buffer_integer(&wide, (uint64_t)*at << (is_big_endian ? 8 : 0), 2);
+            forge_integer(&wide, (uint64_t)*at << (is_big_endian ? 8 : 0), 2);
         open_bytes(wide.items, wide.count);
         CHECK_TEXT(story_of(SONDE_EVERY_TYPE), serenity_story);
     }

@@ -73,6 +73,13 @@ static inline struct forge forge_new(unsigned word_size, uint64_t ticks_per_seco
                                      .elf_machine = word_size == 8 ? 62 : 3}};
 }
 
+/* The low `size` bytes of the value, little-endian. */
+static inline void forge_integer(struct sonde_buffer *buffer, uint64_t value, size_t size)
+{
+    for (; size > 0; size--, value >>= 8)
+        SONDE_APPEND(*buffer, (uint8_t)value);
+}
+
 /* Takes the payload over. */
 static inline void forge_chunk(struct forge *forge, struct sonde_chunk_header header,
                                struct sonde_buffer *payload)
@@ -87,7 +94,7 @@ static inline void forge_chunk(struct forge *forge, struct sonde_chunk_header he
 static inline void forge_head(struct sonde_buffer *out, unsigned tag, uint64_t ticks,
                               const uint64_t *fields, size_t count)
 {
-    sonde_buffer_integer(out, tag | count << 8, 2);
+    forge_integer(out, tag | count << 8, 2);
     sonde_buffer_uleb(out, ticks);
     for (size_t i = 0; i < count; i++)
         sonde_buffer_uleb(out, fields[i]);
@@ -117,7 +124,7 @@ static inline void forge_describe(struct forge *forge, enum sonde_mode mode, uin
 static inline void forge_trace(struct forge *forge, uint64_t offset, const char *bytes)
 {
     struct sonde_buffer payload = {0};
-    sonde_buffer_integer(&payload, offset, sizeof offset);
+    forge_integer(&payload, offset, sizeof offset);
     sonde_buffer_append(&payload, bytes, strlen(bytes));
     struct sonde_chunk_header header = forge->common;
     header.kind = SONDE_CHUNK_AUX;
@@ -167,10 +174,10 @@ static inline void forge_finish(struct forge_writer *writer)
 {
     forge_seal(writer);
     struct sonde_buffer payload = {0};
-    sonde_buffer_integer(&payload, writer->last_event, 8);
-    sonde_buffer_integer(&payload, writer->first_drop, 8);
+    forge_integer(&payload, writer->last_event, 8);
+    forge_integer(&payload, writer->first_drop, 8);
     for (unsigned type = 0; type < SONDE_COUNTED_TYPES; type++)
-        sonde_buffer_integer(&payload, writer->given[type], writer->forge->common.word_size);
+        forge_integer(&payload, writer->given[type], writer->forge->common.word_size);
     forge_chunk(writer->forge, forge_header(writer, SONDE_CHUNK_LEDGER), &payload);
 }
 

@@ -16,12 +16,6 @@ void sonde_buffer_append(struct sonde_buffer *buffer, const void *bytes, size_t 
     buffer->count += size;
 }
 
-void sonde_buffer_integer(struct sonde_buffer *buffer, uint64_t value, size_t size)
-{
-    for (; size > 0; size--, value >>= 8)
-        SONDE_APPEND(*buffer, (uint8_t)value);
-}
-
 void sonde_buffer_uleb(struct sonde_buffer *buffer, uint64_t value)
 {
     for (; value >= LEB_MORE; value >>= LEB_BITS)

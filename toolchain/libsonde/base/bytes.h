@@ -11,8 +11,6 @@ struct sonde_buffer {
 };
 
 void sonde_buffer_append(struct sonde_buffer *buffer, const void *bytes, size_t size);
-/* The low `size` bytes of the value, little-endian. */
-void sonde_buffer_integer(struct sonde_buffer *buffer, uint64_t value, size_t size);
 void sonde_buffer_uleb(struct sonde_buffer *buffer, uint64_t value);
 /* The contents as a string: puts a NUL after them, which is not counted. */
 char *sonde_buffer_text(struct sonde_buffer *buffer);

@@ -66,7 +66,6 @@ void sonde_put_binary(struct sonde_output *output, uint64_t value, size_t size);
 void sonde_put_format(struct sonde_output *output, const char *format, ...) SONDE_PRINTF(2, 3);
 /* With its quotes; NULL gives null. A byte that is not UTF-8 becomes the text \xNN. */
 void sonde_put_json(struct sonde_output *output, const char *text);
-void sonde_put_json_bytes(struct sonde_output *output, const char *text, size_t size);
 /* For a terminal: control characters and bytes that are not UTF-8 become \xNN. */
 void sonde_put_printable(struct sonde_output *output, const char *text);
 

@@ -79,10 +79,14 @@ static size_t plain_length(const char *text, size_t size)
     return length;
 }
 
-void sonde_put_json_bytes(struct sonde_output *output, const char *text, size_t size)
+void sonde_put_json(struct sonde_output *output, const char *text)
 {
+    if (!text) {
+        sonde_put(output, "null");
+        return;
+    }
     sonde_put_char(output, '"');
-    for (size_t at = 0, length; at < size; at += length) {
+    for (size_t at = 0, size = strlen(text), length; at < size; at += length) {
         uint32_t character;
         if ((length = plain_length(text + at, size - at)) > 0) {
             sonde_put_bytes(output, text + at, length);
@@ -98,14 +102,6 @@ void sonde_put_json_bytes(struct sonde_output *output, const char *text, size_t 
         }
     }
     sonde_put_char(output, '"');
-}
-
-void sonde_put_json(struct sonde_output *output, const char *text)
-{
-    if (text)
-        sonde_put_json_bytes(output, text, strlen(text));
-    else
-        sonde_put(output, "null");
 }
 
 void sonde_put_printable(struct sonde_output *output, const char *text)

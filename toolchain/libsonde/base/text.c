@@ -1,4 +1,4 @@
-/* UTF-8, numbers with units, and spelling hints. */
+/* UTF-8, base64, numbers with units, and spelling hints. */
 #include "base/text.h"
 
 #include <ctype.h>
@@ -36,6 +36,33 @@ int sonde_hex_digit(int character)
         return character - '0';
     character |= 'a' - 'A';
     return character >= 'a' && character <= 'f' ? character - 'a' + 10 : -1;
+}
+
+static int base64_digit(char character)
+{
+    if (character >= 'A' && character <= 'Z')
+        return character - 'A';
+    if (character >= 'a' && character <= 'z')
+        return character - 'a' + 26;
+    if (character >= '0' && character <= '9')
+        return character - '0' + 52;
+    return character == '+' ? 62 : character == '/' ? 63 : -1;
+}
+
+bool sonde_decode_base64(const char *text, size_t size, struct sonde_buffer *bytes)
+{
+    while (size > 0 && text[size - 1] == '=')
+        size--;
+    uint32_t bits = 0;
+    for (size_t i = 0; i < size; i++) {
+        int digit = base64_digit(text[i]);
+        if (digit < 0)
+            return false;
+        bits = bits << 6 | (uint32_t)digit;
+        if (i % 4 != 0)
+            SONDE_APPEND(*bytes, (uint8_t)(bits >> (6 - i % 4 * 2)));
+    }
+    return true;
 }
 
 bool sonde_parse_number(const char *text, uint64_t *number)

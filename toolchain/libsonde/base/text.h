@@ -1,4 +1,4 @@
-/* Small jobs on text: UTF-8, numbers as people type them, and spelling hints. */
+/* Small jobs on text: UTF-8, base64, numbers as people type them, and spelling hints. */
 #ifndef SONDE_BASE_TEXT_H
 #define SONDE_BASE_TEXT_H
 
@@ -23,6 +23,8 @@ static inline const char *sonde_base_name(const char *path)
 
 /* 0 to 15, or -1. */
 int sonde_hex_digit(int character);
+/* Appends the bytes. False if it is not base64. */
+bool sonde_decode_base64(const char *text, size_t size, struct sonde_buffer *bytes);
 
 /* Each takes the whole string or fails. */
 bool sonde_parse_number(const char *text, uint64_t *number);        /* 42, 0x2a */

@@ -2,7 +2,7 @@
 #ifndef SONDE_IMPORT_PERF_LINE_H
 #define SONDE_IMPORT_PERF_LINE_H
 
-#include "import/importers.h"
+#include "import/words.h"
 
 /* COMMAND PID/TID [CPU] SECONDS: PERIOD EVENT: REST */
 struct sonde_perf_heading {

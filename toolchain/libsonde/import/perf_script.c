@@ -1,4 +1,5 @@
 /* Reads the text of `perf script`: for each event a heading, then its frames, innermost first. */
+#include "import/importers.h"
 #include "import/perf_line.h"
 
 #include "base/map.h"

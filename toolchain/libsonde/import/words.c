@@ -1,5 +1,5 @@
 /* Splits counted text into words and numbers. */
-#include "import/importers.h"
+#include "import/words.h"
 
 #include "base/text.h"
 

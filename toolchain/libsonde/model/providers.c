@@ -89,7 +89,6 @@ static void append_real(struct sonde_buffer *texts, uint64_t bits)
 void sonde_translate_provided(struct sonde_profile *profile, const struct sonde_record *record,
                               struct sonde_event *event)
 {
-
     const struct sonde_description *description =
         sonde_describe(profile, sonde_field(record, SONDE_AT_DEFINITION));
     struct sonde_bytes rest = sonde_bytes_of(record->text.bytes, record->text.size);

@@ -5,7 +5,7 @@
 enum {
     /* Each run may gain a caller from every hint. */
     MOST_FRAMES = 2 * SONDE_MAX_DEPTH,
-    MOST_REGISTERS = 64,
+    MOST_REGISTERS = 64, /* one for each bit of the mask */
     RECENT_FRAMES = 4096,
     /* In a fingerprint. */
     FIRST_HINT_PLACE = 3,

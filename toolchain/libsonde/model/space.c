@@ -67,7 +67,7 @@ void sonde_space_inherit(struct model_space *space, const struct model_space *pa
     space->is_doubtful = parent->is_doubtful;
 }
 
-/* The first range that ends after the address. */
+/* The index of the first range that ends after the address. */
 static size_t first_ending_after(const struct model_space *space, uint64_t address)
 {
     size_t low = 0, high = space->ranges.count;

@@ -38,7 +38,6 @@ static enum sonde_type type_of(const struct sonde_record *record)
 bool sonde_take_record(struct sonde_profile *profile, const struct sonde_record *record,
                        bool wants_stack, struct sonde_event *event)
 {
-
     struct model_thread *thread = sonde_follow_record(profile, record);
     enum sonde_type type = type_of(record);
     if (!thread || !(needed_types(profile) & SONDE_EVERY_TYPE & SONDE_TYPE_BIT(type)))

@@ -9,16 +9,16 @@ enum {
     SEARCH_STEP = 1 << 20
 };
 
-/* What one input holds. */
+/* What one input holds: a reader for each recording in it. */
 struct shelf {
     struct sonde_input *input;
     struct sonde_chunk_search search;
-    struct sonde_map by_id;
+    struct sonde_map by_id; /* an index into `readers`, plus one */
     SONDE_ARRAY(struct sonde_reader *) readers;
     size_t last_chunk_end, chunk_bytes;
-    uint64_t holes;
+    uint64_t holes; /* stretches that are no chunk */
     struct sonde_reboots reboots;
-    bool knows_reboots;
+    bool knows_reboots; /* this is the second search */
     size_t reboots_passed;
 };
 

@@ -41,7 +41,4 @@ struct sonde_log {
 size_t sonde_log_read(struct sonde_log *log, const char *text, size_t size, bool is_growing);
 void sonde_log_free(struct sonde_log *log);
 
-/* Appends the bytes. False if it is not base64. */
-bool sonde_decode_base64(const char *text, size_t size, struct sonde_buffer *bytes);
-
 #endif

@@ -2,7 +2,6 @@
 #include "read/dump_record.h"
 
 #include "base/text.h"
-#include "read/chunks.h"
 
 enum {
     NS_PER_MS = 1000000,

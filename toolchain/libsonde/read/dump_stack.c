@@ -1,5 +1,5 @@
 /* Turns what the JSON dump says of a stack back into the format's two parts. */
-#include "read/chunks.h"
+#include "base/text.h"
 #include "read/dump_record.h"
 
 enum {

@@ -13,7 +13,8 @@ struct sonde_spool {
     struct sonde_input stored;
     struct sonde_interner callers;
     bool has_file, is_out_of_order;
-    int descriptor, failure;
+    int descriptor; /* of the file; 0 until one is needed, and -1 if none can be had */
+    int failure;    /* the errno of a failed write */
     uint64_t count, last_time_ns;
 
     SONDE_ARRAY(struct sonde_spool_place) order; /* only if they came out of order */
