@@ -1,10 +1,10 @@
 #!/usr/bin/env bash
-# Recordings in version 1 of the format must always read the same. Never write these files again:
-# a new version gets a folder of its own.
+# Small recordings in version 1 of the format, with every kind of record, always read the same.
+# Never write these files again: a new version gets files of its own.
 # shellcheck source=tests/lib.sh
 . "$(dirname "$0")/../lib.sh"
 
-KEPT=$ROOT/tests/reader/version1
+KEPT=$ROOT/tests/promises/every_record
 
 # Later versions of sonde may tell more, so only what is expected is compared.
 reads_as_expected() {
