@@ -161,7 +161,8 @@ static bool keep_expanded(void *context, const uint8_t *bytes, size_t size,
     return true;
 }
 
-int sonde_expand(int descriptor, uint64_t limit, bool *damaged, struct sonde_error *error)
+int sonde_expand(int descriptor, uint64_t limit, struct sonde_error *damage,
+                 struct sonde_error *error)
 {
     const struct compressor *compressor = compressor_of(descriptor);
     if (!compressor)
@@ -174,10 +175,12 @@ int sonde_expand(int descriptor, uint64_t limit, bool *damaged, struct sonde_err
         .context = &expansion,
     };
     lseek(descriptor, 0, SEEK_SET);
-    if (expansion.scratch >= 0 && !sonde_run_program(&program, error)) {
-        if (damaged && expansion.size > 0 && !expansion.refused) {
-            *damaged = true;
+    struct sonde_error cause;
+    if (expansion.scratch >= 0 && !sonde_run_program(&program, &cause)) {
+        if (damage && expansion.size > 0 && !expansion.refused) {
+            *damage = cause;
         } else {
+            sonde_fail(error, "%s", cause.message);
             close(expansion.scratch);
             expansion.scratch = -1;
         }

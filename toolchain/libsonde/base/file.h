@@ -27,8 +27,9 @@ bool sonde_file_map_expanded(struct sonde_file *file, const char *path, uint64_t
 void sonde_file_unmap(struct sonde_file *file);
 
 /* If the open file is compressed, closes it and returns a scratch file with its contents; if not,
- * returns it as it is. -1 on failure, with the file closed. With a non-NULL `damaged`, a stream
- * that breaks off gives the bytes before the break, and sets it. */
-int sonde_expand(int descriptor, uint64_t limit, bool *damaged, struct sonde_error *error);
+ * returns it as it is. -1 on failure, with the file closed. With a non-NULL `damage`, a
+ * decompressor that fails gives what it had written until then, and its complaint there. */
+int sonde_expand(int descriptor, uint64_t limit, struct sonde_error *damage,
+                 struct sonde_error *error);
 
 #endif

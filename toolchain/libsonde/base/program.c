@@ -2,6 +2,7 @@
 #include "base/program.h"
 
 #include "base/file.h"
+#include "base/text.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -20,6 +21,19 @@ enum {
 
 extern char **environ;
 
+/* Ours, but in the C locale: what these programs say is parsed. */
+static char **child_environment(void)
+{
+    static char locale[] = "LC_ALL=C";
+    SONDE_ARRAY(char *) variables = {0};
+    SONDE_APPEND(variables, locale);
+    for (char **variable = environ; variable && *variable; variable++)
+        if (!sonde_starts_with(*variable, "LC_ALL="))
+            SONDE_APPEND(variables, *variable);
+    SONDE_APPEND(variables, NULL);
+    return variables.items;
+}
+
 static bool spawn(const struct sonde_program *program, const int streams[3], pid_t *child,
                   struct sonde_error *error)
 {
@@ -28,8 +42,10 @@ static bool spawn(const struct sonde_program *program, const int streams[3], pid
     for (int i = 0; i < 3; i++)
         posix_spawn_file_actions_adddup2(&actions, streams[i], i);
     const char *name = program->arguments[0];
+    char **environment = child_environment();
     int failure =
-        posix_spawnp(child, name, &actions, NULL, (char *const *)program->arguments, environ);
+        posix_spawnp(child, name, &actions, NULL, (char *const *)program->arguments, environment);
+    free(environment);
     posix_spawn_file_actions_destroy(&actions);
     if (failure == ENOENT)
         return sonde_fail(error, "%s is not installed, or not on PATH", name);

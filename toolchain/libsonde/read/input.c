@@ -69,8 +69,18 @@ bool sonde_input_open(struct sonde_input *input, const char *path, struct sonde_
         return sonde_fail(error, "%s", strerror(errno));
     if ((descriptor = as_regular_file(descriptor, is_standard_input, error)) < 0)
         return false;
-    descriptor = sonde_expand(descriptor, expansion_limit(descriptor), &input->is_cut_short, error);
+    descriptor = sonde_expand(descriptor, expansion_limit(descriptor), &input->damage, error);
     return descriptor >= 0 && sonde_input_adopt(input, descriptor, error);
+}
+
+bool sonde_input_is_corrupt(const struct sonde_input *input)
+{
+    /* In the words of gzip, xz and zstd. Their exit status is the same for every fault. */
+    static const char *const harmless[] = {"nexpected end", "premature end", "trailing garbage"};
+    for (size_t i = 0; i < SONDE_COUNT(harmless); i++)
+        if (strstr(input->damage.message, harmless[i]))
+            return false;
+    return *input->damage.message;
 }
 
 bool sonde_input_adopt(struct sonde_input *input, int descriptor, struct sonde_error *error)

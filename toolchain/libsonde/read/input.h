@@ -5,7 +5,8 @@
 #include "base/file.h"
 
 #define SONDE_LARGEST_INPUT ((uint64_t)8 << 30) /* from a pipe */
-/* A compressed file may expand to the least, or to so many times its size up to the largest. */
+/* A compressed file may expand to so many times its size, within the least limit and the largest.
+ */
 #define SONDE_LEAST_EXPANSION_LIMIT ((uint64_t)512 << 20)
 #define SONDE_MOST_EXPANSION 200
 
@@ -15,11 +16,13 @@ struct sonde_input {
     struct sonde_file file; /* empty if the bytes are someone else's */
     int descriptor;
     size_t released_at;
-    bool is_cut_short; /* its compressed stream broke off */
+    struct sonde_error damage; /* why its decompressor gave up part of the way; else empty */
 };
 
 /* A path or "-", which may be a pipe, and may be compressed. */
 bool sonde_input_open(struct sonde_input *input, const char *path, struct sonde_error *error);
+/* Whether its decompressor met something worse than an early end, so that any byte may be wrong. */
+bool sonde_input_is_corrupt(const struct sonde_input *input);
 /* Takes the descriptor over, also on failure. */
 bool sonde_input_adopt(struct sonde_input *input, int descriptor, struct sonde_error *error);
 void sonde_input_close(struct sonde_input *input);

@@ -20,6 +20,8 @@ static bool starts_with(const struct sonde_input *input, const char *magic)
 
 static bool refuse_unknown(const struct sonde_input *input, struct sonde_error *error)
 {
+    if (*input->damage.message)
+        return sonde_fail(error, "its compressed data is damaged: %s", input->damage.message);
     if (starts_with(input, "PERFILE2"))
         return sonde_fail(error, "it is a perf.data file; pipe `perf script` into sonde instead");
     if (starts_with(input, "\177ELF"))
@@ -52,12 +54,17 @@ static bool read_input(struct sonde_profile *profile, unsigned recording, struct
     size_t size = input->size;
     sonde_normalize_text(&text, &size, &converted);
 
-    enum sonde_reading reading = sonde_read_dump(profile, text, size, error);
+    /* Only chunks have checksums, by which good bytes can be told from wrong ones. */
+    bool is_trusted = !sonde_input_is_corrupt(input);
+    if (!is_trusted)
+        sonde_profile_warn(profile, "the compressed data is damaged: %s", input->damage.message);
+    enum sonde_reading reading =
+        is_trusted ? sonde_read_dump(profile, text, size, error) : SONDE_NOT_THIS_FORMAT;
     if (reading == SONDE_NOT_THIS_FORMAT)
         reading = sonde_read_chunks(profile, recording, error);
     if (reading == SONDE_NOT_THIS_FORMAT)
         reading = sonde_read_log(profile, text, size, recording, error);
-    if (reading == SONDE_NOT_THIS_FORMAT)
+    if (reading == SONDE_NOT_THIS_FORMAT && is_trusted)
         reading = import(profile, text, size, error);
     sonde_buffer_free(&converted);
 
@@ -75,7 +82,7 @@ static bool load(struct opening *opening)
     *input = opening->memory;
     if (opening->path && !sonde_input_open(input, opening->path, opening->error))
         return false;
-    profile->facts.is_cut_short = input->is_cut_short;
+    profile->facts.is_cut_short = *input->damage.message;
     if (sonde_is_pack(input->bytes, input->size) &&
         !sonde_pack_open(profile->finder, input->bytes, input->size, &input->bytes, &input->size,
                          opening->error))
