@@ -99,6 +99,13 @@ test_perf_script_never_adds_different_events() {
     expect_equal "$(sonde info input --json | jq .lost)" 5
 }
 
+test_frames_below_a_garbled_heading_are_not_the_callers_of_the_event_above() {
+    printf '%s\n' 'app 7 1.0: cycles:' $'\t10 leaf (/app)' 'a stray message' $'\t20 main (/app)' '' \
+        'garbled' $'\t30 other (/app)' >input
+    expect_stacks input 'app;main;leaf 1'
+    expect_match stderr '\b3 lines were skipped'
+}
+
 test_speedscope() {
     expect_stacks "$INPUTS/sampled.json" 'main 1' 'main;my leaf 6'
     expect_stacks "$INPUTS/evented.json" 'main 1' 'main;my leaf 6'
@@ -110,6 +117,9 @@ test_speedscope_weights_with_fractions_keep_their_proportions() {
     jq '.profiles[0] += {unit: "seconds", weights: [0.02, 0.01, 0.04]}' "$INPUTS/sampled.json" >input
     expect_stacks input 'main 1' 'main;my leaf 6'
     expect_match stderr 'stands for 10000000 ns'
+    jq '.profiles[0].weights = [1e-7, 1e-7, 4]' "$INPUTS/sampled.json" >input
+    expect_stacks input 'main;my leaf 1'
+    expect_match stderr '2 samples were left out'
 }
 
 test_a_bad_speedscope_file_is_refused_with_the_place() {
@@ -119,6 +129,7 @@ test_a_bad_speedscope_file_is_refused_with_the_place() {
     expect_refusal "$(sed 's/2, 1, 4/2, -1, 4/' "$sampled")" 'negative'
     expect_refusal "$(sed 's/none/furlongs/' "$sampled")" 'unknown unit'
     expect_refusal "$(sed 's/17, "frame": 1/17, "frame": 0/' "$evented")" 'not the innermost'
+    expect_refusal "$(cat "$sampled" "$evented")" 'line 4.*a second speedscope file'
     expect_refusal "$(head -n 3 "$evented")" 'line [34]'
 }
 

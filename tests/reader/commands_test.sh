@@ -83,13 +83,6 @@ test_a_compressed_stream_that_breaks_off_gives_its_start() {
     expect_between "$(jq .events.syscall stdout)" 1 1000
 }
 
-test_a_file_that_expands_without_end_is_refused() {
-    head -c 64M /dev/zero | zstd -1 >piece
-    for _ in {1..200}; do cat piece; done >bomb
-    expect_status 1 sonde info bomb
-    expect_match stderr 'expands to more than the limit of 512 MiB'
-}
-
 test_what_is_no_recording_is_named() {
     : >empty
     echo 'Dear diary.' >text

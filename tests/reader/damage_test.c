@@ -67,17 +67,43 @@ TEST(a_file_cut_at_any_byte_gives_its_whole_chunks)
     CHECK_EQUAL(whole, CHUNKS);
 }
 
-TEST(any_flipped_bit_costs_one_chunk_and_is_counted)
+TEST(a_file_cut_between_chunks_is_told_from_a_snapshot)
 {
-    forge_samples(usual());
+    static struct forge_writer writer;
+    for (int is_snapshot = 0; is_snapshot < 2; is_snapshot++) {
+        struct forge unfinished = forge_new(8, GIGAHERTZ);
+        writer = (struct forge_writer){.forge = &unfinished};
+        forge_describe(&unfinished, SONDE_FILL, 0, 0);
+        if (is_snapshot)
+            forge_finish(&writer);
+        RECORD(&writer, 1, SONDE_SAMPLE);
+        forge_seal(&writer);
+        CHECK(open_forged(&unfinished)->is_unfinished);
+        CHECK_EQUAL(has_warning("ends before the recording was stopped"), !is_snapshot);
+    }
+}
+
+static void check_every_flip(struct sonde_chunk_header common)
+{
+    forge_samples(common);
     for (size_t bit = 0; bit < forge.file.count * 8; bit++) {
         forge.file.items[bit / 8] ^= 1 << bit % 8;
         const struct sonde_facts *facts = open_bytes(forge.file.items, forge.file.count);
         forge.file.items[bit / 8] ^= 1 << bit % 8;
         CHECK(facts->damaged_chunks == 1 && has_warning("1 damaged chunk"));
+        CHECK(facts->chunks == CHUNKS + 1 && facts->recording_count == 1);
+        CHECK_EQUAL(facts->unverified_chunks, common.seal == SONDE_SEALED ? 0 : facts->chunks);
         CHECK(true_samples() + facts->total_lost == SAMPLES);
         CHECK(facts->total_lost == 0 || facts->total_lost == SAMPLES_PER_CHUNK);
     }
+}
+
+TEST(any_flipped_bit_costs_one_chunk_and_is_counted)
+{
+    struct sonde_chunk_header common = usual();
+    check_every_flip(common);
+    common.seal = SONDE_RESCUED;
+    check_every_flip(common);
 }
 
 TEST(a_chunk_that_is_sealed_but_malformed_keeps_the_records_before_the_fault)
@@ -94,16 +120,55 @@ TEST(a_chunk_that_is_sealed_but_malformed_keeps_the_records_before_the_fault)
     CHECK(true_samples() == 1 && facts->total_lost == 1 && facts->damaged_chunks == 1);
 }
 
+static bool is_refused_as_version_7(const void *bytes, size_t size)
+{
+    return !try_open(bytes, size, 0) && strstr(open_error.message, "version 7,") &&
+           strstr(open_error.message, "version 1;");
+}
+
 TEST(a_newer_format_is_refused_with_both_versions)
 {
     struct sonde_chunk_header common = usual();
     common.version = 7;
     forge_samples(common);
-    CHECK(!try_open(forge.file.items, forge.file.count, 0));
-    CHECK(strstr(open_error.message, "version 7") && strstr(open_error.message, "version 1"));
-    static const char dump[] = "{\"events\":[],\"sonde\":{\"version\":9,\"marks\":\"new\"}}";
-    CHECK(!try_open(dump, strlen(dump), 0));
-    CHECK(strstr(open_error.message, "version 9") && strstr(open_error.message, "version 1"));
+    CHECK(is_refused_as_version_7(forge.file.items, forge.file.count));
+
+    console.buffer.count = 0;
+    forge_log_chunk(&console, forge.file.items + chunk_ends[0], "", "\n");
+    CHECK(is_refused_as_version_7(console.buffer.items, console.buffer.count));
+
+    static uint8_t ram[2 * SONDE_MAX_CHUNK_SIZE];
+    common.seal = SONDE_OPEN;
+    forge_samples(common);
+    memcpy(ram + 4096, forge.file.items, forge.file.count);
+    CHECK(is_refused_as_version_7(ram, sizeof ram));
+}
+
+TEST(a_newer_format_may_change_all_but_the_place_of_its_version)
+{
+    static const char *const inputs[] = {
+        "\x89SONDE\r\n\7 and then a header that is nothing like the one of version 1",
+        "{\"events\":[],\"sonde\":{\"version\":7}}",
+        "{\"strings\":{},\"sonde\":{\"version\":7},\"events\":[]}",
+        "{\"events\":[],\"sonde\":{\"marks\":\"new\",\"version\":7}}",
+    };
+    for (size_t i = 0; i < SONDE_COUNT(inputs); i++)
+        CHECK(is_refused_as_version_7(inputs[i], strlen(inputs[i])));
+}
+
+TEST(text_with_half_a_magic_number_is_no_recording)
+{
+    CHECK_TEXT(open_text("DECODE\r\nmain;work 1\r\n")->format, "folded");
+}
+
+TEST(too_many_recordings_are_refused)
+{
+    struct forge many = forge_new(8, GIGAHERTZ);
+    for (; many.common.recording_id <= 1025; many.common.recording_id++)
+        forge_describe(&many, SONDE_FILL, 0, 1);
+    bool is_open = try_open(many.file.items, many.file.count, 0);
+    sonde_buffer_free(&many.file);
+    CHECK(!is_open && strstr(open_error.message, "limit of 1024"));
 }
 
 TEST(a_chunk_that_comes_twice_counts_once)
@@ -147,19 +212,52 @@ TEST(a_log_is_read_through_noise_colours_and_time_stamps)
     CHECK(!has_warning("damaged"));
 }
 
-TEST(any_damaged_character_of_a_log_costs_only_its_chunk)
+TEST(any_flipped_bit_of_a_log_costs_only_its_chunk)
 {
     forge_samples(usual());
     console.buffer.count = 0;
     forge_log(&console, &forge, "", "\n");
-    for (size_t at = 0; at < console.buffer.count; at++) {
-        console.buffer.items[at] ^= 0x10;
+    for (size_t bit = 0; bit < console.buffer.count * 8; bit++) {
+        console.buffer.items[bit / 8] ^= 1 << bit % 8;
         const struct sonde_facts *facts = open_bytes(console.buffer.items, console.buffer.count);
-        console.buffer.items[at] ^= 0x10;
+        console.buffer.items[bit / 8] ^= 1 << bit % 8;
         CHECK(true_samples() + facts->total_lost == SAMPLES &&
               facts->total_lost <= SAMPLES_PER_CHUNK);
         CHECK_EQUAL(facts->chunks + facts->damaged_chunks, CHUNKS + 2);
     }
+}
+
+TEST(a_log_cut_at_any_byte_gives_its_whole_chunks)
+{
+    forge_samples(usual());
+    size_t file_size = forge.file.count, log_ends[CHUNKS], whole = 0;
+    for (size_t i = 0; i <= CHUNKS; i++) {
+        forge.file.count = i < CHUNKS ? chunk_ends[i] : file_size;
+        console.buffer.count = 0;
+        forge_log(&console, &forge, "\n", "");
+        if (i < CHUNKS)
+            log_ends[i] = console.buffer.count;
+    }
+    for (size_t size = log_ends[0]; size <= console.buffer.count; size++) {
+        whole += whole < CHUNKS && size == log_ends[whole];
+        open_bytes(console.buffer.items, size);
+        CHECK_EQUAL(true_samples(), whole * SAMPLES_PER_CHUNK);
+    }
+}
+
+TEST(a_log_that_a_terminal_has_wrapped_is_refused_with_that_cause)
+{
+    forge_samples(usual());
+    console.buffer.count = 0;
+    forge_log(&console, &forge, "", "\n");
+    for (size_t at = 0, column = 0; at < console.buffer.count; at++, column++) {
+        if (column == 80)
+            console.buffer.items[at] = '\n';
+        if (console.buffer.items[at] == '\n')
+            column = 0;
+    }
+    CHECK(!try_open(console.buffer.items, console.buffer.count, 0));
+    CHECK(strstr(open_error.message, "wrapped"));
 }
 
 TEST(a_second_dump_in_a_log_mends_the_first)

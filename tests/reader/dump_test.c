@@ -130,6 +130,7 @@ TEST(what_is_wrong_or_ambiguous_is_named_with_its_position)
     CHECK(strstr(refusal_of("{'name':'something else'}"), "not a recording"));
 }
 
+/* "" if it opens. */
 static const char *refusal_of_repeated(const char *start, const char *piece, size_t count,
                                        const char *end)
 {
@@ -139,18 +140,49 @@ static const char *refusal_of_repeated(const char *start, const char *piece, siz
     while (count-- > 0)
         sonde_buffer_append(&text, piece, strlen(piece));
     sonde_buffer_append(&text, json(end), strlen(end));
-    CHECK(!try_open(text.items, text.count, 0));
-    return open_error.message;
+    return try_open(text.items, text.count, 0) ? "" : open_error.message;
 }
 
 TEST(each_limit_is_refused_by_name)
 {
     CHECK(strstr(refusal_of_repeated("{'events':[", "[", 100000, ""), "limit of 256"));
-    CHECK(strstr(refusal_of_repeated("{'events':[{'type':'sample','stack':[", "1,", 20000, "1]}]}"),
-                 "limit of 16384"));
+    static const char *const up_to_stack[] = {
+        "{'events':[{'type':'sample','stack':[",
+        "{'sonde':{'frames':[{}]},'events':[{'type':'sample','stack':[",
+    };
+    for (size_t i = 0; i < SONDE_COUNT(up_to_stack); i++) {
+        CHECK_TEXT(refusal_of_repeated(up_to_stack[i], "0,", 16383, "0]}]}"), "");
+        CHECK(strstr(refusal_of_repeated(up_to_stack[i], "0,", 16384, "0]}]}"), "limit of 16384"));
+    }
+    CHECK(strstr(refusal_of("{'sonde':{'frames':[]},'events':[{'type':'sample','count':-1}]}"),
+                 "2^62"));
     CHECK(strstr(
         refusal_of_repeated("{'strings':['", "0123456789abcdef0123456789abcdef", 600000, "']}"),
         "limit of 16 MiB"));
+}
+
+TEST(losses_count_once_with_or_without_marks)
+{
+    CHECK_EQUAL(
+        open_text(json("{'sonde':{'version':1},'events':[{'type':'sample','lost_samples':5}]}"))
+            ->total_lost,
+        5);
+    CHECK_EQUAL(open_text(dump_of_opened())->total_lost, 5);
+}
+
+TEST(of_a_name_that_is_given_twice_the_last_counts)
+{
+    open_text(json("{'events':[{'type':'process_exec','executable':'a','executable':'b'}]}"));
+    CHECK_STORY(SONDE_EVERY_TYPE, "0 b/0 process_exec executable=b\n");
+}
+
+TEST(warnings_past_their_limit_are_owned_up_to)
+{
+    open_text("main;work 1\n");
+    for (int i = 0; i < 200; i++)
+        sonde_profile_warn(opened, "number %d", i);
+    CHECK_TEXT(sonde_profile_warning(opened, 100), "further warnings were left out");
+    CHECK(!sonde_profile_warning(opened, 101));
 }
 
 TEST(a_stack_deeper_than_the_format_holds_is_marked_cut)

@@ -179,6 +179,18 @@ TEST(spans_nest_and_cost_what_their_thread_ran)
                 "90 pid:1/1 signpost name=s arg1=2 arg2=0 phase=end duration_ns=80 run_ns=42\n");
 }
 
+TEST(spans_past_the_limit_are_given_up_with_a_warning)
+{
+    for (unsigned count = 4096; count <= 4097; count++) {
+        begin(8, GIGAHERTZ);
+        for (unsigned i = 0; i < count; i++)
+            RECORD(&writer, i, SONDE_SIGNPOST, NUMBERS(1, 0, SONDE_SPAN_BEGIN));
+        finish();
+        story_of(ONLY(SIGNPOST));
+        CHECK_EQUAL(has_warning("over 4096 spans"), count > 4096);
+    }
+}
+
 TEST(run_time_is_the_sum_of_differences_but_for_those_up_to_a_baseline)
 {
     begin(8, GIGAHERTZ / 2);

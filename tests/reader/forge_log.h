@@ -16,20 +16,27 @@ static inline void forge_base64(struct sonde_output *log, const uint8_t *bytes, 
     }
 }
 
+static inline void forge_log_chunk(struct sonde_output *log, const uint8_t *chunk,
+                                   const char *before, const char *after)
+{
+    struct sonde_chunk_header header;
+    memcpy(&header, chunk, sizeof header);
+    size_t chunk_size = sizeof header + header.length;
+    for (uint32_t at = 0; at < chunk_size; at += SONDE_LOG_LINE_BYTES) {
+        size_t size = SONDE_MIN(chunk_size - at, SONDE_LOG_LINE_BYTES);
+        sonde_put_format(log, "%s@sonde:%08x:%08x:", before, header.checksum, at);
+        forge_base64(log, chunk + at, size);
+        sonde_put_format(log, ":%08x@%s",
+                         sonde_log_line_checksum(header.checksum, at, chunk + at, size), after);
+    }
+}
+
 static inline void forge_log(struct sonde_output *log, const struct forge *forge,
                              const char *before, const char *after)
 {
     struct sonde_chunk_search search = {.bytes = forge->file.items, .size = forge->file.count};
-    while (sonde_next_chunk(&search)) {
-        for (uint32_t at = 0; at < search.chunk_size; at += SONDE_LOG_LINE_BYTES) {
-            size_t size = SONDE_MIN(search.chunk_size - at, SONDE_LOG_LINE_BYTES);
-            uint32_t id = search.header.checksum;
-            sonde_put_format(log, "%s@sonde:%08x:%08x:", before, id, at);
-            forge_base64(log, search.chunk + at, size);
-            sonde_put_format(log, ":%08x@%s",
-                             sonde_log_line_checksum(id, at, search.chunk + at, size), after);
-        }
-    }
+    while (sonde_next_chunk(&search))
+        forge_log_chunk(log, search.chunk, before, after);
 }
 
 #endif

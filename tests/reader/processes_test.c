@@ -157,6 +157,20 @@ TEST(a_kernel_module_is_mapped_in_every_process)
     CHECK_STORY(ONLY(SAMPLE), "2 pid:7/7 sample <e.ko+0x10_k <0x9010\n");
 }
 
+TEST(mappings_past_the_limit_are_unresolved_with_a_warning)
+{
+    const uint64_t limit = 65536;
+    begin(SONDE_STREAM);
+    for (uint64_t page = 0; page <= limit; page++)
+        map(1, page << 12, 0x1000, "a");
+    map(1, 0, 0x1000, "b");
+    sample(2, 0x10), sample(2, ((limit - 1) << 12) + 0x10), sample(2, limit << 12);
+    finish();
+    CHECK(has_warning("over 65536 mappings"));
+    CHECK_TEXT(story_of(ONLY(SAMPLE)), "2 kernel/0 sample <b+0x10\n2 kernel/0 sample <a+0x10\n"
+                                       "2 kernel/0 sample <0x10000000\n");
+}
+
 /* The times of the samples that it selects, as digits. */
 static const char *selected_by(struct sonde_filter filter)
 {

@@ -1,13 +1,12 @@
 /* Reads folded stacks: "outermost;...;innermost COUNT". Every name is a frame, the first too. */
 #include "import/importers.h"
 
-#include "read/lines.h"
-
 #include <inttypes.h>
 
 enum {
     MOST_TITLE_LINES = 20,
-    ONE_HALF = 500000000
+    LONGEST_TITLE = 200,
+    ONE_HALF = 500000000 /* in billionths */
 };
 
 enum line_kind {
@@ -29,7 +28,8 @@ struct reader {
     struct sonde_profile *profile;
     struct sonde_lines lines;
     struct sonde_buffer name;
-    uint64_t total, stacks, stacks_with_two_counts;
+    const struct sonde_profile_thread *thread; /* the only one */
+    uint64_t stacks, stacks_with_two_counts;
     uint64_t first_stack, first_rounded; /* line numbers */
 };
 
@@ -83,11 +83,12 @@ static bool recognizes(const char *text, size_t size)
                        : stacks > 2 * (titles + others);
 }
 
-/* "Results of run 3" parses as a stack. Above the first real one, and unlike them, it may be none.
- */
+/* "Results of run 3" parses as a stack, but may be a title if it stands above the first real one
+ * and no later line has that name. This searches the whole file, so only a few short lines may. */
 static bool may_be_title(const struct reader *reader, const struct line *line)
 {
-    if (reader->stacks || sonde_text_contains(line->stack, ";") ||
+    if (reader->stacks || sonde_import_facts(reader->profile)->skipped_lines >= MOST_TITLE_LINES ||
+        line->stack.size > LONGEST_TITLE || sonde_text_contains(line->stack, ";") ||
         !sonde_text_contains(line->stack, " "))
         return false;
     const struct sonde_lines *lines = &reader->lines;
@@ -100,19 +101,19 @@ static bool stands_apart(struct sonde_lines lines)
     return sonde_next_line(&lines) && parse_line(&lines).kind != STACK;
 }
 
-static bool import_stack(struct reader *reader, struct sonde_text names, uint32_t *stack)
+static uint32_t import_stack(struct reader *reader, struct sonde_text names)
 {
-    while (names.size) {
+    struct sonde_profile *profile = reader->profile;
+    uint32_t stack = 0;
+    while (names.size && !sonde_profile_failed(profile, NULL)) {
         struct sonde_text name = sonde_text_take_until(&names, ';');
         if (name.size == 0)
             continue;
         struct sonde_named_frame frame = {.is_kernel = sonde_text_drop_suffix(&name, "_[k]")};
         frame.function = sonde_text_unescaped(name, &reader->name);
-        if (!sonde_deepen_stack(reader->profile, stack,
-                                sonde_import_frame(reader->profile, &frame)))
-            return false;
+        stack = sonde_import_callee(profile, stack, sonde_import_frame(profile, &frame));
     }
-    return true;
+    return stack;
 }
 
 static void note_oddities(struct reader *reader, struct line line)
@@ -126,43 +127,37 @@ static void note_oddities(struct reader *reader, struct line line)
         reader->stacks_with_two_counts++;
 }
 
-static bool read_stack(struct reader *reader, const struct line *line, struct sonde_error *error)
+static void read_stack(struct reader *reader, const struct line *line)
 {
     if (may_be_title(reader, line)) {
         if (stands_apart(reader->lines)) {
             sonde_skip_line(reader->profile, reader->lines.number, "it looks like a title");
-            return true;
+            return;
         }
         sonde_profile_warn(reader->profile,
                            "line %" PRIu64
                            " was read as a stack; if it is a title, put # before it",
                            reader->lines.number);
     }
-    if (line->count > SONDE_MOST_IMPORTED_COUNTS - reader->total)
-        return sonde_fail(error, "the counts add up to more than 2^62");
-    reader->total += line->count;
     note_oddities(reader, *line);
-
-    struct sonde_event event = {.type = SONDE_TYPE_SAMPLE, .count = line->count};
-    struct sonde_text no_name = {0};
-    event.thread = sonde_import_thread(reader->profile, -1, -1, no_name, no_name);
-    if (!import_stack(reader, line->stack, &event.stack))
-        return sonde_fail(error, "the stack has more than %d frames", SONDE_DEEPEST_STACK);
-    if (event.count)
-        sonde_import_event(reader->profile, &event);
-    return true;
+    sonde_import_event(reader->profile,
+                       &(struct sonde_event){.type = SONDE_TYPE_SAMPLE,
+                                             .thread = reader->thread,
+                                             .stack = import_stack(reader, line->stack),
+                                             .count = line->count});
 }
 
-static bool read_line(struct reader *reader, struct sonde_error *error)
+static void read_line(struct reader *reader)
 {
     struct line line = parse_line(&reader->lines);
-    if (line.kind == UNCLEAR_COUNT)
-        return sonde_fail(error,
-                          "the count '%.*s' is unclear; write it as plain digits, below 2^62",
-                          (int)SONDE_MIN(line.count_text.size, 40), line.count_text.start);
-    if (line.kind == OTHER)
+    if (line.kind == STACK)
+        read_stack(reader, &line);
+    else if (line.kind == OTHER)
         sonde_skip_line(reader->profile, reader->lines.number, "it is not 'frame;frame COUNT'");
-    return line.kind != STACK || read_stack(reader, &line, error);
+    else if (line.kind == UNCLEAR_COUNT)
+        sonde_profile_fail(reader->profile,
+                           "the count '%.*s' is unclear; write it as plain digits, below 2^62",
+                           (int)SONDE_MIN(line.count_text.size, 40), line.count_text.start);
 }
 
 static void warn_of_oddities(const struct reader *reader)
@@ -182,12 +177,13 @@ static bool read_folded(struct sonde_profile *profile, const char *text, size_t 
                         struct sonde_error *error)
 {
     struct reader reader = {.profile = profile, .lines = {.rest = text, .rest_size = size}};
-    bool is_read = true;
-    while (is_read && sonde_next_line(&reader.lines))
-        is_read = read_line(&reader, error);
+    struct sonde_text no_name = {0};
+    reader.thread = sonde_import_thread(profile, -1, -1, no_name, no_name);
+    while (sonde_next_imported_line(profile, &reader.lines))
+        read_line(&reader);
     sonde_buffer_free(&reader.name);
     warn_of_oddities(&reader);
-    return is_read || sonde_fail_within(error, "line %" PRIu64, reader.lines.number);
+    return sonde_end_of_lines(profile, &reader.lines, error);
 }
 
 const struct sonde_importer sonde_folded_importer = {"folded", recognizes, read_folded};

@@ -18,11 +18,17 @@ void sonde_skip_line(struct sonde_profile *profile, uint64_t number, const char 
                            cause);
 }
 
-bool sonde_deepen_stack(struct sonde_profile *profile, uint32_t *stack,
-                        const struct sonde_frame *frame)
+bool sonde_next_imported_line(struct sonde_profile *profile, struct sonde_lines *lines)
 {
-    if (sonde_profile_stack(profile, *stack).depth >= SONDE_DEEPEST_STACK)
+    if (sonde_profile_failed(profile, NULL) || !sonde_next_line(lines))
         return false;
-    *stack = sonde_profile_push_frame(profile, *stack, frame);
-    return true;
+    bool has_line_end = lines->line + lines->size != lines->rest;
+    return has_line_end || !sonde_import_facts(profile)->is_cut_short;
+}
+
+bool sonde_end_of_lines(struct sonde_profile *profile, const struct sonde_lines *lines,
+                        struct sonde_error *error)
+{
+    return !sonde_profile_failed(profile, error) ||
+           sonde_fail_within(error, "line %" PRIu64, lines->number);
 }

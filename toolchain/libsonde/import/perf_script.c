@@ -3,9 +3,12 @@
 #include "import/perf_line.h"
 
 #include "base/map.h"
-#include "read/lines.h"
 
 #include <inttypes.h>
+
+enum {
+    LONGEST_THREAD_NAME = 1024
+};
 
 struct reader {
     struct sonde_profile *profile;
@@ -17,7 +20,7 @@ struct reader {
     struct sonde_map last_commands; /* by tid: an index into `commands` */
     struct sonde_interner commands;
 
-    bool is_in_event;
+    bool is_in_event, follows_blank_line;
     struct sonde_perf_heading heading;
     SONDE_ARRAY(struct sonde_named_frame) frames;
 
@@ -98,7 +101,7 @@ static bool is_never_a_sample(struct sonde_text event)
 static void survey(struct reader *reader, struct sonde_lines lines)
 {
     struct sonde_perf_heading heading;
-    while (sonde_next_line(&lines)) {
+    while (sonde_next_imported_line(reader->profile, &lines)) {
         if (!is_heading(&lines, &heading) || is_never_a_sample(heading.event))
             continue;
         if (!reader->has_events ||
@@ -106,7 +109,8 @@ static void survey(struct reader *reader, struct sonde_lines lines)
             reader->sampled_event = heading.event;
         reader->has_events = true;
         struct sonde_text name = sonde_text_unescaped(heading.command, &reader->name);
-        if (heading.tid >= 0)
+        /* Every sample of the thread will look this name up. */
+        if (heading.tid >= 0 && name.size <= LONGEST_THREAD_NAME)
             *sonde_map_at(&reader->last_commands, (uint64_t)heading.tid) =
                 sonde_intern(&reader->commands, name.start, name.size);
     }
@@ -126,24 +130,24 @@ static bool is_sample(const struct reader *reader)
            memcmp(event.start, reader->sampled_event.start, event.size) == 0;
 }
 
-static bool import_stack(struct reader *reader, uint32_t *stack)
+static uint32_t import_stack(struct reader *reader)
 {
     /* Without call chains, the one frame is on the heading. */
     struct sonde_named_frame frame;
     if (reader->frames.count == 0 && sonde_parse_perf_frame(reader->heading.rest, &frame))
         SONDE_APPEND(reader->frames, frame);
+    uint32_t stack = 0;
     for (size_t i = reader->frames.count; i-- > 0;) {
         frame = reader->frames.items[i];
         if (frame.function.size)
             frame.function = sonde_text_unescaped(frame.function, &reader->name);
-        if (!sonde_deepen_stack(reader->profile, stack,
-                                sonde_import_frame(reader->profile, &frame)))
-            return false;
+        stack = sonde_import_callee(reader->profile, stack,
+                                    sonde_import_frame(reader->profile, &frame));
     }
-    return true;
+    return stack;
 }
 
-static bool import_sample(struct reader *reader)
+static void import_sample(struct reader *reader)
 {
     const struct sonde_perf_heading *heading = &reader->heading;
     struct sonde_event event = {
@@ -153,22 +157,19 @@ static bool import_sample(struct reader *reader)
     event.thread = sonde_import_thread(reader->profile, heading->pid, heading->tid,
                                        last_command(reader, heading->pid, event.command),
                                        last_command(reader, heading->tid, event.command));
-    if (!import_stack(reader, &event.stack))
-        return false;
+    event.stack = import_stack(reader);
     sonde_import_event(reader->profile, &event);
     sonde_import_facts(reader->profile)->has_time |= heading->has_time;
     reader->samples++;
     reader->sampled_ns += counts_nanoseconds(heading->event) ? heading->period : 0;
-    return true;
 }
 
-/* False if its stack is too deep. */
-static bool end_event(struct reader *reader)
+static void end_event(struct reader *reader)
 {
-    bool fits = !reader->is_in_event || !is_sample(reader) || import_sample(reader);
+    if (reader->is_in_event && is_sample(reader))
+        import_sample(reader);
     reader->is_in_event = false;
     reader->frames.count = 0;
-    return fits;
 }
 
 static void begin_event(struct reader *reader, const struct sonde_perf_heading *heading,
@@ -196,6 +197,8 @@ static bool read_detail(struct reader *reader, const struct sonde_lines *lines)
     if ((is_indented(lines) || line.start[line.size - 1] == ')') &&
         sonde_parse_perf_frame(line, &frame)) {
         SONDE_APPEND(reader->frames, frame);
+        if (reader->frames.count > SONDE_DEEPEST_STACK)
+            end_event(reader); /* which refuses it */
         return true;
     }
     size_t count = reader->frames.count;
@@ -203,20 +206,20 @@ static bool read_detail(struct reader *reader, const struct sonde_lines *lines)
            sonde_parse_perf_source(line, count ? &reader->frames.items[count - 1] : &frame);
 }
 
-static bool read_events(struct reader *reader, struct sonde_lines *lines)
+static void read_line(struct reader *reader, const struct sonde_lines *lines)
 {
     struct sonde_perf_heading heading;
-    while (sonde_next_line(lines)) {
-        struct sonde_text line = trimmed_line(lines);
-        if (is_heading(lines, &heading)) {
-            if (!end_event(reader))
-                return false;
-            begin_event(reader, &heading, lines->number);
-        } else if (line.size && line.start[0] != '#' && !read_detail(reader, lines)) {
-            sonde_skip_line(reader->profile, lines->number, "it is neither an event nor a frame");
-        }
+    struct sonde_text line = trimmed_line(lines);
+    if (is_heading(lines, &heading)) {
+        end_event(reader);
+        begin_event(reader, &heading, lines->number);
+    } else if (line.size && line.start[0] != '#' && !read_detail(reader, lines)) {
+        sonde_skip_line(reader->profile, lines->number, "it is neither an event nor a frame");
+        /* It stands where a heading would, so the frames below it are not this event's callers. */
+        if (reader->follows_blank_line)
+            end_event(reader);
     }
-    return end_event(reader);
+    reader->follows_blank_line = line.size == 0;
 }
 
 static bool read_perf_script(struct sonde_profile *profile, const char *text, size_t size,
@@ -225,7 +228,11 @@ static bool read_perf_script(struct sonde_profile *profile, const char *text, si
     struct reader reader = {.profile = profile, .sampled_event = sonde_text_of("sample")};
     struct sonde_lines lines = {.rest = text, .rest_size = size};
     survey(&reader, lines);
-    bool is_read = read_events(&reader, &lines);
+    while (sonde_next_imported_line(profile, &lines))
+        read_line(&reader, &lines);
+    /* Where a compressed stream broke off, the last stack may lack its outer frames. */
+    if (!sonde_import_facts(profile)->is_cut_short || reader.follows_blank_line)
+        end_event(&reader);
     if (reader.samples)
         sonde_import_facts(profile)->sample_period = reader.sampled_ns / reader.samples;
     if (reader.other_events)
@@ -239,9 +246,7 @@ static bool read_perf_script(struct sonde_profile *profile, const char *text, si
     sonde_map_free(&reader.last_commands);
     sonde_interner_free(&reader.commands);
     free(reader.frames.items);
-    return is_read ||
-           sonde_fail(error, "the stack that ends at line %" PRIu64 " has more than %d frames",
-                      lines.number, SONDE_DEEPEST_STACK);
+    return sonde_end_of_lines(profile, &lines, error);
 }
 
 const struct sonde_importer sonde_perf_script_importer = {"perf script", recognizes,

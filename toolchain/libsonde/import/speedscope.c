@@ -42,22 +42,12 @@ struct reader {
     SONDE_ARRAY(double) weights;
     SONDE_ARRAY(struct opening) open;
     struct sonde_weighted_events events;
+    size_t unclosed_tracks;
 };
 
 static bool recognizes(const char *text, size_t size)
 {
-    struct sonde_json json;
-    sonde_json_open(&json, text, size);
-    bool is_ours = false;
-    if (sonde_json_find_object(&json) && sonde_json_enter(&json, '{')) {
-        while (!is_ours && sonde_json_member(&json)) {
-            is_ours = sonde_json_is(&json, "profiles") || sonde_json_is(&json, "shared");
-            if (!is_ours)
-                sonde_json_skip(&json);
-        }
-    }
-    sonde_json_close(&json);
-    return is_ours;
+    return sonde_json_first_key(text, size, (const char *const[]){"profiles", "shared", NULL}) >= 0;
 }
 
 /* Writers put null for what they do not know. */
@@ -85,14 +75,6 @@ static bool reads_as(struct sonde_json *json, const char *word)
         return sonde_json_string(json) && sonde_json_is(json, word);
     sonde_json_skip(json);
     return false;
-}
-
-/* Skips a value, and returns where it is. */
-static const char *postpone(struct sonde_json *json)
-{
-    const char *start = json->at;
-    sonde_json_skip(json);
-    return start;
 }
 
 static void read_frame(struct reader *reader)
@@ -126,7 +108,7 @@ static void read_shared(struct reader *reader)
         if (!sonde_json_is(json, "frames"))
             sonde_json_skip(json);
         else
-            for (sonde_json_enter(json, '['); sonde_json_element(json);)
+            for (sonde_json_enter(json, '['); sonde_json_kept_element(json, reader->frames.count);)
                 read_frame(reader);
     }
 }
@@ -146,19 +128,29 @@ static void enter_frame(struct reader *reader, struct position *position, uint64
     const struct frame *frame = &reader->frames.items[index];
     if (!frame->frame)
         position->command = frame->name;
-    else if (!sonde_deepen_stack(reader->profile, &position->stack, frame->frame))
-        sonde_json_fail(&reader->json, "a stack has more than %d frames", SONDE_DEEPEST_STACK);
+    else
+        position->stack = sonde_import_callee(reader->profile, position->stack, frame->frame);
+    struct sonde_error error;
+    if (sonde_profile_failed(reader->profile, &error))
+        sonde_json_fail(&reader->json, "%s", error.message);
+}
+
+static void add_event(struct reader *reader, struct sonde_weighted_event event)
+{
+    if (!(event.weight >= 0))
+        sonde_json_fail(&reader->json, "a weight is negative, or time runs backwards");
+    else if (reader->events.count == SONDE_MOST_IMPORTED_EVENTS)
+        sonde_json_fail(&reader->json, "the input has more events than the limit of %d",
+                        SONDE_MOST_IMPORTED_EVENTS);
+    else if (event.weight > 0 || event.span)
+        SONDE_APPEND(reader->events, event);
 }
 
 static void add_sample(struct reader *reader, const struct track *track, struct position position,
                        double at, double weight)
 {
-    if (weight < 0)
-        sonde_json_fail(&reader->json, "a weight is negative, or time runs backwards");
-    if (weight > 0)
-        SONDE_APPEND(reader->events,
-                     (struct sonde_weighted_event){track->thread, position.command, position.stack,
-                                                   track->unit, at, weight, NULL});
+    add_event(reader, (struct sonde_weighted_event){track->thread, position.command, position.stack,
+                                                    track->unit, at, weight, NULL});
 }
 
 static void read_samples(struct reader *reader, const struct track *track)
@@ -166,13 +158,13 @@ static void read_samples(struct reader *reader, const struct track *track)
     struct sonde_json *json = &reader->json;
     reader->weights.count = 0;
     if (track->weights) {
-        json->at = track->weights;
-        for (sonde_json_enter(json, '['); sonde_json_element(json);)
+        sonde_json_seek(json, track->weights);
+        for (sonde_json_enter(json, '['); sonde_json_kept_element(json, reader->weights.count);)
             SONDE_APPEND(reader->weights, sonde_json_real(json));
     }
     size_t count = 0;
     double at = track->start;
-    json->at = track->samples;
+    sonde_json_seek(json, track->samples);
     for (sonde_json_enter(json, '['); sonde_json_element(json); count++) {
         struct position position = {0};
         for (sonde_json_enter(json, '['); sonde_json_element(json);)
@@ -221,10 +213,9 @@ static void close_frame(struct reader *reader, const struct track *track,
     const struct opening *opening = &reader->open.items[--reader->open.count];
     *position = opening->outside;
     if (track->has_spans)
-        SONDE_APPEND(reader->events,
-                     (struct sonde_weighted_event){track->thread, NULL, 0, track->unit, opening->at,
-                                                   event->at - opening->at,
-                                                   reader->frames.items[event->frame].name});
+        add_event(reader, (struct sonde_weighted_event){track->thread, NULL, 0, track->unit,
+                                                        opening->at, event->at - opening->at,
+                                                        reader->frames.items[event->frame].name});
 }
 
 /* What lies between two events is a sample of the frames that are open. */
@@ -234,7 +225,7 @@ static void read_events(struct reader *reader, const struct track *track)
     struct position position = {0};
     double last = 0;
     reader->open.count = 0;
-    json->at = track->events;
+    sonde_json_seek(json, track->events);
     for (sonde_json_enter(json, '['); sonde_json_element(json);) {
         struct opening event = {.outside = position};
         bool opens = read_event(reader, &event);
@@ -248,8 +239,9 @@ static void read_events(struct reader *reader, const struct track *track)
             close_frame(reader, track, &event, &position);
         }
     }
-    if (reader->open.count && !json->failed)
-        sonde_profile_warn(reader->profile, "profile '%s' ends with frames open", track->name);
+    if (reader->open.count && reader->unclosed_tracks++ == 0)
+        sonde_profile_warn(reader->profile, "profile '%s' is the first that ends with frames open",
+                           track->name);
 }
 
 static void read_track_member(struct reader *reader, struct track *track)
@@ -262,11 +254,11 @@ static void read_track_member(struct reader *reader, struct track *track)
     else if (sonde_json_is(json, "startValue"))
         track->start = sonde_json_real(json);
     else if (sonde_json_is(json, "samples"))
-        track->samples = postpone(json);
+        track->samples = sonde_json_postpone(json);
     else if (sonde_json_is(json, "weights"))
-        track->weights = postpone(json);
+        track->weights = sonde_json_postpone(json);
     else if (sonde_json_is(json, "events"))
-        track->events = postpone(json);
+        track->events = sonde_json_postpone(json);
     else if (sonde_json_is(json, "role"))
         track->has_spans = reads_as(json, "spans");
     else if (sonde_json_is(json, "process") && sonde_json_peek(json) == SONDE_JSON_STRING)
@@ -303,7 +295,7 @@ static void read_track(struct reader *reader)
         read_samples(reader, &track);
     else
         read_events(reader, &track);
-    json->at = end;
+    sonde_json_seek(json, end);
 }
 
 static void read_file(struct reader *reader)
@@ -315,16 +307,17 @@ static void read_file(struct reader *reader)
         if (sonde_json_is(json, "shared"))
             read_shared(reader);
         else if (sonde_json_is(json, "profiles"))
-            tracks = postpone(json);
+            tracks = sonde_json_postpone(json);
         else
             sonde_json_skip(json);
     }
     if (!tracks)
         sonde_json_fail(json, "a speedscope file needs \"profiles\"");
-    if (json->failed)
-        return;
-    json->at = tracks;
-    for (sonde_json_enter(json, '['); sonde_json_element(json);)
+    if (sonde_json_has_more(json, "speedscope file"))
+        sonde_profile_warn(reader->profile, "the text after the end of the JSON was ignored");
+    sonde_json_seek(json, tracks);
+    for (sonde_json_enter(json, '[');
+         !sonde_profile_failed(reader->profile, NULL) && sonde_json_element(json);)
         read_track(reader);
 }
 
@@ -334,8 +327,11 @@ static bool read_speedscope(struct sonde_profile *profile, const char *text, siz
     struct reader reader = {.profile = profile};
     sonde_json_open(&reader.json, text, size);
     read_file(&reader);
-    bool is_read = reader.json.failed ? sonde_fail(error, "%s", reader.json.error.message)
-                                      : sonde_import_weighted(profile, &reader.events, error);
+    if (reader.json.failed)
+        sonde_fail(error, "%s", reader.json.error.message);
+    else
+        sonde_import_weighted(profile, &reader.events);
+    bool is_read = !reader.json.failed && !sonde_profile_failed(profile, error);
     sonde_json_close(&reader.json);
     free(reader.frames.items);
     free(reader.weights.items);

@@ -1,12 +1,10 @@
 /* Finds what one count should stand for, and imports weighted samples and spans. */
 #include "import/weights.h"
 
-#include "import/importers.h"
-
 #include <inttypes.h>
 #include <math.h>
 
-/* Weights that are no time are kept to a millionth. */
+/* Weights are rounded to steps: nanoseconds, or millionths of a unit that is no time. */
 #define STEPS_PER_UNIT 1e6
 
 static const struct sonde_weight_unit units[] = {
@@ -106,12 +104,20 @@ static void import_span(struct sonde_profile *profile, struct sonde_event event,
     sonde_import_event(profile, &event);
 }
 
-bool sonde_import_weighted(struct sonde_profile *profile,
-                           const struct sonde_weighted_events *events, struct sonde_error *error)
+static uint64_t count_of(const struct sonde_weighted_event *sample, const struct scale *scale)
+{
+    uint64_t steps = scale->is_whole ? rounded(sample->weight) : steps_of(sample);
+    /* What has saturated stays too large. */
+    return scale->is_whole || steps > SONDE_MOST_IMPORTED_COUNTS ? steps
+                                                                 : steps / scale->steps_per_count;
+}
+
+void sonde_import_weighted(struct sonde_profile *profile,
+                           const struct sonde_weighted_events *events)
 {
     struct scale scale = find_scale(events);
     describe_scale(profile, &scale);
-    uint64_t total = 0, left_out = 0;
+    uint64_t left_out = 0, too_light = 0;
     for (size_t i = 0; i < events->count; i++) {
         const struct sonde_weighted_event *item = &events->items[i];
         struct sonde_event event = {
@@ -123,12 +129,9 @@ bool sonde_import_weighted(struct sonde_profile *profile,
         } else if (!can_be_added(scale.unit, item->unit)) {
             left_out++;
         } else {
-            uint64_t amount = scale.is_whole ? rounded(item->weight) : steps_of(item);
-            if ((total += amount) > SONDE_MOST_IMPORTED_COUNTS)
-                return sonde_fail(error, "the weights add up to more than 2^62");
-            event.count = scale.is_whole ? amount : amount / scale.steps_per_count;
-            if (event.count)
-                sonde_import_event(profile, &event);
+            event.count = count_of(item, &scale);
+            too_light += event.count == 0;
+            sonde_import_event(profile, &event);
         }
     }
     if (left_out)
@@ -136,5 +139,8 @@ bool sonde_import_weighted(struct sonde_profile *profile,
                            "%" PRIu64 " samples were left out: their unit cannot be added to the "
                            "first profile's, '%s'",
                            left_out, scale.unit->name);
-    return true;
+    if (too_light)
+        sonde_profile_warn(profile,
+                           "%" PRIu64 " samples were left out: their weight is below half %s",
+                           too_light, scale.unit->nanoseconds ? "a nanosecond" : "a millionth");
 }

@@ -29,7 +29,7 @@ struct sonde_weighted_events {
 
 /* Whole weights of one unit become counts as they are. Otherwise a count is the largest amount
  * that divides every weight, and a warning says how much that is. */
-bool sonde_import_weighted(struct sonde_profile *profile,
-                           const struct sonde_weighted_events *events, struct sonde_error *error);
+void sonde_import_weighted(struct sonde_profile *profile,
+                           const struct sonde_weighted_events *events);
 
 #endif

@@ -235,8 +235,8 @@ struct sonde_event {
             const char *name;
             uint64_t name_index, argument;
             enum sonde_phase phase;
-            bool has_run_time; /* for an end: the thread's exact time in the span, as in its totals
-                                */
+            /* For an end: the thread's exact time in the span, as in its totals. */
+            bool has_run_time;
             uint64_t run_ns, overhead_ns;
         } signpost;
         struct {
@@ -395,8 +395,8 @@ struct sonde_filter {
     const char *name;     /* of its process or thread */
     const char *function; /* anywhere in its stack */
     const char *span;     /* that its thread is inside */
-    uint64_t from_ns,
-        to_ns;            /* after the recording's start; `to_ns` is left out, and 0 is the end */
+    uint64_t from_ns;     /* after the recording's start */
+    uint64_t to_ns;       /* the same, and itself left out; 0 is the end */
     enum sonde_side side; /* of its innermost frame */
 };
 
@@ -412,7 +412,8 @@ void sonde_profile_rewind(struct sonde_profile *profile, uint64_t types);
 const struct sonde_event *sonde_profile_next(struct sonde_profile *profile);
 /* The same, but also those that the filter rejects: a free may end a selected allocation. */
 const struct sonde_event *sonde_profile_next_unfiltered(struct sonde_profile *profile);
-/* After a walk: true, with the cause, if it ended because the input could no longer be read. */
+/* After a walk: true, with the cause, if it ended because the input could no longer be read, or
+ * passed a limit. */
 bool sonde_profile_failed(const struct sonde_profile *profile, struct sonde_error *error);
 
 const struct sonde_stack_quality *sonde_profile_stack_quality(const struct sonde_profile *profile,

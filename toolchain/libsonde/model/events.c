@@ -8,8 +8,7 @@ enum {
 static const char *string_in(struct sonde_profile *profile, const struct sonde_record *record,
                              unsigned index)
 {
-    struct sonde_slice text = profile->source->string(profile->source, sonde_field(record, index));
-    return sonde_keep_text(profile, text.bytes, text.size);
+    return sonde_keep_string(profile, sonde_field(record, index));
 }
 
 /* The word that the dump has for a field's value; "" if none. */
@@ -36,6 +35,20 @@ static void translate_switch(const struct sonde_record *record, struct sonde_eve
     event->context_switch.resumed_cpu = (uint16_t)sonde_field(record, SONDE_AT_RESUMED_CPU);
     take_duration(event, record, SONDE_AT_RESUMED);
     event->duration_ns -= SONDE_MIN(event->duration_ns, record->time_ns);
+}
+
+/* So many are open only if their ends never come, so it is the old ones that are given up. */
+static void open_span(struct sonde_profile *profile, struct model_thread *thread,
+                      const struct model_span *begin)
+{
+    if (thread->now.spans.count == MOST_OPEN_SPANS) {
+        sonde_profile_warn(profile,
+                           "a thread has over %d spans open, which is the limit; "
+                           "those have no duration",
+                           MOST_OPEN_SPANS);
+        thread->now.spans.count = 0;
+    }
+    SONDE_APPEND(thread->now.spans, *begin);
 }
 
 /* An end closes its thread's innermost open span of the same name. */
@@ -78,9 +91,7 @@ static void translate_signpost(struct sonde_profile *profile, const struct sonde
     uint64_t kind = sonde_field(record, SONDE_AT_SIGN_KIND);
     if (kind == SONDE_SPAN_BEGIN) {
         event->signpost.phase = SONDE_PHASE_BEGIN;
-        if (thread->now.spans.count == MOST_OPEN_SPANS)
-            thread->now.spans.count = 0;
-        SONDE_APPEND(thread->now.spans, span);
+        open_span(profile, thread, &span);
     } else if (kind == SONDE_SPAN_END) {
         event->signpost.phase = SONDE_PHASE_END;
         close_span(thread, &span, event);

@@ -3,7 +3,10 @@
 #include "unwind/unwind.h"
 
 #include <inttypes.h>
-#include <stdio.h>
+
+enum {
+    LONGEST_FILE_NAME = 255
+};
 
 static const char kernel_name[] = "[kernel]";
 
@@ -34,8 +37,9 @@ const struct sonde_function *sonde_unresolved_function(struct sonde_profile *pro
                                                        const char *object, uint64_t address,
                                                        bool is_relative, bool is_kernel)
 {
-    char *name =
-        sonde_format("%s%s0x%" PRIx64, is_relative ? object : "", is_relative ? "+" : "", address);
+    /* Each address has a copy of the object's name, which an input may make as long as it likes. */
+    char *name = is_relative ? sonde_format("%.*s+0x%" PRIx64, LONGEST_FILE_NAME, object, address)
+                             : sonde_format("0x%" PRIx64, address);
     const struct sonde_function *function =
         intern_function(profile, (struct sonde_function){0, name, object, is_kernel, false});
     free(name);

@@ -3,11 +3,21 @@
 
 #include "model/profile.h"
 
+enum {
+    LONGEST_NAME = 16 << 20
+};
+
+/* The union at the end of an event. */
 #define DETAILS_OFFSET offsetof(struct sonde_event, memory)
 #define DETAILS_SIZE (sizeof(struct sonde_event) - DETAILS_OFFSET)
 
 const char *sonde_import_text(struct sonde_profile *profile, struct sonde_text text)
 {
+    if (text.size > LONGEST_NAME) {
+        sonde_profile_fail(profile, "a name is longer than the limit of %d MiB",
+                           LONGEST_NAME >> 20);
+        return profile->empty;
+    }
     return sonde_keep_text(profile, text.start, text.size);
 }
 
@@ -39,6 +49,15 @@ const struct sonde_frame *sonde_import_frame(struct sonde_profile *profile,
     return &frame->shown;
 }
 
+uint32_t sonde_import_callee(struct sonde_profile *profile, uint32_t caller,
+                             const struct sonde_frame *frame)
+{
+    if (profile->stacks.items[caller].depth == SONDE_DEEPEST_STACK)
+        sonde_profile_fail(profile, "a stack is deeper than the limit of %d frames",
+                           SONDE_DEEPEST_STACK);
+    return sonde_profile_push_frame(profile, caller, frame);
+}
+
 const struct sonde_profile_thread *sonde_import_thread(struct sonde_profile *profile, int64_t pid,
                                                        int64_t tid, struct sonde_text process_name,
                                                        struct sonde_text thread_name)
@@ -66,6 +85,14 @@ const struct sonde_profile_thread *sonde_import_thread(struct sonde_profile *pro
 
 void sonde_import_event(struct sonde_profile *profile, const struct sonde_event *event)
 {
+    if (event->count == 0 ||
+        !sonde_has_room(profile, profile->imported.count, SONDE_MOST_IMPORTED_EVENTS, "events"))
+        return;
+    if (event->count > SONDE_MOST_IMPORTED_COUNTS - profile->imported_counts) {
+        sonde_profile_fail(profile, "the counts add up to more than 2^62");
+        return;
+    }
+    profile->imported_counts += event->count;
     struct model_imported_event kept = {
         .time_ns = event->time_ns,
         .count = event->count,

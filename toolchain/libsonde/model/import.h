@@ -4,7 +4,16 @@
 
 #include "model/model.h"
 
-/* Text is UTF-8 with no byte-order mark by now. It is not NUL-terminated; read/lines.h and
+/* The counts of a file add up to no more than this, so that no total overflows later. */
+#define SONDE_MOST_IMPORTED_COUNTS ((uint64_t)1 << 62)
+
+enum {
+    SONDE_MOST_IMPORTED_EVENTS = 1 << 24
+};
+
+/* Past any limit, the functions below make sonde_profile_failed() true, and reading should stop.
+ *
+ * Text is UTF-8 with no byte-order mark by now. It is not NUL-terminated; read/lines.h and
  * read/json.h deal with line ends and titles. */
 struct sonde_importer {
     const char *format; /* for sonde_facts */
@@ -29,10 +38,13 @@ struct sonde_named_frame {
     bool is_kernel;
 };
 
-/* Equal descriptions give the same frame. Build a stack from the outermost frame inwards, from
- * stack 0, with sonde_profile_push_frame(). */
+/* Equal descriptions give the same frame. */
 const struct sonde_frame *sonde_import_frame(struct sonde_profile *profile,
                                              const struct sonde_named_frame *frame);
+
+/* The stack with one more frame inside `caller`. Begin with stack 0 and the outermost frame. */
+uint32_t sonde_import_callee(struct sonde_profile *profile, uint32_t caller,
+                             const struct sonde_frame *frame);
 
 /* Equal arguments give the same thread, and an equal pid the same process (or, without a pid, an
  * equal name). Pass -1 and empty names for what the file does not have. */
@@ -43,12 +55,13 @@ const struct sonde_profile_thread *sonde_import_thread(struct sonde_profile *pro
 /* A lasting copy, for an event's strings. */
 const char *sonde_import_text(struct sonde_profile *profile, struct sonde_text text);
 
-/* Adds a copy of the event. Set at least `type`, `thread` and `count`; a NULL `command` is the
- * process's name. Events may come in any order; those of equal time keep theirs. */
+/* Adds a copy of the event, unless its count is 0. Set at least `type`, `thread` and `count`; a
+ * NULL `command` is the process's name. Events may come in any order; those of equal time keep
+ * theirs. */
 void sonde_import_event(struct sonde_profile *profile, const struct sonde_event *event);
 
 /* Set what the file tells: has_time, sample_period, skipped_lines (the model warns of those),
- * is_cut_short, lost[]. Counts, totals and the time range are filled in afterwards. */
+ * and lost[]. Counts, totals and the time range are filled in afterwards. */
 struct sonde_facts *sonde_import_facts(struct sonde_profile *profile);
 
 #endif

@@ -27,6 +27,8 @@ bool sonde_selects_thread(const struct sonde_profile *profile,
                           const struct sonde_profile_thread *thread);
 
 void sonde_profile_warn(struct sonde_profile *profile, const char *format, ...) SONDE_PRINTF(2, 3);
+/* Ends reading and walking. sonde_profile_failed() gives the first such cause. */
+void sonde_profile_fail(struct sonde_profile *profile, const char *format, ...) SONDE_PRINTF(2, 3);
 
 /* The input as it is, after decompression and out of its pack. It lasts like the profile. */
 void sonde_profile_input(const struct sonde_profile *profile, const uint8_t **bytes, size_t *size);

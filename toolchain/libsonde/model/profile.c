@@ -1,13 +1,5 @@
-/* A profile's life, its strings and warnings, and access to its tables. */
+/* A profile's life, its strings, and access to its tables. */
 #include "model/profile.h"
-
-#include <stdarg.h>
-#include <stdio.h>
-
-enum {
-    LONGEST_WARNING = 1024,
-    MOST_WARNINGS = 100
-};
 
 static void *allocate_for_core(void *context, size_t size)
 {
@@ -63,6 +55,7 @@ void sonde_profile_close(struct sonde_profile *profile)
     FREE_TABLE(profile->descriptions);
     FREE_TABLE(profile->functions);
     FREE_TABLE(profile->frames);
+    sonde_map_free(&profile->source_strings);
     sonde_map_free(&profile->first_processes);
     sonde_map_free(&profile->first_threads);
     sonde_map_free(&profile->name_verdicts);
@@ -89,6 +82,18 @@ const char *sonde_keep_text(struct sonde_profile *profile, const void *text, siz
     return sonde_intern_text(&profile->strings, text, size ? strnlen(text, size) : 0);
 }
 
+const char *sonde_keep_string(struct sonde_profile *profile, uint64_t index)
+{
+    if (index >= profile->source->string_count)
+        return profile->empty;
+    uint64_t *kept = sonde_map_at(&profile->source_strings, index);
+    if (*kept == 0) {
+        struct sonde_slice text = profile->source->string(profile->source, index);
+        *kept = (uintptr_t)sonde_keep_text(profile, text.bytes, text.size);
+    }
+    return (const char *)(uintptr_t)*kept;
+}
+
 const char *sonde_keep_hex(struct sonde_profile *profile, struct sonde_slice bytes)
 {
     struct sonde_output hex;
@@ -105,34 +110,6 @@ const char *sonde_file_name(struct sonde_profile *profile, const char *path)
     const char *slash = strrchr(path, '/');
     const char *name = slash && slash[1] ? slash + 1 : path;
     return sonde_keep_text(profile, name, strlen(name));
-}
-
-static void take_finder_warnings(struct sonde_profile *profile)
-{
-    for (const char *text; (text = sonde_finder_warning(profile->finder, profile->finder_warnings));
-         profile->finder_warnings++)
-        SONDE_APPEND(profile->warnings, sonde_keep_text(profile, text, strlen(text)));
-}
-
-void sonde_profile_warn(struct sonde_profile *profile, const char *format, ...)
-{
-    char text[LONGEST_WARNING];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(text, sizeof text, format, arguments);
-    va_end(arguments);
-    const char *warning = sonde_keep_text(profile, text, strlen(text));
-    for (size_t i = 0; i < profile->warnings.count; i++)
-        if (profile->warnings.items[i] == warning)
-            return;
-    if (profile->warnings.count < MOST_WARNINGS)
-        SONDE_APPEND(profile->warnings, warning);
-}
-
-const char *sonde_profile_warning(struct sonde_profile *profile, size_t index)
-{
-    take_finder_warnings(profile);
-    return index < profile->warnings.count ? profile->warnings.items[index] : NULL;
 }
 
 const struct sonde_facts *sonde_profile_facts(const struct sonde_profile *profile)

@@ -7,9 +7,10 @@
 #include "read/input.h"
 #include "read/sonde_read.h"
 
-/* A process may still be sampled on its way out, but not after this many more have exited. */
 enum {
-    MODEL_LINGERING = 1024
+    /* A process may still be sampled on its way out, but not after this many more have exited. */
+    MODEL_LINGERING = 1024,
+    MODEL_MOST_RANGES = 65536 /* in one space */
 };
 
 /* Each of these begins with what the public header shows of it. */
@@ -103,11 +104,15 @@ struct sonde_profile {
     const char *empty; /* the interned "" */
     SONDE_ARRAY(struct model_owned) owned;
     SONDE_ARRAY(const char *) warnings;
-    size_t finder_warnings; /* how many of the finder's are among them */
+    size_t finder_warnings;     /* how many of the finder's are among them */
+    struct sonde_error failure; /* why it can be read no further; empty until then */
 
     /* Events come from one of these. */
     struct sonde_source *source;
+    bool is_drained; /* its chunks came as they were written, so that a whole input has its stop */
+    struct sonde_map source_strings; /* by index: the interned copy */
     SONDE_ARRAY(struct model_imported_event) imported;
+    uint64_t imported_counts; /* their sum */
 
     SONDE_ARRAY(struct model_process *) processes;
     SONDE_ARRAY(struct model_thread *) threads;
@@ -137,7 +142,6 @@ struct sonde_profile {
 
     struct model_walk {
         uint64_t types;
-        bool has_run_out_of_memory;
         size_t next_imported;
         struct sonde_event event;
         struct sonde_value values[SONDE_MOST_VALUES];
@@ -165,7 +169,10 @@ struct sonde_profile *sonde_profile_new(void);
 void sonde_profile_own(struct sonde_profile *profile, void *object, void (*release)(void *object));
 /* A lasting copy, up to any NUL. */
 const char *sonde_keep_text(struct sonde_profile *profile, const void *text, size_t size);
+/* The same for the source's string with this index, at a cost that does not grow with its size. */
+const char *sonde_keep_string(struct sonde_profile *profile, uint64_t index);
 const char *sonde_keep_hex(struct sonde_profile *profile, struct sonde_slice bytes);
+/* Without its folder. */
 const char *sonde_file_name(struct sonde_profile *profile, const char *path);
 
 /* survey.c: fills in the facts once the input is read, and rewinds. */
@@ -173,8 +180,17 @@ void sonde_survey(struct sonde_profile *profile);
 /* A reader that passes over all records anyway may show them to the survey beforehand. */
 sonde_record_watcher sonde_survey_record;
 
-/* flaws.c */
+/* flaws.c: warns of what the facts say is missing. */
 void sonde_warn_of_flaws(struct sonde_profile *profile);
+
+/* Whether a table of `count` things may have one more. If not, the profile fails. */
+static inline bool sonde_has_room(struct sonde_profile *profile, size_t count, size_t limit,
+                                  const char *things)
+{
+    if (count >= limit)
+        sonde_profile_fail(profile, "the input has more %s than the limit of %zu", things, limit);
+    return count < limit;
+}
 
 /* walk.c: follows the record, and makes an event of it if the walk needs its type. */
 bool sonde_take_record(struct sonde_profile *profile, const struct sonde_record *record,
@@ -200,8 +216,8 @@ void sonde_space_restart(struct model_space *space, const char *executable);
 /* Empties it, and stops addresses outside mappings from being guessed at. */
 void sonde_space_distrust(struct model_space *space);
 void sonde_space_inherit(struct model_space *space, const struct model_space *parent);
-/* NULL unmaps. */
-void sonde_space_map(struct model_space *space, uint64_t start, uint64_t size,
+/* NULL unmaps. False if the space is full, so that some addresses were left unmapped. */
+bool sonde_space_map(struct model_space *space, uint64_t start, uint64_t size,
                      struct model_mapping *mapping);
 struct model_mapping *sonde_space_find(const struct model_space *space, uint64_t address);
 

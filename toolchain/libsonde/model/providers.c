@@ -60,13 +60,13 @@ static void parse_definition(struct sonde_profile *profile, struct sonde_slice d
 
 const struct sonde_description *sonde_describe(struct sonde_profile *profile, uint64_t string)
 {
-    struct sonde_slice definition = profile->source->string(profile->source, string);
-    uint32_t index = sonde_intern(&profile->descriptions.keys, definition.bytes, definition.size);
+    const char *text = sonde_keep_string(profile, string);
+    uint32_t index = sonde_intern(&profile->descriptions.keys, &text, sizeof text);
     if (index == profile->descriptions.count) {
         struct sonde_description *description =
             sonde_arena_allocate(&profile->arena, sizeof *description);
         description->index = index;
-        parse_definition(profile, definition, description);
+        parse_definition(profile, profile->source->string(profile->source, string), description);
         SONDE_APPEND(profile->descriptions, description);
     }
     return profile->descriptions.items[index];

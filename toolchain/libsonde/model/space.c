@@ -1,10 +1,6 @@
 /* Address spaces: which mapping covers which addresses, as the walk goes on. */
 #include "model/profile.h"
 
-enum {
-    MOST_RANGES = 65536
-};
-
 struct model_mapping *sonde_intern_mapping(struct sonde_profile *profile,
                                            const struct sonde_record *mmap)
 {
@@ -96,26 +92,29 @@ static uint64_t layout_term(const struct model_range *range)
     return range->mapping->is_code ? sonde_hash_bytes(words, sizeof words) : 0;
 }
 
-void sonde_space_map(struct model_space *space, uint64_t start, uint64_t size,
+bool sonde_space_map(struct model_space *space, uint64_t start, uint64_t size,
                      struct model_mapping *mapping)
 {
     uint64_t end = start + SONDE_MIN(size, UINT64_MAX - start);
     if (start == end)
-        return;
+        return true;
     SONDE_RESERVE(space->ranges, space->ranges.count + 2);
     struct model_range *ranges = space->ranges.items, pieces[3];
     size_t first = first_ending_after(space, start), after = first, count = 0;
     for (; after < space->ranges.count && ranges[after].start < end; after++)
         space->layout -= layout_term(&ranges[after]);
 
-    bool has_room = space->ranges.count < MOST_RANGES;
+    /* What is left of the first overlapped range, the new one, and what is left of the last. */
     if (first < after && ranges[first].start < start)
         pieces[count++] = (struct model_range){ranges[first].start, start, ranges[first].mapping};
-    if (mapping && has_room)
+    if (mapping)
         pieces[count++] = (struct model_range){start, end, mapping};
-    if (first < after && ranges[after - 1].end > end && (has_room || count == 0))
+    if (first < after && ranges[after - 1].end > end)
         pieces[count++] =
             (struct model_range){end, ranges[after - 1].end, ranges[after - 1].mapping};
+    size_t room = MODEL_MOST_RANGES - space->ranges.count + (after - first);
+    bool fits = count <= room;
+    count = SONDE_MIN(count, room);
 
     memmove(&ranges[first + count], &ranges[after], (space->ranges.count - after) * sizeof *ranges);
     space->ranges.count = space->ranges.count + count - (after - first);
@@ -123,4 +122,5 @@ void sonde_space_map(struct model_space *space, uint64_t start, uint64_t size,
         ranges[first + i] = pieces[i];
         space->layout += layout_term(&pieces[i]);
     }
+    return fits;
 }

@@ -3,7 +3,8 @@
 #include "model/profile.h"
 
 enum {
-    FIRST_SLOT_COUNT = 1024
+    FIRST_SLOT_COUNT = 1024,
+    MOST_STACKS = 1 << 26
 };
 
 static bool are_equal(struct sonde_stack one, struct sonde_stack other)
@@ -40,7 +41,8 @@ uint32_t sonde_push_flagged_frame(struct sonde_profile *profile, uint32_t caller
                                   const struct sonde_frame *frame, unsigned flags)
 {
     struct sonde_stack outer = profile->stacks.items[caller];
-    if (outer.depth == SONDE_DEEPEST_STACK)
+    if (outer.depth == SONDE_DEEPEST_STACK ||
+        !sonde_has_room(profile, profile->stacks.count, MOST_STACKS, "frames in distinct stacks"))
         return caller;
     if (!frame->function->is_resolved)
         flags |= SONDE_STACK_IS_UNRESOLVED;

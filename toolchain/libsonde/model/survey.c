@@ -106,6 +106,8 @@ static void add_reading(struct model_thread *thread, const struct sonde_record *
 void sonde_survey_record(void *context, const struct sonde_record *record)
 {
     struct sonde_profile *profile = context;
+    if (*profile->failure.message)
+        return;
     struct sonde_facts *facts = &profile->facts;
     struct model_thread *thread = sonde_follow_record(profile, record);
     profile->survey.has_seen_records = true;

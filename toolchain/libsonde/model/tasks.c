@@ -6,7 +6,8 @@
 #include <stdio.h>
 
 enum {
-    MOST_INHERITED_RANGES = 1 << 23
+    MOST_INHERITED_RANGES = 1 << 23,
+    MOST_THREADS = 1 << 21
 };
 
 /* For a process whose program the recording does not name. */
@@ -35,6 +36,8 @@ struct model_process *sonde_add_process(struct sonde_profile *profile, int64_t p
 struct model_thread *sonde_add_thread(struct sonde_profile *profile, struct model_process *process,
                                       int64_t tid)
 {
+    /* Past the limit reading ends, but the record in hand still needs its thread. */
+    (void)sonde_has_room(profile, profile->threads.count, MOST_THREADS, "threads");
     struct model_thread *thread = sonde_arena_allocate(&profile->arena, sizeof *thread);
     thread->shown = (struct sonde_profile_thread){
         .index = (uint32_t)profile->threads.count,
@@ -187,9 +190,14 @@ static void change_space(struct sonde_profile *profile, struct model_process *pr
     struct model_mapping *mapping =
         record->type == SONDE_MMAP ? sonde_intern_mapping(profile, record) : NULL;
     bool is_kernel = sonde_field(record, SONDE_AT_FLAGS) & SONDE_IN_KERNEL;
-    sonde_space_map(sonde_space_of(profile, is_kernel ? NULL : process),
-                    sonde_field(record, SONDE_AT_MAP_START), sonde_field(record, SONDE_AT_MAP_SIZE),
-                    is_amid_loss(profile, record) ? NULL : mapping);
+    if (!sonde_space_map(sonde_space_of(profile, is_kernel ? NULL : process),
+                         sonde_field(record, SONDE_AT_MAP_START),
+                         sonde_field(record, SONDE_AT_MAP_SIZE),
+                         is_amid_loss(profile, record) ? NULL : mapping))
+        sonde_profile_warn(profile,
+                           "a process has over %d mappings, which is the limit; "
+                           "addresses in the rest are unresolved",
+                           MODEL_MOST_RANGES);
 }
 
 static void change_state(struct sonde_profile *profile, struct model_thread *thread,

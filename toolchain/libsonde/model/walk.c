@@ -101,12 +101,9 @@ static void step(void *context)
 
 const struct sonde_event *sonde_profile_next_unfiltered(struct sonde_profile *profile)
 {
-    struct model_walk *walk = &profile->walk;
-    if (walk->has_run_out_of_memory || !sonde_try(step, profile)) {
-        walk->has_run_out_of_memory = true;
-        return NULL;
-    }
-    return walk->event.thread ? &walk->event : NULL;
+    if (!*profile->failure.message && !sonde_try(step, profile))
+        sonde_profile_fail(profile, "out of memory");
+    return profile->walk.event.thread && !*profile->failure.message ? &profile->walk.event : NULL;
 }
 
 const struct sonde_event *sonde_profile_next(struct sonde_profile *profile)
@@ -116,14 +113,6 @@ const struct sonde_event *sonde_profile_next(struct sonde_profile *profile)
         event = sonde_profile_next_unfiltered(profile);
     while (event && !event->is_selected);
     return event;
-}
-
-bool sonde_profile_failed(const struct sonde_profile *profile, struct sonde_error *error)
-{
-    if (profile->walk.has_run_out_of_memory)
-        return !sonde_fail(error, "out of memory");
-    return profile->source && profile->source->has_failed &&
-           !sonde_fail(error, "the input could not be read to its end");
 }
 
 const struct sonde_stack_quality *sonde_profile_stack_quality(const struct sonde_profile *profile,

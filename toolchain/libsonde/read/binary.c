@@ -16,6 +16,7 @@ struct shelf {
     struct sonde_map by_id; /* an index into `readers`, plus one */
     SONDE_ARRAY(struct sonde_reader *) readers;
     size_t last_chunk_end, chunk_bytes;
+    bool has_records, has_ledger_first, is_from_ram;
     uint64_t holes; /* stretches that are no chunk */
     struct sonde_reboots reboots;
     bool knows_reboots; /* this is the second search */
@@ -39,6 +40,9 @@ static void shelve_chunk(struct shelf *shelf)
     shelf->holes += offset != shelf->last_chunk_end;
     shelf->last_chunk_end = shelf->search.position;
     shelf->chunk_bytes += shelf->search.chunk_size;
+    shelf->has_records |= header->kind == SONDE_CHUNK_RECORDS;
+    shelf->has_ledger_first |= header->kind == SONDE_CHUNK_LEDGER && !shelf->has_records;
+    shelf->is_from_ram |= header->seal != SONDE_SEALED;
 
     const struct sonde_reboots *reboots = &shelf->reboots;
     if (!shelf->knows_reboots)
@@ -122,6 +126,8 @@ static enum sonde_reading read_shelf(struct sonde_profile *profile, struct shelf
     shelf->readers.items[facts->recording - 1] = NULL;
     sonde_profile_own(profile, reader, free_reader);
     sonde_reader_add_damaged(reader, damaged);
+    /* A snapshot begins with its ledgers, and a drained recording ends with them. */
+    profile->is_drained = !shelf->has_ledger_first && !shelf->is_from_ram;
     sonde_reader_watch(reader, sonde_survey_record, profile);
     if ((profile->source = sonde_reader_start(reader)))
         return SONDE_READ_WELL;
@@ -135,7 +141,10 @@ static bool is_memory_image(const struct shelf *shelf)
     const struct sonde_input *input = shelf->input;
     uint32_t start[2] = {0};
     memcpy(start, input->bytes, SONDE_MIN(input->size, sizeof start));
-    return start[0] != SONDE_MAGIC_LOW && start[1] != SONDE_MAGIC_HIGH &&
+    /* The magic number's second half is plain text, so alone it proves little. */
+    bool starts_with_chunk =
+        start[0] == SONDE_MAGIC_LOW || (start[1] == SONDE_MAGIC_HIGH && shelf->readers.count > 0);
+    return !starts_with_chunk &&
            input->size - shelf->chunk_bytes > SONDE_MIN(shelf->chunk_bytes, SONDE_MAX_CHUNK_SIZE);
 }
 
@@ -161,7 +170,7 @@ enum sonde_reading sonde_read_chunks(struct sonde_profile *profile, unsigned rec
     enum sonde_reading reading = SONDE_NOT_THIS_FORMAT;
     if (is_memory_image(&shelf)) {
         profile->facts.format = "memory image";
-        if (shelf.readers.count > 0 || shelf.search.is_newer_certain)
+        if (shelf.readers.count > 0 || shelf.search.newer_version)
             reading = read_shelf(profile, &shelf, recording, shelf.search.damaged, error);
     } else {
         profile->facts.format = "sonde";
@@ -208,6 +217,12 @@ enum sonde_reading sonde_read_log(struct sonde_profile *profile, const char *tex
     fill_shelf(&shelf, &joined->input);
     uint64_t damaged = log->unfinished_chunks + shelf.search.damaged;
     enum sonde_reading reading = read_shelf(profile, &shelf, recording, damaged, error);
+    if (shelf.readers.count == 0 && !shelf.search.newer_version && log->damaged_lines > 0)
+        sonde_fail(
+            error,
+            "it is a serial log, but no chunk is whole: framed lines are damaged, cut off or "
+            "wrapped (%" PRIu64 " of them)",
+            log->damaged_lines);
     free_shelf(&shelf);
     return reading;
 }

@@ -7,6 +7,42 @@ enum {
 
 static const uint32_t magic[] = {SONDE_MAGIC_LOW, SONDE_MAGIC_HIGH};
 
+static bool has_word_size(const struct sonde_chunk_header *header)
+{
+    return header->word_size == 4 || header->word_size == 8;
+}
+
+/* Only the magic number and the version are sure to stay as they are. Where a file begins, those
+ * are enough; further on, the magic number may be just a constant in a kernel's code. */
+static void note_version(struct sonde_chunk_search *search, size_t offset,
+                         enum sonde_chunk_verdict verdict)
+{
+    const struct sonde_chunk_header *header = &search->header;
+    bool has_seal =
+        header->seal == SONDE_OPEN || header->seal == SONDE_SEALED || header->seal == SONDE_RESCUED;
+    if (header->version > SONDE_FORMAT_VERSION && !search->is_newer_certain &&
+        (offset == 0 || (has_word_size(header) && has_seal))) {
+        search->newer_version = header->version;
+        search->is_newer_certain = verdict == SONDE_CHUNK_IS_NEWER;
+    }
+}
+
+/* Its length cannot be trusted, so the search goes on inside it. */
+static void pass_bad_chunk(struct sonde_chunk_search *search, size_t offset,
+                           enum sonde_chunk_verdict verdict)
+{
+    const struct sonde_chunk_header *header = &search->header;
+    search->position = offset + sizeof magic;
+    if (!has_word_size(header))
+        return;
+    search->damaged++;
+    if (verdict != SONDE_CHUNK_IS_DAMAGED || header->length >= SONDE_MAX_CHUNK_SIZE)
+        return;
+    /* Headers packed closely, each claiming a long chunk, would make that take for ever. */
+    if ((search->damaged_bytes += header->length) > search->size + MOST_BYTES_IN_VAIN)
+        search->position = SONDE_MIN(search->position + header->length, search->size);
+}
+
 bool sonde_next_chunk(struct sonde_chunk_search *search)
 {
     size_t end = search->size;
@@ -26,22 +62,8 @@ bool sonde_next_chunk(struct sonde_chunk_search *search)
             search->position = offset + search->chunk_size;
             return true;
         }
-        /* Its length cannot be trusted, so the search goes on inside it. */
-        search->position = offset + sizeof magic;
-        if (search->header.word_size != 4 && search->header.word_size != 8)
-            continue; /* such as the constant in the kernel's own code */
-        search->damaged++;
-        /* Headers packed closely, each claiming a long chunk, would make that take for ever. */
-        size_t length =
-            verdict == SONDE_CHUNK_IS_DAMAGED && search->header.length < SONDE_MAX_CHUNK_SIZE
-                ? search->header.length
-                : 0;
-        if ((search->damaged_bytes += length) > search->size + MOST_BYTES_IN_VAIN)
-            search->position = SONDE_MIN(search->position + length, search->size);
-        if (search->header.version > SONDE_FORMAT_VERSION && !search->is_newer_certain) {
-            search->newer_version = search->header.version;
-            search->is_newer_certain = verdict == SONDE_CHUNK_IS_NEWER;
-        }
+        note_version(search, offset, verdict);
+        pass_bad_chunk(search, offset, verdict);
     }
     search->position = SONDE_MAX(search->position, end == search->size ? end : search->pause_at);
     return false;

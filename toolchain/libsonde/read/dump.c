@@ -12,7 +12,7 @@ struct dump_reader {
     struct sonde_profile *profile;
     struct sonde_dump_source *dump;
     struct sonde_dump_parser parser;
-    bool has_strings, has_summary, has_events;
+    bool has_strings, has_summary, has_marks, has_events;
     const char *events_at; /* while they wait for the strings and the summary */
     const char *summary_at;
     bool has_names; /* its stacks are not addresses */
@@ -20,33 +20,47 @@ struct dump_reader {
     uint64_t highest_address, highest_mapping, unknown_events;
 };
 
-/* By the first key that tells. */
-static bool is_dump(struct sonde_json *json)
+static bool is_dump(const char *text, size_t size)
 {
-    if (!sonde_json_find_object(json))
-        return false;
-    const char *start = json->at;
-    bool is_ours = false, is_foreign = false;
-    for (sonde_json_enter(json, '{'); !is_ours && !is_foreign && sonde_json_member(json);) {
-        is_ours = sonde_json_is(json, "events") || sonde_json_is(json, "strings") ||
-                  sonde_json_is(json, "sonde");
-        is_foreign = sonde_json_is(json, "profiles") || sonde_json_is(json, "shared");
-        if (!is_ours && !is_foreign)
-            sonde_json_skip(json);
-    }
-    json->at = start;
-    json->depth = 0;
-    return is_ours;
+    /* Speedscope's keys end the search early, and rule out its files whatever else they have. */
+    static const char *const keys[] = {"profiles", "shared", "events", "strings", "sonde", NULL};
+    const int first_of_ours = 2;
+    return sonde_json_first_key(text, size, keys) >= first_of_ours;
+}
+
+static bool enter_member(struct sonde_json *json, const char *key)
+{
+    for (sonde_json_enter(json, '{'); sonde_json_member(json); sonde_json_skip(json))
+        if (sonde_json_is(json, key))
+            return true;
+    return false;
+}
+
+/* Reads nothing else, since a newer version may have changed all the rest. 0 if it has none. */
+static uint64_t find_version(const char *text, size_t size)
+{
+    struct sonde_json json;
+    sonde_json_open(&json, text, size);
+    sonde_json_find_object(&json);
+    bool has_version = enter_member(&json, "sonde") && enter_member(&json, "version");
+    uint64_t version = has_version ? sonde_json_integer(&json) : 0;
+    sonde_json_close(&json);
+    return version;
+}
+
+static struct sonde_slice keep_bytes(struct dump_reader *reader, const void *bytes, size_t size)
+{
+    return (struct sonde_slice){(void *)sonde_arena_copy(&reader->profile->arena, bytes, size),
+                                size};
 }
 
 static void read_strings(struct dump_reader *reader)
 {
     struct sonde_json *json = &reader->parser.json;
     struct sonde_dump_source *dump = reader->dump;
-    for (sonde_json_enter(json, '['); sonde_json_element(json) && sonde_json_string(json);) {
-        const char *text = sonde_arena_copy(&reader->profile->arena, json->text, json->size);
-        SONDE_APPEND(dump->strings, (struct sonde_slice){(const uint8_t *)text, json->size});
-    }
+    sonde_json_enter(json, '[');
+    while (sonde_json_kept_element(json, dump->strings.count) && sonde_parse_name(json))
+        SONDE_APPEND(dump->strings, keep_bytes(reader, json->text, json->size));
     dump->source.string_count = dump->strings.count;
 }
 
@@ -64,6 +78,7 @@ static void add_mark(struct sonde_dump_source *dump, const struct sonde_record *
 static void read_marks(struct dump_reader *reader)
 {
     struct sonde_dump_parser *parser = &reader->parser;
+    reader->has_marks = true;
     for (sonde_json_enter(&parser->json, '['); sonde_json_element(&parser->json);)
         if (sonde_parse_record(parser, SONDE_MASK_MARKS))
             add_mark(reader->dump, &parser->record);
@@ -88,13 +103,7 @@ static void read_summary(struct dump_reader *reader)
             sonde_json_skip(json);
         *summary = parser->record;
         if (parser->data.count > 0)
-            summary->data = (struct sonde_slice){(void *)sonde_arena_copy(&reader->profile->arena,
-                                                                          parser->data.items,
-                                                                          parser->data.count),
-                                                 parser->data.count};
-        /* The rest may mean something else by now. */
-        if (sonde_field(summary, SONDE_SUMMARY_VERSION) > SONDE_FORMAT_VERSION)
-            sonde_json_fail(json, "a newer version");
+            summary->data = keep_bytes(reader, parser->data.items, parser->data.count);
     }
 }
 
@@ -115,7 +124,7 @@ static void note_mapping(struct dump_reader *reader, struct sonde_record *mmap)
         reader->highest_mapping = SONDE_MAX(reader->highest_mapping, start);
 }
 
-/* SerenityOS has no marks, only this count in each event. */
+/* A dump without marks, such as SerenityOS's, has only this count in each event. */
 static void note_lost_samples(struct dump_reader *reader, const struct sonde_record *event)
 {
     if (reader->parser.lost_samples == 0)
@@ -134,7 +143,7 @@ static void add_event(struct dump_reader *reader)
     const struct sonde_dump_stack *stack = &reader->parser.stack;
     if (event->type == SONDE_MMAP)
         note_mapping(reader, event);
-    if (!reader->has_summary)
+    if (!reader->has_marks)
         note_lost_samples(reader, event);
     reader->has_divided_stacks |= stack->has_kernel_frames;
     /* An outer frame may be any garbage, so only the innermost tells. */
@@ -186,13 +195,9 @@ static void read_top_level(struct dump_reader *reader)
         else
             pass_over_events(reader);
     }
-    if (json->failed)
-        return;
     if (!reader->has_events)
         sonde_json_fail(json, "the dump has no \"events\"");
-    else if (sonde_json_peek(json) == SONDE_JSON_OBJECT)
-        sonde_json_fail(json, "a second dump begins; give each in a file of its own");
-    else if (json->at != json->end)
+    if (sonde_json_has_more(json, "dump"))
         sonde_profile_warn(reader->profile, "the text after the end of the dump was ignored");
 }
 
@@ -232,8 +237,10 @@ static bool read_dump(struct dump_reader *reader, struct sonde_error *error)
     struct sonde_record *summary = &dump->source.summary;
     struct sonde_json *json = &reader->parser.json;
     read_top_level(reader);
-    if (sonde_field(summary, SONDE_SUMMARY_VERSION) > SONDE_FORMAT_VERSION)
-        return sonde_refuse_version(summary->fields[SONDE_SUMMARY_VERSION], error);
+    uint64_t version = json->failed ? find_version(json->start, (size_t)(json->end - json->start))
+                                    : sonde_field(summary, SONDE_SUMMARY_VERSION);
+    if (version > SONDE_FORMAT_VERSION)
+        return sonde_refuse_version(version, error);
     if (!is_usable(reader, error))
         return false;
     if (!reader->has_events)
@@ -244,7 +251,7 @@ static bool read_dump(struct dump_reader *reader, struct sonde_error *error)
         return is_usable(reader, error);
     }
     if (reader->events_at) {
-        json->at = reader->events_at;
+        sonde_json_seek(json, reader->events_at);
         read_events(reader);
     }
     sonde_set_field(summary, SONDE_SUMMARY_UNKNOWN_EVENTS,
@@ -258,17 +265,17 @@ static bool read_dump(struct dump_reader *reader, struct sonde_error *error)
 enum sonde_reading sonde_read_dump(struct sonde_profile *profile, const char *text, size_t size,
                                    struct sonde_error *error)
 {
+    if (!is_dump(text, size))
+        return SONDE_NOT_THIS_FORMAT;
     struct dump_reader *reader = sonde_allocate(1, sizeof *reader);
-    enum sonde_reading reading = SONDE_NOT_THIS_FORMAT;
+    reader->profile = profile;
+    reader->dump = sonde_dump_source_new();
+    reader->parser.source = &reader->dump->source;
+    sonde_profile_own(profile, reader->dump, sonde_dump_source_free);
     sonde_json_open(&reader->parser.json, text, size);
-    if (is_dump(&reader->parser.json)) {
-        reader->profile = profile;
-        reader->dump = sonde_dump_source_new();
-        reader->parser.source = &reader->dump->source;
-        sonde_profile_own(profile, reader->dump, sonde_dump_source_free);
-        reading = read_dump(reader, error) ? SONDE_READ_WELL : SONDE_READ_BADLY;
-    }
+    sonde_json_find_object(&reader->parser.json);
+    bool is_read = read_dump(reader, error);
     sonde_dump_parser_free(&reader->parser);
     free(reader);
-    return reading;
+    return is_read ? SONDE_READ_WELL : SONDE_READ_BADLY;
 }

@@ -5,15 +5,17 @@
 
 enum {
     NS_PER_MS = 1000000,
-    UNKNOWN = -1
+    UNKNOWN = -1,
+    LONGEST_NAME = 64 << 10
 };
 
-static int find_word(const struct sonde_json *json, const char *const *words)
+/* A name is handled again for each event and frame that uses it, so it may be no longer than in
+ * the binary form, where it must fit in a chunk. */
+bool sonde_parse_name(struct sonde_json *json)
 {
-    for (int i = 0; words[i] && json->size > 0; i++)
-        if (words[i][0] == json->text[0] && sonde_json_is(json, words[i]))
-            return i;
-    return UNKNOWN;
+    return sonde_json_string(json) &&
+           (json->size <= LONGEST_NAME ||
+            sonde_json_fail(json, "a name is longer than the limit of %d KiB", LONGEST_NAME >> 10));
 }
 
 /* A word that a later version added leaves the field out. */
@@ -23,13 +25,15 @@ static void parse_word(struct sonde_dump_parser *parser, const struct sonde_dump
     int index;
     if (sonde_json_peek(json) == SONDE_JSON_NUMBER)
         sonde_set_field(&parser->record, field->index, sonde_json_integer(json));
-    else if (sonde_json_string(json) && (index = find_word(json, field->words)) != UNKNOWN)
+    else if (sonde_json_string(json) &&
+             (index = sonde_json_find_word(json, field->words)) != UNKNOWN)
         sonde_set_field(&parser->record, field->index, (uint64_t)index);
 }
 
 static void parse_hex(struct sonde_json *json, struct sonde_buffer *bytes)
 {
-    sonde_json_string(json);
+    sonde_parse_name(json);
+    bytes->count = 0;
     for (size_t i = 0; i < json->size; i += 2) {
         int high = sonde_hex_digit(json->text[i]);
         int low = i + 1 < json->size ? sonde_hex_digit(json->text[i + 1]) : -1;
@@ -63,13 +67,15 @@ static void parse_field(struct sonde_dump_parser *parser, const struct sonde_dum
             sonde_set_field(record, field->index, sonde_field(record, field->index) | field->bit);
         break;
     case SONDE_AS_TEXT:
-        sonde_json_string(json);
+        sonde_parse_name(json);
+        parser->text.count = 0;
         sonde_buffer_append(&parser->text, json->text, json->size);
         break;
     case SONDE_AS_HEX:
         parse_hex(json, &parser->data);
         break;
     case SONDE_AS_BASE64:
+        parser->data.count = 0;
         if (sonde_json_string(json) && !sonde_decode_base64(json->text, json->size, &parser->data))
             sonde_json_fail(json, "a trace's data is not base64");
         break;
@@ -77,8 +83,7 @@ static void parse_field(struct sonde_dump_parser *parser, const struct sonde_dum
         parse_arguments(parser, field->index);
         break;
     case SONDE_AS_PROVIDED: /* read once the definition is known */
-        parser->provided = json->at;
-        sonde_json_skip(json);
+        parser->provided = sonde_json_postpone(json);
         break;
     case SONDE_AS_STRING:
         sonde_json_skip(json);
@@ -128,7 +133,7 @@ static void parse_provided(struct sonde_dump_parser *parser)
            (types[end] = sonde_next_provided(&definition, &names[end])))
         end++;
 
-    json->at = parser->provided;
+    sonde_json_seek(json, parser->provided);
     for (sonde_json_enter(json, '{'); sonde_json_member(json); sonde_json_skip(json)) {
         unsigned i = SONDE_AT_VALUES;
         while (i < end && (places[i] || names[i].size != json->size ||
@@ -137,16 +142,17 @@ static void parse_provided(struct sonde_dump_parser *parser)
         if (i < end)
             places[i] = json->at;
     }
-    for (unsigned i = SONDE_AT_VALUES; i < end && !json->failed; i++) {
-        json->at = places[i] ? places[i] : resume;
-        if (places[i])
-            sonde_set_field(&parser->record, i, parse_provided_value(parser, types[i]));
+    for (unsigned i = SONDE_AT_VALUES; i < end; i++) {
+        if (!places[i])
+            continue;
+        sonde_json_seek(json, places[i]);
+        sonde_set_field(&parser->record, i, parse_provided_value(parser, types[i]));
     }
-    if (!json->failed)
-        json->at = resume;
+    sonde_json_seek(json, resume);
 }
 
-/* The type decides what the other keys mean, so if it is not first, the object is read twice. */
+/* The type decides what the other keys mean, so if it is not first, the object is read twice.
+ * SONDE_COUNTED_TYPES for a type from the future; UNKNOWN, after the object, if it has none. */
 static int parse_type(struct sonde_json *json)
 {
     const char *start = json->at;
@@ -158,7 +164,7 @@ static int parse_type(struct sonde_json *json)
             continue;
         }
         sonde_json_string(json);
-        int type = find_word(json, sonde_record_names);
+        int type = sonde_json_find_word(json, sonde_record_names);
         if (!is_first && !json->failed) {
             json->at = start;
             json->depth = depth;

@@ -37,6 +37,8 @@ struct sonde_dump_parser {
 bool sonde_parse_record(struct sonde_dump_parser *parser, uint32_t mask);
 /* Reads the member whose key was just read, if this type of record has it. */
 bool sonde_parse_own_field(struct sonde_dump_parser *parser, uint32_t type);
+/* sonde_json_string(), with the limit for a name. */
+bool sonde_parse_name(struct sonde_json *json);
 void sonde_dump_parser_free(struct sonde_dump_parser *parser);
 
 /* dump_stack.c */

@@ -23,10 +23,11 @@ void sonde_begin_stack(struct sonde_dump_stack *stack)
     }
 }
 
-static bool has_room(struct sonde_json *json, size_t count)
+static bool is_within_depth(struct sonde_json *json, size_t count)
 {
-    return count < SONDE_DEEPEST_STACK ||
-           sonde_json_fail(json, "a stack is deeper than the limit of %d", SONDE_DEEPEST_STACK);
+    return count <= SONDE_DEEPEST_STACK ||
+           sonde_json_fail(json, "a stack is deeper than the limit of %d frames",
+                           SONDE_DEEPEST_STACK);
 }
 
 static void parse_addresses(struct sonde_json *json, struct sonde_dump_stack *stack)
@@ -34,13 +35,13 @@ static void parse_addresses(struct sonde_json *json, struct sonde_dump_stack *st
     SONDE_RESERVE(stack->addresses, SONDE_DEEPEST_STACK + 1);
     stack->addresses.count =
         sonde_json_integers(json, stack->addresses.items, SONDE_DEEPEST_STACK + 1);
-    has_room(json, stack->addresses.count);
+    is_within_depth(json, stack->addresses.count);
 }
 
 static void parse_exact(struct sonde_json *json, struct sonde_dump_stack *stack)
 {
     for (sonde_json_enter(json, '[');
-         sonde_json_element(json) && has_room(json, stack->exact.count);) {
+         sonde_json_element(json) && is_within_depth(json, stack->exact.count + 1);) {
         uint64_t numbers[1 + 2 * (SONDE_HINT_SLOTS + 1)] = {0};
         size_t count = sonde_json_integers(json, numbers, SONDE_COUNT(numbers));
         struct sonde_exact_frame *frame = SONDE_PUSH(stack->exact);

@@ -110,6 +110,33 @@ bool sonde_json_find_object(struct sonde_json *json)
     return false;
 }
 
+int sonde_json_find_word(const struct sonde_json *json, const char *const *words)
+{
+    for (int i = 0; words[i] && json->size > 0; i++)
+        if (words[i][0] == json->text[0] && sonde_json_is(json, words[i]))
+            return i;
+    return -1;
+}
+
+int sonde_json_first_key(const char *text, size_t size, const char *const *keys)
+{
+    struct sonde_json json;
+    sonde_json_open(&json, text, size);
+    int first = -1;
+    if (sonde_json_find_object(&json) && sonde_json_enter(&json, '{'))
+        while (sonde_json_member(&json) && (first = sonde_json_find_word(&json, keys)) < 0)
+            sonde_json_skip(&json);
+    sonde_json_close(&json);
+    return first;
+}
+
+bool sonde_json_has_more(struct sonde_json *json, const char *what)
+{
+    if (look(json) == '{')
+        sonde_json_fail(json, "a second %s begins; give each in a file of its own", what);
+    return json->at != json->end;
+}
+
 enum sonde_json_kind sonde_json_peek(struct sonde_json *json)
 {
     int first = look(json);
@@ -164,6 +191,14 @@ static inline bool has_another(struct sonde_json *json, char closer)
 bool sonde_json_element(struct sonde_json *json)
 {
     return has_another(json, ']');
+}
+
+bool sonde_json_kept_element(struct sonde_json *json, size_t count)
+{
+    return sonde_json_element(json) &&
+           (count < SONDE_JSON_LONGEST_LIST ||
+            sonde_json_fail(json, "a list is longer than the limit of %d",
+                            SONDE_JSON_LONGEST_LIST));
 }
 
 bool sonde_json_member(struct sonde_json *json)
@@ -280,4 +315,17 @@ void sonde_json_skip(struct sonde_json *json)
     case SONDE_JSON_NOTHING:
         sonde_json_expected(json, "a value");
     }
+}
+
+const char *sonde_json_postpone(struct sonde_json *json)
+{
+    const char *place = json->at;
+    sonde_json_skip(json);
+    return place;
+}
+
+void sonde_json_seek(struct sonde_json *json, const char *place)
+{
+    if (!json->failed)
+        json->at = place;
 }

@@ -15,7 +15,8 @@
 
 enum {
     SONDE_JSON_DEEPEST = 256,
-    SONDE_JSON_LONGEST_STRING = 16 << 20
+    SONDE_JSON_LONGEST_STRING = 16 << 20,
+    SONDE_JSON_LONGEST_LIST = 1 << 24
 };
 
 enum sonde_json_kind {
@@ -29,14 +30,14 @@ enum sonde_json_kind {
 };
 
 struct sonde_json {
-    const char *start, *at, *end; /* `at` may be saved before a value, to read it again later */
-    const char *text;             /* the last key or string: not NUL-terminated; until the next */
+    const char *start, *at, *end;
+    const char *text; /* the last key or string: not NUL-terminated; until the next */
     size_t size;
     bool failed;
     bool is_cut_short;        /* it failed because the text ended */
     struct sonde_error error; /* with the line and column */
     unsigned depth;
-    bool is_first;
+    bool is_first; /* no comma is due */
     struct sonde_buffer unescaped;
 };
 
@@ -45,6 +46,11 @@ void sonde_json_close(struct sonde_json *json);
 /* Moves past a title or comments on top, to the first line that begins an object. False if none
  * of the first lines does. */
 bool sonde_json_find_object(struct sonde_json *json);
+/* Which of the NULL-terminated keys comes first in the text's object: its index, or -1. */
+int sonde_json_first_key(const char *text, size_t size, const char *const *keys);
+/* After the object: whether any text follows. Another object is an error that names `what` it is.
+ */
+bool sonde_json_has_more(struct sonde_json *json, const char *what);
 
 enum sonde_json_kind sonde_json_peek(struct sonde_json *json);
 /* Steps into an object ('{') or an array ('['). */
@@ -53,6 +59,8 @@ bool sonde_json_enter(struct sonde_json *json, char bracket);
  * bracket. `member` leaves the key in `text`. */
 bool sonde_json_member(struct sonde_json *json);
 bool sonde_json_element(struct sonde_json *json);
+/* The same for a list that the caller keeps in memory, and has `count` elements of so far. */
+bool sonde_json_kept_element(struct sonde_json *json, size_t count);
 
 /* Leaves it in `text` and `size`. */
 bool sonde_json_string(struct sonde_json *json);
@@ -63,11 +71,17 @@ size_t sonde_json_integers(struct sonde_json *json, uint64_t *numbers, size_t ca
 double sonde_json_real(struct sonde_json *json);
 bool sonde_json_boolean(struct sonde_json *json);
 void sonde_json_skip(struct sonde_json *json);
+/* Skips a value and returns its place, for sonde_json_seek() to come back to. */
+const char *sonde_json_postpone(struct sonde_json *json);
+void sonde_json_seek(struct sonde_json *json, const char *place);
 
 /* Records an error of the caller's own at the present position. Returns false. */
 bool sonde_json_fail(struct sonde_json *json, const char *format, ...) SONDE_PRINTF(2, 3);
 /* The same, for something missing; at the end of the text that means it was cut short. */
 bool sonde_json_expected(struct sonde_json *json, const char *what);
+
+/* The index of the last key or string among NULL-terminated words, or -1. */
+int sonde_json_find_word(const struct sonde_json *json, const char *const *words);
 
 /* Whether the last key or string is this word. */
 static inline bool sonde_json_is(const struct sonde_json *json, const char *word)

@@ -6,7 +6,7 @@
 #include <math.h>
 
 enum {
-    SAFE_DIGITS = 19,
+    SAFE_DIGITS = 19, /* so many always fit in 64 bits */
     LARGEST_EXPONENT = 9999
 };
 
@@ -84,7 +84,6 @@ static uint64_t read_any_integer(struct sonde_json *json)
     if (sonde_json_peek(json) == SONDE_JSON_STRING)
         return read_quoted_integer(json);
     const char *start = json->at;
-
     struct number number = read_number(json);
     bool fits = !number.is_rounded;
     for (; number.digits && number.exponent < 0 && number.digits % 10 == 0; number.exponent++)
@@ -100,6 +99,7 @@ static uint64_t read_any_integer(struct sonde_json *json)
     return sonde_json_expected(json, "a whole number that fits in 64 bits");
 }
 
+/* Plain digits, well before the end of the text, take a short cut. */
 uint64_t sonde_json_integer(struct sonde_json *json)
 {
     const char *at = json->at;

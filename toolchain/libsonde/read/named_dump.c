@@ -1,5 +1,4 @@
-/* Reads a JSON dump that was made from an imported file, whose stacks point into a list of names.
- */
+/* Reads the JSON dump of an imported file, whose stacks point into a list of named frames. */
 #include "model/import.h"
 #include "read/readers.h"
 
@@ -7,7 +6,7 @@ struct named_reader {
     struct sonde_profile *profile;
     struct sonde_json *json;
     SONDE_ARRAY(const struct sonde_frame *) frames;
-    uint64_t stack[SONDE_DEEPEST_STACK];
+    uint64_t stack[SONDE_DEEPEST_STACK + 1]; /* so that one too deep is noticed */
 };
 
 static const char *read_text(struct named_reader *reader)
@@ -57,7 +56,7 @@ static void read_summary(struct named_reader *reader)
         else if (sonde_json_is(json, "lost"))
             facts->lost[SONDE_TYPE_SAMPLE] = sonde_json_integer(json);
         else if (sonde_json_is(json, "frames"))
-            for (sonde_json_enter(json, '['); sonde_json_element(json);)
+            for (sonde_json_enter(json, '['); sonde_json_kept_element(json, reader->frames.count);)
                 read_frame(reader);
         else
             sonde_json_skip(json);
@@ -67,12 +66,11 @@ static void read_summary(struct named_reader *reader)
 static uint32_t read_stack(struct named_reader *reader)
 {
     uint32_t stack = 0;
-    for (size_t i = sonde_json_integers(reader->json, reader->stack, SONDE_DEEPEST_STACK);
+    for (size_t i = sonde_json_integers(reader->json, reader->stack, SONDE_COUNT(reader->stack));
          i-- > 0;) {
         if (reader->stack[i] >= reader->frames.count)
             return sonde_json_fail(reader->json, "a stack names a frame that is not in \"frames\"");
-        stack = sonde_profile_push_frame(reader->profile, stack,
-                                         reader->frames.items[reader->stack[i]]);
+        stack = sonde_import_callee(reader->profile, stack, reader->frames.items[reader->stack[i]]);
     }
     return stack;
 }
@@ -137,6 +135,9 @@ static void read_event(struct named_reader *reader)
     }
     event.thread = sonde_import_thread(reader->profile, pid, tid, process, thread);
     sonde_import_event(reader->profile, &event);
+    struct sonde_error error;
+    if (sonde_profile_failed(reader->profile, &error))
+        sonde_json_fail(json, "%s", error.message);
 }
 
 void sonde_read_named_dump(struct sonde_profile *profile, struct sonde_json *json,
@@ -145,10 +146,9 @@ void sonde_read_named_dump(struct sonde_profile *profile, struct sonde_json *jso
     struct named_reader *reader = sonde_allocate(1, sizeof *reader);
     reader->profile = profile;
     reader->json = json;
-    json->at = summary_at;
+    sonde_json_seek(json, summary_at);
     read_summary(reader);
-    if (!json->failed)
-        json->at = events_at;
+    sonde_json_seek(json, events_at);
     for (sonde_json_enter(json, '['); sonde_json_element(json);)
         read_event(reader);
     free(reader->frames.items);
