@@ -15,13 +15,18 @@ enum {
     ANY_NUMBER = 1 << 30
 };
 
+struct option;
+
+/* Checks the value (NULL if the option takes none), and stores it in *option->target. */
+typedef bool option_parser(const struct option *option, const char *text,
+                           struct sonde_error *error);
+
 struct option {
     const char *name;  /* "output", for --output */
     char letter;       /* 'o', or 0 */
     const char *value; /* "FILE"; NULL if it takes none */
     const char *help;  /* a phrase with no full stop */
-    /* Checks the value (NULL if it takes none), and stores it in *target. */
-    bool (*parse)(const struct option *option, const char *text, struct sonde_error *error);
+    option_parser *parse;
     void *target;
     const char *const *choices; /* NULL-terminated: for option_choice, hints and completion */
 };
@@ -32,13 +37,18 @@ struct text_list {
 };
 
 /* The usual `parse` functions, and the type of their target. */
-bool option_flag(const struct option *, const char *, struct sonde_error *);     /* bool */
-bool option_text(const struct option *, const char *, struct sonde_error *);     /* const char * */
-bool option_list(const struct option *, const char *, struct sonde_error *);     /* text_list */
-bool option_number(const struct option *, const char *, struct sonde_error *);   /* uint64_t */
-bool option_size(const struct option *, const char *, struct sonde_error *);     /* uint64_t */
-bool option_duration(const struct option *, const char *, struct sonde_error *); /* uint64_t, ns */
-bool option_choice(const struct option *, const char *, struct sonde_error *);   /* int, an index */
+option_parser option_flag;     /* bool */
+option_parser option_text;     /* const char * */
+option_parser option_list;     /* struct text_list */
+option_parser option_number;   /* uint64_t */
+option_parser option_size;     /* uint64_t, in bytes */
+option_parser option_duration; /* uint64_t, in ns */
+option_parser option_percent;  /* double: "1.5%" and "1.5" are 0.015 */
+option_parser option_choice;   /* int, an index into `choices` */
+
+/* Parses each item of "a,b,c". */
+bool parse_each(option_parser *parse, const struct option *option, const char *list,
+                struct sonde_error *error);
 
 /* The word's index in `choices`; or -1, and a message with the nearest choice or all of them. */
 int find_choice(const char *const *choices, const char *word, struct sonde_error *error);
@@ -47,6 +57,8 @@ struct option_group {
     const char *title;            /* "Options" */
     const struct option *options; /* ends with {0} */
 };
+
+#define OPTION_GROUPS(...) ((const struct option_group *const[]){__VA_ARGS__, NULL})
 
 struct example {
     const char *line;    /* "sonde info app.sonde" */
@@ -58,13 +70,13 @@ struct command {
     const char *summary;                      /* a phrase for the list of commands */
     const char *usage;                        /* what follows "sonde NAME "; one form to a line */
     const char *description;                  /* paragraphs, each on one line; help wraps them */
-    const struct option_group *const *groups; /* NULL-terminated */
+    const struct option_group *const *groups; /* made by OPTION_GROUPS */
     const struct example *examples;           /* ends with {0} */
     int least_operands, most_operands;
     bool runs_program; /* options end at the first operand: the rest belong to the program */
     bool hidden;       /* left out of the list of commands */
-    /* Returns the exit status. operands[count] is NULL. */
-    int (*run)(int count, char **operands);
+    /* Returns the exit status. The operands end with NULL. */
+    int (*run)(char **operands);
 };
 
 /* All commands, by name; NULL-terminated. */

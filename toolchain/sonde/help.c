@@ -29,9 +29,8 @@ static const char *put_wrapped(struct sonde_output *output, const char *text, in
 
 static void put_option(struct sonde_output *output, const struct option *option)
 {
-    char letter[] = {'-', option->letter, option->name ? ',' : '\0', ' ', '\0'};
-    char *spelling = sonde_format("  %s%s%s%s%s", option->letter ? letter : "    ",
-                                  option->name ? "--" : "", option->name ? option->name : "",
+    char letter[] = {'-', option->letter, ',', '\0'};
+    char *spelling = sonde_format("  %3s --%s%s%s", option->letter ? letter : "", option->name,
                                   option->value ? " " : "", option->value ? option->value : "");
     sonde_put(output, spelling);
     put_wrapped(output, option->help, (int)strlen(spelling), OPTION_COLUMN);
@@ -46,18 +45,17 @@ void print_help(struct sonde_output *output, const struct command *command)
         sonde_put_format(output, "%-6s sonde %s %.*s\n", label, command->name, length, form);
         form += length + (form[length] == '\n');
     }
-    for (const char *text = command->description; text && *text;) {
+    for (const char *text = command->description; *text;) {
         sonde_put_char(output, '\n');
         text = put_wrapped(output, text, 0, 0);
     }
-    for (const struct option_group *const *group = command->groups; group && *group; group++) {
+    for (const struct option_group *const *group = command->groups; *group; group++) {
         sonde_put_format(output, "\n%s:\n", (*group)->title);
         for (const struct option *option = (*group)->options; option->parse; option++)
             put_option(output, option);
     }
-    if (command->examples)
-        sonde_put(output, "\nExamples:\n");
-    for (const struct example *example = command->examples; example && example->line; example++) {
+    sonde_put(output, "\nExamples:\n");
+    for (const struct example *example = command->examples; example->line; example++) {
         sonde_put_format(output, "  %s\n", example->line);
         put_wrapped(output, example->meaning, 0, MEANING_COLUMN);
     }

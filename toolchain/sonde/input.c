@@ -22,22 +22,6 @@ static struct sonde_filter filter;
 /* For each open profile, how many of its warnings have been printed. */
 static struct sonde_map printed_warnings;
 
-typedef bool item_parser(const struct option *option, const char *item, struct sonde_error *error);
-
-static bool parse_each(item_parser *parse, const struct option *option, const char *list,
-                       struct sonde_error *error)
-{
-    for (;; list++) {
-        size_t length = strcspn(list, ",");
-        char *item = sonde_duplicate(list, length);
-        bool parsed = parse(option, item, error);
-        free(item);
-        list += length;
-        if (!parsed || !*list)
-            return parsed;
-    }
-}
-
 static bool parse_type(const struct option *option, const char *name, struct sonde_error *error)
 {
     if (strcmp(name, "all") == 0) {

@@ -60,7 +60,8 @@ static const struct command *find_command(const char *name)
     if (nearest)
         print_usage_error("unknown command '%s'; did you mean '%s'?", name, nearest);
     else if (!*command)
-        print_usage_error("unknown command '%s'", name);
+        print_usage_error(*name == '-' ? "a command must come before '%s'" : "unknown command '%s'",
+                          name);
     return *command;
 }
 
@@ -99,7 +100,7 @@ static int run_command(const struct command *command, char **arguments)
                                  (int)strcspn(command->usage, "\n"), command->usage);
     if (count > command->most_operands)
         return print_usage_error("unexpected argument '%s'", arguments[command->most_operands]);
-    return command->run(count, arguments);
+    return command->run(arguments);
 }
 
 int main(int argc, char **argv)

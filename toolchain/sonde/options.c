@@ -1,6 +1,7 @@
 /* Parses a command line by the command's tables of options. */
 #include "sonde/command.h"
 
+#include "analysis/figures.h"
 #include "base/text.h"
 
 bool option_flag(const struct option *option, const char *text, struct sonde_error *error)
@@ -40,6 +41,26 @@ bool option_duration(const struct option *option, const char *text, struct sonde
            sonde_fail(error, "'%s' is not a time such as 1.5s, 20ms or 300us", text);
 }
 
+bool option_percent(const struct option *option, const char *text, struct sonde_error *error)
+{
+    return sonde_parse_percent(text, option->target) ||
+           sonde_fail(error, "'%s' is not a percentage, such as 0.5%%", text);
+}
+
+bool parse_each(option_parser *parse, const struct option *option, const char *list,
+                struct sonde_error *error)
+{
+    for (;; list++) {
+        size_t length = strcspn(list, ",");
+        char *item = sonde_duplicate(list, length);
+        bool parsed = parse(option, item, error);
+        free(item);
+        list += length;
+        if (!parsed || !*list)
+            return parsed;
+    }
+}
+
 int find_choice(const char *const *choices, const char *word, struct sonde_error *error)
 {
     for (int i = 0; choices[i]; i++)
@@ -50,12 +71,9 @@ int find_choice(const char *const *choices, const char *word, struct sonde_error
     const char *nearest = sonde_nearest_word(word, choices);
     if (nearest)
         sonde_put_format(&list, "did you mean '%s'? ", nearest);
+    sonde_put(&list, nearest ? "Choose from" : "choose from");
     for (int i = 0; choices[i]; i++)
-        sonde_put_format(&list, "%s%s",
-                         i         ? ", "
-                         : nearest ? "Choose from "
-                                   : "choose from ",
-                         choices[i]);
+        sonde_put_format(&list, "%s %s", i ? "," : "", choices[i]);
     sonde_fail(error, "'%s' is not known; %s", word, sonde_buffer_text(&list.buffer));
     sonde_output_discard(&list);
     return -1;
@@ -91,8 +109,7 @@ static bool refuse_option(const struct parser *parser, const char *spelling, con
 {
     struct text_list names = {0};
     for (size_t i = 0; i < parser->options.count; i++)
-        if (parser->options.items[i]->name)
-            SONDE_APPEND(names, parser->options.items[i]->name);
+        SONDE_APPEND(names, parser->options.items[i]->name);
     SONDE_APPEND(names, NULL);
     const char *nearest = sonde_nearest_word(name, names.items);
     free(names.items);
@@ -106,7 +123,7 @@ static const struct option *find_option(const struct parser *parser, const char 
 {
     for (size_t i = 0; i < parser->options.count; i++) {
         const struct option *option = parser->options.items[i];
-        if (name ? option->name && strcmp(option->name, name) == 0 : option->letter == letter)
+        if (name ? strcmp(option->name, name) == 0 : option->letter == letter)
             return option;
     }
     return NULL;
@@ -146,7 +163,7 @@ int parse_arguments(const struct command *command, char **arguments, bool *wants
 {
     struct parser parser = {.next = arguments, .error = error};
     const struct option help = {"help", 'h', .parse = option_flag, .target = wants_help};
-    for (const struct option_group *const *group = command->groups; group && *group; group++)
+    for (const struct option_group *const *group = command->groups; *group; group++)
         for (const struct option *option = (*group)->options; option->parse; option++)
             SONDE_APPEND(parser.options, option);
     SONDE_APPEND(parser.options, &help);

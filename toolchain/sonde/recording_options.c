@@ -1,4 +1,4 @@
-/* Checks what can be checked before a boot. To pass on another option, add a row to the table. */
+/* Gathers the options for the guest's `profile`, and checks what can be checked before a boot. */
 #include "sonde/recording_options.h"
 
 #include "base/text.h"
@@ -15,8 +15,7 @@ struct range {
 
 static bool pass_on(const struct option *option, const char *text, struct sonde_error *error)
 {
-    if (option->choices && find_choice(option->choices, text, error) < 0)
-        return false;
+    (void)error;
     SONDE_APPEND(profile_arguments, option->letter ? sonde_format("-%c", option->letter)
                                                    : sonde_format("--%s", option->name));
     if (text)
@@ -47,25 +46,28 @@ static bool pass_size(const struct option *option, const char *text, struct sond
            pass_within(option, value, error);
 }
 
+static bool pass_choice(const struct option *option, const char *text, struct sonde_error *error)
+{
+    return find_choice(option->choices, text, error) >= 0 && pass_on(option, text, error);
+}
+
 static bool pass_unwinding(const struct option *option, const char *text, struct sonde_error *error)
 {
-    struct option any_text = *option;
-    any_text.choices = NULL;
-    return pass_on(sonde_starts_with(text, "dwarf,") ? &any_text : option, text, error);
+    return (sonde_starts_with(text, "dwarf,") ? pass_on : pass_choice)(option, text, error);
 }
 
 static bool pass_branches(const struct option *option, const char *text, struct sonde_error *error)
 {
-    struct option any_text = *option;
-    any_text.choices = NULL;
     char *format = sonde_duplicate(text, strcspn(text, ":"));
     bool is_known = find_choice(option->choices, format, error) >= 0;
     free(format);
-    return is_known && pass_on(&any_text, text, error);
+    return is_known && pass_on(option, text, error);
 }
 
-static bool is_event_type(const char *name, struct sonde_error *error)
+/* The message begins with the words of `profile`'s own. */
+static bool check_type(const struct option *option, const char *name, struct sonde_error *error)
 {
+    (void)option;
     const char *names[SONDE_EVENT_TYPES + 2] = {"all"};
     memcpy(names + 1, sonde_type_names, SONDE_EVENT_TYPES * sizeof *names);
     return find_choice(names, name, error) >= 0 ||
@@ -74,14 +76,7 @@ static bool is_event_type(const char *name, struct sonde_error *error)
 
 static bool pass_types(const struct option *option, const char *text, struct sonde_error *error)
 {
-    bool is_valid = true;
-    for (const char *rest = text; is_valid && rest <= text + strlen(text);
-         rest += strcspn(rest, ",") + 1) {
-        char *name = sonde_duplicate(rest, strcspn(rest, ","));
-        is_valid = is_event_type(name, error);
-        free(name);
-    }
-    return is_valid && pass_on(&(struct option){.letter = option->letter}, text, error);
+    return parse_each(check_type, option, text, error) && pass_on(option, text, error);
 }
 
 static bool pass_providers(const struct option *option, const char *text, struct sonde_error *error)
@@ -120,7 +115,7 @@ const struct option_group recording_options = {
         {"depth", 0, "N", "frames in a stack, 0 to 1024 (default 128)", pass_number,
          &(struct range){0, SONDE_MAX_DEPTH}, NULL},
         {"mode", 0, "MODE", "stream (the default), fill (stop when full) or ring (keep the newest)",
-         pass_on, NULL, (const char *const[]){"stream", "fill", "ring", NULL}},
+         pass_choice, NULL, (const char *const[]){"stream", "fill", "ring", NULL}},
         {"unwind", 0, "METHOD",
          "fp (frame pointers, the default), or dwarf[,SIZE] to copy the stack", pass_unwinding,
          NULL, (const char *const[]){"fp", "dwarf", NULL}},

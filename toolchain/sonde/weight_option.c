@@ -1,8 +1,6 @@
 /* Turns --weight and --event into a weight. */
 #include "sonde/weight_option.h"
 
-#include "sonde/input.h"
-
 static int named_weight = -1;
 
 static const struct option options[] = {

@@ -4,7 +4,6 @@
 #include "analysis/paths.h"
 #include "base/text.h"
 #include "model/model.h"
-#include "sonde/input.h"
 #include "sonde/sheet/sheet_options.h"
 #include "sonde/weight_option.h"
 
@@ -77,8 +76,7 @@ static int show(struct report *report, const struct annotations *found, uint64_t
 {
     struct sheet sheet;
     report->sheet = &sheet;
-    sheet_open(&sheet, chosen_format());
-    sheet.row_limit = chosen_row_limit(0);
+    open_chosen_sheet(&sheet);
     open_weighted_report(report, whole);
     sheet_begin(&sheet, "functions", '[');
     for (size_t i = 0; i < found->count; i++)
@@ -88,9 +86,8 @@ static int show(struct report *report, const struct annotations *found, uint64_t
     return sheet_close(&sheet);
 }
 
-static int run(int count, char **operands)
+static int run(char **operands)
 {
-    (void)count;
     struct report report = {0};
     if (!choose_weight(&report.weight))
         return EXIT_USAGE;
@@ -122,8 +119,7 @@ const struct command command_annotate = {
         "line that calls it.\n"
         "FUNCTION is a name as `sonde report` shows it, or a shell pattern. C++ parameters may be "
         "left off. Every function that matches is shown, the busiest first.",
-    .groups = (const struct option_group *const[]){&sheet_options, &weight_options, &event_options,
-                                                   &filter_options, &input_options, NULL},
+    .groups = OPTION_GROUPS(&sheet_options, WEIGHING_OPTIONS),
     .examples =
         (const struct example[]){
             {"sonde annotate app.sonde main", "Which lines of main take the time?"},

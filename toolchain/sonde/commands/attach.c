@@ -83,11 +83,11 @@ static int attach(char **command, struct capture *capture)
     return is_well ? EXIT_DONE : STATUS_SONDE_FAILED;
 }
 
-static int run(int count, char **operands)
+static int run(char **operands)
 {
     if (!sampler.kernel_path)
         return print_usage_error("--elf must name the kernel");
-    if ((count > 0) == (stub_address != NULL))
+    if ((operands[0] != NULL) == (stub_address != NULL))
         return print_usage_error("give either a QEMU command after --, or --gdb SOCKET");
     if (sampler.rate_hz < 1 || sampler.rate_hz > MOST_RATE_HZ)
         return print_usage_error("-F must be from 1 to %d", MOST_RATE_HZ);
@@ -126,15 +126,15 @@ const struct command command_attach = {
              "--elf KERNEL [OPTION]... --gdb SOCKET",
     .description =
         "Stops the guest at jittered intervals through QEMU's gdb stub, reads every CPU's "
-        "registers "
-        "and stack, and writes an ordinary recording. It knows x86-64, i386, RISC-V, aarch64 and "
-        "Cortex-M. Stacks are unwound by call-frame information, or else by frame pointers.\n"
+        "registers and stack, and writes an ordinary recording. It knows x86-64, i386, RISC-V, "
+        "aarch64 and Cortex-M. Stacks are unwound by call-frame information, or else by frame "
+        "pointers.\n"
         "Samples follow the host's time, so what is slow to emulate weighs more than it would on "
         "real hardware, and runs do not repeat.\n"
         "Sampling ends with the guest, on Ctrl-C, or at --timeout or --samples. A QEMU that sonde "
         "started is then ended, and one that it joined runs on. The exit status is 0, or 125 if "
         "sonde failed.",
-    .groups = (const struct option_group *const[]){&options, NULL},
+    .groups = OPTION_GROUPS(&options),
     .examples =
         (const struct example[]){
             {"sonde attach --elf kernel.elf --timeout 10 -- qemu-system-i386 -kernel kernel.elf",

@@ -6,6 +6,7 @@
 
 static const char *shell_commands;
 
+/* Unlike option_text, it takes an empty value, as `sh -c` does. */
 static bool option_commands(const struct option *option, const char *text,
                             struct sonde_error *error)
 {
@@ -29,9 +30,9 @@ static int boot_shell(struct staging *staging)
     return run_machine(staging, NULL);
 }
 
-static int run(int count, char **operands)
+static int run(char **operands)
 {
-    (void)count, (void)operands;
+    (void)operands;
     struct staging staging;
     struct sonde_error error;
     int status = stage_machine(&staging, &error) ? boot_shell(&staging) : print_run_failure(&error);
@@ -59,7 +60,7 @@ const struct command command_boot = {
         "names.\n"
         "The exit status is the shell's, 128+N for signal N, 124 on a timeout, and 125 if sonde or "
         "the guest's kernel failed.",
-    .groups = (const struct option_group *const[]){&options, &machine_options, NULL},
+    .groups = OPTION_GROUPS(&options, &machine_options),
     .examples =
         (const struct example[]){
             {"sonde boot --add ./app", "Gives a shell with app on its PATH."},

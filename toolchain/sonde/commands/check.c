@@ -12,14 +12,17 @@
 static bool updates, wants_tap, wants_junit;
 static const char *harness_path;
 
-static const struct option options[] = {
-    {"update", 0, NULL, "rewrite the limits from the recording, keeping all else", option_flag,
-     &updates, NULL},
-    {"tap", 0, NULL, "write TAP", option_flag, &wants_tap, NULL},
-    {"junit", 0, NULL, "write JUnit XML", option_flag, &wants_junit, NULL},
-    {"output", 'o', "FILE", "put the TAP or XML there, and still print the table", option_text,
-     &harness_path, NULL},
-    {0},
+static const struct option_group options = {
+    "Options",
+    (const struct option[]){
+        {"update", 0, NULL, "rewrite the limits from the recording, keeping all else", option_flag,
+         &updates, NULL},
+        {"tap", 0, NULL, "write TAP", option_flag, &wants_tap, NULL},
+        {"junit", 0, NULL, "write JUnit XML", option_flag, &wants_junit, NULL},
+        {"output", 'o', "FILE", "put the TAP or XML there, and still print the table", option_text,
+         &harness_path, NULL},
+        {0},
+    },
 };
 
 /* It may be a pipe. Stops just past the limit, which the parser then names. */
@@ -65,8 +68,7 @@ static int update(const char *path, const struct sonde_budgets *budgets)
         return EXIT_DONE;
 
     struct sheet sheet;
-    sheet_open(&sheet, chosen_format());
-    sheet.row_limit = chosen_row_limit(0);
+    open_chosen_sheet(&sheet);
     add_updates(&sheet, path, budgets);
     return sheet_close(&sheet);
 }
@@ -87,8 +89,7 @@ static int judge(const char *path, const struct sonde_budgets *budgets)
     int status = has_harness ? write_for_harness(path, budgets) : EXIT_DONE;
     if (!has_harness || (harness_path && strcmp(harness_path, "-") != 0)) {
         struct sheet sheet;
-        sheet_open(&sheet, chosen_format());
-        sheet.row_limit = chosen_row_limit(0);
+        open_chosen_sheet(&sheet);
         add_verdicts(&sheet, path, budgets);
         status |= sheet_close(&sheet);
     }
@@ -113,9 +114,8 @@ static int check(const char *path, struct sonde_budgets *budgets, const char *re
     return updates ? update(path, budgets) : judge(path, budgets);
 }
 
-static int run(int count, char **operands)
+static int run(char **operands)
 {
-    (void)count;
     if (updates + wants_tap + wants_junit > 1)
         return print_usage_error("choose one of --update, --tap and --junit");
     if (harness_path && !wants_tap && !wants_junit)
@@ -143,14 +143,7 @@ const struct command command_check = {
         "FUNCTION; syscalls [NAME]; faults [FUNCTION]; switches [FUNCTION]; lost; allocations "
         "[FUNCTION], peak-heap, leaked [FUNCTION], and these three after 'kernel-'.\n"
         "Below a line 'headroom 5%', --update sets each limit that far above what it measured.",
-    .groups =
-        (const struct option_group *const[]){
-            &(const struct option_group){"Options", options},
-            &sheet_options,
-            &filter_options,
-            &input_options,
-            NULL,
-        },
+    .groups = OPTION_GROUPS(&options, &sheet_options, &filter_options, &input_options),
     .examples =
         (const struct example[]){
             {"sonde check budgets.txt app.sonde", "Is the program within its budgets?"},

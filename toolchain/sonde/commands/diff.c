@@ -2,7 +2,6 @@
 #include "analysis/cost.h"
 #include "analysis/trust.h"
 #include "sonde/compare/compare.h"
-#include "sonde/input.h"
 #include "sonde/sheet/sheet_options.h"
 #include "sonde/weight_option.h"
 
@@ -37,10 +36,13 @@ struct comparison {
 
 static double allowed_growth = -1;
 
-static const struct option options[] = {
-    {"fail-above", 0, "PERCENT", "exit with 1 if the exact cost, or --weight, grew by more",
-     option_percent, &allowed_growth, NULL},
-    {0},
+static const struct option_group options = {
+    "Options",
+    (const struct option[]){
+        {"fail-above", 0, "PERCENT", "exit with 1 if the exact cost, or --weight, grew by more",
+         option_percent, &allowed_growth, NULL},
+        {0},
+    },
 };
 
 static void add_subject(struct comparison *comparison, const char *key, const char *title,
@@ -218,7 +220,8 @@ static int show(struct comparison *comparison)
                            "clock, and no filter but --pid, --tid or --name");
         return print_failure(&error);
     }
-    sheet_open(sheet, chosen_format());
+    open_chosen_sheet(sheet);
+    sheet->row_limit = 0; /* the totals are never cut */
     add_trust(comparison);
     add_mismatches(comparison);
     add_totals(comparison);
@@ -264,9 +267,8 @@ static void free_comparison(struct comparison *comparison)
     sonde_trust_free(&comparison->trusts[SONDE_NEW]);
 }
 
-static int run(int count, char **operands)
+static int run(char **operands)
 {
-    (void)count;
     struct sonde_weight weight;
     if (!choose_weight(&weight))
         return EXIT_USAGE;
@@ -293,16 +295,7 @@ const struct command command_diff = {
         "On the instruction clock the total cost is exact, and leaves out the profiler's own "
         "instructions. Samples say how it is split; a change of a function within its noise may be "
         "chance. Recordings on different clocks, or with heavy loss, are refused.",
-    .groups =
-        (const struct option_group *const[]){
-            &(const struct option_group){"Options", options},
-            &sheet_options,
-            &weight_options,
-            &event_options,
-            &filter_options,
-            &input_options,
-            NULL,
-        },
+    .groups = OPTION_GROUPS(&options, &sheet_options, WEIGHING_OPTIONS),
     .examples =
         (const struct example[]){
             {"sonde diff main.sonde branch.sonde", "What did the branch change?"},

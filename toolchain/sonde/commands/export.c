@@ -1,6 +1,5 @@
 /* sonde export: writes a recording in another tool's format. */
 #include "export/export.h"
-#include "sonde/input.h"
 #include "sonde/weight_option.h"
 
 #include <unistd.h>
@@ -32,9 +31,8 @@ static int write_file(const struct sonde_export *export, const struct sonde_expo
     return print_failure(&error);
 }
 
-static int run(int count, char **operands)
+static int run(char **operands)
 {
-    (void)count;
     if (chosen_format < 0)
         return print_usage_error("--to FORMAT is missing");
     const struct sonde_export_format *format = &sonde_export_formats[chosen_format];
@@ -80,8 +78,7 @@ const struct command command_export = {
         "json (the dump), chrome (trace JSON, for Perfetto and DevTools) and ctf (CTF 1.8) hold "
         "every event, unless those options narrow them. A CTF trace is a folder; on standard "
         "output it comes as a tar archive.",
-    .groups = (const struct option_group *const[]){&options, &event_options, &weight_options,
-                                                   &filter_options, &input_options, NULL},
+    .groups = OPTION_GROUPS(&options, WEIGHING_OPTIONS),
     .examples =
         (const struct example[]){
             {"sonde export app.sonde --to svg -o app.svg", "Draws a flame graph."},

@@ -51,11 +51,11 @@ static bool search(const char *source, struct capture *capture, struct sonde_err
             sonde_fail(error, "there is no recording in %s; was profiling on?", source));
 }
 
-static int run(int count, char **operands)
+static int run(char **operands)
 {
-    if ((count > 0) == (monitor_address != NULL))
+    if ((operands[0] != NULL) == (monitor_address != NULL))
         return print_usage_error("give either a memory image or a QMP socket");
-    const char *source = count > 0 ? operands[0] : monitor_address;
+    const char *source = operands[0] ? operands[0] : monitor_address;
     struct capture capture;
     struct sonde_error error;
     bool is_found =
@@ -90,11 +90,10 @@ const struct command command_extract = {
              "[OPTION]... --qmp SOCKET",
     .description =
         "Searches a raw image of RAM, an ELF core from QEMU's dump-guest-memory, or the memory of "
-        "a "
-        "running or hung QEMU, and saves every recording that it finds. The guest takes no part; a "
-        "running one is paused for the search and then goes on.\n"
+        "a running or hung QEMU, and saves every recording that it finds. The guest takes no "
+        "part; a running one is paused for the search and then goes on.\n"
         "Chunks that were still being written have no checksum, and are marked as unverified.",
-    .groups = (const struct option_group *const[]){&options, NULL},
+    .groups = OPTION_GROUPS(&options),
     .examples =
         (const struct example[]){
             {"sonde extract ram.bin -o crash.sonde", "Saves what was in the kernel's buffers."},

@@ -215,9 +215,8 @@ static void put_json_lists(struct sonde_output *output, struct sonde_profile *pr
     sonde_put(output, "]\n}\n");
 }
 
-static int run(int count, char **operands)
+static int run(char **operands)
 {
-    (void)count;
     struct sonde_profile *profile = open_input(operands[0]);
     if (!profile)
         return EXIT_FAILED;
@@ -252,7 +251,7 @@ const struct command command_info = {
         "Like every command that reads, it tells FILE's format by content: a .sonde file, a JSON "
         "dump (SerenityOS's too), a serial log, a RAM image, a pack, folded stacks, perf script "
         "text or a speedscope file, any of them compressed. - is standard input.",
-    .groups = (const struct option_group *const[]){&options, &input_options, NULL},
+    .groups = OPTION_GROUPS(&options, &input_options),
     .examples =
         (const struct example[]){
             {"sonde info app.sonde", "Shows what is in it."},

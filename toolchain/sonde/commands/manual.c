@@ -36,9 +36,9 @@ static int write_completion(void)
     return finish_output(&output);
 }
 
-static int run(int count, char **operands)
+static int run(char **operands)
 {
-    (void)count, (void)operands;
+    (void)operands;
     if (!man_folder && !completion_path)
         return print_usage_error("give --man or --bash");
     int status = man_folder ? write_man_pages() : EXIT_DONE;
@@ -59,7 +59,7 @@ const struct command command_manual = {
     .summary = "write the man pages and the bash completion",
     .usage = "[--man FOLDER] [--bash FILE]",
     .description = "Writes the man pages and the bash completion, from the same tables as --help.",
-    .groups = (const struct option_group *const[]){&options, NULL},
+    .groups = OPTION_GROUPS(&options),
     .examples =
         (const struct example[]){
             {"source <(sonde manual --bash -)", "Switches completion on in this shell."},

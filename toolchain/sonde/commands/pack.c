@@ -7,10 +7,13 @@
 
 static const char *output_path;
 
-static const struct option options[] = {
-    {"output", 'o', "PACK", "where to write it (FILE.pack); - is standard output", option_text,
-     &output_path, NULL},
-    {0},
+static const struct option_group options = {
+    "Options",
+    (const struct option[]){
+        {"output", 'o', "PACK", "where to write it (FILE.pack); - is standard output", option_text,
+         &output_path, NULL},
+        {0},
+    },
 };
 
 static int write_pack(struct sonde_profile *profile, const char *path)
@@ -37,9 +40,8 @@ static int write_pack(struct sonde_profile *profile, const char *path)
     return status;
 }
 
-static int run(int count, char **operands)
+static int run(char **operands)
 {
-    (void)count;
     if (!output_path && strcmp(operands[0], "-") == 0)
         return print_usage_error("with standard input, say where to write with -o");
     struct sonde_profile *profile = open_input(operands[0]);
@@ -60,8 +62,7 @@ const struct command command_pack = {
         "Writes the recording together with each program, library, kernel and debug file that its "
         "stacks pass through. Every command reads a pack as it would the recording, also "
         "compressed with gzip, xz or zstd. Source files are not included.",
-    .groups = (const struct option_group *const[]){&(const struct option_group){"Options", options},
-                                                   &input_options, NULL},
+    .groups = OPTION_GROUPS(&options, &input_options),
     .examples =
         (const struct example[]){
             {"sonde pack app.sonde", "Writes app.sonde.pack."},

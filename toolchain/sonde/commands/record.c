@@ -18,7 +18,7 @@ static void add_arguments(struct staging *staging, const char *const *words, siz
         staging_job_line(staging, JOB_ARGUMENT, words[i]);
 }
 
-static bool stage_job(struct staging *staging, int count, char **command, struct sonde_error *error)
+static bool stage_job(struct staging *staging, char **command, struct sonde_error *error)
 {
     static const char *const recorder[] = {
         "/bin/profile", "-o", "/dev/host/recording", "--format", "sonde", "--quiet",
@@ -28,16 +28,17 @@ static bool stage_job(struct staging *staging, int count, char **command, struct
     staging_job_line(staging, JOB_ARGUMENT, "--");
     if (!staging_add_command(staging, command[0], error))
         return false;
-    add_arguments(staging, (const char *const *)command + 1, count - 1);
+    while (*++command)
+        staging_job_line(staging, JOB_ARGUMENT, *command);
     return true;
 }
 
-static int record_program(int count, char **command, struct capture *capture)
+static int record_program(char **command, struct capture *capture)
 {
     struct staging staging;
     struct sonde_error error;
     capture->keeps_one_recording = true;
-    bool is_staged = stage_machine(&staging, &error) && stage_job(&staging, count, command, &error);
+    bool is_staged = stage_machine(&staging, &error) && stage_job(&staging, command, &error);
     int status = is_staged ? run_machine(&staging, capture) : print_run_failure(&error);
     staging_close(&staging);
     int signal = status - STATUS_SIGNALLED;
@@ -70,7 +71,7 @@ static int conclude(struct capture *capture, int status)
     return machine_outcome.was_cut_short ? status : STATUS_SONDE_FAILED;
 }
 
-static int run(int count, char **operands)
+static int run(char **operands)
 {
     if (output_path && strcmp(output_path, "-") == 0)
         return print_usage_error("-o needs a file: standard output is the program's");
@@ -91,7 +92,7 @@ static int run(int count, char **operands)
     else if (kernel_path)
         status = conclude(&capture, record_kernel(operands, &capture));
     else
-        status = conclude(&capture, record_program(count, operands, &capture));
+        status = conclude(&capture, record_program(operands, &capture));
     capture_close(&capture);
     return status;
 }
@@ -120,14 +121,11 @@ const struct command command_record = {
         "Ctrl-C and --timeout end the run with a whole recording. If the kernel panics, hangs or "
         "resets, the last events are taken from its memory.\n"
         "With --elf it runs your own QEMU command on the instruction clock, until the kernel "
-        "exits, "
-        "halts, panics or resets. It collects what that kernel's port has recorded, from the "
-        "serial "
-        "log and from memory.\n"
+        "exits, halts, panics or resets. It collects what that kernel's port has recorded, from "
+        "the serial log and from memory.\n"
         "The exit status is the program's, 128+N for signal N, 124 on a timeout, and 125 if sonde "
         "or the guest's kernel failed.",
-    .groups =
-        (const struct option_group *const[]){&options, &recording_options, &machine_options, NULL},
+    .groups = OPTION_GROUPS(&options, &recording_options, &machine_options),
     .examples =
         (const struct example[]){
             {"sonde record -o app.sonde -- ./app args", "Samples app 1,000 times a second."},

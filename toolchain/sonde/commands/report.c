@@ -1,6 +1,5 @@
 /* sonde report: picks a view and runs it. */
 #include "sonde/report/report.h"
-#include "sonde/input.h"
 #include "sonde/sheet/sheet_options.h"
 #include "sonde/weight_option.h"
 
@@ -76,14 +75,14 @@ static struct view chosen_view(void)
     return (struct view){.show = show, .is_weighed = true};
 }
 
-static int run(int count, char **operands)
+static int run(char **operands)
 {
     struct view view = chosen_view();
     if (view_option && grouping >= 0)
         return print_usage_error("--by cannot be combined with --%s", view_option->name);
     if (view_option && !view.is_weighed && weight_was_chosen())
         return print_usage_error("--%s takes no --weight or --event", view_option->name);
-    if (count > 1 && !view.is_tree)
+    if (operands[1] && !view.is_tree)
         return print_usage_error("'%s': only --tree and --callers take a function", operands[1]);
 
     struct sheet sheet;
@@ -101,7 +100,7 @@ static int run(int count, char **operands)
     if (!report.profile)
         return EXIT_FAILED;
 
-    sheet_open(&sheet, chosen_format());
+    open_chosen_sheet(&sheet);
     bool is_for_a_screen = sheet.format == SHEET_TEXT && sheet.terminal.is_interactive;
     sheet.row_limit = chosen_row_limit(is_for_a_screen && !view.is_tree ? ROWS_ON_A_TERMINAL : 0);
     if (smallest_share < 0)
@@ -120,17 +119,9 @@ const struct command command_report = {
         "view, it lists the functions: Self is the share of samples in the function itself, and "
         "Total takes in what it called. The figure after a share is its sampling error, in "
         "points, at 95% confidence.",
-    .groups =
-        (const struct option_group *const[]){
-            &(const struct option_group){"Views", views},
-            &(const struct option_group){"Details", details},
-            &sheet_options,
-            &weight_options,
-            &event_options,
-            &filter_options,
-            &input_options,
-            NULL,
-        },
+    .groups = OPTION_GROUPS(&(const struct option_group){"Views", views},
+                            &(const struct option_group){"Details", details}, &sheet_options,
+                            WEIGHING_OPTIONS),
     .examples =
         (const struct example[]){
             {"sonde report app.sonde", "Which functions take the time?"},

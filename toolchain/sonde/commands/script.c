@@ -52,9 +52,8 @@ static void put_events(const struct script_layout *layout, uint64_t types)
     free(texts.by_frame.items);
 }
 
-static int run(int count, char **operands)
+static int run(char **operands)
 {
-    (void)count;
     if (!(script.profile = open_input(operands[0])))
         return EXIT_FAILED;
     uint64_t types =
@@ -92,8 +91,7 @@ const struct command command_script = {
         "first. The layout is that of 'perf script', so tools that read that can read this.\n"
         "With --json, addresses are hexadecimal strings, which jq leaves exact. '--event lost' "
         "shows where events were lost.",
-    .groups = (const struct option_group *const[]){&options, &event_options, &filter_options,
-                                                   &input_options, NULL},
+    .groups = OPTION_GROUPS(&options, &event_options, &filter_options, &input_options),
     .examples =
         (const struct example[]){
             {"sonde script app.sonde --event syscall --no-stacks",

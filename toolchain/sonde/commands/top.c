@@ -122,11 +122,11 @@ static bool pause_between_tables(void)
            !(output.revents & (POLLERR | POLLHUP));
 }
 
-static int run(int count, char **operands)
+static int run(char **operands)
 {
-    if ((count > 0) == (monitor_address != NULL))
+    if ((operands[0] != NULL) == (monitor_address != NULL))
         return print_usage_error("give either a file that grows or a QMP socket");
-    const char *source = count > 0 ? operands[0] : monitor_address;
+    const char *source = operands[0] ? operands[0] : monitor_address;
     for (uint64_t tables = 1;; tables++) {
         struct capture capture;
         struct sonde_error error;
@@ -169,10 +169,10 @@ const struct command command_top = {
     .usage = "[OPTION]... FILE\n"
              "[OPTION]... --qmp SOCKET",
     .description = "Follows a serial log or a recording while it grows, or looks into a running "
-                   "QEMU's memory, "
-                   "and shows the functions with the most samples of late. Ctrl-C ends it.\n"
+                   "QEMU's memory, and shows the functions with the most samples of late. Ctrl-C "
+                   "ends it.\n"
                    "Each look through QMP pauses the guest while its RAM is searched.",
-    .groups = (const struct option_group *const[]){&options, &input_options, NULL},
+    .groups = OPTION_GROUPS(&options, &input_options),
     .examples =
         (const struct example[]){
             {"sonde top app.sonde", "Watches a `sonde record` or `sonde attach` that is running."},

@@ -1,6 +1,5 @@
 /* sonde view: writes the page, and opens it where there is a desktop. */
 #include "analysis/diff.h"
-#include "sonde/input.h"
 #include "sonde/weight_option.h"
 #include "viewer/desktop.h"
 #include "viewer/page.h"
@@ -108,9 +107,8 @@ static int view(const char *input_path, const char *page_path)
     return options.base ? close_input(options.base, status) : status;
 }
 
-static int run(int count, char **operands)
+static int run(char **operands)
 {
-    (void)count;
     char *usual_path = page_name_for(operands[0]);
     int status = view(operands[0], output_path ? output_path : usual_path);
     free(usual_path);
@@ -125,8 +123,7 @@ const struct command command_view = {
         "Writes one HTML file that holds the whole recording and needs no server or network, so it "
         "can be attached to a bug report. On a desktop, it also opens it.\n"
         "The page holds the source of the hottest functions; --code 0 leaves that out.",
-    .groups = (const struct option_group *const[]){&view_options, &weight_options, &event_options,
-                                                   &filter_options, &input_options, NULL},
+    .groups = OPTION_GROUPS(&view_options, WEIGHING_OPTIONS),
     .examples =
         (const struct example[]){
             {"sonde view app.sonde", "Write app.html, and open it."},

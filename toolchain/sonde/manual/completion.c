@@ -27,7 +27,7 @@ typedef void option_printer(struct sonde_output *, const struct command *, const
 static void put_each_option(struct sonde_output *output, const struct command *command,
                             option_printer *print)
 {
-    for (const struct option_group *const *group = command->groups; group && *group; group++)
+    for (const struct option_group *const *group = command->groups; *group; group++)
         for (const struct option *option = (*group)->options; option->parse; option++)
             print(output, command, option);
 }
@@ -36,10 +36,7 @@ static void put_spelling(struct sonde_output *output, const struct command *comm
                          const struct option *option)
 {
     (void)command;
-    if (option->name)
-        sonde_put_format(output, " --%s", option->name);
-    else
-        sonde_put_format(output, " -%c", option->letter);
+    sonde_put_format(output, " --%s", option->name);
 }
 
 static void put_choices(struct sonde_output *output, const struct command *command,
@@ -49,11 +46,8 @@ static void put_choices(struct sonde_output *output, const struct command *comma
         return;
     sonde_put(output, "    ");
     if (option->letter)
-        sonde_put_format(output, "%s:-%c%s", command->name, option->letter,
-                         option->name ? " | " : "");
-    if (option->name)
-        sonde_put_format(output, "%s:--%s", command->name, option->name);
-    sonde_put(output, ") words='");
+        sonde_put_format(output, "%s:-%c | ", command->name, option->letter);
+    sonde_put_format(output, "%s:--%s) words='", command->name, option->name);
     for (const char *const *choice = option->choices; *choice; choice++)
         sonde_put_format(output, "%s%s", *choice, choice[1] ? " " : "");
     sonde_put(output, "' ;;\n");

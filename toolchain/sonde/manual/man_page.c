@@ -48,9 +48,8 @@ static void put_option(struct sonde_output *output, const struct option *option)
 {
     sonde_put(output, ".TP\n");
     if (option->letter)
-        sonde_put_format(output, "\\fB\\-%c\\fR%s", option->letter, option->name ? ", " : "");
-    if (option->name)
-        put_between(output, "\\fB\\-\\-", option->name, "\\fR");
+        sonde_put_format(output, "\\fB\\-%c\\fR, ", option->letter);
+    put_between(output, "\\fB\\-\\-", option->name, "\\fR");
     if (option->value)
         put_between(output, " \\fI", option->value, "\\fR");
     put_between(output, "\n", option->help, "\n");
@@ -70,17 +69,16 @@ static void put_command_page(struct sonde_output *output, const struct command *
         form = put_between(output, "", form, "\n.br\n");
     }
     const char *before = ".SH DESCRIPTION\n";
-    for (const char *text = command->description; text && *text; before = ".PP\n")
+    for (const char *text = command->description; *text; before = ".PP\n")
         text = put_between(output, before, text, "\n");
-    for (const struct option_group *const *group = command->groups; group && *group; group++) {
+    for (const struct option_group *const *group = command->groups; *group; group++) {
         put_between(output, group == command->groups ? ".SH OPTIONS\n.SS " : ".SS ",
                     (*group)->title, "\n");
         for (const struct option *option = (*group)->options; option->parse; option++)
             put_option(output, option);
     }
-    if (command->examples)
-        sonde_put(output, ".SH EXAMPLES\n");
-    for (const struct example *example = command->examples; example && example->line; example++) {
+    sonde_put(output, ".SH EXAMPLES\n");
+    for (const struct example *example = command->examples; example->line; example++) {
         put_between(output, ".TP\n\\fB", example->line, "\\fR\n");
         put_between(output, "", example->meaning, "\n");
     }

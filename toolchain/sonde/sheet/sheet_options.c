@@ -24,18 +24,13 @@ static const struct option options[] = {
 
 const struct option_group sheet_options = {"Output", options};
 
-enum sheet_format chosen_format(void)
+void open_chosen_sheet(struct sheet *sheet)
 {
-    return format;
+    sheet_open(sheet, format);
+    sheet->row_limit = chosen_row_limit(0);
 }
 
 uint64_t chosen_row_limit(uint64_t usual)
 {
     return row_limit == UINT64_MAX ? usual : row_limit;
-}
-
-bool option_percent(const struct option *option, const char *text, struct sonde_error *error)
-{
-    return sonde_parse_percent(text, option->target) ||
-           sonde_fail(error, "'%s' is not a percentage, such as 0.5%%", text);
 }

@@ -7,10 +7,9 @@
 
 extern const struct option_group sheet_options; /* --json, --markdown, --limit */
 
-enum sheet_format chosen_format(void);
+/* Opens it in the chosen format, with every row unless --limit was given. */
+void open_chosen_sheet(struct sheet *sheet);
+/* What --limit says, or else `usual`. */
 uint64_t chosen_row_limit(uint64_t usual);
-
-/* Parses "1.5%" or "1.5" into a double, as 0.015. */
-bool option_percent(const struct option *option, const char *text, struct sonde_error *error);
 
 #endif
