@@ -29,6 +29,15 @@ enum sonde_naming {
 struct sonde_budget;
 struct sonde_gauge;
 
+/* Which figure a line means, where its `measure` finds several. */
+enum sonde_aspect {
+    SONDE_ASPECT_TOTAL,
+    SONDE_ASPECT_MEAN,
+    SONDE_ASPECT_MOST,
+    SONDE_ASPECT_SELF,
+    SONDE_ASPECT_LIVE,
+};
+
 /* What a line can limit. */
 struct sonde_quantity {
     const char *word;
@@ -36,7 +45,9 @@ struct sonde_quantity {
     enum sonde_naming naming;
     const char *named; /* "span", "function" or "syscall" */
     uint64_t types;    /* that must be recorded without loss */
+    /* Sets the budget's `measured`; or its `problem`, and is false. */
     bool (*measure)(struct sonde_gauge *gauge, struct sonde_budget *budget);
+    enum sonde_aspect aspect;
 };
 
 /* Ends with {0}. */

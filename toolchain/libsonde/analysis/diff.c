@@ -216,8 +216,11 @@ static void weigh_events(struct sonde_diff *diff, struct sonde_profile *const pr
     diff->is_exact = weight->unit != SONDE_UNIT_TIME ||
                      sonde_profile_facts(profiles[SONDE_OLD])->time_base == SONDE_TIME_INSTRUCTIONS;
     for (int age = SONDE_OLD; age <= SONDE_NEW; age++) {
-        sides[age] = (struct side){sonde_total_by_stack(profiles[age], weight, SONDE_BY_STACK), 1,
-                                   !diff->is_exact, false};
+        sides[age] = (struct side){
+            .totals = sonde_total_by_stack(profiles[age], weight, SONDE_BY_STACK),
+            .scale = 1,
+            .is_random = !diff->is_exact,
+        };
         diff->total.amount[age] = (double)sides[age].totals.amount;
     }
 }

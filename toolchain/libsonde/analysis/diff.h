@@ -65,11 +65,11 @@ struct sonde_call_change {
     struct sonde_change time; /* for spans, their exact cost if both recordings have it */
 };
 
-/* A SONDE_ARRAY, the largest change of time first, and its sums. */
+/* A SONDE_ARRAY, the largest change of time first. */
 struct sonde_calls_diff {
     struct sonde_call_change *items;
     size_t count, capacity;
-    struct sonde_call_change all;
+    struct sonde_change calls; /* the sum of the counts */
 };
 
 struct sonde_calls_diff sonde_diff_calls(struct sonde_profile *const profiles[2],

@@ -70,7 +70,7 @@ struct sonde_calls_diff sonde_diff_calls(struct sonde_profile *const profiles[2]
             if (!change->name)
                 change->name = sonde_format("%s", total->name);
             add_total(change, age, total->count, times, is_random);
-            add_total(&diff.all, age, total->count, times, is_random);
+            diff.calls.amount[age] += (double)total->count;
         }
         sonde_calls_free(&sides[age]);
     }
@@ -79,7 +79,6 @@ struct sonde_calls_diff sonde_diff_calls(struct sonde_profile *const profiles[2]
     double overhead = uses_costs ? 0 : overhead_share(profiles);
     for (size_t i = 0; i < diff.count; i++)
         settle_noise(&diff.items[i].time, overhead);
-    settle_noise(&diff.all.time, overhead);
     SONDE_SORT(diff, compare_changes);
     return diff;
 }

@@ -13,10 +13,11 @@ struct flattening {
     /* Each frame's entries, innermost first, are a range of `frame_entries`. */
     SONDE_ARRAY(struct entry_range) frames;
     SONDE_ARRAY(uint32_t) frame_entries;
-    SONDE_ARRAY(size_t)
-    last_counted; /* for each entry, the number of the last stack in its total */
+    SONDE_ARRAY(size_t) last_counted; /* for each entry, the last stack in its total */
 };
 
+/* The key is made of addresses, since equal names are equal pointers. A place with no source falls
+ * back from its line to its function, and from its file to its object. */
 static uint32_t entry_of(struct flattening *flattening, const struct sonde_line *place)
 {
     enum sonde_code_unit unit = flattening->unit;

@@ -13,12 +13,6 @@ struct heap_walk {
     uint64_t next_serial;
 };
 
-int sonde_compare_blocks(const void *first, const void *second)
-{
-    const struct sonde_block *a = first, *b = second;
-    return SONDE_COMPARE(a->serial, b->serial);
-}
-
 static void end_block(struct heap_walk *walk, size_t place, enum sonde_fate fate, uint64_t time_ns)
 {
     struct sonde_block *block = SONDE_AT(walk->blocks, place);

@@ -23,9 +23,6 @@ struct sonde_block {
     uint64_t end_ns;
 };
 
-/* For qsort: in order of allocation. */
-int sonde_compare_blocks(const void *first, const void *second);
-
 /* Either function may be NULL. Calls come in time order, and every block that begins ends once. */
 struct sonde_heap_visitor {
     void (*begins)(void *context, const struct sonde_block *block);

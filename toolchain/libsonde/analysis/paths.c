@@ -38,6 +38,7 @@ uint32_t sonde_allocation_site(const struct sonde_profile *profile, uint32_t sta
         caller = sonde_profile_stack(profile, id).caller;
         if (type == SONDE_TYPE_KMALLOC && !function->is_kernel)
             break;
+        /* A program reports its blocks by a syscall, whose kernel frames say nothing. */
         bool is_the_way_in = type == SONDE_TYPE_MALLOC && function->is_kernel && caller != 0 &&
                              !sonde_innermost_function(profile, caller)->is_kernel;
         if (caller != 0 && (is_the_way_in || is_allocator(function)))

@@ -121,10 +121,10 @@ static bool measure_span(struct sonde_gauge *gauge, struct sonde_budget *budget)
     struct sonde_call_total sum;
     if (!sum_calls(gauge, budget, &sum) || !counts_instructions(gauge, budget))
         return false;
-    const char *word = budget->quantity->word;
-    budget->measured = strcmp(word, "span-mean") == 0  ? sonde_mean(&sum.costs)
-                       : strcmp(word, "span-max") == 0 ? sum.costs.most
-                                                       : sum.costs.sum;
+    enum sonde_aspect aspect = budget->quantity->aspect;
+    budget->measured = aspect == SONDE_ASPECT_MEAN   ? sonde_mean(&sum.costs)
+                       : aspect == SONDE_ASPECT_MOST ? sum.costs.most
+                                                     : sum.costs.sum;
     return sum.costs.count == sum.count ||
            refuse(budget, sonde_format("%s of these spans never ended, or had no run time",
                                        sonde_count_figure(sum.count - sum.costs.count).text));
@@ -148,7 +148,7 @@ static bool is_named(struct sonde_gauge *gauge, const struct sonde_budget *budge
 static bool measure_events(struct sonde_gauge *gauge, struct sonde_budget *budget)
 {
     const struct sonde_totals *totals = stacks_of(gauge, type_of(budget));
-    bool wants_self = strcmp(budget->quantity->word, "self-share") == 0, is_found = !budget->name;
+    bool wants_self = budget->quantity->aspect == SONDE_ASPECT_SELF, is_found = !budget->name;
     for (size_t i = 0; i < totals->count; i++) {
         uint32_t stack = totals->items[i].stack;
         if (!is_named(gauge, budget, stack))
@@ -189,10 +189,10 @@ static bool measure_heap(struct sonde_gauge *gauge, struct sonde_budget *budget)
             sum.live += use->sites.items[i].live;
         }
     }
-    const char *word = budget->quantity->word;
-    budget->measured = strstr(word, "peak")     ? sum.peak
-                       : strstr(word, "leaked") ? sum.live
-                                                : sum.allocations;
+    enum sonde_aspect aspect = budget->quantity->aspect;
+    budget->measured = aspect == SONDE_ASPECT_MOST   ? sum.peak
+                       : aspect == SONDE_ASPECT_LIVE ? sum.live
+                                                     : sum.allocations;
     return sum.allocations > 0 || refuse_function(gauge, budget);
 }
 
@@ -205,29 +205,31 @@ static bool measure_lost(struct sonde_gauge *gauge, struct sonde_budget *budget)
 #define USER_HEAP (TYPE(MALLOC) | TYPE(FREE))
 #define KERNEL_HEAP (TYPE(KMALLOC) | TYPE(KFREE))
 
+#define NO_NAME SONDE_TAKES_NO_NAME, NULL
+#define MAY_NAME(what) SONDE_MAY_TAKE_NAME, #what
+#define MUST_NAME(what) SONDE_NEEDS_NAME, #what
+#define QUANTITY(word, unit, naming, types, measure, aspect)                     \
+    {                                                                            \
+        word, SONDE_BUDGET_##unit, naming, types, measure, SONDE_ASPECT_##aspect \
+    }
+
 const struct sonde_quantity sonde_quantities[] = {
-    {"instructions", SONDE_BUDGET_COUNT, SONDE_TAKES_NO_NAME, NULL, 0, measure_instructions},
-    {"span", SONDE_BUDGET_COUNT, SONDE_NEEDS_NAME, "span", TYPE(SIGNPOST), measure_span},
-    {"span-mean", SONDE_BUDGET_COUNT, SONDE_NEEDS_NAME, "span", TYPE(SIGNPOST), measure_span},
-    {"span-max", SONDE_BUDGET_COUNT, SONDE_NEEDS_NAME, "span", TYPE(SIGNPOST), measure_span},
-    {"share", SONDE_BUDGET_SHARE, SONDE_NEEDS_NAME, "function", TYPE(SAMPLE), measure_share},
-    {"self-share", SONDE_BUDGET_SHARE, SONDE_NEEDS_NAME, "function", TYPE(SAMPLE), measure_share},
-    {"syscalls", SONDE_BUDGET_COUNT, SONDE_MAY_TAKE_NAME, "syscall", TYPE(SYSCALL),
-     measure_syscalls},
-    {"faults", SONDE_BUDGET_COUNT, SONDE_MAY_TAKE_NAME, "function", TYPE(PAGE_FAULT),
-     measure_events},
-    {"switches", SONDE_BUDGET_COUNT, SONDE_MAY_TAKE_NAME, "function", TYPE(CONTEXT_SWITCH),
-     measure_events},
-    {"allocations", SONDE_BUDGET_COUNT, SONDE_MAY_TAKE_NAME, "function", TYPE(MALLOC),
-     measure_heap},
-    {"peak-heap", SONDE_BUDGET_BYTES, SONDE_TAKES_NO_NAME, NULL, USER_HEAP, measure_heap},
-    {"leaked", SONDE_BUDGET_BYTES, SONDE_MAY_TAKE_NAME, "function", USER_HEAP, measure_heap},
-    {"kernel-allocations", SONDE_BUDGET_COUNT, SONDE_MAY_TAKE_NAME, "function", TYPE(KMALLOC),
-     measure_heap},
-    {"kernel-peak-heap", SONDE_BUDGET_BYTES, SONDE_TAKES_NO_NAME, NULL, KERNEL_HEAP, measure_heap},
-    {"kernel-leaked", SONDE_BUDGET_BYTES, SONDE_MAY_TAKE_NAME, "function", KERNEL_HEAP,
-     measure_heap},
-    {"lost", SONDE_BUDGET_COUNT, SONDE_TAKES_NO_NAME, NULL, 0, measure_lost},
+    QUANTITY("instructions", COUNT, NO_NAME, 0, measure_instructions, TOTAL),
+    QUANTITY("span", COUNT, MUST_NAME(span), TYPE(SIGNPOST), measure_span, TOTAL),
+    QUANTITY("span-mean", COUNT, MUST_NAME(span), TYPE(SIGNPOST), measure_span, MEAN),
+    QUANTITY("span-max", COUNT, MUST_NAME(span), TYPE(SIGNPOST), measure_span, MOST),
+    QUANTITY("share", SHARE, MUST_NAME(function), TYPE(SAMPLE), measure_share, TOTAL),
+    QUANTITY("self-share", SHARE, MUST_NAME(function), TYPE(SAMPLE), measure_share, SELF),
+    QUANTITY("syscalls", COUNT, MAY_NAME(syscall), TYPE(SYSCALL), measure_syscalls, TOTAL),
+    QUANTITY("faults", COUNT, MAY_NAME(function), TYPE(PAGE_FAULT), measure_events, TOTAL),
+    QUANTITY("switches", COUNT, MAY_NAME(function), TYPE(CONTEXT_SWITCH), measure_events, TOTAL),
+    QUANTITY("allocations", COUNT, MAY_NAME(function), TYPE(MALLOC), measure_heap, TOTAL),
+    QUANTITY("peak-heap", BYTES, NO_NAME, USER_HEAP, measure_heap, MOST),
+    QUANTITY("leaked", BYTES, MAY_NAME(function), USER_HEAP, measure_heap, LIVE),
+    QUANTITY("kernel-allocations", COUNT, MAY_NAME(function), TYPE(KMALLOC), measure_heap, TOTAL),
+    QUANTITY("kernel-peak-heap", BYTES, NO_NAME, KERNEL_HEAP, measure_heap, MOST),
+    QUANTITY("kernel-leaked", BYTES, MAY_NAME(function), KERNEL_HEAP, measure_heap, LIVE),
+    QUANTITY("lost", COUNT, NO_NAME, 0, measure_lost, TOTAL),
     {0},
 };
 

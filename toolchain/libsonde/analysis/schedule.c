@@ -1,4 +1,5 @@
-/* A switch or an exit ends a turn, and a switch's duration says when the thread's next begins. */
+/* Works out the threads' turns on the CPUs. A switch or an exit ends a turn, and a switch's
+ * duration says when the thread's next one begins. */
 #include "analysis/schedule.h"
 
 #include "base/memory.h"

@@ -91,19 +91,16 @@ static const char shared_names[] =
 
 static const char profiling_names[] =
     "profiling_enable profiling_disable profiling_free_buffer perf_event perf_register_string "
-    "profiling_start profiling_read profiling_status profiling_probe ";
-
-static const char provider_names[] = "profiling_select profiling_provide profiling_open_counters ";
+    "profiling_start profiling_read profiling_status profiling_probe - profiling_select "
+    "profiling_provide profiling_open_counters - - - - - - - profiling_map_aux profiling_take_aux ";
 
 static const struct {
     const char *architecture; /* NULL: any */
     uint64_t first_number;
     const char *names;
 } ranges[] = {
-    {"x86_64", 0, x86_64_names},   {"riscv64", 0, generic_names},
-    {"aarch64", 0, generic_names}, {NULL, 424, shared_names},
-    {NULL, 1000, profiling_names}, {NULL, 1020, "profiling_map_aux profiling_take_aux "},
-    {NULL, 1010, provider_names},
+    {"x86_64", 0, x86_64_names}, {"riscv64", 0, generic_names}, {"aarch64", 0, generic_names},
+    {NULL, 424, shared_names},   {NULL, 1000, profiling_names},
 };
 
 static bool copy_name(const char *names, uint64_t index, char spare[SONDE_SYSCALL_NAME_SIZE])

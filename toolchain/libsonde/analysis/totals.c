@@ -5,9 +5,7 @@ static uint32_t group_of(struct sonde_summing *summing, const struct sonde_event
 {
     if (summing->grouping == SONDE_BY_STACK)
         return 0;
-    const void *key[] = {event->command,
-                         summing->grouping == SONDE_BY_THREAD_AND_STACK ? event->thread : NULL};
-    return sonde_intern(&summing->groups, key, sizeof key);
+    return sonde_intern(&summing->groups, (const void *)&event->command, sizeof event->command);
 }
 
 void sonde_sum_event(void *context, const struct sonde_event *event, uint64_t amount)

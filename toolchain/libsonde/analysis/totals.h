@@ -8,7 +8,6 @@
 enum sonde_grouping {
     SONDE_BY_STACK,
     SONDE_BY_COMMAND_AND_STACK,
-    SONDE_BY_THREAD_AND_STACK, /* and by command, which an exec changes */
 };
 
 struct sonde_stack_total {

@@ -14,6 +14,15 @@ static const double NOTABLE_SHARE = 0.01;
 static const double MANY_BROKEN_SHARE = 0.05;
 static const double DEVIATIONS_AT_95_PERCENT = 1.96;
 
+/* The rest are as for printf. */
+#define ADD_SENTENCE(sentences, ...) SONDE_APPEND(sentences, sonde_format(__VA_ARGS__))
+
+const char *const sonde_clock_names[] = {
+    [SONDE_TIME_UNKNOWN] = "unknown",
+    [SONDE_TIME_WALL] = "wall",
+    [SONDE_TIME_INSTRUCTIONS] = "instructions",
+};
+
 double sonde_sampling_error(uint64_t part, uint64_t whole)
 {
     if (whole == 0)
@@ -24,10 +33,9 @@ double sonde_sampling_error(uint64_t part, uint64_t whole)
     return z * sqrt(share * (1 - share) / n + z * z / (4 * n * n)) / (1 + z * z / n);
 }
 
-static void add_sentence(struct sonde_trust *trust, struct sonde_output *sentence)
+static void finish_sentence(struct sonde_trust *trust, struct sonde_output *sentence)
 {
-    sonde_put_char(sentence, '.');
-    SONDE_APPEND(trust->summary, sonde_duplicate(sentence->buffer.items, sentence->buffer.count));
+    ADD_SENTENCE(trust->summary, "%s.", sonde_buffer_text(&sentence->buffer));
     sonde_output_discard(sentence);
 }
 
@@ -66,7 +74,7 @@ static void describe_events(struct sonde_trust *trust, uint64_t types)
     if (*facts->architecture)
         sonde_put_format(&sentence, ", on %u %s CPU%s", facts->cpu_count, facts->architecture,
                          sonde_plural(facts->cpu_count));
-    add_sentence(trust, &sentence);
+    finish_sentence(trust, &sentence);
 }
 
 static void describe_clock(struct sonde_trust *trust, const struct sonde_profile *profile)
@@ -91,20 +99,18 @@ static void describe_clock(struct sonde_trust *trust, const struct sonde_profile
             sonde_put_format(&sentence, ", +%s profiling",
                              sonde_share_figure(sonde_share(cost.overhead_ns, cost.run_ns)).text);
     }
-    add_sentence(trust, &sentence);
+    finish_sentence(trust, &sentence);
 }
 
 static void describe_quality(struct sonde_trust *trust, const struct sonde_profile *profile)
 {
     const struct sonde_stack_quality *quality = &trust->quality;
-    SONDE_APPEND(trust->summary,
-                 sonde_format("%s lost. Stacks: %s cut, %s broken, %s with unresolved addresses.",
-                              sonde_count_figure(trust->lost).text,
-                              sonde_count_figure(quality->cut).text,
-                              sonde_count_figure(quality->broken).text,
-                              sonde_count_figure(quality->unresolved).text));
+    ADD_SENTENCE(
+        trust->summary, "%s lost. Stacks: %s cut, %s broken, %s with unresolved addresses.",
+        sonde_count_figure(trust->lost).text, sonde_count_figure(quality->cut).text,
+        sonde_count_figure(quality->broken).text, sonde_count_figure(quality->unresolved).text);
     if (sonde_profile_filter(profile))
-        SONDE_APPEND(trust->summary, sonde_format("Only what passes the filter is counted."));
+        ADD_SENTENCE(trust->summary, "Only what passes the filter is counted.");
 }
 
 static void doubt_stacks(struct sonde_trust *trust)
@@ -115,38 +121,37 @@ static void doubt_stacks(struct sonde_trust *trust)
     double unresolved = sonde_share(quality->unresolved_leaf, quality->stacks);
     bool is_copied = trust->facts->stack_copy_size != 0;
     if (broken >= MANY_BROKEN_SHARE && is_copied)
-        SONDE_APPEND(trust->doubts,
-                     sonde_format("%s of the stacks break off in code that has no call-frame "
-                                  "information, or whose binary was not found, so callers get too "
-                                  "little.",
-                                  sonde_share_figure(broken).text));
+        ADD_SENTENCE(trust->doubts,
+                     "%s of the stacks break off in code that has no call-frame "
+                     "information, or whose binary was not found, so callers get too "
+                     "little.",
+                     sonde_share_figure(broken).text);
     else if (broken >= MANY_BROKEN_SHARE)
-        SONDE_APPEND(trust->doubts,
-                     sonde_format("%s of the stacks break off in code without frame pointers, so "
-                                  "callers get too little. Record with --unwind dwarf, or build "
-                                  "with -fno-omit-frame-pointer.",
-                                  sonde_share_figure(broken).text));
+        ADD_SENTENCE(trust->doubts,
+                     "%s of the stacks break off in code without frame pointers, so "
+                     "callers get too little. Record with --unwind dwarf, or build "
+                     "with -fno-omit-frame-pointer.",
+                     sonde_share_figure(broken).text);
     if (cut >= NOTABLE_SHARE)
-        SONDE_APPEND(trust->doubts,
-                     sonde_format("%s of the stacks were cut, and lack their outer callers. Record "
-                                  "with a larger %s.",
-                                  sonde_share_figure(cut).text,
-                                  is_copied ? "copy (--unwind dwarf,SIZE)" : "--depth"));
+        ADD_SENTENCE(trust->doubts,
+                     "%s of the stacks were cut, and lack their outer callers. Record "
+                     "with a larger %s.",
+                     sonde_share_figure(cut).text,
+                     is_copied ? "copy (--unwind dwarf,SIZE)" : "--depth");
     if (unresolved >= NOTABLE_SHARE)
-        SONDE_APPEND(trust->doubts,
-                     sonde_format("%s of the stacks end at an address with no name. Give its "
-                                  "binary with --elf or --sysroot.",
-                                  sonde_share_figure(unresolved).text));
+        ADD_SENTENCE(trust->doubts,
+                     "%s of the stacks end at an address with no name. Give its "
+                     "binary with --elf or --sysroot.",
+                     sonde_share_figure(unresolved).text);
 }
 
 static void doubt_samples(struct sonde_trust *trust)
 {
     if (*trust->facts->blind_spot)
-        SONDE_APPEND(trust->doubts, sonde_format("%s", trust->facts->blind_spot));
+        ADD_SENTENCE(trust->doubts, "%s", trust->facts->blind_spot);
     if (trust->events > 0 && trust->quality.stacks < FEW_SAMPLES && trust->facts->sample_hz)
-        SONDE_APPEND(trust->doubts,
-                     sonde_format("With so few samples, shares are rough. Record with a higher "
-                                  "rate (-F), or for longer."));
+        ADD_SENTENCE(trust->doubts, "With so few samples, shares are rough. Record with a higher "
+                                    "rate (-F), or for longer.");
 }
 
 /* Samples cannot land in the sampler, but they do land in the other hooks. */
@@ -156,43 +161,37 @@ static void doubt_overhead(struct sonde_trust *trust)
     uint64_t samples = facts->events[SONDE_TYPE_SAMPLE];
     if (sonde_share(facts->overhead_ns, facts->run_ns) >= NOTABLE_SHARE && samples > 0 &&
         facts->total_events - samples > samples)
-        SONDE_APPEND(
-            trust->doubts,
-            sonde_format("Samples also fall in the hooks that record other events (sonde_*)."));
+        ADD_SENTENCE(trust->doubts,
+                     "Samples also fall in the hooks that record other events (sonde_*).");
 }
 
 static void doubt_completeness(struct sonde_trust *trust)
 {
     const struct sonde_facts *facts = trust->facts;
     if (trust->lost)
-        SONDE_APPEND(
-            trust->doubts,
-            sonde_format(
-                "%s of these events were lost, so the figures are too low.",
-                sonde_share_figure(sonde_share(trust->lost, trust->lost + trust->events)).text));
+        ADD_SENTENCE(
+            trust->doubts, "%s of these events were lost, so the figures are too low.",
+            sonde_share_figure(sonde_share(trust->lost, trust->lost + trust->events)).text);
     if (facts->total_lost > trust->lost)
-        SONDE_APPEND(trust->doubts,
-                     sonde_format("Lost events of other types: %s.",
-                                  sonde_count_figure(facts->total_lost - trust->lost).text));
+        ADD_SENTENCE(trust->doubts, "Lost events of other types: %s.",
+                     sonde_count_figure(facts->total_lost - trust->lost).text);
     if (facts->damaged_chunks)
-        SONDE_APPEND(trust->doubts,
-                     sonde_format("Damaged chunks, left out: %" PRIu64 ".", facts->damaged_chunks));
+        ADD_SENTENCE(trust->doubts, "Damaged chunks, left out: %" PRIu64 ".",
+                     facts->damaged_chunks);
     if (facts->unverified_chunks)
-        SONDE_APPEND(trust->doubts,
-                     sonde_format("Unverified chunks, found open and so with no checksum: %" PRIu64
-                                  ".",
-                                  facts->unverified_chunks));
+        ADD_SENTENCE(trust->doubts,
+                     "Unverified chunks, found open and so with no checksum: %" PRIu64 ".",
+                     facts->unverified_chunks);
     if (facts->skipped_lines)
-        SONDE_APPEND(trust->doubts, sonde_format("Lines that could not be read: %" PRIu64 ".",
-                                                 facts->skipped_lines));
+        ADD_SENTENCE(trust->doubts, "Lines that could not be read: %" PRIu64 ".",
+                     facts->skipped_lines);
     if (facts->is_cut_short)
-        SONDE_APPEND(trust->doubts, sonde_format("The recording is cut short."));
+        ADD_SENTENCE(trust->doubts, "The recording is cut short.");
     if (facts->unknown_events)
-        SONDE_APPEND(trust->doubts, sonde_format("Events of unknown types, skipped: %" PRIu64 ".",
-                                                 facts->unknown_events));
+        ADD_SENTENCE(trust->doubts, "Events of unknown types, skipped: %" PRIu64 ".",
+                     facts->unknown_events);
     if (facts->is_unprivileged)
-        SONDE_APPEND(trust->doubts,
-                     sonde_format("It was recorded without root, so the kernel is hidden."));
+        ADD_SENTENCE(trust->doubts, "It was recorded without root, so the kernel is hidden.");
 }
 
 struct sonde_trust sonde_assess_trust(struct sonde_profile *profile, uint64_t types)
@@ -235,11 +234,6 @@ static void put_sentences(struct sonde_output *output, const char *key, char *co
 
 void sonde_trust_write_json(const struct sonde_trust *trust, struct sonde_output *output)
 {
-    static const char *const clocks[] = {
-        [SONDE_TIME_UNKNOWN] = "unknown",
-        [SONDE_TIME_WALL] = "wall",
-        [SONDE_TIME_INSTRUCTIONS] = "instructions",
-    };
     const struct sonde_facts *facts = trust->facts;
     const struct {
         const char *key;
@@ -254,7 +248,7 @@ void sonde_trust_write_json(const struct sonde_trust *trust, struct sonde_output
         {"broken", trust->quality.broken},
         {"unresolved", trust->quality.unresolved},
     };
-    sonde_put_format(output, "{\"clock\":\"%s\"", clocks[facts->time_base]);
+    sonde_put_format(output, "{\"clock\":\"%s\"", sonde_clock_names[facts->time_base]);
     for (size_t i = 0; i < SONDE_COUNT(numbers); i++)
         sonde_put_format(output, ",\"%s\":%" PRIu64, numbers[i].key, numbers[i].value);
     put_sentences(output, "summary", trust->summary.items, trust->summary.count);

@@ -21,6 +21,9 @@ struct sonde_trust sonde_assess_trust(struct sonde_profile *profile, uint64_t ty
 void sonde_trust_write_json(const struct sonde_trust *trust, struct sonde_output *output);
 void sonde_trust_free(struct sonde_trust *trust);
 
+/* As in JSON, by enum sonde_time_base. */
+extern const char *const sonde_clock_names[];
+
 /* Half the 95% confidence interval of the share `part / whole` of samples, from 0 to 1. */
 double sonde_sampling_error(uint64_t part, uint64_t whole);
 

@@ -92,6 +92,12 @@ struct block_list {
     size_t count, capacity;
 };
 
+static int compare_blocks(const void *first, const void *second)
+{
+    const struct sonde_block *a = first, *b = second;
+    return SONDE_COMPARE(a->serial, b->serial);
+}
+
 static void keep_if_live(void *context, const struct sonde_block *block)
 {
     struct block_list *live = context;
@@ -104,7 +110,7 @@ static void weigh_live_blocks(struct sonde_profile *profile, uint64_t types,
 {
     struct block_list live = {0};
     sonde_walk_heap(profile, types, &(struct sonde_heap_visitor){NULL, keep_if_live, &live});
-    SONDE_SORT(live, sonde_compare_blocks);
+    SONDE_SORT(live, compare_blocks);
     for (size_t i = 0; i < live.count; i++) {
         const struct sonde_block *block = &live.items[i];
         struct sonde_event event = {

@@ -99,8 +99,7 @@ static void cell_origin(struct sheet *sheet, const struct annotation *annotation
     cell_count(sheet, "line", NULL, here.line);
     cell_text(sheet, "inlined", NULL, inlined);
     cell_text(sheet, NULL, annotation->file ? "Line" : NULL, is_new ? shown : "");
-    if (annotation->file)
-        cell_style(sheet, STYLE_QUIET);
+    cell_style(sheet, STYLE_QUIET);
     *previous = here;
     free(shown);
 }

@@ -1,7 +1,6 @@
 /* sonde annotate: finds the functions that a name means, and shows each with its counts. */
 #include "sonde/annotate/annotate.h"
 
-#include "analysis/paths.h"
 #include "base/text.h"
 #include "model/model.h"
 #include "sonde/sheet/sheet_options.h"

@@ -56,8 +56,8 @@ static int update(const char *path, const struct sonde_budgets *budgets)
     struct sonde_error error;
     struct sonde_output output;
     if (count_verdicts(budgets, SONDE_UNMEASURED) > 0) {
-        sonde_fail(&error, "%s is left as it was", path);
-        return print_failure(&error);
+        print_note("%s is left as it was", path);
+        return EXIT_FAILED;
     }
     if (!sonde_output_open(&output, path, &error))
         return print_failure(&error);

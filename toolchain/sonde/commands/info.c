@@ -1,5 +1,6 @@
 /* sonde info: what a recording is, and what it holds. */
 #include "analysis/figures.h"
+#include "analysis/trust.h"
 #include "read/sonde_read.h"
 #include "sonde/input.h"
 
@@ -13,12 +14,6 @@ enum {
 };
 
 static bool wants_json;
-
-static const char *const clock_names[] = {
-    [SONDE_TIME_UNKNOWN] = "unknown",
-    [SONDE_TIME_WALL] = "wall",
-    [SONDE_TIME_INSTRUCTIONS] = "instructions",
-};
 
 static const char *const sampler_names[] = {
     [SONDE_SAMPLER_UNKNOWN] = "unknown", [SONDE_SAMPLER_NMI] = "nmi",
@@ -189,7 +184,7 @@ static void put_json_facts(struct sonde_output *output, const struct sonde_facts
     put_text(output, ",\n  \"architecture\": ", facts->architecture);
     put_text(output, ",\n  \"kernel_build_id\": ", facts->kernel_build_id);
     put_text(output, ",\n  \"mode\": ", facts->mode);
-    put_text(output, ",\n  \"clock\": ", clock_names[facts->time_base]);
+    put_text(output, ",\n  \"clock\": ", sonde_clock_names[facts->time_base]);
     put_text(output, ",\n  \"sampler\": ", sampler_names[facts->sampler]);
     sonde_put_format(output, ",\n  \"whole_system\": %s,\n  \"cut_short\": %s",
                      facts->is_whole_system ? "true" : "false",

@@ -7,7 +7,6 @@
 
 #include <inttypes.h>
 #include <poll.h>
-#include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -26,14 +25,6 @@ static int busiest_first(const void *first, const void *second)
 {
     const struct sonde_flat_entry *a = first, *b = second;
     return a->self != b->self ? SONDE_COMPARE(b->self, a->self) : SONDE_COMPARE(b->total, a->total);
-}
-
-static uint64_t rows_that_fit(void)
-{
-    struct winsize size;
-    if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) != 0 || size.ws_row <= ROWS_AROUND_TABLE)
-        return DEFAULT_ROWS;
-    return size.ws_row - ROWS_AROUND_TABLE;
 }
 
 static void draw_functions(struct sheet *sheet, struct sonde_profile *profile,
@@ -60,7 +51,7 @@ static void draw_functions(struct sheet *sheet, struct sonde_profile *profile,
 
 static void draw_profile(struct sheet *sheet, struct sonde_profile *profile, const char *source)
 {
-    static struct sonde_filter recent;
+    struct sonde_filter recent = {0};
     const struct sonde_facts *facts = sonde_profile_facts(profile);
     uint64_t duration = facts->end_ns - facts->start_ns;
     recent.from_ns = window_ns && duration > window_ns ? duration - window_ns : 0;
@@ -80,18 +71,19 @@ static void draw_profile(struct sheet *sheet, struct sonde_profile *profile, con
     free(totals.items);
 }
 
-/* Shows the table, or else why there is none yet. */
-static bool draw(struct sonde_profile *profile, const char *source, const struct sonde_error *why)
+/* Shows the table, or else why there is none yet. Returns the exit status. */
+static int draw(struct sonde_profile *profile, const char *source, const struct sonde_error *why)
 {
     struct sheet sheet;
     sheet_open(&sheet, SHEET_TEXT);
-    sheet.row_limit = rows_that_fit();
+    int room = sheet.terminal.height - ROWS_AROUND_TABLE;
+    sheet.row_limit = room > 0 ? room : DEFAULT_ROWS;
     sonde_put(&sheet.output, sheet.terminal.is_interactive ? CLEAR_SCREEN : "\n");
     if (profile)
         draw_profile(&sheet, profile, source);
     else
         sheet_sentence(&sheet, STYLE_QUIET, "Waiting: %s", why->message);
-    return sheet_close(&sheet) == EXIT_DONE;
+    return sheet_close(&sheet);
 }
 
 /* `capture` is where a running guest's chunks go. False if the source has gone. */
@@ -122,31 +114,39 @@ static bool pause_between_tables(void)
            !(output.revents & (POLLERR | POLLHUP));
 }
 
+/* Draws the table of that number, from 1. True, with the exit status, if it is time to end. */
+static bool refresh(const char *source, uint64_t number, int *status)
+{
+    struct capture capture;
+    struct sonde_error error;
+    struct sonde_profile *profile = NULL;
+    bool is_there =
+        capture_open(&capture, NULL, &error) && look(source, &capture, &profile, &error);
+    bool is_last = number == table_limit;
+    *status = EXIT_DONE;
+    if (!is_there && number > 1)
+        print_note("the source has gone: %s", error.message);
+    else if (!is_there || (is_last && !profile))
+        *status = print_failure(&error);
+    else
+        *status = draw(profile, source, &error);
+    if (profile)
+        sonde_profile_close(profile);
+    capture_close(&capture);
+    return !is_there || is_last || *status != EXIT_DONE;
+}
+
 static int run(char **operands)
 {
     if ((operands[0] != NULL) == (monitor_address != NULL))
         return print_usage_error("give either a file that grows or a QMP socket");
     const char *source = operands[0] ? operands[0] : monitor_address;
-    for (uint64_t tables = 1;; tables++) {
-        struct capture capture;
-        struct sonde_error error;
-        struct sonde_profile *profile = NULL;
-        bool is_there =
-            capture_open(&capture, NULL, &error) && look(source, &capture, &profile, &error);
-        bool is_last = tables == table_limit, has_table = profile;
-        bool is_drawn = is_there && (has_table || !is_last) && draw(profile, source, &error);
-        if (profile)
-            sonde_profile_close(profile);
-        capture_close(&capture);
-        if (!is_there && tables > 1) {
-            print_note("the source has gone: %s", error.message);
-            return EXIT_DONE;
-        }
-        if (!is_there || (is_last && !has_table))
-            return print_failure(&error);
-        if (!is_drawn || is_last || !pause_between_tables())
-            return is_drawn ? EXIT_DONE : EXIT_FAILED;
-    }
+    if (strcmp(source, "-") == 0)
+        return print_usage_error("standard input cannot be read again and again; give a file");
+    int status;
+    for (uint64_t number = 1; !refresh(source, number, &status) && pause_between_tables();)
+        number++;
+    return status;
 }
 
 static const struct option_group options = {

@@ -24,6 +24,7 @@ static void cell_difference(struct sheet *sheet, const char *key, const char *he
                                : difference < 0 ? "-"
                                                 : "",
                                sonde_figure(unit, sonde_round(fabs(difference))).text);
+    /* Adding 0 turns -0 into 0. */
     cell_real(sheet, key, heading, difference + 0.0, difference == 0 ? "0" : shown);
     cell_style(sheet, style_of(change));
     free(shown);
@@ -34,8 +35,7 @@ static void cell_noise(struct sheet *sheet, const char *heading, double noise, e
     char *shown = sonde_format("%s%s", sheet->terminal.glyphs->plus_minus,
                                sonde_figure(unit, sonde_round(noise)).text);
     cell_real(sheet, "noise", heading, round(noise), noise > 0 ? shown : "");
-    if (heading)
-        cell_style(sheet, STYLE_QUIET);
+    cell_style(sheet, STYLE_QUIET);
     free(shown);
 }
 

@@ -3,15 +3,33 @@
 #define SONDE_COMPARE_COMPARE_H
 
 #include "analysis/diff.h"
+#include "analysis/trust.h"
 #include "sonde/sheet/sheet.h"
 
 /* One thing that is compared by stack. */
 struct subject {
     const char *key, *title;
-    struct sonde_weight weight;
     struct sonde_diff diff;
     enum sonde_unit unit; /* as shown: on the instruction clock, time is a count */
 };
+
+/* Each pair is indexed by SONDE_OLD and SONDE_NEW. */
+struct comparison {
+    struct sheet sheet;
+    struct sonde_profile *profiles[2];
+    const struct sonde_facts *facts[2];
+    uint64_t shared_types;
+    enum sonde_unit time_unit;
+    double allowed_growth;                /* of the first subject; negative without --fail-above */
+    SONDE_ARRAY(struct subject) subjects; /* at least one */
+    struct sonde_trust trusts[2];         /* of the first subject */
+    struct sonde_calls_diff syscalls, spans;
+};
+
+/* Writes it all to standard output, and returns the exit status. */
+int show_comparison(struct comparison *comparison);
+
+/* The rest are its parts, in changes.c. */
 
 /* Old, new and their difference; and the noise, if `has_noise`. */
 void cells_of_change(struct sheet *sheet, const struct sonde_change *change, enum sonde_unit unit,

@@ -16,7 +16,7 @@ static void add_duration(struct sheet *sheet, const char *key, const char *headi
         cell_absent(sheet, key, heading);
 }
 
-/* `has_room` is for all the percentiles; JSON always has. */
+/* Without `has_room`, people get only the median of the percentiles. JSON gets them all. */
 static void add_latencies(struct sheet *sheet, const struct sonde_distribution *times,
                           bool has_room)
 {
@@ -24,6 +24,7 @@ static void add_latencies(struct sheet *sheet, const struct sonde_distribution *
     add_duration(sheet, "min_ns", NULL, times, times->least);
     add_duration(sheet, "mean_ns", NULL, times, sonde_mean(times));
     add_duration(sheet, "p50_ns", "Median", times, sonde_percentile(times, 50));
+    cell_is_optional(sheet);
     add_duration(sheet, "p90_ns", has_room ? "p90" : NULL, times, sonde_percentile(times, 90));
     cell_is_optional(sheet);
     add_duration(sheet, "p99_ns", has_room ? "p99" : NULL, times, sonde_percentile(times, 99));

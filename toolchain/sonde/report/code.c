@@ -102,7 +102,8 @@ void show_code(const struct report *report)
 
     open_weighted_report(report, totals.amount);
     table_begin(sheet, keys[report->grouping]);
-    for (const struct sonde_flat_entry *entry = flat.items; flat.count-- > 0; entry++) {
+    for (size_t i = 0; i < flat.count; i++) {
+        const struct sonde_flat_entry *entry = &flat.items[i];
         if (!table_row(sheet))
             continue;
         cell_weight_share(report, "self_share", "self_error", "Self", entry->self, totals.amount);

@@ -1,6 +1,8 @@
 /* --providers: how often each declared event happened, and what its fields held. */
 #include "sonde/report/report.h"
 
+#include "sonde/value.h"
+
 #include <inttypes.h>
 #include <math.h>
 
@@ -23,15 +25,6 @@ struct event_summary {
     struct field_summary *fields;
 };
 
-static double real_of(const struct sonde_value *value)
-{
-    double real;
-    memcpy(&real, &value->number, sizeof real);
-    return value->kind == SONDE_VALUE_REAL     ? real
-           : value->kind == SONDE_VALUE_SIGNED ? (double)(int64_t)value->number
-                                               : (double)value->number;
-}
-
 static bool is_less(const struct sonde_value *a, const struct sonde_value *b)
 {
     if (a->kind == SONDE_VALUE_REAL)
@@ -40,22 +33,15 @@ static bool is_less(const struct sonde_value *a, const struct sonde_value *b)
                                          : a->number < b->number;
 }
 
+/* To be freed. A real's own digits last only like its event, so they are made anew. */
 static char *show_value(const struct sonde_value *value)
 {
-    switch (value->kind) {
-    case SONDE_VALUE_SIGNED:
-        return sonde_format("%" PRId64, (int64_t)value->number);
-    case SONDE_VALUE_ADDRESS:
-        return sonde_format("0x%" PRIx64, value->number);
-    case SONDE_VALUE_BOOLEAN:
-        return sonde_format("%s", value->number ? "true" : "false");
-    case SONDE_VALUE_TEXT:
-        return sonde_format("%s", value->text);
-    case SONDE_VALUE_REAL:
+    if (value->kind == SONDE_VALUE_REAL)
         return sonde_format("%g", real_of(value));
-    default:
-        return sonde_format("%" PRIu64, value->number);
-    }
+    struct sonde_output text;
+    sonde_output_to_memory(&text);
+    put_value(&text, value);
+    return sonde_buffer_text(&text.buffer);
 }
 
 static void add_value(struct field_summary *field, const struct sonde_value *value, bool is_first)

@@ -1,6 +1,7 @@
 /* Events as JSON lines. Addresses are strings, because jq would round them as numbers. */
 #include "analysis/syscall_names.h"
 #include "sonde/script/script.h"
+#include "sonde/value.h"
 
 #include <math.h>
 
@@ -23,29 +24,16 @@ static void put_address(struct sonde_output *output, uint64_t address)
     sonde_put_char(output, '"');
 }
 
-static void put_value(struct sonde_output *output, const struct sonde_value *value)
+static void put_json_value(struct sonde_output *output, const struct sonde_value *value)
 {
-    double real;
-    switch (value->kind) {
-    case SONDE_VALUE_UNSIGNED:
-        sonde_put_unsigned(output, value->number);
-        break;
-    case SONDE_VALUE_SIGNED:
-        sonde_put_signed(output, (int64_t)value->number);
-        break;
-    case SONDE_VALUE_ADDRESS:
+    if (value->kind == SONDE_VALUE_ADDRESS)
         put_address(output, value->number);
-        break;
-    case SONDE_VALUE_BOOLEAN:
-        sonde_put(output, value->number ? "true" : "false");
-        break;
-    case SONDE_VALUE_TEXT:
+    else if (value->kind == SONDE_VALUE_TEXT)
         sonde_put_json(output, value->text);
-        break;
-    case SONDE_VALUE_REAL:
-        memcpy(&real, &value->number, sizeof real);
-        sonde_put(output, isfinite(real) ? value->text : "null");
-    }
+    else if (isfinite(real_of(value)))
+        put_value(output, value);
+    else
+        sonde_put(output, "null");
 }
 
 static void put_values(struct sonde_output *output, const struct sonde_event *event,
@@ -57,7 +45,7 @@ static void put_values(struct sonde_output *output, const struct sonde_event *ev
             continue;
         put_text(output, separator, values[i].name);
         sonde_put_char(output, ':');
-        put_value(output, &values[i]);
+        put_json_value(output, &values[i]);
         separator = ",";
     }
 }
@@ -121,5 +109,11 @@ static void put_frame(struct script *script, const struct sonde_frame *frame,
     }
 }
 
-const struct script_layout json_layout = {put_heading, put_frame, ",\"stack\":[",
-                                          ",",         "]}\n",    "}\n"};
+const struct script_layout json_layout = {
+    .put_heading = put_heading,
+    .put_frame = put_frame,
+    .before_stack = ",\"stack\":[",
+    .between_frames = ",",
+    .after_stack = "]}\n",
+    .without_stack = "}\n",
+};

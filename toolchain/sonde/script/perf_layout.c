@@ -1,38 +1,25 @@
 /* Events as `perf script` lays them out, which flame-graph tools and other viewers read. */
 #include "analysis/syscall_names.h"
 #include "sonde/script/script.h"
+#include "sonde/value.h"
 
 enum {
     NS_PER_SECOND = 1000000000,
     NS_PER_US = 1000
 };
 
-static void put_value(struct sonde_output *output, const struct sonde_value *value)
+/* name=value. A text is quoted unless it is one word. */
+static void put_field(struct sonde_output *output, const struct sonde_value *value)
 {
     sonde_put_char(output, ' ');
     sonde_put_printable(output, value->name);
     sonde_put_char(output, '=');
-    switch (value->kind) {
-    case SONDE_VALUE_UNSIGNED:
-        sonde_put_unsigned(output, value->number);
-        break;
-    case SONDE_VALUE_SIGNED:
-        sonde_put_signed(output, (int64_t)value->number);
-        break;
-    case SONDE_VALUE_ADDRESS:
-        sonde_put(output, "0x");
-        sonde_put_padded(output, value->number, 16, 0, '0');
-        break;
-    case SONDE_VALUE_BOOLEAN:
-        sonde_put(output, value->number ? "true" : "false");
-        break;
-    case SONDE_VALUE_TEXT:
-    case SONDE_VALUE_REAL:
-        if (*value->text && !strpbrk(value->text, " \""))
-            sonde_put_printable(output, value->text);
-        else
-            sonde_put_json(output, value->text);
-    }
+    if (value->kind != SONDE_VALUE_TEXT)
+        put_value(output, value);
+    else if (*value->text && !strpbrk(value->text, " \""))
+        sonde_put_printable(output, value->text);
+    else
+        sonde_put_json(output, value->text);
 }
 
 static void put_details(struct script *script, const struct sonde_event *event)
@@ -51,7 +38,7 @@ static void put_details(struct script *script, const struct sonde_event *event)
     struct sonde_value values[SONDE_MOST_VALUES];
     for (size_t i = 0, count = sonde_event_values(event, values); i < count; i++)
         if (!values[i].is_absent)
-            put_value(output, &values[i]);
+            put_field(output, &values[i]);
 }
 
 static void put_owner(struct sonde_output *output, const struct sonde_event *event)
@@ -146,4 +133,11 @@ static void put_frame(struct script *script, const struct sonde_frame *frame,
         put_source(output, &lines[count - 1]);
 }
 
-const struct script_layout perf_layout = {put_heading, put_frame, "\n", "", "\n", "\n"};
+const struct script_layout perf_layout = {
+    .put_heading = put_heading,
+    .put_frame = put_frame,
+    .before_stack = "\n",
+    .between_frames = "",
+    .after_stack = "\n",
+    .without_stack = "\n",
+};

@@ -46,16 +46,19 @@ void table_end(struct sheet *sheet)
     *table = (struct sheet_table){0};
 }
 
-static bool shows(const struct sheet *sheet, const char *heading)
+/* Every cell begins here, and is then kept if it is shown. */
+static bool shows(struct sheet *sheet, const char *heading)
 {
+    sheet->table.latest = NULL;
     return heading && sheet->table.is_open && sheet->format != SHEET_JSON;
 }
 
 /* Takes `text` over. */
 static void keep(struct sheet *sheet, const char *heading, char *text, bool is_text)
 {
-    SONDE_APPEND(sheet->table.cells,
-                 (struct sheet_cell){.text = text, .heading = heading, .is_text = is_text});
+    sheet->table.latest = SONDE_PUSH(sheet->table.cells);
+    *sheet->table.latest =
+        (struct sheet_cell){.text = text, .heading = heading, .is_text = is_text};
 }
 
 void cell_amount(struct sheet *sheet, const char *key, const char *heading, enum sonde_unit unit,
@@ -186,18 +189,18 @@ void cell_stack(struct sheet *sheet, const struct named_frame *frames, size_t co
 
 void cell_style(struct sheet *sheet, enum style style)
 {
-    if (sheet->table.cells.count > 0)
-        sheet->table.cells.items[sheet->table.cells.count - 1].style = style;
+    if (sheet->table.latest)
+        sheet->table.latest->style = style;
 }
 
 void cell_is_optional(struct sheet *sheet)
 {
-    if (sheet->table.cells.count > 0)
-        sheet->table.cells.items[sheet->table.cells.count - 1].is_optional = true;
+    if (sheet->table.latest)
+        sheet->table.latest->is_optional = true;
 }
 
 void cell_keeps_its_end(struct sheet *sheet)
 {
-    if (sheet->table.cells.count > 0)
-        sheet->table.cells.items[sheet->table.cells.count - 1].keeps_its_end = true;
+    if (sheet->table.latest)
+        sheet->table.latest->keeps_its_end = true;
 }

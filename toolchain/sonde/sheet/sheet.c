@@ -34,9 +34,7 @@ char *printable_copy(const char *text)
     struct sonde_output memory;
     sonde_output_to_memory(&memory);
     sonde_put_printable(&memory, text);
-    char *copy = sonde_format("%s", sonde_buffer_text(&memory.buffer));
-    sonde_output_discard(&memory);
-    return copy;
+    return sonde_buffer_text(&memory.buffer);
 }
 
 void put_markdown_text(struct sonde_output *output, const char *text)

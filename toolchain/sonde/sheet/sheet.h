@@ -28,6 +28,7 @@ struct sheet_table {
     bool is_open;
     size_t rows, rows_left_out;
     SONDE_ARRAY(struct sheet_cell) cells; /* row by row; every row has the same columns */
+    struct sheet_cell *latest;            /* NULL if the latest cell is not shown */
 };
 
 struct sheet {
@@ -85,7 +86,7 @@ struct named_frame {
 /* Innermost first. It must be the row's last cell. */
 void cell_stack(struct sheet *sheet, const struct named_frame *frames, size_t count);
 
-/* These change the cell that was added last. */
+/* These change the cell that was added last, if it is shown. */
 void cell_style(struct sheet *sheet, enum style style);
 void cell_is_optional(struct sheet *sheet);
 void cell_keeps_its_end(struct sheet *sheet);

@@ -39,26 +39,29 @@ static bool speaks_unicode(void)
     return false;
 }
 
-/* 0 if nothing says. */
-static uint64_t stated_width(void)
+/* $COLUMNS, or else the window's. 0 if nothing says. */
+static uint64_t stated_width(const struct winsize *window)
 {
     uint64_t columns;
     if (variable("COLUMNS") && sonde_parse_number(variable("COLUMNS"), &columns) && columns > 0)
         return columns;
-    struct winsize window;
-    return ioctl(STDOUT_FILENO, TIOCGWINSZ, &window) == 0 ? window.ws_col : 0;
+    return window->ws_col;
 }
 
 struct terminal inspect_terminal(void)
 {
     bool is_interactive = isatty(STDOUT_FILENO);
     bool is_dumb = variable("TERM") && strcmp(variable("TERM"), "dumb") == 0;
-    uint64_t width = stated_width();
+    struct winsize window;
+    if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &window) != 0)
+        window = (struct winsize){0};
+    uint64_t width = stated_width(&window);
     return (struct terminal){
         .is_interactive = is_interactive,
         .has_colour = is_interactive && !is_dumb && !variable("NO_COLOR"),
         .has_edge = is_interactive || width > 0,
         .width = width ? (int)SONDE_MIN(SONDE_MAX(width, LEAST_WIDTH), MOST_WIDTH) : USUAL_WIDTH,
+        .height = window.ws_row,
         .glyphs = speaks_unicode() ? &unicode : &ascii,
     };
 }

@@ -25,6 +25,7 @@ struct terminal {
     bool has_colour;
     bool has_edge; /* a terminal, or $COLUMNS is set. Without one, no name is ever cut */
     int width;
+    int height; /* 0 if unknown */
     const struct glyphs *glyphs;
 };
 

@@ -1,0 +1,160 @@
+/* Lays out a comparison: how far to trust it, the totals, the details and the verdict. */
+#include "sonde/compare/compare.h"
+
+#include "analysis/cost.h"
+#include "sonde/sheet/sheet_options.h"
+
+enum {
+    ROWS_FOR_PEOPLE = 10
+};
+
+static bool has_doubt(const struct sonde_trust *trust, const char *doubt)
+{
+    for (size_t i = 0; i < trust->doubts.count; i++) {
+        if (strcmp(trust->doubts.items[i], doubt) == 0)
+            return true;
+    }
+    return false;
+}
+
+static void add_trust(struct comparison *comparison)
+{
+    static const char *const keys[] = {"old_trust", "new_trust"};
+    static const char *const ages[] = {"Old", "New"};
+    struct sheet *sheet = &comparison->sheet;
+    for (int age = SONDE_OLD; age <= SONDE_NEW; age++) {
+        const struct sonde_trust *trust = &comparison->trusts[age];
+        if (sheet_key(sheet, keys[age]))
+            sonde_trust_write_json(trust, &sheet->output);
+        sheet_sentence(sheet, STYLE_QUIET, "%s: %s", ages[age], trust->summary.items[0]);
+    }
+    for (int age = SONDE_OLD; age <= SONDE_NEW; age++) {
+        const struct sonde_trust *trust = &comparison->trusts[age];
+        for (size_t i = 0; i < trust->doubts.count; i++) {
+            bool is_shared = has_doubt(&comparison->trusts[!age], trust->doubts.items[i]);
+            if (!is_shared || age == SONDE_OLD)
+                sheet_sentence(sheet, STYLE_WARNING, "%s: %s", is_shared ? "Both" : ages[age],
+                               trust->doubts.items[i]);
+        }
+    }
+}
+
+static void add_mismatches(struct comparison *comparison)
+{
+    struct sheet *sheet = &comparison->sheet;
+    if (comparison->facts[SONDE_OLD]->time_base == SONDE_TIME_WALL)
+        sheet_sentence(sheet, STYLE_WARNING,
+                       "On the wall clock, the host's load moves times by more than this noise.");
+    if (sonde_cost_is_elapsed_time(comparison->facts[SONDE_OLD]) ||
+        sonde_cost_is_elapsed_time(comparison->facts[SONDE_NEW]))
+        sheet_sentence(sheet, STYLE_WARNING,
+                       "With no run times from the port, the cost takes in idling and the "
+                       "profiler. Record both at one rate.");
+    if (comparison->facts[SONDE_OLD]->is_whole_system !=
+        comparison->facts[SONDE_NEW]->is_whole_system)
+        sheet_sentence(sheet, STYLE_WARNING, "Only one of them covers the whole system.");
+    for (int type = 0; type < SONDE_TYPE_LOST; type++) {
+        uint64_t events =
+            comparison->facts[SONDE_OLD]->events[type] + comparison->facts[SONDE_NEW]->events[type];
+        if (events && !(comparison->shared_types & SONDE_TYPE_BIT(type)))
+            sheet_sentence(sheet, STYLE_WARNING, "Only one of them recorded %s events.",
+                           sonde_type_names[type]);
+    }
+}
+
+static void add_total(struct sheet *sheet, const char *title, const struct sonde_change *change,
+                      enum sonde_unit unit, bool has_noise)
+{
+    table_row(sheet);
+    cell_text(sheet, "name", "Total", title);
+    cells_of_change(sheet, change, unit, has_noise);
+    cell_growth(sheet, "", change, change->amount[SONDE_OLD]);
+}
+
+static void add_totals(struct comparison *comparison)
+{
+    struct sheet *sheet = &comparison->sheet;
+    bool has_noise = false;
+    for (size_t i = 0; i < comparison->subjects.count; i++)
+        has_noise |= comparison->subjects.items[i].diff.total.noise > 0;
+    sheet_gap(sheet);
+    table_begin(sheet, "totals");
+    for (size_t i = 0; i < comparison->subjects.count; i++) {
+        const struct subject *subject = &comparison->subjects.items[i];
+        add_total(sheet, subject->title, &subject->diff.total, subject->unit, has_noise);
+    }
+    if (comparison->syscalls.count > 0)
+        add_total(sheet, "Syscalls", &comparison->syscalls.calls, SONDE_UNIT_COUNT, has_noise);
+    table_end(sheet);
+}
+
+static void add_details(struct comparison *comparison)
+{
+    struct sheet *sheet = &comparison->sheet;
+    for (size_t i = 0; i < comparison->subjects.count; i++) {
+        const struct subject *subject = &comparison->subjects.items[i];
+        sheet_begin(sheet, subject->key, '{');
+        cell_text(sheet, "unit", NULL, sonde_unit_name(subject->diff.unit));
+        cell_flag(sheet, "exact", subject->diff.is_exact);
+        cells_of_change(sheet, &subject->diff.total, subject->unit, false);
+        cell_growth(sheet, NULL, &subject->diff.total, subject->diff.total.amount[SONDE_OLD]);
+        if (i == 0 || sheet->format == SHEET_JSON)
+            add_changed_functions(sheet, subject, comparison->allowed_growth >= 0);
+        add_changed_stacks(sheet, subject);
+        sheet_end(sheet, '}');
+    }
+    add_changed_calls(sheet, "syscalls", "Syscall", &comparison->syscalls, SONDE_UNIT_TIME);
+    add_changed_calls(sheet, "spans", "Span", &comparison->spans, comparison->time_unit);
+}
+
+static bool has_changed(const struct comparison *comparison)
+{
+    bool changed = false;
+    for (size_t i = 0; i < comparison->subjects.count; i++)
+        changed |= has_real_change(&comparison->subjects.items[i]);
+    for (size_t i = 0; i < comparison->syscalls.count; i++)
+        changed |= call_has_changed(&comparison->syscalls.items[i]);
+    for (size_t i = 0; i < comparison->spans.count; i++)
+        changed |= call_has_changed(&comparison->spans.items[i]);
+    return changed;
+}
+
+/* Returns whether it passed. */
+static bool add_verdict(struct comparison *comparison)
+{
+    struct sheet *sheet = &comparison->sheet;
+    const struct subject *judged = &comparison->subjects.items[0];
+    double old = judged->diff.total.amount[SONDE_OLD];
+    double difference = sonde_change_difference(&judged->diff.total);
+    bool has_failed =
+        comparison->allowed_growth >= 0 && difference > comparison->allowed_growth * old;
+    bool changed = has_changed(comparison);
+    cell_flag(sheet, "changed", changed);
+    cell_flag(sheet, "failed", has_failed);
+
+    sheet_gap(sheet);
+    if (!changed)
+        sheet_sentence(sheet, STYLE_STRONG, "No change%s.",
+                       judged->diff.is_exact ? "" : " beyond the noise");
+    else if (comparison->allowed_growth >= 0)
+        sheet_sentence(sheet, has_failed ? STYLE_WORSE : STYLE_STRONG,
+                       "%s: %s %s, %s the %g%% allowed.", has_failed ? "Failed" : "Passed",
+                       judged->title, old > 0 ? growth_figure(difference / old).text : "from 0",
+                       has_failed ? "above" : "within", 100 * comparison->allowed_growth);
+    return !has_failed;
+}
+
+int show_comparison(struct comparison *comparison)
+{
+    struct sheet *sheet = &comparison->sheet;
+    open_chosen_sheet(sheet);
+    sheet->row_limit = 0; /* the totals are never cut */
+    add_trust(comparison);
+    add_mismatches(comparison);
+    add_totals(comparison);
+    sheet->row_limit = chosen_row_limit(sheet->format == SHEET_JSON ? 0 : ROWS_FOR_PEOPLE);
+    add_details(comparison);
+    bool has_passed = add_verdict(comparison);
+    int status = sheet_close(sheet);
+    return has_passed ? status : EXIT_FAILED;
+}
