@@ -11,7 +11,7 @@ void profiling_start_sampling(void)
         sampler_kick(cpu);
 }
 
-long profiling_syscall(unsigned long number, const uintptr_t arguments[6])
+static __attribute__((noinline)) long control(unsigned long number, const uintptr_t arguments[6])
 {
     if (number == SONDE_CALL_READ)
         return read_stream(arguments);
@@ -24,18 +24,22 @@ long profiling_syscall(unsigned long number, const uintptr_t arguments[6])
     if (number == SONDE_CALL_OPEN_COUNTERS)
         return counters_open();
 
-    if (number == SONDE_CALL_DISABLE || number == SONDE_CALL_ENABLE || number == SONDE_CALL_START)
-        branches_flush();
+    branches_flush();
     long result = sonde_call(number, arguments);
     if (result == 0 && (number == SONDE_CALL_ENABLE || number == SONDE_CALL_START))
         profiling_start_sampling();
-    if (syscall_is_event(number)) {
-        probes_review();
-        branches_review();
-        bulletins_update();
-        wake_stream_readers();
-    } else {
-        current_thread()->profiling.counts->syscalls--; /* it was for the profiler's sake */
-    }
+    probes_review();
+    branches_review();
+    bulletins_update();
+    wake_stream_readers();
     return result;
+}
+
+/* The way of a program's own events is part of each CPU's CALL_INSTRUCTIONS. */
+long profiling_syscall(unsigned long number, const uintptr_t arguments[6])
+{
+    if (syscall_is_event(number))
+        return control(number, arguments);
+    current_thread()->profiling.counts->syscalls--; /* it is for the profiler's sake */
+    return sonde_call(number, arguments);
 }
