@@ -155,4 +155,16 @@ test_a_recording_reads_after_a_rebuild() {
     XDG_CACHE_HOME=$PWD/empty sonde report app.sonde.pack | diff expected -
 }
 
+test_a_pack_holds_a_library_that_only_a_branch_trace_passes_through() {
+    echo 'int in_library(void) { return 0; }' >library.c
+    echo 'int in_library(void); int main(void) { return in_library(); }' >app.c
+    $GCC -shared -fPIC -nostdlib library.c -o libsmall.so
+    $GCC app.c -L. -lsmall -Wl,-rpath,"$PWD",-z,now -o app
+    sonde record --branches pt:main -o app.sonde -- ./app
+    sonde pack app.sonde
+    rm libsmall.so
+    XDG_CACHE_HOME=$PWD/empty sonde report --branches app.sonde.pack >answer
+    expect_match answer ' in_library$'
+}
+
 run_tests

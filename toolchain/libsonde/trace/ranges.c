@@ -78,7 +78,8 @@ static void take_range(struct walk *walk, const struct sonde_event *event)
     walk->totals.branches += walk->range.branches.count;
     walk->totals.instructions += walk->range.instructions;
     uint64_t start_ns = before.last_ns ? SONDE_MIN(before.last_ns, event->time_ns) : event->time_ns;
-    walk->visitor->range(walk->visitor->context, event, start_ns, &walk->range);
+    if (walk->visitor->range)
+        walk->visitor->range(walk->visitor->context, event, start_ns, &walk->range);
 }
 
 static void warn_of_holes(const struct walk *walk)

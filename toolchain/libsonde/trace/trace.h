@@ -14,7 +14,7 @@ struct sonde_trace_totals {
 };
 
 struct sonde_range_visitor {
-    /* A range lasts from `start_ns` to its event. */
+    /* A range lasts from `start_ns` to its event. May be NULL. */
     void (*range)(void *context, const struct sonde_event *event, uint64_t start_ns,
                   const struct sonde_range *range);
     /* The thread's next range will not continue its last. May be NULL. */

@@ -4,6 +4,7 @@
 #include "analysis/figures.h"
 #include "model/model.h"
 #include "sonde/input.h"
+#include "trace/trace.h"
 
 static const char *output_path;
 
@@ -22,6 +23,9 @@ static int write_pack(struct sonde_profile *profile, const char *path)
     sonde_profile_rewind(profile, SONDE_EVERY_TYPE);
     while (sonde_profile_next(profile))
         continue;
+    if (sonde_profile_facts(profile)->events[SONDE_TYPE_AUX] &&
+        !sonde_profile_failed(profile, NULL))
+        sonde_walk_ranges(profile, &(struct sonde_range_visitor){0});
     struct sonde_error error;
     struct sonde_output output;
     if (sonde_profile_failed(profile, NULL))
