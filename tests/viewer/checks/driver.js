@@ -3,6 +3,9 @@ import assert from "node:assert/strict";
 
 export const FLAME_ROW = 20;
 
+/** The middle of a row in the flame chart, below its thread's title. */
+export const chartRow = (depth) => 26 + (depth + 0.5) * FLAME_ROW;
+
 /** "1,234 ns" gives 1234. */
 export const numberIn = (text) => Number(/-?[\d,]+/.exec(text)?.[0].replaceAll(",", "") ?? 0);
 

@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { resolve } from "node:path";
 import { pathToFileURL } from "node:url";
-import { FLAME_ROW } from "./driver.js";
+import { chartRow, FLAME_ROW } from "./driver.js";
 import { pageOf, sonde, written } from "./recordings.js";
 
 const HOSTILE = [
@@ -34,6 +34,27 @@ export async function namesStayTextInThePage(driver) {
     await driver.visitEveryTab();
     assert.equal(await driver.text("h1"), "<b>hostile.txt");
     assert.equal(await driver.page.locator("img, script, h1 b").count(), 0);
+}
+
+export async function namesOfProgramsFilesAndSpansStayText(driver) {
+    const name = HOSTILE[1];
+    const text = JSON.stringify(name);
+    const events = [
+        `"type": "process_create", "parent_pid": 0, "executable": ${text}`,
+        `"type": "sample"`,
+        `"type": "signpost", "arg1": 0, "arg2": 0, "phase": "begin"`,
+        `"type": "filesystem", "fs_event_type": "open", "filename_index": 0, "durationNs": 5, "result": 3`,
+        `"type": "signpost", "arg1": 0, "arg2": 0, "phase": "end"`,
+    ].map((fields, i) => `{${fields}, "pid": 1, "tid": 1, "timestamp": ${i}, "stack": [4096]}`);
+    await driver.open(
+        pageOf(written("names.json", `{"strings": [${text}], "events": [${events}]}`)),
+    );
+    assert.ok((await driver.text(".labels")).includes(name));
+    for (const tab of ["Events", "Latency", "Files", "Threads"]) {
+        await driver.tab(tab);
+        assert.ok((await driver.text("main .stage")).includes(name), tab);
+        assert.equal(await driver.page.locator("img").count(), 0);
+    }
 }
 
 export async function namesStayTextInTheSvg(driver) {
@@ -77,7 +98,7 @@ export async function oneSampleDraws(driver) {
     assert.equal((await driver.tipAt("main canvas", 0.95, 2.5 * FLAME_ROW)).Total, "1");
     assert.ok((await driver.pixelsOf(".timeline .stage canvas", "user")) > 0);
     await driver.tab("Flame chart");
-    assert.match((await driver.tipAt("canvas.chart", 0.5, 26 + 1.5 * FLAME_ROW)).title, /1000/);
+    assert.match((await driver.tipAt("canvas.chart", 0.5, chartRow(1))).title, /1000/);
     for (const tab of await driver.page.getByRole("tab").all()) {
         await tab.click();
         assert.doesNotMatch(await driver.text("body"), /NaN|undefined|Infinity/);

@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { pathToFileURL } from "node:url";
-import { FLAME_ROW } from "./driver.js";
+import { chartRow } from "./driver.js";
 import { pageOf, written } from "./recordings.js";
 
 const DEFINITION = "Shop/Sale:1:4 count:u change:i token:x paid:b price:f item:s";
@@ -88,7 +88,7 @@ export async function theChartDrawsExactCalls(driver) {
     );
     await driver.open(pathToFileURL(written("traced.html", page)).href, "view=chart");
     const lengthAt = async (share, depth) =>
-        (await driver.tipAt("canvas.chart", share, 26 + (depth + 0.5) * FLAME_ROW))?.Exactly;
+        (await driver.tipAt("canvas.chart", share, chartRow(depth)))?.Exactly;
     assert.deepEqual(
         [
             await lengthAt(0.25, 0),

@@ -1,6 +1,6 @@
 // Mouse, keys, themes and the state in the address.
 import assert from "node:assert/strict";
-import { FLAME_ROW, numberIn } from "./driver.js";
+import { chartRow, FLAME_ROW, numberIn } from "./driver.js";
 import { demo, pageOf, written } from "./recordings.js";
 
 const TRACKS = ".timeline .stage canvas";
@@ -67,12 +67,12 @@ export async function searchMarksBoxesAndNarrowsLists(driver) {
 export async function flameChartKeepsTimeOrderAndZooms(driver) {
     await driver.open(story(), "view=chart");
     const titleAt = async (share) =>
-        (await driver.tipAt("canvas.chart", share, 26 + 1.5 * FLAME_ROW))?.title;
+        (await driver.tipAt("canvas.chart", share, chartRow(1)))?.title;
     assert.deepEqual(
         [await titleAt(0.1), await titleAt(0.5), await titleAt(0.9)],
         ["parse", "solve", "print"],
     );
-    await driver.clickAt("canvas.chart", 0.5, 26 + 1.5 * FLAME_ROW, 2);
+    await driver.clickAt("canvas.chart", 0.5, chartRow(1), 2);
     assert.equal((await driver.state()).range, "20-70");
     await driver.drag("canvas.chart", 0.3, 0.5);
     assert.equal((await driver.state()).range, "10-60");

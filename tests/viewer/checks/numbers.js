@@ -104,15 +104,26 @@ export async function callTreeMatches(driver) {
 export async function invertedTreeMatches(driver) {
     await driver.open(pageOf(demo()), "view=tree");
     await driver.page.getByRole("button", { name: "Invert" }).click();
-    await openWholeTree(driver);
-    const { callers } = report(demo(), "--callers");
-    const secondRoot = callers.findIndex((node, i) => i > 0 && node.depth === 0);
+    const assertFirstRootMatches = async (...options) => {
+        await openWholeTree(driver);
+        const { callers } = report(demo(), "--callers", ...options);
+        const firstRoot = (_, i) => i < callers.findIndex((node, at) => at > 0 && node.depth === 0);
+        assertSameRows(
+            (await driver.rows("Call tree"))
+                .filter(firstRoot)
+                .map((row) => [row.Function, numberIn(row.Total)]),
+            callers.filter(firstRoot).map((node) => [node.name, node.total]),
+        );
+        return callers;
+    };
+    const callers = await assertFirstRootMatches();
+    await driver.press("ArrowLeft");
     assertSameRows(
         (await driver.rows("Call tree")).map((row) => [row.Function, numberIn(row.Total)]),
-        callers
-            .filter((node, i) => i < secondRoot || node.depth === 0)
-            .map((node) => [node.name, node.total]),
+        callers.filter((node) => node.depth === 0).map((node) => [node.name, node.total]),
     );
+    // The tree keeps its shape from one selection to the next.
+    await assertFirstRootMatches(...(await driver.selectRange(0.2, 0.6)));
 }
 
 export async function callersAndCalleesMatch(driver) {

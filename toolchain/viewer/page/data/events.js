@@ -4,7 +4,6 @@ import { fromZigzag } from "./columns.js";
 import { memo, once } from "./memo.js";
 import { recording, strings, tables } from "./recording.js";
 import { isFound, selectedRows, selection } from "./selection.js";
-
 import { indexIn, state } from "./state.js";
 import { foundStacks } from "./sums.js";
 

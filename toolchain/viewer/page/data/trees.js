@@ -5,16 +5,18 @@ import { leafOf, stacks } from "./stacks.js";
 import { state } from "./state.js";
 import { sums } from "./sums.js";
 
+const NO_STACKS = new Uint32Array();
+
 export class TreeNode {
     /**
      * @param {TreeNode | null} parent
      * @param {number} key tells it from its siblings; in a call tree, its function
      * @param {number} total
      * @param {number} self
-     * @param {Uint32Array} members the stacks that it stands for
      * @param {(node: TreeNode) => TreeNode[]} findChildren
+     * @param {Uint32Array} members in the call tree, the stacks that spell its path
      */
-    constructor(parent, key, total, self, members, findChildren) {
+    constructor(parent, key, total, self, findChildren, members = NO_STACKS) {
         this.parent = parent;
         /** @type {number} */
         this.depth = parent ? parent.depth + 1 : 0;
@@ -66,97 +68,104 @@ const { parent: callerOf, end } = stacks;
 const tally = new Uint32Array(functions.length);
 
 /**
- * Splits some stacks, and their amounts, by the function that each ends in.
+ * Sorts some stacks, in place, by the function that each ends in, and says where each function's are.
  * @param {Uint32Array} some
- * @param {Float64Array} amounts
+ * @param {Uint32Array} [companions] are moved along with them
  */
-function groupByFunction(some, amounts) {
+function sortByFunction(some, companions) {
     const leaves = new Uint32Array(some.length);
     const met = [];
     for (let i = 0; i < leaves.length; i++)
         if (tally[(leaves[i] = leafOf(some[i]))]++ === 0) met.push(leaves[i]);
 
-    const sorted = new Uint32Array(leaves.length);
-    const sortedAmounts = new Float64Array(leaves.length);
     let start = 0;
     const groups = met.map((func) => {
         const [from, to] = [start, (start += tally[func])];
         tally[func] = from;
-        return {
-            func,
-            members: sorted.subarray(from, to),
-            amounts: sortedAmounts.subarray(from, to),
-        };
+        return { func, from, to };
     });
-    for (let i = 0; i < leaves.length; i++) {
-        const at = tally[leaves[i]]++;
-        sorted[at] = some[i];
-        sortedAmounts[at] = amounts[i];
-    }
+    const destinations = leaves.map((func) => tally[func]++);
     for (const func of met) tally[func] = 0;
+    for (const values of companions ? [some, companions] : [some]) {
+        const before = values.slice();
+        for (let i = 0; i < before.length; i++) values[destinations[i]] = before[i];
+    }
     return groups;
 }
 
-/** @param {Float64Array} amounts */
-function sumOf(amounts) {
-    let sum = 0;
-    for (let i = 0; i < amounts.length; i++) sum += amounts[i];
-    return sum;
-}
-
-/** A node's members are the stacks that spell its path. @param {TreeNode} node @returns {TreeNode[]} */
+/** @param {TreeNode} node @returns {TreeNode[]} */
 function findCallees(node) {
     const all = sums();
-    const callees = [];
-    const totals = [];
-    for (const member of node.members) {
-        for (let stack = member + 1; stack < end[member]; stack = end[stack]) {
-            const total = all.total(stack);
-            if (total === 0) continue;
-            callees.push(stack);
-            totals.push(total);
-        }
-    }
-    return groupByFunction(new Uint32Array(callees), new Float64Array(totals)).map(
-        ({ func, members, amounts }) => {
-            const self = members.reduce((sum, stack) => sum + all.self(stack), 0);
-            return new TreeNode(node, func, sumOf(amounts), self, members, findCallees);
-        },
-    );
-}
-
-/**
- * @param {TreeNode} node
- * @param {Uint32Array} places how far out each of the node's events has been followed
- * @param {Float64Array} weights
- * @returns {TreeNode[]}
- */
-function findCallers(node, places, weights) {
-    return groupByFunction(places, weights).flatMap(({ func, members, amounts }) => {
-        const total = sumOf(amounts);
-        if (func === ALL || total === 0) return [];
-        const find = (/** @type {TreeNode} */ child) => {
-            const callers = members.slice();
-            for (let i = 0; i < callers.length; i++) callers[i] = callerOf[callers[i]];
-            return findCallers(child, callers, amounts);
-        };
-        return new TreeNode(node, func, total, node.parent ? 0 : total, members, find);
+    const found = [];
+    for (const member of node.members)
+        for (let stack = member + 1; stack < end[member]; stack = end[stack])
+            if (all.total(stack) > 0) found.push(stack);
+    const callees = new Uint32Array(found);
+    return sortByFunction(callees).map(({ func, from, to }) => {
+        const members = callees.subarray(from, to);
+        const total = members.reduce((sum, stack) => sum + all.total(stack), 0);
+        const self = members.reduce((sum, stack) => sum + all.self(stack), 0);
+        return new TreeNode(node, func, total, self, findCallees, members);
     });
 }
+
+/** @typedef {{func: number, from: number, to: number, parts?: Stretch[]}} Stretch */
+
+/**
+ * The inverted tree's shape, which holds for every selection. Each node is a stretch of `order`,
+ * a list of the weight's tips, and `places` says how far out each tip has been followed.
+ */
+const invertedShape = memo(
+    () => [sums().tips],
+    () => ({
+        order: sums().tips.map((_, tip) => tip),
+        places: sums().tips.slice(),
+        whole: { func: ALL, from: 0, to: sums().tips.length },
+    }),
+);
+
+/** @param {Float64Array} running @param {Stretch} stretch */
+function addUp(running, { from, to }) {
+    const [{ order }, { amounts }] = [invertedShape(), sums()];
+    for (let i = from; i < to; i++) running[i + 1] = running[i] + amounts[order[i]];
+    return running;
+}
+
+/** The selection's running sums along `order`: a stretch's total is the difference of two. */
+const runningSums = memo(
+    () => [sums()],
+    () => addUp(new Float64Array(sums().tips.length + 1), invertedShape().whole),
+);
+
+/** Follows a stretch's tips one call further out. @param {Stretch} stretch */
+function split(stretch) {
+    const { order, places } = invertedShape();
+    const { from, to } = stretch;
+    const groups = sortByFunction(places.subarray(from, to), order.subarray(from, to));
+    for (let i = from; i < to; i++) places[i] = callerOf[places[i]];
+    addUp(runningSums(), stretch);
+    return groups.map((group) => ({ ...group, from: from + group.from, to: from + group.to }));
+}
+
+/** @param {TreeNode} node @param {Stretch} stretch the node's @returns {TreeNode[]} */
+function findCallers(node, stretch) {
+    const parts = (stretch.parts ??= split(stretch));
+    const running = runningSums();
+    return parts.flatMap((part) => {
+        const total = running[part.to] - running[part.from];
+        if (part.func === ALL || total === 0) return [];
+        const self = node.parent ? 0 : total;
+        return new TreeNode(node, part.func, total, self, (child) => findCallers(child, part));
+    });
+}
+
+/** @param {TreeNode} root */
+const findLeaves = (root) => findCallers(root, invertedShape().whole);
 
 export const currentTree = memo(
     () => [sums(), state.inverted],
     () => {
-        const all = sums();
-        const findLeaves = (/** @type {TreeNode} */ root) =>
-            findCallers(root, all.tips, all.amounts);
-        return new TreeNode(
-            null,
-            ALL,
-            all.whole,
-            all.self(0),
-            Uint32Array.of(0),
-            state.inverted ? findLeaves : findCallees,
-        );
+        const find = state.inverted ? findLeaves : findCallees;
+        return new TreeNode(null, ALL, sums().whole, sums().self(0), find, Uint32Array.of(0));
     },
 );

@@ -9,7 +9,6 @@ import {
 } from "../data/recording.js";
 import { rowsOf } from "../data/rows.js";
 import { samples } from "../data/samples.js";
-
 import {
     activityLane,
     barLane,

@@ -32,8 +32,9 @@ const identityOfNode = new WeakMap();
 
 /** Its parent's must have been asked for. @param {TreeNode} node */
 function identityOf(node) {
-    const name = `${(node.parent && identityOfNode.get(node.parent)) ?? state.inverted}.${node.key}`;
-    if (!identities.has(name)) identities.set(name, identities.size + 2);
+    const root = state.inverted ? "inverted" : "upright";
+    const name = `${(node.parent && identityOfNode.get(node.parent)) ?? root}.${node.key}`;
+    if (!identities.has(name)) identities.set(name, identities.size);
     const identity = /** @type {number} */ (identities.get(name));
     identityOfNode.set(node, identity);
     return identity;
@@ -101,7 +102,7 @@ function nameCell(node, toggle) {
 
 /** @returns {import("../parts/frame.js").View} */
 export function callTreeView() {
-    let chosen = 0;
+    let chosen = -1;
     /** @type {Grid<TreeNode>} */
     const grid = new Grid("Call tree", {
         choose: (node) => {

@@ -14,8 +14,6 @@ import { Frame } from "../parts/frame.js";
 /** The relative changes at which a box takes its next deeper shade. */
 const SHADE_STEPS = [0.1, 0.4];
 const MOST_LISTED = 25;
-/** A node's key here is its row in the table of changed calls. */
-const NO_STACKS = new Uint32Array();
 
 /**
  * @typedef {import("../data/columns.js").Table} Table
@@ -75,6 +73,7 @@ function colorOf(node) {
     return `${after > before ? "grew" : "shrank"}-${SHADE_STEPS.filter((step) => size >= step).length}`;
 }
 
+/** A node's key here is its row in the table of changed calls. */
 const changeTree = memo(
     () => [changedCalls(), state.widths],
     () => {
@@ -84,8 +83,8 @@ const changeTree = memo(
         const find = (node) =>
             [...(table ? rowsOf(table, "parent", node.key) : [])]
                 .filter((row) => row !== 0 && total[row] > 0)
-                .map((row) => new TreeNode(node, row, total[row], 0, NO_STACKS, find));
-        return new TreeNode(null, 0, total[0], 0, NO_STACKS, find);
+                .map((row) => new TreeNode(node, row, total[row], 0, find));
+        return new TreeNode(null, 0, total[0], 0, find);
     },
 );
 

@@ -12,7 +12,6 @@ import {
 import { rowsOf } from "../data/rows.js";
 import { lengthsOf } from "../data/samples.js";
 import { currentWeight, picked, rowTest, selection } from "../data/selection.js";
-
 import { adjust, preview, state, update } from "../data/state.js";
 import { Axis, onDrag, onWheel } from "../parts/axis.js";
 import { barAt, barsOfIntervals, barsOfStacks, levelsOf } from "../parts/bars.js";
