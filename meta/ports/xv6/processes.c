@@ -6,7 +6,8 @@ struct sonde_task *sonde_port_task(unsigned cpu) {
 }
 
 bool sonde_port_user_registers(struct sonde_registers *user) {
-    struct trapframe *frame = mycpu()->proc ? mycpu()->proc->trapframe : 0;
+    /* The first process has no memory, and junk for registers, until its exec. */
+    struct trapframe *frame = mycpu()->proc && mycpu()->proc->sz ? mycpu()->proc->trapframe : 0;
     if (frame)
         *user = (struct sonde_registers){frame->epc, frame->sp, frame->s0, frame->ra, 0, true};
     return frame;

@@ -10,7 +10,6 @@ samplevec:
     mv a0, sp
     csrr a1, mepc
     csrr a2, mscratch
-    csrr a3, mstatus
     call profile_sample
     .irp n, 1, 4, 5, 6, 7, 8, 10, 11, 12, 13, 14, 15, 16, 17, 28, 29, 30, 31
     ld x\n, 8 * \n(sp)

@@ -10,8 +10,7 @@
 enum { RATE_HZ = 2000, TICKS_PER_SECOND = 10000000 };
 #define ALARMS ((volatile uint64 *)0x2004000) /* each CPU's machine-mode timer */
 extern pagetable_t kernel_pagetable;
-extern char samplevec[];
-static bool is_checking = true;
+extern char samplevec[], trampoline[];
 
 uint64_t sonde_port_clock(void) { return r_time(); }
 unsigned sonde_port_cpu(void) { return cpuid(); }
@@ -31,10 +30,12 @@ const void *sonde_port_peek(uintptr_t address, bool is_user, size_t *size) {
 }
 
 /* In machine mode, from samplevec.S. x holds the interrupted registers, by number. */
-void profile_sample(const uint64 *x, uint64 pc, uint64 sp, uint64 mstatus) {
+void profile_sample(const uint64 *x, uint64 pc, uint64 sp) {
     static uint32_t seeds[NCPU];
-    struct sonde_registers interrupted = {pc, sp, x[8], x[1], 0, !(mstatus & MSTATUS_MPP_MASK)};
-    if (mycpu()->proc || is_checking) /* an idle CPU would only fill the buffer */
+    struct sonde_registers interrupted = {pc, sp, x[8], x[1], 0, !(r_mstatus() & MSTATUS_MPP_MASK)};
+    if (pc >= TRAMPOLINE) /* which has names only at its address among the kernel's code */
+        interrupted = (struct sonde_registers){pc - TRAMPOLINE + (uint64)trampoline};
+    if (mycpu()->proc || ticks == 0) /* once booted, an idle CPU would only fill the buffer */
         sonde_sample(&interrupted);
     ALARMS[cpuid()] = r_time() + sonde_jitter(TICKS_PER_SECOND / RATE_HZ, &seeds[cpuid()]);
 }
@@ -59,7 +60,6 @@ void profile_init(void) {
         panic("profile_init");
     sonde_start(recording);
     sonde_self_check(put_char);
-    is_checking = false;
     if (SONDE_SYSCALLS) /* from step 3 on, programs make their own recordings */
         sonde_close(recording);
 }

@@ -1,10 +1,10 @@
 void *sonde_port_allocate(size_t size) { return kalloc(); }
 void sonde_port_release(void *block, size_t size) { kfree(block); }
 bool sonde_port_copy_in(void *to, uintptr_t from, size_t size) {
-    return copyin(myproc()->pagetable, to, from, size) == 0;
+    return either_copyin(to, true, from, size) == 0;
 }
 bool sonde_port_copy_out(uintptr_t to, const void *from, size_t size) {
-    return copyout(myproc()->pagetable, to, (char *)from, size) == 0;
+    return either_copyout(true, to, (void *)from, size) == 0;
 }
 
 /* profile(call, a, b, c, d). Call 0 writes the recording of pid a to the console. */

@@ -27,17 +27,20 @@ int copyin(pagetable_t table, char *to, uint64 from, uint64 size);
 int copyout(pagetable_t table, uint64 to, char *from, uint64 size);
 
 /* proc.c */
+extern uint ticks;
 int cpuid(void);
 struct cpu *mycpu(void);
 struct proc *myproc(void);
 void userinit(void);
 void scheduler(void);
-void usertrap(void);
+struct trapframe *usertrap(void);
+int either_copyin(void *to, int is_user, uint64 from, uint64 size);
+int either_copyout(int is_user, uint64 to, void *from, uint64 size);
 
 /* entry.S */
+extern char trampoline[];
 void swtch(struct context *from, struct context *to);
-void user_entry(void);
-void user_return(struct trapframe *frame);
+void userret(struct trapframe *frame);
 
 /* The port. */
 void profile_init(void), profile_start_cpu(int);

@@ -1,5 +1,6 @@
 /* The ways in and out, and the programs' images. */
 #define KERNEL_SP (32 * 8)
+#define KERNEL_TRAP (33 * 8)
 #define A0 (10 * 8)
 
     .macro user_registers instruction /* but a0 */
@@ -17,7 +18,7 @@
     .endm
 
     .section .text.start, "ax"
-    .globl _start, swtch, user_entry, user_return, programs
+    .globl _start, swtch, trampoline, uservec, userret, programs
 _start:
     la sp, stack_top
     call start
@@ -27,18 +28,22 @@ swtch:
     context ld, a1
     ret
 
-    .balign 4
-user_entry:
+/* As in xv6, this page runs at TRAMPOLINE, and usertrap returns to it. */
+    .text
+    .balign 4096
+trampoline:
+uservec:
     csrrw a0, sscratch, a0
     user_registers sd
     csrr t0, sscratch
     sd t0, A0(a0)
     ld sp, KERNEL_SP(a0)
     li tp, 0
-    li s0, 0; li ra, 0
-    j usertrap
+    ld t0, KERNEL_TRAP(a0)
+    li s0, 0; li ra, 0; lla s1, userret; ld t1, 1f; jr t1
+    .balign 8; 1: .quad 2f; 2: jalr t0; jr s1
 
-user_return:
+userret:
     csrw sscratch, a0
     ld t0, 0(a0)
     csrw sepc, t0

@@ -79,7 +79,7 @@ void start(void)
     WRITE_CSR(medeleg, 0xffff);
     WRITE_CSR(mideleg, SUPERVISOR_INTERRUPTS);
     WRITE_CSR(sie, SUPERVISOR_TIMER);
-    WRITE_CSR(stvec, user_entry);
+    WRITE_CSR(stvec, TRAMPOLINE);
     WRITE_CSR(pmpaddr0, -1);
     WRITE_CSR(pmpcfg0, 0xf);
     WRITE_CSR(menvcfg, 1UL << 63); /* the supervisor has a timer of its own */

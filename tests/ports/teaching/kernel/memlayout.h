@@ -4,4 +4,5 @@
 #define DEVICES 0x40000000UL /* the kernel sees them from here up */
 #define KERNBASE 0x80000000UL
 #define PHYSTOP (KERNBASE + (16 << 20))
+#define TRAMPOLINE (MAXVA - PGSIZE)
 #define KSTACK(index) (MAXVA - ((index) + 1UL) * 2 * PGSIZE)

@@ -68,6 +68,7 @@ void memory_init(void)
         *walk(table, page, 1) = ENTRY_FOR(page) | PTE_ANY_ACCESS;
     for (int i = 0; i < NPROC; i++)
         *walk(table, KSTACK(i), 1) = ENTRY_FOR(kalloc()) | PTE_ANY_ACCESS;
+    *walk(table, TRAMPOLINE, 1) = ENTRY_FOR(trampoline) | PTE_ANY_ACCESS;
     *walk(table, DEVICES + UART, 1) = ENTRY_FOR(UART) | PTE_ANY_ACCESS;
     *walk(table, DEVICES + POWER_SWITCH, 1) = ENTRY_FOR(POWER_SWITCH) | PTE_ANY_ACCESS;
     use_table(table);

@@ -12,6 +12,7 @@
 #include "calls.h"
 
 #define TICK 1000000
+#define JUNK 5
 #define FROM_SYSCALL 8
 #define ARGUMENT_SIZE 16
 #define MAX_ARGUMENTS 4
@@ -27,6 +28,7 @@ struct arguments {
 };
 
 extern const struct program programs[];
+uint ticks;
 struct cpu cpus[NCPU];
 struct spinlock wait_lock;
 static struct proc processes[NPROC];
@@ -48,10 +50,36 @@ struct proc *myproc(void)
     return mycpu()->proc;
 }
 
-static void to_user(void)
+int either_copyin(void *to, int is_user, uint64 from, uint64 size)
+{
+    return is_user ? copyin(myproc()->pagetable, to, from, size) : -1;
+}
+
+int either_copyout(int is_user, uint64 to, void *from, uint64 size)
+{
+    return is_user ? copyout(myproc()->pagetable, to, from, size) : -1;
+}
+
+static struct trapframe *prepare_return(void)
 {
     WRITE_CSR(sstatus, 0);
-    user_return(myproc()->trapframe);
+    myproc()->trapframe->kernel_trap = (uint64)usertrap;
+    return myproc()->trapframe;
+}
+
+/* A process starts here. The first has junk for registers while xv6 reads its program. */
+static void forkret(void)
+{
+    struct proc *p = myproc();
+
+    if (!p->sz) {
+        SPEND(2);
+        memset(p->trapframe, 0, offsetof(struct trapframe, kernel_sp));
+        copyout(p->pagetable, 0, (char *)programs->start, programs->end - programs->start);
+        memmove(p->name, "init", sizeof "init");
+        p->sz = p->trapframe->sp = USER_PAGES * PGSIZE;
+    }
+    userret(prepare_return());
 }
 
 static struct proc *new_process(void)
@@ -68,10 +96,11 @@ static struct proc *new_process(void)
     p->parent = myproc();
     p->pagetable = new_user_memory();
     p->trapframe = &frames[i];
+    memset(p->trapframe, JUNK, sizeof *p->trapframe);
     if (p->parent)
         memmove(p->trapframe, p->parent->trapframe, sizeof *p->trapframe);
     memset(&p->context, 0, sizeof p->context);
-    p->context.ra = (uint64)to_user;
+    p->context.ra = (uint64)forkret;
     p->context.sp = p->trapframe->kernel_sp = KSTACK(i) + PGSIZE;
     return p;
 }
@@ -79,11 +108,9 @@ static struct proc *new_process(void)
 void userinit(void)
 {
     struct proc *p = new_process();
-    copyout(p->pagetable, 0, (char *)programs->start, programs->end - programs->start);
-    memmove(p->name, "init", sizeof "init");
-    p->trapframe->sp = USER_PAGES * PGSIZE;
+    p->sz = 0;
 #if SONDE_PROCESSES
-    sonde_process_create(&p->process, 0, p->pid, p->name);
+    sonde_process_create(&p->process, 0, p->pid, "init");
     sonde_task_create(&p->task, &p->process, p->pid, 0);
 #endif
 }
@@ -125,6 +152,7 @@ static uint64 sys_fork(void)
         memmove((void *)PTE2PA(*walk(np->pagetable, page, 0)),
                 (void *)PTE2PA(*walk(p->pagetable, page, 0)), PGSIZE);
     memmove(np->name, p->name, sizeof p->name);
+    np->sz = p->sz;
     np->trapframe->a0 = 0;
 #if SONDE_PROCESSES
     sonde_process_create(&np->process, &p->process, np->pid, np->name);
@@ -232,7 +260,7 @@ uint64 sys_profile(void)
 
 #define HANDLER(name) sys_##name,
 
-void usertrap(void)
+struct trapframe *usertrap(void)
 {
     static uint64 (*const handlers[])(void) = {EACH_SYSCALL(HANDLER)};
     struct trapframe *frame = myproc()->trapframe;
@@ -243,10 +271,11 @@ void usertrap(void)
         frame->epc += 4;
         frame->a0 = handlers[frame->a7]();
     } else if (cause < 0) {
+        ticks++;
         WRITE_CSR(stimecmp, r_time() + TICK);
         leave_cpu(RUNNABLE);
     } else {
         panic("an unexpected trap");
     }
-    to_user();
+    return prepare_return();
 }

@@ -4,7 +4,7 @@
 /* By register number, with the pc in place of x0. */
 struct trapframe {
     uint64 epc, ra, sp, gp, tp, t0, t1, t2, s0, s1, a0, a1, a2, a3, a4, a5, a6, a7, others[14];
-    uint64 kernel_sp;
+    uint64 kernel_sp, kernel_trap;
 };
 
 struct context {
@@ -20,6 +20,7 @@ struct proc {
     } state;
     int pid;
     struct proc *parent;
+    uint64 sz;
     pagetable_t pagetable;
     struct trapframe *trapframe;
     struct context context;

@@ -10,6 +10,8 @@ int main(int argc, char **argv)
     char **words = profile(0, 0) == -1 ? command + 2 : command;
     int pages_before = pages();
 
+    for (int i = 0; i < 40000; i++) /* so that some samples fall in the trampoline */
+        getpid();
     if (fork() == 0)
         exit(exec(words[0], words));
     wait(0);
