@@ -3,6 +3,7 @@
 #include "analysis/distribution.h"
 #include "analysis/heap.h"
 #include "analysis/syscall_names.h"
+#include "calls.h"
 #include "check.h"
 
 static int compare_values(const void *first, const void *second)
@@ -69,6 +70,8 @@ TEST(syscalls_are_named_by_cpu_and_only_for_linux)
     CHECK_TEXT(syscall_name("riscv64", true, 260), "wait4");
     CHECK_TEXT(syscall_name("riscv64", true, 435), "clone3");
     CHECK_TEXT(syscall_name("riscv64", true, 1003), "perf_event");
+    CHECK_TEXT(syscall_name("riscv64", true, SONDE_CALL_OPEN_COUNTERS), "profiling_open_counters");
+    CHECK_TEXT(syscall_name("riscv64", true, SONDE_CALL_TAKE_AUX), "profiling_take_aux");
     CHECK_TEXT(syscall_name("riscv64", false, 63), "syscall_63");
 }
 
@@ -86,6 +89,7 @@ TEST(limits_are_read_as_people_type_them)
 {
     CHECK_EQUAL(limit_of("faults<=1,234,567"), 1234567);
     CHECK_EQUAL(limit_of("\tFaults\t<= 1_000 # 5 <= 6\r\n"), 1000);
+    CHECK_EQUAL(limit_of("span déjà#2 <= 3"), 3); /* à ends like a no-break space */
     CHECK_EQUAL(limit_of("instructions <= 1.5M"), 1500000);
     CHECK_EQUAL(limit_of("peak-heap <= 1.5 KiB"), 1536);
     CHECK_EQUAL(limit_of("share operator<= <= 12.5 %"), 125000);

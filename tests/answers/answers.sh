@@ -24,6 +24,11 @@ ask() {
     jq -cr "$1" answer.json
 }
 
+# first_chunks COUNT FILE: the recording as a full disk leaves it, cut between two chunks.
+first_chunks() {
+    head -c "$(grep -abo $'\x89SONDE' "$2" | cut -d : -f 1 | sed -n "$(($1 + 1))p")" "$2"
+}
+
 # first_row FILE HEADING: the line under the first that matches.
 first_row() {
     grep -E -m 1 -A 1 -- "$2" "$1" | tail -n 1

@@ -71,6 +71,31 @@ test_what_cannot_be_measured_exactly_is_an_error() {
     expect_error lossy.sonde 'instructions <= 1G' 'the recording is not on the instruction clock'
 }
 
+test_a_cost_that_is_partly_missing_does_not_pass() {
+    first_chunks 2 "$FIXTURES/split.sonde" >start.sonde
+    expect_error start.sonde 'instructions <= 1G' 'the recording is cut short'
+    record full -t syscall --mode fill --buffer 16K -- counts syscalls 2000 processes 100
+    expect_error full.sonde 'instructions <= 1G' 'part of the run time was lost'
+    sonde report full.sonde >text
+    expect_match text '^! Part of the run time was lost'
+    expect_no_match text ' instructions'
+}
+
+test_a_damaged_recording_does_not_pass() {
+    cp "$FIXTURES/split.sonde" damaged.sonde
+    printf 'damage' | dd of=damaged.sonde bs=1 seek=2000 conv=notrunc status=none
+    expect_error damaged.sonde 'instructions <= 1G' 'the recording is damaged'
+    expect_status 1 sonde diff "$FIXTURES/split.sonde" damaged.sonde
+    expect_match stderr 'the new one is damaged'
+}
+
+test_a_filter_that_matches_nothing_does_not_pass() {
+    echo 'faults <= 1M' >budgets
+    expect_status 0 sonde check budgets "$RECORDING" --name counts
+    expect_status 1 sonde check budgets "$RECORDING" --name cuonts
+    expect_match stderr 'line 1: no event passes the filter'
+}
+
 test_a_typing_mistake_gets_its_line_and_the_nearest_word() {
     expect_error "$RECORDING" 'sycalls <= 3' "unknown word 'sycalls'; did you mean 'syscalls'"
     expect_error "$RECORDING" 'faults 3' "expected 'faults <= LIMIT'"

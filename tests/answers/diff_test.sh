@@ -110,7 +110,24 @@ test_recordings_that_cannot_be_compared_are_refused() {
     head -c 100000 "$FIXTURES/none.sonde" >cut.sonde
     expect_status 1 sonde diff "$FIXTURES/none.sonde" cut.sonde --fail-above 1%
     expect_match stderr 'cannot be compared: the new one is cut short'
+    first_chunks 2 "$FIXTURES/none.sonde" >start.sonde
+    expect_status 1 sonde diff "$FIXTURES/none.sonde" start.sonde --fail-above 1%
+    expect_match stderr 'cannot be compared: the new one is cut short'
     expect_status 2 sonde diff wall.sonde wall.sonde --fail-above much
+}
+
+test_a_filter_that_matches_nothing_does_not_pass() {
+    expect_status 1 sonde diff "$FIXTURES/all-none.sonde" "$FIXTURES/all-heap.sonde" --name typo \
+        --fail-above 1%
+    expect_match stderr 'no event of the new recording passes the filter'
+}
+
+test_only_what_both_recorded_is_compared() {
+    record no-frees -t malloc -- slowdown none 10
+    expect_equal "$(ask '[.allocated.change, has("live")]' \
+        diff "$FIXTURES/all-none.sonde" no-frees.sonde)" '[0,false]'
+    expect_equal "$(ask .allocated.change \
+        diff "$FIXTURES/all-none.sonde" no-frees.sonde --weight allocated)" 0
 }
 
 test_markdown() {

@@ -2,12 +2,14 @@
  * It stops at END ns, which is also when its one span ends. */
 #include "reader/forge.h"
 
+#include <math.h>
 #include <stdio.h>
 
 enum {
     PROBED = 1,
     DEFINITION,
-    SPAN
+    SPAN,
+    GAUGE
 };
 
 static void add_calls(struct forge_writer *writer)
@@ -21,13 +23,18 @@ static void add_calls(struct forge_writer *writer)
     RECORD(writer, 60000, SONDE_PROBE, NUMBERS(PROBED, 0, 0));
 }
 
+static uint64_t bits_of(double real)
+{
+    uint64_t bits;
+    memcpy(&bits, &real, sizeof bits);
+    return bits;
+}
+
 static void add_provided(struct forge_writer *writer, uint64_t size, int64_t delta, double load,
                          const char *device)
 {
-    uint64_t bits;
-    memcpy(&bits, &load, sizeof bits);
     RECORD(writer, 70000, SONDE_PROVIDER,
-           NUMBERS(DEFINITION, size, SIGNED(delta), UINT64_MAX - size, delta < 0, bits,
+           NUMBERS(DEFINITION, size, SIGNED(delta), UINT64_MAX - size, delta < 0, bits_of(load),
                    strlen(device)),
            .text = device);
 }
@@ -48,6 +55,10 @@ int main(int argc, char **argv)
     RECORD(&writer, 0, SONDE_SIGNPOST, NUMBERS(SPAN, 0, SONDE_SPAN_BEGIN));
     add_calls(&writer);
     add_provided(&writer, 512, -3, 0.25, "sda");
+    RECORD(&writer, 70000, SONDE_RECORD_STRING, NUMBERS(GAUGE), .text = "Fan/Speed:1:4 turns:f");
+    RECORD(&writer, 70000, SONDE_PROVIDER, NUMBERS(GAUGE, bits_of(NAN)));
+    RECORD(&writer, 70000, SONDE_PROVIDER, NUMBERS(GAUGE, bits_of(1.0000001)));
+    RECORD(&writer, 70000, SONDE_PROVIDER, NUMBERS(GAUGE, bits_of(1.0000002)));
     add_provided(&writer, 4096, 5, 0.5, "sdb\033");
     add_provided(&writer, 512, 1, 1.5, "sda");
     RECORD(&writer, end, SONDE_SIGNPOST, NUMBERS(SPAN, 0, SONDE_SPAN_END));

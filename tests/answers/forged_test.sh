@@ -32,6 +32,22 @@ test_providers_have_typed_fields() {
     expect_match text '^device text - - - sda \(2\), sdb\\x1b \(1\)$'
 }
 
+test_reals_are_told_apart_and_a_nan_does_not_hide_their_range() {
+    expect_equal "$(ask '.providers[1].fields[0] | [.min, .max, (.values | map(.count))]' \
+        report "$RECORDING" --providers)" '[1.0000001,1.0000002,[1,1,1]]'
+}
+
+test_a_tree_says_what_has_no_stack() {
+    sonde report "$RECORDING" --tree --event probe >text
+    expect_match text '^100.0% has no stack'
+}
+
+test_growth_of_just_the_limit_passes() {
+    "$ROOT/build/tests/answers/forged" 129000 >more.sonde
+    expect_status 0 sonde diff "$RECORDING" more.sonde --fail-above 29%
+    expect_status 1 sonde diff "$RECORDING" more.sonde --fail-above 28.999%
+}
+
 test_a_thread_that_never_wakes_waits_until_the_end() {
     expect_equal "$(ask .blocked.total_ns report "$RECORDING" --waits)" 60000
 }
@@ -48,7 +64,7 @@ test_without_run_times_the_cost_is_the_time_that_passed() {
 test_every_view_fits_and_gives_valid_json() {
     local view
     for view in --by={function,line,file,object,process,thread,cpu,stack} --tree --callers --memory \
-        --syscalls --faults --waits --files --spans --probes --providers --stat; do
+        --syscalls --faults --waits --files --spans --probes --providers --branches --stat; do
         expect_equal "$(ask .trust.clock report "$RECORDING" "$view")" instructions
         COLUMNS=80 sonde report "$RECORDING" "$view" >text
         expect_between "$(wc -L <text)" 1 80

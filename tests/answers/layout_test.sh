@@ -57,6 +57,16 @@ test_trees_from_one_function() {
     expect_match text "No function here matches 'nothing'"
 }
 
+test_a_branch_of_just_the_least_share_is_kept() {
+    printf '%s\n' 'a 87' 'b 7' 'c 6' >flat.folded
+    expect_equal "$(ask '[.tree[].name]' report flat.folded --tree --min-share 7%)" '["a","b"]'
+}
+
+test_a_sentence_after_a_markdown_table_is_no_row() {
+    sonde report "$STACKS" --tree --min-share 45% --markdown >text
+    expect_equal "$(grep -B 1 '^Branches under' text | tr '\n' '|' | cut -c 1-9)" '|Branches'
+}
+
 test_a_deep_tree_fits_and_keeps_its_names() {
     echo "$(seq -f 'f%g' -s ';' 1024) 1" >deep.folded
     COLUMNS=80 sonde report deep.folded --tree >tree
@@ -107,7 +117,27 @@ test_head_ends_it_quietly() {
     expect_equal "$(cat stderr)" ''
 }
 
+test_no_output_replaces_its_input() {
+    cp "$STACKS" input
+    echo 'lost <= 0' | tee budgets >expected
+    expect_status 2 sonde export input --to svg -o ./input
+    expect_status 2 sonde check budgets input --junit -o input
+    expect_status 2 sonde check budgets input --tap -o budgets
+    cmp input "$STACKS"
+    cmp budgets expected
+}
+
+test_binary_output_is_kept_off_the_terminal() {
+    local command
+    for command in pack extract 'export --to pprof'; do
+        on_a_terminal "'$SONDE' $command '$STACKS' -o -; echo status \$?" >shown
+        expect_match shown 'is a binary format'
+        expect_match shown '^status 2$'
+    done
+}
+
 test_contradictory_options_are_usage_errors() {
+    expect_status 2 sonde report "$STACKS" --event lost
     expect_status 2 sonde report "$STACKS" --tree --memory
     expect_status 2 sonde report "$STACKS" --tree --by line
     expect_status 2 sonde report "$STACKS" --waits --weight live

@@ -91,6 +91,19 @@ test_a_planted_leak_comes_first() {
     expect_equal "$(ask .total report "$FIXTURES/leak.sonde" --weight live -e malloc)" 100300
 }
 
+test_live_bytes_are_doubted_without_the_frees() {
+    local view
+    record no-frees -t malloc -- planted leak
+    for view in --memory --weight=live; do
+        expect_equal "$(ask '.trust.doubts[0]' report no-frees.sonde "$view")" \
+            'No free was recorded, so blocks only seem live. Add -t free.'
+    done
+}
+
+test_a_mark_of_loss_is_no_event() {
+    expect_equal "$(ask '.total - .trust.events' report "$FIXTURES/lossy.sonde" --event all)" 0
+}
+
 test_a_planted_slow_syscall_comes_first() {
     sonde report "$FIXTURES/syscall.sonde" --syscalls >text
     first_row text '^Syscall' >row
@@ -153,6 +166,8 @@ test_missing_events_say_how_to_record_them() {
     sonde report "$FIXTURES/split.sonde" --waits >text
     expect_match text 'Record with -t context_switch'
     expect_equal "$(ask .syscalls report "$FIXTURES/split.sonde" --syscalls)" '[]'
+    expect_status 1 sonde annotate "$FIXTURES/split.sonde" main --weight faults
+    expect_match stderr "nothing to weigh for 'faults'"
 }
 
 run_tests

@@ -165,7 +165,7 @@ int close_input(struct sonde_profile *profile, int status)
 {
     struct sonde_error error;
     print_new_warnings(profile);
-    if (status == EXIT_DONE && sonde_profile_failed(profile, &error))
+    if (sonde_profile_failed(profile, &error))
         status = print_failure(&error);
     sonde_map_remove(&printed_warnings, (uintptr_t)profile);
     sonde_profile_close(profile);

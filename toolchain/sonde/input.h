@@ -15,8 +15,8 @@ uint64_t chosen_types(void);
 
 /* Opens the input, sets the filter, and prints the warnings so far. NULL, after saying why. */
 struct sonde_profile *open_input(const char *path);
-/* Prints the warnings that walking added, and closes. Returns `status`, or EXIT_FAILED if the
- * input could not be read to its end. */
+/* Prints the warnings that walking added, and closes. Returns `status`; or EXIT_FAILED, after
+ * saying why, if the input could not be read to its end. */
 int close_input(struct sonde_profile *profile, int status);
 
 #endif

@@ -2,13 +2,13 @@
 #include "sonde/machine_options.h"
 
 #include "../../kernel/host/protocol.h"
+#include "machine/system.h"
 
 enum {
     MOST_CPUS = 8,
     LONGEST_KERNEL_ARGUMENTS = 900,
 };
 
-#define MIB (UINT64_C(1) << 20)
 #define MOST_MEMORY (64 * 1024 * MIB)
 
 struct guest_settings machine_settings = {.cpus = 1};

@@ -5,6 +5,7 @@
 #include "machine/foreign/gdb.h"
 #include "machine/outcome.h"
 #include "sonde/command.h"
+#include "sonde/file_names.h"
 #include "symbols/cache.h"
 #include "symbols/elf.h"
 
@@ -18,13 +19,6 @@ static char *name_for(const char *subject)
     size_t length =
         extension && !strcmp(extension, ".elf") ? (size_t)(extension - name) : strlen(name);
     return sonde_format("%.*s.sonde", (int)length, name);
-}
-
-static bool is_same_file(const char *first, const char *second)
-{
-    struct stat a, b;
-    return stat(first, &a) == 0 && stat(second, &b) == 0 && a.st_dev == b.st_dev &&
-           a.st_ino == b.st_ino;
 }
 
 bool open_capture(struct capture *capture, const char *path, const char *subject,

@@ -38,19 +38,23 @@ static char *trim(char *text)
     return text;
 }
 
-/* Cuts the comment off, and returns the last `<=` outside quotes, or NULL. */
+/* Cuts the comment off, and returns the last `<=` outside quotes, or NULL. Within a name, a '#'
+ * opens a comment only after a space. */
 static char *find_sign(char *line)
 {
     char *sign = NULL;
+    const char *word = line;
     bool is_quoted = false;
     for (char *at = line; *at; at++) {
         is_quoted ^= *at == '"';
         if (is_quoted)
             continue;
-        if (*at == '#' && (at == line || sign || space_at(at - 1) || at[-1] == no_break_space[1])) {
+        if (*at == '#' && (at == word || sign)) {
             *at = '\0';
             break;
         }
+        if (space_at(at))
+            word = at + space_at(at);
         if (strncmp(at, "<=", 2) == 0)
             sign = at;
     }

@@ -18,6 +18,19 @@ bool sonde_selects_whole_threads(const struct sonde_profile *profile)
                        filter->side == SONDE_SIDE_BOTH);
 }
 
+bool sonde_selects_nothing(struct sonde_profile *profile)
+{
+    sonde_profile_rewind(profile, SONDE_EVERY_TYPE & ~SONDE_TYPE_BIT(SONDE_TYPE_LOST));
+    return sonde_profile_filter(profile) && !sonde_profile_next(profile);
+}
+
+bool sonde_lost_some_cost(const struct sonde_facts *facts)
+{
+    /* A ring that has wrapped begins at its oldest event. */
+    bool has_lost_its_start = strcmp(facts->mode, "ring") == 0 && facts->total_lost > 0;
+    return facts->lost_run_times > 0 || (sonde_cost_is_elapsed_time(facts) && has_lost_its_start);
+}
+
 static bool is_selected_work(const struct sonde_profile *profile,
                              const struct sonde_profile_thread *thread)
 {
@@ -27,6 +40,8 @@ static bool is_selected_work(const struct sonde_profile *profile,
 struct sonde_cost sonde_exact_cost(const struct sonde_profile *profile)
 {
     const struct sonde_facts *facts = sonde_profile_facts(profile);
+    if (sonde_lost_some_cost(facts))
+        return (struct sonde_cost){0};
     if (sonde_cost_is_elapsed_time(facts) && !sonde_profile_filter(profile))
         return (struct sonde_cost){true, facts->end_ns - facts->start_ns, 0};
 

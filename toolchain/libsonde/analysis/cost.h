@@ -8,9 +8,12 @@
 /* Whether the filter has no more than pids, tids and a name. */
 bool sonde_selects_whole_threads(const struct sonde_profile *profile);
 
+/* Whether there is a filter, and no event passes it. Rewinds. */
+bool sonde_selects_nothing(struct sonde_profile *profile);
+
 /* The run times of the selected threads that do the work: not idle ones, nor the profiler's. */
 struct sonde_cost {
-    bool is_measured;
+    bool is_measured; /* never with sonde_lost_some_cost() */
     uint64_t run_ns, overhead_ns;
 };
 
@@ -20,6 +23,9 @@ static inline bool sonde_cost_is_elapsed_time(const struct sonde_facts *facts)
 {
     return !facts->has_run_time && facts->time_base == SONDE_TIME_INSTRUCTIONS;
 }
+
+/* Whether what was lost takes an unknown part of the cost with it. */
+bool sonde_lost_some_cost(const struct sonde_facts *facts);
 
 struct sonde_cost sonde_exact_cost(const struct sonde_profile *profile);
 

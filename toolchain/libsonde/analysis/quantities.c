@@ -13,6 +13,7 @@
 struct sonde_gauge {
     struct sonde_profile *profile;
     const struct sonde_facts *facts;
+    bool selects_nothing;
     bool is_known[SONDE_TYPE_COUNT];
     struct sonde_totals stacks[SONDE_TYPE_COUNT];
     struct sonde_calls calls[SONDE_TYPE_COUNT];
@@ -77,6 +78,9 @@ static bool measure_instructions(struct sonde_gauge *gauge, struct sonde_budget 
     budget->measured = cost.run_ns;
     if (!counts_instructions(gauge, budget))
         return false;
+    if (sonde_lost_some_cost(gauge->facts))
+        return refuse(budget, sonde_format("part of the run time was lost; record with --mode "
+                                           "stream or a larger --buffer"));
     if (!sonde_selects_whole_threads(gauge->profile))
         return refuse(budget, sonde_format("only --pid, --tid and --name can narrow it"));
     return (cost.is_measured && cost.run_ns > 0) ||
@@ -234,10 +238,15 @@ const struct sonde_quantity sonde_quantities[] = {
 };
 
 /* A count that is too low because events are missing must not pass. */
-static bool has_all_events(const struct sonde_facts *facts, struct sonde_budget *budget)
+static bool has_all_events(const struct sonde_gauge *gauge, struct sonde_budget *budget)
 {
-    if (facts->is_cut_short)
+    const struct sonde_facts *facts = gauge->facts;
+    if (facts->lacks_its_end)
         return refuse(budget, sonde_format("the recording is cut short"));
+    if (facts->damaged_chunks)
+        return refuse(budget, sonde_format("the recording is damaged"));
+    if (gauge->selects_nothing)
+        return refuse(budget, sonde_format("no event passes the filter"));
     for (int type = 0; type < SONDE_TYPE_LOST; type++) {
         const char *name = sonde_type_names[type];
         if (!(budget->quantity->types & SONDE_TYPE_BIT(type)))
@@ -254,10 +263,12 @@ static bool has_all_events(const struct sonde_facts *facts, struct sonde_budget 
 
 void sonde_measure_budgets(struct sonde_budgets *budgets, struct sonde_profile *profile)
 {
-    struct sonde_gauge gauge = {.profile = profile, .facts = sonde_profile_facts(profile)};
+    struct sonde_gauge gauge = {.profile = profile,
+                                .facts = sonde_profile_facts(profile),
+                                .selects_nothing = sonde_selects_nothing(profile)};
     for (size_t i = 0; i < budgets->count; i++) {
         struct sonde_budget *budget = &budgets->items[i];
-        if (!has_all_events(gauge.facts, budget) || !budget->quantity->measure(&gauge, budget))
+        if (!has_all_events(&gauge, budget) || !budget->quantity->measure(&gauge, budget))
             budget->verdict = SONDE_UNMEASURED;
         else
             budget->verdict = budget->measured > budget->limit ? SONDE_OVER : SONDE_WITHIN;

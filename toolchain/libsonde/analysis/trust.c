@@ -165,6 +165,21 @@ static void doubt_overhead(struct sonde_trust *trust)
                      "Samples also fall in the hooks that record other events (sonde_*).");
 }
 
+static void doubt_frees(struct sonde_trust *trust, uint64_t types, enum sonde_type allocation,
+                        enum sonde_type release)
+{
+    const struct sonde_facts *facts = trust->facts;
+    const char *name = sonde_type_names[release];
+    if (!(types & SONDE_TYPE_BIT(allocation)) || facts->events[allocation] == 0)
+        return;
+    if (!(facts->enabled_types & SONDE_TYPE_BIT(release)))
+        ADD_SENTENCE(trust->doubts, "No %s was recorded, so blocks only seem live. Add -t %s.",
+                     name, name);
+    if (facts->lost[release])
+        ADD_SENTENCE(trust->doubts, "Lost %s events, whose blocks may only seem live: %s.", name,
+                     sonde_count_figure(facts->lost[release]).text);
+}
+
 static void doubt_completeness(struct sonde_trust *trust)
 {
     const struct sonde_facts *facts = trust->facts;
@@ -185,7 +200,9 @@ static void doubt_completeness(struct sonde_trust *trust)
     if (facts->skipped_lines)
         ADD_SENTENCE(trust->doubts, "Lines that could not be read: %" PRIu64 ".",
                      facts->skipped_lines);
-    if (facts->is_cut_short)
+    if (sonde_lost_some_cost(facts))
+        ADD_SENTENCE(trust->doubts, "Part of the run time was lost, so there is no exact cost.");
+    if (facts->lacks_its_end)
         ADD_SENTENCE(trust->doubts, "The recording is cut short.");
     if (facts->unknown_events)
         ADD_SENTENCE(trust->doubts, "Events of unknown types, skipped: %" PRIu64 ".",
@@ -217,6 +234,9 @@ struct sonde_trust sonde_assess_trust(struct sonde_profile *profile, uint64_t ty
     if (types == SONDE_TYPE_BIT(SONDE_TYPE_SAMPLE)) {
         doubt_samples(&trust);
         doubt_overhead(&trust);
+    } else if (!(types & ~sonde_weights[SONDE_WEIGHT_LIVE].types)) {
+        doubt_frees(&trust, types, SONDE_TYPE_MALLOC, SONDE_TYPE_FREE);
+        doubt_frees(&trust, types, SONDE_TYPE_KMALLOC, SONDE_TYPE_KFREE);
     }
     return trust;
 }

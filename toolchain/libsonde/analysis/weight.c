@@ -70,7 +70,7 @@ static bool wait_weight(const struct sonde_profile *profile, const struct sonde_
 bool sonde_event_weight(const struct sonde_profile *profile, const struct sonde_weight *weight,
                         const struct sonde_event *event, uint64_t *amount)
 {
-    if (!(weight->types & SONDE_TYPE_BIT(event->type)))
+    if (!(weight->types & SONDE_TYPE_BIT(event->type)) || event->type == SONDE_TYPE_LOST)
         return false;
     switch (weight->measure) {
     case SONDE_MEASURE_EVENTS:

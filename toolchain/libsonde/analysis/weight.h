@@ -46,9 +46,10 @@ struct sonde_weight sonde_weight_of_types(uint64_t types);
 /* Whether the recording has any event of the weight's types. */
 bool sonde_has_weight(const struct sonde_profile *profile, const struct sonde_weight *weight);
 
-/* What one event weighs; false if it does not count, like the wait of an idle thread or a syscall
- * that never returned. A thread still blocked at the end has waited until then. For live bytes this
- * is the block's size: only sonde_weigh() and sonde_walk_heap() know whether it was freed. */
+/* What one event weighs; false if it does not count, like a mark of loss, the wait of an idle
+ * thread or a syscall that never returned. A thread still blocked at the end has waited until then.
+ * For live bytes this is the block's size: only sonde_weigh() and sonde_walk_heap() know whether it
+ * was freed. */
 bool sonde_event_weight(const struct sonde_profile *profile, const struct sonde_weight *weight,
                         const struct sonde_event *event, uint64_t *amount);
 

@@ -329,9 +329,11 @@ struct sonde_facts {
     uint64_t skipped_lines;
     bool is_cut_short;
     bool is_unfinished; /* it was still on when it was taken */
+    bool lacks_its_end; /* it is cut short, or breaks off between two chunks */
 
     bool has_run_time; /* the threads' sums: */
     uint64_t run_ns, overhead_ns;
+    uint64_t lost_run_times; /* readings; with any, the sums may be too low */
 };
 
 /* How good the stacks were among the selected events of one type, since the last rewind. */

@@ -136,6 +136,7 @@ static void survey_records(struct sonde_profile *profile)
             sonde_survey_record(profile, record);
     }
     describe(profile, &source->summary);
+    facts->lost_run_times = source->lost[SONDE_RECORD_RUN_TIME];
     memcpy(facts->events, source->events, SONDE_EVENT_TYPES * sizeof *facts->events);
     memcpy(facts->lost, source->lost, SONDE_EVENT_TYPES * sizeof *facts->lost);
     for (size_t i = 0; i < profile->survey.definitions.count; i++)
@@ -213,6 +214,14 @@ static void finish_time_range(struct sonde_profile *profile)
     }
 }
 
+/* A stream that was taken out of memory while it was on is whole, and shows it by its open chunks. */
+static bool breaks_off(const struct sonde_profile *profile)
+{
+    const struct sonde_facts *facts = &profile->facts;
+    bool is_streamed = strcmp(facts->mode, "stream") == 0 && facts->unverified_chunks == 0;
+    return facts->is_unfinished && (profile->is_drained || is_streamed);
+}
+
 void sonde_survey(struct sonde_profile *profile)
 {
     struct sonde_facts *facts = &profile->facts;
@@ -230,6 +239,7 @@ void sonde_survey(struct sonde_profile *profile)
     for (size_t i = 0; i < profile->threads.count; i++)
         finish_thread(profile, profile->threads.items[i]);
     finish_time_range(profile);
+    facts->lacks_its_end = facts->is_cut_short || breaks_off(profile);
     profile->survey.is_done = true;
     sonde_warn_of_flaws(profile);
     sonde_profile_rewind(profile, SONDE_EVERY_TYPE);

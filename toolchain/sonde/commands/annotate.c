@@ -37,9 +37,14 @@ static struct annotations find_functions(struct sonde_profile *profile, const ch
     return found;
 }
 
-static bool explain_absence(struct sonde_profile *profile, const char *wanted,
+static bool explain_absence(const struct report *report, const char *wanted,
                             struct sonde_error *error)
 {
+    struct sonde_profile *profile = report->profile;
+    if (!sonde_has_weight(profile, &report->weight))
+        return sonde_fail(error,
+                          "the input has nothing to weigh for '%s'; `sonde info` lists its events",
+                          report->weight.name);
     size_t count = sonde_profile_frame_count(profile);
     for (size_t i = 0; i < count; i++) {
         const struct sonde_frame *frame = sonde_profile_frame(profile, i);
@@ -96,7 +101,7 @@ static int run(char **operands)
     struct sonde_totals totals = total_report(&report);
     struct annotations found = find_functions(report.profile, operands[1]);
     struct sonde_error error;
-    bool is_ready = found.count > 0 || explain_absence(report.profile, operands[1], &error);
+    bool is_ready = found.count > 0 || explain_absence(&report, operands[1], &error);
     for (size_t i = 0; i < found.count && is_ready; i++)
         is_ready = annotate(&found.items[i], report.profile, &totals, &error);
     SONDE_SORT(found, compare_by_total);

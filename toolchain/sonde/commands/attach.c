@@ -5,6 +5,7 @@
 #include "machine/system.h"
 #include "machine/terminal.h"
 #include "sonde/command.h"
+#include "sonde/file_names.h"
 #include "sonde/recording_output.h"
 
 #include <inttypes.h>
@@ -72,8 +73,13 @@ static int attach(char **command, struct capture *capture)
     int stub = stub_address ? host_connect(stub_address, &error)
                             : start_emulator(&emulator, command, &error);
     bool is_well = stub >= 0 && sample(stub, capture, &error);
-    if (!is_well && stub >= 0 && !stub_address && emulator_has_ended(&emulator))
-        emulator_ended_well(&emulator, &error);
+    if (stub >= 0 && !stub_address && sampler.gdb.is_lost) {
+        struct sonde_error cause;
+        int status = emulator_await_end(&emulator, &cause);
+        /* A guest may make QEMU exit with any status. */
+        if (status < 0 || (status > 0 && !is_well))
+            is_well = sonde_fail(&error, "%s", cause.message);
+    }
     emulator_end(&emulator);
     outcome_end();
     if (!is_well)
@@ -91,6 +97,8 @@ static int run(char **operands)
         return print_usage_error("give either a QEMU command after --, or --gdb SOCKET");
     if (sampler.rate_hz < 1 || sampler.rate_hz > MOST_RATE_HZ)
         return print_usage_error("-F must be from 1 to %d", MOST_RATE_HZ);
+    if (refuses_the_terminal(output_path, "a recording"))
+        return EXIT_USAGE;
 
     struct capture capture;
     struct sonde_error error;

@@ -1,5 +1,6 @@
 /* sonde check: holds a recording against a file of limits. */
 #include "analysis/cost.h"
+#include "sonde/file_names.h"
 #include "sonde/input.h"
 #include "sonde/sheet/sheet_options.h"
 #include "sonde/verdicts/verdicts.h"
@@ -120,6 +121,9 @@ static int run(char **operands)
         return print_usage_error("choose one of --update, --tap and --junit");
     if (harness_path && !wants_tap && !wants_junit)
         return print_usage_error("--output needs --tap or --junit");
+    if (refuses_to_replace(harness_path, operands[0]) ||
+        refuses_to_replace(harness_path, operands[1]))
+        return EXIT_USAGE;
 
     struct sonde_error error;
     struct sonde_budgets budgets = {0};

@@ -1,20 +1,25 @@
 /* sonde diff: chooses what to compare in two recordings, and compares it. */
+#include "analysis/cost.h"
 #include "sonde/compare/compare.h"
 #include "sonde/sheet/sheet_options.h"
 #include "sonde/weight_option.h"
 
+#define TYPE(name) SONDE_TYPE_BIT(SONDE_TYPE_##name)
+
 static const struct {
     const char *key, *title;
     enum sonde_weight_index weight;
-    enum sonde_type type;
+    uint64_t weighed, needed; /* SONDE_TYPE_BITs; both recordings must have all those needed */
 } usual_subjects[] = {
-    {"cost", "Cost", SONDE_WEIGHT_SAMPLES, SONDE_TYPE_SAMPLE},
-    {"allocated", "Bytes allocated", SONDE_WEIGHT_ALLOCATED, SONDE_TYPE_MALLOC},
-    {"live", "Bytes still live", SONDE_WEIGHT_LIVE, SONDE_TYPE_MALLOC},
-    {"kernel_allocated", "Kernel bytes allocated", SONDE_WEIGHT_ALLOCATED, SONDE_TYPE_KMALLOC},
-    {"kernel_live", "Kernel bytes still live", SONDE_WEIGHT_LIVE, SONDE_TYPE_KMALLOC},
-    {"faults", "Page faults", SONDE_WEIGHT_FAULTS, SONDE_TYPE_PAGE_FAULT},
-    {"waiting", "Time waiting", SONDE_WEIGHT_WAITING, SONDE_TYPE_CONTEXT_SWITCH},
+    {"cost", "Cost", SONDE_WEIGHT_SAMPLES, TYPE(SAMPLE), 0},
+    {"allocated", "Bytes allocated", SONDE_WEIGHT_ALLOCATED, TYPE(MALLOC), TYPE(MALLOC)},
+    {"live", "Bytes still live", SONDE_WEIGHT_LIVE, TYPE(MALLOC), TYPE(MALLOC) | TYPE(FREE)},
+    {"kernel_allocated", "Kernel bytes allocated", SONDE_WEIGHT_ALLOCATED, TYPE(KMALLOC),
+     TYPE(KMALLOC)},
+    {"kernel_live", "Kernel bytes still live", SONDE_WEIGHT_LIVE, TYPE(KMALLOC),
+     TYPE(KMALLOC) | TYPE(KFREE)},
+    {"faults", "Page faults", SONDE_WEIGHT_FAULTS, TYPE(PAGE_FAULT), TYPE(PAGE_FAULT)},
+    {"waiting", "Time waiting", SONDE_WEIGHT_WAITING, TYPE(CONTEXT_SWITCH), TYPE(CONTEXT_SWITCH)},
 };
 
 static double allowed_growth = -1;
@@ -50,13 +55,41 @@ static void compare_everything(struct comparison *comparison)
 {
     for (size_t i = 0; i < SONDE_COUNT(usual_subjects); i++) {
         struct sonde_weight weight = sonde_weights[usual_subjects[i].weight];
-        weight.types = SONDE_TYPE_BIT(usual_subjects[i].type);
-        if (i == 0 || comparison->shared_types & weight.types)
+        weight.types = usual_subjects[i].weighed;
+        if (!(usual_subjects[i].needed & ~comparison->shared_types))
             add_subject(comparison, usual_subjects[i].key, usual_subjects[i].title, weight);
     }
     if (comparison->shared_types & SONDE_TYPE_BIT(SONDE_TYPE_SYSCALL))
         comparison->syscalls = sonde_diff_calls(comparison->profiles, SONDE_TYPE_SYSCALL);
     comparison->spans = sonde_diff_calls(comparison->profiles, SONDE_TYPE_SIGNPOST);
+}
+
+/* Of the weight's types, only those that both have are compared. */
+static bool compare_weight(struct comparison *comparison, struct sonde_weight weight,
+                           struct sonde_error *error)
+{
+    if (!(weight.types & comparison->shared_types))
+        return sonde_fail(error,
+                          "the recordings cannot be compared: they do not both have %s events",
+                          sonde_type_names[__builtin_ctzll(weight.types)]);
+    weight.types &= comparison->shared_types;
+    add_subject(comparison, weight.name, weight.title, weight);
+    return true;
+}
+
+/* --fail-above must not pass a total that is an estimate, or is 0 only by a mistyped filter. */
+static bool can_judge(struct comparison *comparison, struct sonde_error *error)
+{
+    if (sonde_selects_nothing(comparison->profiles[SONDE_NEW]))
+        return sonde_fail(error, "no event of the new recording passes the filter");
+    if (comparison->subjects.items[0].diff.is_exact)
+        return true;
+    if (sonde_lost_some_cost(comparison->facts[SONDE_OLD]) ||
+        sonde_lost_some_cost(comparison->facts[SONDE_NEW]))
+        return sonde_fail(error, "--fail-above needs an exact total, but part of the run time was "
+                                 "lost; record with --mode stream or a larger --buffer");
+    return sonde_fail(error, "--fail-above needs an exact total: two recordings on the instruction "
+                             "clock, and no filter but --pid, --tid or --name");
 }
 
 static int compare(struct comparison *comparison, const struct sonde_weight *weight)
@@ -71,20 +104,12 @@ static int compare(struct comparison *comparison, const struct sonde_weight *wei
     struct sonde_error error;
     if (!sonde_can_compare(comparison->profiles, comparison->shared_types, &error))
         return print_failure(&error);
-    if (!weight_was_chosen()) {
+    if (!weight_was_chosen())
         compare_everything(comparison);
-    } else if (comparison->shared_types & weight->types) {
-        add_subject(comparison, weight->name, weight->title, *weight);
-    } else {
-        sonde_fail(&error, "the recordings cannot be compared: they do not both have %s events",
-                   sonde_type_names[__builtin_ctzll(weight->types)]);
+    else if (!compare_weight(comparison, *weight, &error))
         return print_failure(&error);
-    }
-    if (allowed_growth >= 0 && !comparison->subjects.items[0].diff.is_exact) {
-        print_note("--fail-above needs an exact total: two recordings on the instruction clock, "
-                   "and no filter but --pid, --tid or --name");
-        return EXIT_FAILED;
-    }
+    if (allowed_growth >= 0 && !can_judge(comparison, &error))
+        return print_failure(&error);
     return show_comparison(comparison);
 }
 

@@ -1,11 +1,10 @@
 /* sonde export: writes a recording in another tool's format. */
 #include "export/export.h"
+#include "sonde/file_names.h"
 #include "sonde/weight_option.h"
 
-#include <unistd.h>
-
 static int chosen_format = -1;
-static const char *output_path;
+static const char *output_path = "-";
 
 static const char *title_of(const char *path)
 {
@@ -13,10 +12,16 @@ static const char *title_of(const char *path)
     return strcmp(path, "-") == 0 ? NULL : slash ? slash + 1 : path;
 }
 
+/* Where the input is at fault, close_input() says so. */
+static int fail(const struct sonde_export *export, const struct sonde_error *error)
+{
+    return sonde_profile_failed(export->profile, NULL) ? EXIT_FAILED : print_failure(error);
+}
+
 static int write_folder(const struct sonde_export *export, const struct sonde_export_format *format)
 {
     struct sonde_error error;
-    return format->write_folder(export, output_path, &error) ? EXIT_DONE : print_failure(&error);
+    return format->write_folder(export, output_path, &error) ? EXIT_DONE : fail(export, &error);
 }
 
 static int write_file(const struct sonde_export *export, const struct sonde_export_format *format)
@@ -28,7 +33,7 @@ static int write_file(const struct sonde_export *export, const struct sonde_expo
     if (format->write(export, &output, &error) && !sonde_profile_failed(export->profile, &error))
         return finish_output(&output);
     sonde_output_discard(&output);
-    return print_failure(&error);
+    return fail(export, &error);
 }
 
 static int run(char **operands)
@@ -36,9 +41,9 @@ static int run(char **operands)
     if (chosen_format < 0)
         return print_usage_error("--to FORMAT is missing");
     const struct sonde_export_format *format = &sonde_export_formats[chosen_format];
-    bool is_to_file = output_path && strcmp(output_path, "-") != 0;
-    if (format->is_binary && !is_to_file && isatty(STDOUT_FILENO))
-        return print_usage_error("%s is a binary format: give -o, or redirect it", format->name);
+    if (refuses_to_replace(output_path, operands[0]) ||
+        (format->is_binary && refuses_the_terminal(output_path, format->name)))
+        return EXIT_USAGE;
 
     struct sonde_export export = {.title = title_of(operands[0])};
     if (!choose_weight(&export.weight))
@@ -50,7 +55,7 @@ static int run(char **operands)
         (weight_was_chosen() || !format->holds_every_event))
         print_warning("the input has nothing to weigh for '%s'; `sonde info` lists its events",
                       export.weight.name);
-    bool is_folder = is_to_file && format->write_folder;
+    bool is_folder = format->write_folder && strcmp(output_path, "-") != 0;
     return close_input(export.profile, (is_folder ? write_folder : write_file)(&export, format));
 }
 

@@ -1,22 +1,20 @@
 /* sonde extract: finds recordings in a guest's memory. */
 #include "base/file.h"
 #include "machine/foreign/qmp.h"
+#include "machine/system.h"
 #include "sonde/command.h"
+#include "sonde/file_names.h"
 #include "sonde/recording_output.h"
 
 #include <unistd.h>
 
 #define LARGEST_EXPANDED_IMAGE (UINT64_C(16) << 30)
 
-enum {
-    READ_SIZE = 64 * 1024
-};
-
 static const char *output_path, *monitor_address, *kernel_path;
 
 static bool search_standard_input(struct capture *capture, struct sonde_error *error)
 {
-    uint8_t bytes[READ_SIZE];
+    uint8_t bytes[HOST_READ_SIZE];
     ssize_t size;
     while ((size = read(STDIN_FILENO, bytes, sizeof bytes)) > 0)
         capture_stream(capture, bytes, size);
@@ -55,6 +53,9 @@ static int run(char **operands)
 {
     if ((operands[0] != NULL) == (monitor_address != NULL))
         return print_usage_error("give either a memory image or a QMP socket");
+    if (refuses_to_replace(output_path, kernel_path) ||
+        refuses_the_terminal(output_path, "a recording"))
+        return EXIT_USAGE;
     const char *source = operands[0] ? operands[0] : monitor_address;
     struct capture capture;
     struct sonde_error error;

@@ -3,6 +3,7 @@
 
 #include "analysis/figures.h"
 #include "model/model.h"
+#include "sonde/file_names.h"
 #include "sonde/input.h"
 #include "trace/trace.h"
 
@@ -48,6 +49,8 @@ static int run(char **operands)
 {
     if (!output_path && strcmp(operands[0], "-") == 0)
         return print_usage_error("with standard input, say where to write with -o");
+    if (refuses_the_terminal(output_path, "a pack"))
+        return EXIT_USAGE;
     struct sonde_profile *profile = open_input(operands[0]);
     if (!profile)
         return EXIT_FAILED;

@@ -82,6 +82,9 @@ static int run(char **operands)
         return print_usage_error("--by cannot be combined with --%s", view_option->name);
     if (view_option && !view.is_weighed && weight_was_chosen())
         return print_usage_error("--%s takes no --weight or --event", view_option->name);
+    if (chosen_types() == SONDE_TYPE_BIT(SONDE_TYPE_LOST))
+        return print_usage_error(
+            "what was lost has no stacks; `sonde script --event lost` lists it");
     if (operands[1] && !view.is_tree)
         return print_usage_error("'%s': only --tree and --callers take a function", operands[1]);
 

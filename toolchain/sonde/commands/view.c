@@ -1,10 +1,9 @@
 /* sonde view: writes the page, and opens it where there is a desktop. */
 #include "analysis/diff.h"
+#include "sonde/file_names.h"
 #include "sonde/weight_option.h"
 #include "viewer/desktop.h"
 #include "viewer/page.h"
-
-#include <sys/stat.h>
 
 enum {
     USUAL_CODE_LIMIT = 60,
@@ -46,13 +45,6 @@ static char *page_name_for(const char *path)
     return sonde_format("%.*s.html", (int)length, name);
 }
 
-static bool is_same_file(const char *first, const char *second)
-{
-    struct stat a, b;
-    return second && stat(first, &a) == 0 && stat(second, &b) == 0 && S_ISREG(a.st_mode) &&
-           a.st_dev == b.st_dev && a.st_ino == b.st_ino;
-}
-
 static int write_and_open(struct sonde_profile *profile, const struct page_options *options,
                           const char *path)
 {
@@ -67,7 +59,8 @@ static int write_and_open(struct sonde_profile *profile, const struct page_optio
         return print_failure(&error);
     write_page(profile, options, &output);
     double megabytes = (double)(output.flushed + output.buffer.count) / 1e6;
-    if (sonde_profile_failed(profile, NULL)) {
+    if (sonde_profile_failed(profile, NULL) ||
+        (options->base && sonde_profile_failed(options->base, NULL))) {
         sonde_output_discard(&output);
         return EXIT_FAILED;
     }
@@ -87,10 +80,9 @@ static int write_and_open(struct sonde_profile *profile, const struct page_optio
 static int view(const char *input_path, const char *page_path)
 {
     struct sonde_weight weight;
-    if (!choose_weight(&weight))
+    if (!choose_weight(&weight) || refuses_to_replace(page_path, input_path) ||
+        refuses_to_replace(page_path, base_path))
         return EXIT_USAGE;
-    if (is_same_file(page_path, input_path) || is_same_file(page_path, base_path))
-        return print_usage_error("%s is the recording itself; name another output", page_path);
 
     struct page_options options = {
         .title = file_name(input_path),

@@ -4,6 +4,8 @@
 #include "analysis/cost.h"
 #include "sonde/sheet/sheet_options.h"
 
+#include <math.h>
+
 enum {
     ROWS_FOR_PEOPLE = 10
 };
@@ -126,8 +128,9 @@ static bool add_verdict(struct comparison *comparison)
     const struct subject *judged = &comparison->subjects.items[0];
     double old = judged->diff.total.amount[SONDE_OLD];
     double difference = sonde_change_difference(&judged->diff.total);
-    bool has_failed =
-        comparison->allowed_growth >= 0 && difference > comparison->allowed_growth * old;
+    /* A quotient, since 0.29 * 100 is a little less than 29. */
+    double growth = old > 0 ? difference / old : difference > 0 ? INFINITY : 0;
+    bool has_failed = comparison->allowed_growth >= 0 && growth > comparison->allowed_growth;
     bool changed = has_changed(comparison);
     cell_flag(sheet, "changed", changed);
     cell_flag(sheet, "failed", has_failed);
@@ -139,7 +142,7 @@ static bool add_verdict(struct comparison *comparison)
     else if (comparison->allowed_growth >= 0)
         sheet_sentence(sheet, has_failed ? STYLE_WORSE : STYLE_STRONG,
                        "%s: %s %s, %s the %g%% allowed.", has_failed ? "Failed" : "Passed",
-                       judged->title, old > 0 ? growth_figure(difference / old).text : "from 0",
+                       judged->title, old > 0 ? growth_figure(growth).text : "from 0",
                        has_failed ? "above" : "within", 100 * comparison->allowed_growth);
     return !has_failed;
 }

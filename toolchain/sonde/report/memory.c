@@ -5,10 +5,9 @@
 
 static const struct heap {
     const char *key, *title;
-    enum sonde_type allocation, release;
-} heaps[] = {
-    {"malloc", "malloc", SONDE_TYPE_MALLOC, SONDE_TYPE_FREE},
-    {"kmalloc", "The kernel's heap", SONDE_TYPE_KMALLOC, SONDE_TYPE_KFREE},
+} heaps[SONDE_HEAPS] = {
+    [SONDE_USER_HEAP] = {"malloc", "malloc"},
+    [SONDE_KERNEL_HEAP] = {"kmalloc", "The kernel's heap"},
 };
 
 static void add_amounts(struct sheet *sheet, const struct sonde_memory_site *site)
@@ -22,25 +21,15 @@ static void add_amounts(struct sheet *sheet, const struct sonde_memory_site *sit
     cell_is_optional(sheet);
 }
 
-static void introduce(const struct report *report, const struct heap *heap,
+static void introduce(struct sheet *sheet, const struct heap *heap,
                       const struct sonde_memory_site *all)
 {
-    struct sheet *sheet = report->sheet;
-    const struct sonde_facts *facts = sonde_profile_facts(report->profile);
-    const char *release = sonde_type_names[heap->release];
     sheet_title(sheet, "%s: %s bytes still live, in %s block%s", heap->title,
                 sonde_count_figure(all->live).text, sonde_count_figure(all->live_blocks).text,
                 sonde_plural(all->live_blocks));
     sheet_sentence(sheet, STYLE_PLAIN, "%s call%s allocated %s bytes. The peak was %s.",
                    sonde_count_figure(all->allocations).text, sonde_plural(all->allocations),
                    sonde_count_figure(all->allocated).text, sonde_count_figure(all->peak).text);
-    if (!(facts->enabled_types & SONDE_TYPE_BIT(heap->release)))
-        sheet_sentence(sheet, STYLE_WARNING,
-                       "No %s was recorded, so blocks only seem live. Add -t %s.", release,
-                       release);
-    if (facts->lost[heap->release])
-        sheet_sentence(sheet, STYLE_WARNING, "Lost %s events, whose blocks may only seem live: %s.",
-                       release, sonde_count_figure(facts->lost[heap->release]).text);
     sheet_gap(sheet);
 }
 
@@ -49,7 +38,7 @@ static void add_heap(const struct report *report, const struct heap *heap,
 {
     struct sheet *sheet = report->sheet;
     if (use->all.allocations > 0)
-        introduce(report, heap, &use->all);
+        introduce(sheet, heap, &use->all);
     sheet_begin(sheet, heap->key, '{');
     add_amounts(sheet, &use->all);
     table_begin(sheet, "stacks");

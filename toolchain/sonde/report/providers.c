@@ -33,11 +33,9 @@ static bool is_less(const struct sonde_value *a, const struct sonde_value *b)
                                          : a->number < b->number;
 }
 
-/* To be freed. A real's own digits last only like its event, so they are made anew. */
+/* To be freed. */
 static char *show_value(const struct sonde_value *value)
 {
-    if (value->kind == SONDE_VALUE_REAL)
-        return sonde_format("%g", real_of(value));
     struct sonde_output text;
     sonde_output_to_memory(&text);
     put_value(&text, value);
@@ -46,9 +44,11 @@ static char *show_value(const struct sonde_value *value)
 
 static void add_value(struct field_summary *field, const struct sonde_value *value, bool is_first)
 {
-    if (is_first || is_less(value, &field->least))
+    /* A NaN compares with nothing, so any value takes its place. */
+    bool has_no_range = is_first || isnan(real_of(&field->least));
+    if (has_no_range || is_less(value, &field->least))
         field->least = *value;
-    if (is_first || is_less(&field->most, value))
+    if (has_no_range || is_less(&field->most, value))
         field->most = *value;
     field->sum += real_of(value);
 
@@ -81,7 +81,9 @@ static void cell_extreme(struct sheet *sheet, const char *key, const char *headi
         cell_absent(sheet, key, heading);
         return;
     }
-    char *shown = show_value(value);
+    /* A real's own digits have gone with its event. */
+    char *shown =
+        value->kind == SONDE_VALUE_REAL ? sonde_format("%g", real_of(value)) : show_value(value);
     if (value->kind == SONDE_VALUE_SIGNED)
         cell_signed(sheet, key, heading, (int64_t)value->number);
     else if (value->kind == SONDE_VALUE_REAL)

@@ -12,6 +12,7 @@ static void say_how_to_record(const struct report *report, uint64_t types)
     const char *remedy = type == SONDE_TYPE_PROBE      ? "Record with --probe FUNCTION"
                          : type == SONDE_TYPE_PROVIDER ? "Record with --provider NAME"
                          : type == SONDE_TYPE_SIGNPOST ? "Mark spans with perf_span_begin()"
+                         : type == SONDE_TYPE_AUX      ? "Record with --branches pt"
                                                        : NULL;
     if (remedy)
         sheet_sentence(report->sheet, STYLE_PLAIN, "There are no %s events. %s.", name, remedy);

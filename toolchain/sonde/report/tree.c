@@ -4,7 +4,6 @@
 #include "analysis/tree.h"
 
 #include <inttypes.h>
-#include <math.h>
 
 enum {
     COLUMNS_BESIDE_GUIDES = 52, /* the numbers, and room for a name */
@@ -74,6 +73,33 @@ static bool add_node(void *context, const struct sonde_tree_node *node)
     return true;
 }
 
+/* The least amount that is at least this share of the whole. */
+static uint64_t least_with_share(double share, uint64_t whole)
+{
+    /* Not ceil(), since 0.07 * 100 is a little more than 7. */
+    uint64_t amount = sonde_round(share * (double)whole);
+    return amount + (amount < whole && sonde_share(amount, whole) < share);
+}
+
+static void say_what_is_left_out(const struct drawing *drawing, const struct sonde_totals *totals,
+                                 uint64_t smallest)
+{
+    const struct report *report = drawing->report;
+    if (report->function && drawing->nodes == 0)
+        sheet_sentence(report->sheet, STYLE_PLAIN, "No function here matches '%s'%s.",
+                       report->function, smallest > 1 ? " with so large a share" : "");
+    for (size_t i = 0; i < totals->count && !report->function; i++) {
+        if (totals->items[i].stack == 0)
+            sheet_sentence(
+                report->sheet, STYLE_PLAIN, "%s has no stack, and so is in no branch.",
+                sonde_share_figure(sonde_share(totals->items[i].amount, totals->amount)).text);
+    }
+    if (smallest > 1)
+        sheet_sentence(report->sheet, STYLE_QUIET,
+                       "Branches under %g%% are left out; --min-share 0 shows all.",
+                       100 * report->smallest_share);
+}
+
 static void show(const struct report *report, bool is_inverted)
 {
     struct sheet *sheet = report->sheet;
@@ -82,7 +108,7 @@ static void show(const struct report *report, bool is_inverted)
     struct sonde_tree_walk walk = {
         .is_inverted = is_inverted,
         .root = report->function,
-        .smallest = sonde_round(ceil(report->smallest_share * (double)totals.amount)),
+        .smallest = least_with_share(report->smallest_share, totals.amount),
         .visit = add_node,
         .context = &drawing,
     };
@@ -91,12 +117,7 @@ static void show(const struct report *report, bool is_inverted)
     table_begin(sheet, is_inverted ? "callers" : "tree");
     sonde_walk_tree(report->profile, &totals, &walk);
     table_end(sheet);
-    if (report->function && drawing.nodes == 0)
-        sheet_sentence(sheet, STYLE_PLAIN, "No function here matches '%s'.", report->function);
-    if (walk.smallest > 1)
-        sheet_sentence(sheet, STYLE_QUIET,
-                       "Branches under %g%% are left out; --min-share 0 shows all.",
-                       100 * report->smallest_share);
+    say_what_is_left_out(&drawing, &totals, walk.smallest);
     free(drawing.has_more_siblings.items);
     free(totals.items);
 }

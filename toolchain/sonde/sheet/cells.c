@@ -34,7 +34,7 @@ void table_end(struct sheet *sheet)
             draw_text_table(sheet);
         else
             draw_markdown_table(sheet);
-        sheet->needs_separator = true;
+        sheet->needs_separator = sheet->format == SHEET_TEXT;
     }
     if (table->rows_left_out)
         sheet_sentence(sheet, STYLE_QUIET, "%s and %s more; --limit 0 shows all.",

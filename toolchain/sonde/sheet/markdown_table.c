@@ -37,7 +37,6 @@ void draw_markdown_table(struct sheet *sheet)
         }
         sonde_put(output, "|\n");
     }
-    /* Without it, the next sentence would be taken for a row. */
-    if (sheet->table.rows_left_out)
-        sonde_put_char(output, '\n');
+    /* Without it, a sentence that follows would be taken for a row. */
+    sonde_put_char(output, '\n');
 }
