@@ -24,9 +24,13 @@ ask() {
     jq -cr "$1" answer.json
 }
 
+chunk_offsets() {
+    grep -abo $'\x89SONDE' "$1" | cut -d : -f 1
+}
+
 # first_chunks COUNT FILE: the recording as a full disk leaves it, cut between two chunks.
 first_chunks() {
-    head -c "$(grep -abo $'\x89SONDE' "$2" | cut -d : -f 1 | sed -n "$(($1 + 1))p")" "$2"
+    head -c "$(chunk_offsets "$2" | sed -n "$(($1 + 1))p")" "$2"
 }
 
 # first_row FILE HEADING: the line under the first that matches.

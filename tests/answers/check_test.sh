@@ -81,12 +81,18 @@ test_a_cost_that_is_partly_missing_does_not_pass() {
     expect_no_match text ' instructions'
 }
 
-test_a_damaged_recording_does_not_pass() {
-    cp "$FIXTURES/split.sonde" damaged.sonde
-    printf 'damage' | dd of=damaged.sonde bs=1 seek=2000 conv=notrunc status=none
-    expect_error damaged.sonde 'instructions <= 1G' 'the recording is damaged'
-    expect_status 1 sonde diff "$FIXTURES/split.sonde" damaged.sonde
-    expect_match stderr 'the new one is damaged'
+test_a_damaged_chunk_leaves_the_true_figure_or_none() {
+    local offset
+    record whole -t syscall -- counts syscalls 2000 processes 3
+    printf '%s <= 1G\n' instructions syscalls >budgets
+    ask '.budgets[] | "\(.name) \(.measured)"' check budgets whole.sonde >allowed
+    printf '%s null\n' instructions syscalls >>allowed
+    for offset in $(chunk_offsets whole.sonde); do
+        cp whole.sonde damaged.sonde
+        printf damage | dd of=damaged.sonde bs=1 seek=$((offset + 66)) conv=notrunc status=none
+        ask '.budgets[] | "\(.name) \(.measured)"' check budgets damaged.sonde >>seen
+    done
+    diff <(sort allowed) <(sort -u seen)
 }
 
 test_a_filter_that_matches_nothing_does_not_pass() {

@@ -76,7 +76,7 @@ static void run_command_line(const char *const *words)
     bool wants_help = false;
     memcpy(arguments, words, sizeof arguments);
     int count = parse_arguments(running_command, arguments + 1, &wants_help, &error);
-    require(count > 0 && running_command->run(count, arguments + 1) != EXIT_USAGE);
+    require(count > 0 && running_command->run(arguments + 1) != EXIT_USAGE);
 }
 
 static void run_views(struct sonde_profile *profile, enum sheet_format format)

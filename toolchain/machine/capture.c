@@ -150,8 +150,8 @@ static size_t add_chunks(struct capture *capture, const uint8_t *bytes, size_t s
     while (size > 0 && sonde_next_chunk(&search))
         add_chunk(capture, search.header, search.chunk + HEADER_SIZE);
     if (search.is_newer_certain && !capture->has_failed) {
-        sonde_fail(&capture->failure, "the recording has format version %u; this sonde reads %u",
-                   search.newer_version, SONDE_FORMAT_VERSION);
+        sonde_refuse_version(search.newer_version, &capture->failure);
+        sonde_fail_within(&capture->failure, "the recording");
         capture->has_failed = true;
     }
     return search.position;

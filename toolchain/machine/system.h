@@ -3,10 +3,7 @@
 #define MACHINE_SYSTEM_H
 
 #include "base/bytes.h"
-
-#define MIB (UINT64_C(1) << 20)
-#define NS_PER_MS UINT64_C(1000000)
-#define NS_PER_SECOND UINT64_C(1000000000)
+#include "base/units.h"
 
 enum {
     /* No wait is longer, so that signals and deadlines are noticed. */

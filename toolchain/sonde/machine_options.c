@@ -2,7 +2,7 @@
 #include "sonde/machine_options.h"
 
 #include "../../kernel/host/protocol.h"
-#include "machine/system.h"
+#include "base/units.h"
 
 enum {
     MOST_CPUS = 8,

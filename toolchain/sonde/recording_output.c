@@ -2,6 +2,7 @@
 #include "sonde/recording_output.h"
 
 #include "analysis/figures.h"
+#include "base/text.h"
 #include "machine/foreign/gdb.h"
 #include "machine/outcome.h"
 #include "sonde/command.h"
@@ -14,7 +15,7 @@
 
 static char *name_for(const char *subject)
 {
-    const char *name = strrchr(subject, '/') ? strrchr(subject, '/') + 1 : subject;
+    const char *name = sonde_base_name(subject);
     const char *extension = strrchr(name, '.');
     size_t length =
         extension && !strcmp(extension, ".elf") ? (size_t)(extension - name) : strlen(name);

@@ -67,8 +67,8 @@ static uint64_t field_value(struct page_data *data, const struct sonde_value *va
 {
     if (value->kind == SONDE_VALUE_TEXT)
         return data_string(data, value->text);
-    if (value->kind == SONDE_VALUE_SIGNED) /* zigzag, which keeps -1 short */
-        return value->number << 1 ^ -(value->number >> 63);
+    if (value->kind == SONDE_VALUE_SIGNED)
+        return sonde_zigzag64(value->number);
     return value->number;
 }
 

@@ -42,8 +42,7 @@ static uint64_t number_for(const uint64_t *values, size_t row, unsigned coding)
 {
     if (!(coding & AS_DIFFERENCES))
         return values[row];
-    uint64_t difference = values[row] - (row > 0 ? values[row - 1] : 0);
-    return difference << 1 ^ -(difference >> 63);
+    return sonde_zigzag64(values[row] - (row > 0 ? values[row - 1] : 0));
 }
 
 /* Gives up once the text is as long as `limit`. */

@@ -16,7 +16,7 @@ struct tracks {
     struct page_data *data;
     SONDE_ARRAY(struct thread_track) threads;
     struct interval_list syscalls, spans, probes;
-    struct table *runs, *waits, *marks, *files, *losses;
+    struct table *runs, *waits, *marks, *files, *losses, *heaps;
 };
 
 static struct thread_track *track_of(struct tracks *tracks, const struct sonde_event *event)
@@ -130,38 +130,12 @@ static void add_to_track(struct tracks *tracks, const struct sonde_event *event)
     }
 }
 
-struct heaps {
-    struct page_data *data;
-    struct table *table;
-    SONDE_ARRAY(uint64_t) sizes; /* the kernel's, and then each process's */
-};
-
-static void change_heap(struct heaps *heaps, const struct sonde_block *block, uint64_t time_ns,
-                        uint64_t change)
+static void add_heap_size(void *context, const struct sonde_block *block, size_t heap,
+                          uint64_t time_ns, uint64_t size)
 {
-    size_t heap = block->type == SONDE_TYPE_KMALLOC ? 0 : block->thread->process->index + 1;
-    uint64_t size = *SONDE_AT(heaps->sizes, heap) += change;
-    TABLE_ROW(heaps->table, data_time(heaps->data, time_ns), heap, size);
-}
-
-static void grow_heap(void *context, const struct sonde_block *block)
-{
-    change_heap(context, block, block->time_ns, block->size);
-}
-
-static void shrink_heap(void *context, const struct sonde_block *block)
-{
-    if (block->fate != SONDE_FATE_IN_USE)
-        change_heap(context, block, block->end_ns, -block->size);
-}
-
-static void add_heaps(struct page_data *data)
-{
-    struct heaps heaps = {.data = data, .table = data_table(data, "heaps")};
-    TABLE_COLUMNS(heaps.table, "time", "heap", "size");
-    sonde_walk_heap(data->profile, sonde_weights[SONDE_WEIGHT_LIVE].types,
-                    &(struct sonde_heap_visitor){grow_heap, shrink_heap, &heaps});
-    free(heaps.sizes.items);
+    (void)block;
+    struct tracks *tracks = context;
+    TABLE_ROW(tracks->heaps, data_time(tracks->data, time_ns), heap, size);
 }
 
 void add_tracks(struct page_data *data)
@@ -186,7 +160,9 @@ void add_tracks(struct page_data *data)
     add_intervals(data, "syscalls", &tracks.syscalls);
     add_intervals(data, "spans", &tracks.spans);
     add_intervals(data, "probes", &tracks.probes);
-    add_heaps(data);
+    TABLE_COLUMNS(tracks.heaps = data_table(data, "heaps"), "time", "heap", "size");
+    sonde_walk_heap_sizes(data->profile, sonde_weights[SONDE_WEIGHT_LIVE].types, add_heap_size,
+                          &tracks);
     add_traced_calls(data);
 
     for (size_t i = 0; i < tracks.threads.count; i++)

@@ -43,8 +43,6 @@ static bool lost_little(const struct sonde_facts *facts, const char *age, uint64
 {
     if (facts->lacks_its_end)
         return sonde_fail(error, "the recordings cannot be compared: the %s one is cut short", age);
-    if (facts->damaged_chunks)
-        return sonde_fail(error, "the recordings cannot be compared: the %s one is damaged", age);
     for (int type = 0; type < SONDE_TYPE_LOST; type++) {
         double lost = sonde_share(facts->lost[type], facts->lost[type] + facts->events[type]);
         if (types & SONDE_TYPE_BIT(type) && lost > HEAVY_LOSS)

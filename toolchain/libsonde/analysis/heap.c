@@ -118,3 +118,36 @@ void sonde_walk_heap(struct sonde_profile *profile, uint64_t types,
     free(walk.blocks.items);
     free(walk.vacant_places.items);
 }
+
+struct heap_sizes {
+    sonde_heap_size_visitor *visit;
+    void *context;
+    SONDE_ARRAY(uint64_t) sizes;
+};
+
+static void change_size(struct heap_sizes *heaps, const struct sonde_block *block, uint64_t time_ns,
+                        uint64_t change)
+{
+    size_t heap = block->type == SONDE_TYPE_KMALLOC ? 0 : block->thread->process->index + 1;
+    uint64_t size = *SONDE_AT(heaps->sizes, heap) += change;
+    heaps->visit(heaps->context, block, heap, time_ns, size);
+}
+
+static void grow(void *context, const struct sonde_block *block)
+{
+    change_size(context, block, block->time_ns, block->size);
+}
+
+static void shrink(void *context, const struct sonde_block *block)
+{
+    if (block->fate != SONDE_FATE_IN_USE)
+        change_size(context, block, block->end_ns, -block->size);
+}
+
+void sonde_walk_heap_sizes(struct sonde_profile *profile, uint64_t types,
+                           sonde_heap_size_visitor *visit, void *context)
+{
+    struct heap_sizes heaps = {.visit = visit, .context = context};
+    sonde_walk_heap(profile, types, &(struct sonde_heap_visitor){grow, shrink, &heaps});
+    free(heaps.sizes.items);
+}

@@ -35,4 +35,12 @@ struct sonde_heap_visitor {
 void sonde_walk_heap(struct sonde_profile *profile, uint64_t types,
                      const struct sonde_heap_visitor *visitor);
 
+/* `heap` is 0 for the kernel's, and else a process's index plus one. */
+typedef void sonde_heap_size_visitor(void *context, const struct sonde_block *block, size_t heap,
+                                     uint64_t time_ns, uint64_t size);
+
+/* The same walk, which visits a heap's new size whenever a block changes it. */
+void sonde_walk_heap_sizes(struct sonde_profile *profile, uint64_t types,
+                           sonde_heap_size_visitor *visit, void *context);
+
 #endif

@@ -76,11 +76,6 @@ struct sonde_paths {
     SONDE_ARRAY(const struct sonde_frame *) frames; /* the one that stands for each function */
 };
 
-static struct sonde_text text_of(const char *string)
-{
-    return (struct sonde_text){string, strlen(string)};
-}
-
 static uint32_t push_function(struct sonde_paths *paths, uint32_t caller,
                               const struct sonde_function *function,
                               const struct sonde_frame *frame)
@@ -91,8 +86,8 @@ static uint32_t push_function(struct sonde_paths *paths, uint32_t caller,
         *chosen = frame;
     if (!*chosen)
         *chosen = sonde_import_frame(profile, &(struct sonde_named_frame){
-                                                  .function = text_of(function->name),
-                                                  .object = text_of(function->object),
+                                                  .function = sonde_text_of(function->name),
+                                                  .object = sonde_text_of(function->object),
                                                   .is_kernel = function->is_kernel,
                                               });
     return sonde_profile_push_frame(profile, caller, *chosen);

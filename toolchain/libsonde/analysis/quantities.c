@@ -7,8 +7,6 @@
 #include "analysis/trust.h"
 #include "base/text.h"
 
-#define TYPE(name) SONDE_TYPE_BIT(SONDE_TYPE_##name)
-
 /* A recording, and the analyses that lines have asked for so far. */
 struct sonde_gauge {
     struct sonde_profile *profile;
@@ -206,8 +204,8 @@ static bool measure_lost(struct sonde_gauge *gauge, struct sonde_budget *budget)
     return true;
 }
 
-#define USER_HEAP (TYPE(MALLOC) | TYPE(FREE))
-#define KERNEL_HEAP (TYPE(KMALLOC) | TYPE(KFREE))
+#define USER_HEAP (SONDE_BIT_OF(MALLOC) | SONDE_BIT_OF(FREE))
+#define KERNEL_HEAP (SONDE_BIT_OF(KMALLOC) | SONDE_BIT_OF(KFREE))
 
 #define NO_NAME SONDE_TAKES_NO_NAME, NULL
 #define MAY_NAME(what) SONDE_MAY_TAKE_NAME, #what
@@ -219,18 +217,20 @@ static bool measure_lost(struct sonde_gauge *gauge, struct sonde_budget *budget)
 
 const struct sonde_quantity sonde_quantities[] = {
     QUANTITY("instructions", COUNT, NO_NAME, 0, measure_instructions, TOTAL),
-    QUANTITY("span", COUNT, MUST_NAME(span), TYPE(SIGNPOST), measure_span, TOTAL),
-    QUANTITY("span-mean", COUNT, MUST_NAME(span), TYPE(SIGNPOST), measure_span, MEAN),
-    QUANTITY("span-max", COUNT, MUST_NAME(span), TYPE(SIGNPOST), measure_span, MOST),
-    QUANTITY("share", SHARE, MUST_NAME(function), TYPE(SAMPLE), measure_share, TOTAL),
-    QUANTITY("self-share", SHARE, MUST_NAME(function), TYPE(SAMPLE), measure_share, SELF),
-    QUANTITY("syscalls", COUNT, MAY_NAME(syscall), TYPE(SYSCALL), measure_syscalls, TOTAL),
-    QUANTITY("faults", COUNT, MAY_NAME(function), TYPE(PAGE_FAULT), measure_events, TOTAL),
-    QUANTITY("switches", COUNT, MAY_NAME(function), TYPE(CONTEXT_SWITCH), measure_events, TOTAL),
-    QUANTITY("allocations", COUNT, MAY_NAME(function), TYPE(MALLOC), measure_heap, TOTAL),
+    QUANTITY("span", COUNT, MUST_NAME(span), SONDE_BIT_OF(SIGNPOST), measure_span, TOTAL),
+    QUANTITY("span-mean", COUNT, MUST_NAME(span), SONDE_BIT_OF(SIGNPOST), measure_span, MEAN),
+    QUANTITY("span-max", COUNT, MUST_NAME(span), SONDE_BIT_OF(SIGNPOST), measure_span, MOST),
+    QUANTITY("share", SHARE, MUST_NAME(function), SONDE_BIT_OF(SAMPLE), measure_share, TOTAL),
+    QUANTITY("self-share", SHARE, MUST_NAME(function), SONDE_BIT_OF(SAMPLE), measure_share, SELF),
+    QUANTITY("syscalls", COUNT, MAY_NAME(syscall), SONDE_BIT_OF(SYSCALL), measure_syscalls, TOTAL),
+    QUANTITY("faults", COUNT, MAY_NAME(function), SONDE_BIT_OF(PAGE_FAULT), measure_events, TOTAL),
+    QUANTITY("switches", COUNT, MAY_NAME(function), SONDE_BIT_OF(CONTEXT_SWITCH), measure_events,
+             TOTAL),
+    QUANTITY("allocations", COUNT, MAY_NAME(function), SONDE_BIT_OF(MALLOC), measure_heap, TOTAL),
     QUANTITY("peak-heap", BYTES, NO_NAME, USER_HEAP, measure_heap, MOST),
     QUANTITY("leaked", BYTES, MAY_NAME(function), USER_HEAP, measure_heap, LIVE),
-    QUANTITY("kernel-allocations", COUNT, MAY_NAME(function), TYPE(KMALLOC), measure_heap, TOTAL),
+    QUANTITY("kernel-allocations", COUNT, MAY_NAME(function), SONDE_BIT_OF(KMALLOC), measure_heap,
+             TOTAL),
     QUANTITY("kernel-peak-heap", BYTES, NO_NAME, KERNEL_HEAP, measure_heap, MOST),
     QUANTITY("kernel-leaked", BYTES, MAY_NAME(function), KERNEL_HEAP, measure_heap, LIVE),
     QUANTITY("lost", COUNT, NO_NAME, 0, measure_lost, TOTAL),
@@ -243,8 +243,6 @@ static bool has_all_events(const struct sonde_gauge *gauge, struct sonde_budget 
     const struct sonde_facts *facts = gauge->facts;
     if (facts->lacks_its_end)
         return refuse(budget, sonde_format("the recording is cut short"));
-    if (facts->damaged_chunks)
-        return refuse(budget, sonde_format("the recording is damaged"));
     if (gauge->selects_nothing)
         return refuse(budget, sonde_format("no event passes the filter"));
     for (int type = 0; type < SONDE_TYPE_LOST; type++) {

@@ -4,6 +4,9 @@
 
 #include "libsonde.h"
 
+/* SONDE_BIT_OF(MALLOC), for tables. */
+#define SONDE_BIT_OF(name) SONDE_TYPE_BIT(SONDE_TYPE_##name)
+
 enum sonde_unit {
     SONDE_UNIT_COUNT,
     SONDE_UNIT_TIME, /* nanoseconds */

@@ -16,6 +16,12 @@ void sonde_buffer_uleb(struct sonde_buffer *buffer, uint64_t value);
 char *sonde_buffer_text(struct sonde_buffer *buffer);
 void sonde_buffer_free(struct sonde_buffer *buffer);
 
+/* 0, -1, 1, -2... become 0, 1, 2, 3..., so that small numbers of either sign are short. */
+static inline uint64_t sonde_zigzag64(uint64_t value)
+{
+    return value << 1 ^ -(value >> 63);
+}
+
 /* Reading past the end gives zeros or NULL and sets `failed`, so one check can follow many reads.
  */
 struct sonde_bytes {

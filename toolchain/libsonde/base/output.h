@@ -29,6 +29,12 @@ void sonde_output_discard(struct sonde_output *output);
 /* Deletes the files of all outputs that are still open. Safe in a signal handler. */
 void sonde_remove_unfinished_outputs(void);
 
+/* How many bytes have been put. */
+static inline uint64_t sonde_output_size(const struct sonde_output *output)
+{
+    return output->flushed + output->buffer.count;
+}
+
 void sonde_output_make_room(struct sonde_output *output, size_t size);
 
 /* Adds `size` bytes for the caller to fill. */
@@ -44,6 +50,12 @@ static inline void sonde_put_bytes(struct sonde_output *output, const void *byte
 {
     if (size > 0)
         memcpy(sonde_put_space(output, size), bytes, size);
+}
+
+static inline void sonde_put_zeros(struct sonde_output *output, size_t count)
+{
+    if (count > 0)
+        memset(sonde_put_space(output, count), 0, count);
 }
 
 static inline void sonde_put_char(struct sonde_output *output, char character)
@@ -66,7 +78,11 @@ void sonde_put_binary(struct sonde_output *output, uint64_t value, size_t size);
 void sonde_put_format(struct sonde_output *output, const char *format, ...) SONDE_PRINTF(2, 3);
 /* With its quotes; NULL gives null. A byte that is not UTF-8 becomes the text \xNN. */
 void sonde_put_json(struct sonde_output *output, const char *text);
+/* The same, after a key with its punctuation, which is put as it is. */
+void sonde_put_json_after(struct sonde_output *output, const char *key, const char *text);
 /* For a terminal: control characters and bytes that are not UTF-8 become \xNN. */
 void sonde_put_printable(struct sonde_output *output, const char *text);
+/* The same, as a new string. */
+char *sonde_printable_copy(const char *text);
 
 #endif

@@ -104,6 +104,12 @@ void sonde_put_json(struct sonde_output *output, const char *text)
     sonde_put_char(output, '"');
 }
 
+void sonde_put_json_after(struct sonde_output *output, const char *key, const char *text)
+{
+    sonde_put(output, key);
+    sonde_put_json(output, text);
+}
+
 void sonde_put_printable(struct sonde_output *output, const char *text)
 {
     for (size_t size = strlen(text), length; size > 0; text += length, size -= length) {
@@ -117,4 +123,12 @@ void sonde_put_printable(struct sonde_output *output, const char *text)
             length = 1;
         }
     }
+}
+
+char *sonde_printable_copy(const char *text)
+{
+    struct sonde_output copy;
+    sonde_output_to_memory(&copy);
+    sonde_put_printable(&copy, text);
+    return sonde_buffer_text(&copy.buffer);
 }

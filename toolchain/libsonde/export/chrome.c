@@ -28,10 +28,8 @@ void sonde_chrome_begin(struct sonde_chrome *chrome, char phase, const char *cat
     sonde_put(output, chrome->has_events ? ",\n{\"ph\":\"" : "\n{\"ph\":\"");
     chrome->has_events = true;
     sonde_put_char(output, phase);
-    sonde_put(output, "\",\"cat\":");
-    sonde_put_json(output, category);
-    sonde_put(output, ",\"name\":");
-    sonde_put_json(output, name);
+    sonde_put_json_after(output, "\",\"cat\":", category);
+    sonde_put_json_after(output, ",\"name\":", name);
     sonde_put(output, ",\"pid\":");
     sonde_put_signed(output, track.pid);
     sonde_put(output, ",\"tid\":");
@@ -48,8 +46,7 @@ void sonde_chrome_put_name(struct sonde_chrome *chrome, const char *what,
                            struct sonde_chrome_track track, const char *name)
 {
     sonde_chrome_begin(chrome, 'M', "__metadata", what, track, 0);
-    sonde_put(chrome->output, ",\"args\":{\"name\":");
-    sonde_put_json(chrome->output, *name ? name : "[unknown]");
+    sonde_put_json_after(chrome->output, ",\"args\":{\"name\":", *name ? name : "[unknown]");
     sonde_put(chrome->output, "}}");
 }
 
@@ -130,8 +127,8 @@ static void put_arguments(struct sonde_chrome *chrome, const struct sonde_event 
     if (event->stack) {
         const struct sonde_profile *profile = chrome->export->profile;
         uint32_t innermost = sonde_profile_stack(profile, event->stack).frame;
-        sonde_put(output, ",\"in function\":");
-        sonde_put_json(output, sonde_profile_frame(profile, innermost)->function->name);
+        sonde_put_json_after(
+            output, ",\"in function\":", sonde_profile_frame(profile, innermost)->function->name);
     }
     sonde_put(output, "}}");
 }

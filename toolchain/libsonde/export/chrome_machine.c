@@ -43,38 +43,17 @@ void sonde_chrome_put_schedule(struct sonde_chrome *chrome)
     free(schedule.is_cpu_named.items);
 }
 
-struct heaps {
-    struct sonde_chrome *chrome;
-    uint64_t kernel_size;
-    SONDE_ARRAY(uint64_t) sizes; /* by process */
-};
-
-static void change_heap(struct heaps *heaps, const struct sonde_block *block, uint64_t time_ns,
-                        uint64_t change)
+static void put_heap_size(void *context, const struct sonde_block *block, size_t heap,
+                          uint64_t time_ns, uint64_t size)
 {
-    struct sonde_chrome *chrome = heaps->chrome;
-    bool is_kernel = block->type == SONDE_TYPE_KMALLOC;
-    uint64_t *size =
-        is_kernel ? &heaps->kernel_size : SONDE_AT(heaps->sizes, block->thread->process->index);
+    struct sonde_chrome *chrome = context;
     struct sonde_chrome_track track = chrome->tracks.items[block->thread->index];
-    if (is_kernel)
+    if (heap == 0)
         track = (struct sonde_chrome_track){chrome->machine_pid, chrome->first_cpu_tid};
-    *size += change;
-    sonde_chrome_begin(chrome, 'C', "heap", is_kernel ? "kernel heap" : "heap", track, time_ns);
+    sonde_chrome_begin(chrome, 'C', "heap", heap == 0 ? "kernel heap" : "heap", track, time_ns);
     sonde_put(chrome->output, ",\"args\":{\"bytes\":");
-    sonde_put_unsigned(chrome->output, *size);
+    sonde_put_unsigned(chrome->output, size);
     sonde_put(chrome->output, "}}");
-}
-
-static void grow_heap(void *context, const struct sonde_block *block)
-{
-    change_heap(context, block, block->time_ns, block->size);
-}
-
-static void shrink_heap(void *context, const struct sonde_block *block)
-{
-    if (block->fate != SONDE_FATE_IN_USE)
-        change_heap(context, block, block->end_ns, -block->size);
 }
 
 void sonde_chrome_put_heaps(struct sonde_chrome *chrome)
@@ -86,8 +65,5 @@ void sonde_chrome_put_heaps(struct sonde_chrome *chrome)
         return;
     if (sonde_profile_facts(profile)->events[SONDE_TYPE_KMALLOC])
         name_machine(chrome);
-    struct heaps heaps = {.chrome = chrome};
-    sonde_walk_heap(profile, weight.types,
-                    &(struct sonde_heap_visitor){grow_heap, shrink_heap, &heaps});
-    free(heaps.sizes.items);
+    sonde_walk_heap_sizes(profile, weight.types, put_heap_size, chrome);
 }

@@ -44,10 +44,8 @@ static uint32_t add_node(struct track *track, uint32_t parent, const char *name,
     sonde_put_format(nodes, "{\"id\":%u,", ++track->node_count);
     if (parent)
         sonde_put_format(nodes, "\"parent\":%u,", parent);
-    sonde_put(nodes, "\"callFrame\":{\"scriptId\":0,\"functionName\":");
-    sonde_put_json(nodes, name);
-    sonde_put(nodes, ",\"url\":");
-    sonde_put_json(nodes, object);
+    sonde_put_json_after(nodes, "\"callFrame\":{\"scriptId\":0,\"functionName\":", name);
+    sonde_put_json_after(nodes, ",\"url\":", object);
     sonde_put(nodes, "}}");
     return track->node_count;
 }

@@ -1,4 +1,4 @@
-/* Names events, and makes names safe for formats that have no escapes of their own. */
+/* Names events. */
 #include "export/naming.h"
 
 #include "analysis/syscall_names.h"
@@ -31,12 +31,4 @@ const char *sonde_event_name(const struct sonde_profile *profile, const struct s
     default:
         return sonde_type_names[event->type];
     }
-}
-
-char *sonde_printable_copy(const char *text)
-{
-    struct sonde_output copy;
-    sonde_output_to_memory(&copy);
-    sonde_put_printable(&copy, text);
-    return sonde_buffer_text(&copy.buffer);
 }

@@ -20,7 +20,4 @@ static inline int64_t sonde_exported_tid(const struct sonde_profile_thread *thre
 const char *sonde_event_name(const struct sonde_profile *profile, const struct sonde_event *event,
                              struct sonde_buffer *storage);
 
-/* A new string in valid UTF-8 with no control characters: the others become \xNN. */
-char *sonde_printable_copy(const char *text);
-
 #endif

@@ -10,16 +10,4 @@ bool sonde_output_to_scratch(struct sonde_output *scratch, struct sonde_error *e
 bool sonde_drain_scratch(struct sonde_output *scratch, struct sonde_output *output,
                          struct sonde_error *error);
 
-/* How many bytes have been put. */
-static inline uint64_t sonde_output_size(const struct sonde_output *output)
-{
-    return output->flushed + output->buffer.count;
-}
-
-static inline void sonde_put_zeros(struct sonde_output *output, size_t count)
-{
-    if (count > 0)
-        memset(sonde_put_space(output, count), 0, count);
-}
-
 #endif

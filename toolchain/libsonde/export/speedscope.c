@@ -90,8 +90,7 @@ static void put_profile_head(struct writer *writer, const struct sonde_profile_t
                      ",\"pid\":%lld,\"tid\":%lld,\"process\":", (long long)thread->process->pid,
                      (long long)thread->tid);
     sonde_put_json(output, thread->process->name);
-    sonde_put(output, ",\"thread\":");
-    sonde_put_json(output, thread->name);
+    sonde_put_json_after(output, ",\"thread\":", thread->name);
 }
 
 static void put_range(struct sonde_output *output, const char *unit, uint64_t start, uint64_t end)

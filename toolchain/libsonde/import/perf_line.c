@@ -1,7 +1,8 @@
 /* Parses single lines of `perf script` text. Commands, functions and paths may hold spaces. */
 #include "import/perf_line.h"
 
-#define NS_PER_SECOND 1000000000u
+#include "base/units.h"
+
 #define FIRST_KERNEL_ADDRESS 0xffff800000000000u
 
 enum {

@@ -13,11 +13,6 @@ static bool is_blank(char character)
     return character == ' ' || character == '\t';
 }
 
-struct sonde_text sonde_text_of(const char *string)
-{
-    return (struct sonde_text){string, strlen(string)};
-}
-
 struct sonde_text sonde_text_between(const char *start, const char *end)
 {
     return (struct sonde_text){start, (size_t)(end - start)};

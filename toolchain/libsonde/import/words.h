@@ -4,7 +4,6 @@
 
 #include "model/import.h"
 
-struct sonde_text sonde_text_of(const char *string);
 struct sonde_text sonde_text_between(const char *start, const char *end);
 struct sonde_text sonde_text_trimmed(struct sonde_text text);
 

@@ -30,6 +30,11 @@ struct sonde_text {
     size_t size;
 };
 
+static inline struct sonde_text sonde_text_of(const char *string)
+{
+    return (struct sonde_text){string, strlen(string)};
+}
+
 struct sonde_named_frame {
     struct sonde_text function; /* empty: unresolved, and named after its address */
     struct sonde_text object, file;

@@ -1,24 +1,15 @@
 /* Writes the JSON dump of an imported file, whose stacks point into a list of named frames. */
+#include "base/units.h"
 #include "model/profile.h"
 
 #include <inttypes.h>
 
-enum {
-    NS_PER_MS = 1000000
-};
-
-static void put_text(struct sonde_output *output, const char *key, const char *text)
-{
-    sonde_put(output, key);
-    sonde_put_json(output, text);
-}
-
 static void put_frame(struct sonde_output *output, const struct model_frame *frame)
 {
     const struct sonde_function *function = frame->shown.function;
-    put_text(output, "\n{\"function\":", function->is_resolved ? function->name : "");
-    put_text(output, ",\"object\":", function->object);
-    put_text(output, ",\"file\":", frame->lines ? frame->lines->file : "");
+    sonde_put_json_after(output, "\n{\"function\":", function->is_resolved ? function->name : "");
+    sonde_put_json_after(output, ",\"object\":", function->object);
+    sonde_put_json_after(output, ",\"file\":", frame->lines ? frame->lines->file : "");
     sonde_put_format(output, ",\"line\":%" PRIu32 ",\"address\":%" PRIu64 ",\"kernel\":%s}",
                      frame->lines ? frame->lines->line : 0, frame->shown.address,
                      frame->shown.is_kernel ? "true" : "false");
@@ -40,7 +31,7 @@ static void put_stack(struct sonde_output *output, struct sonde_profile *profile
 static void put_event(struct sonde_output *output, struct sonde_profile *profile,
                       const struct sonde_event *event)
 {
-    put_text(output, "\n{\"type\":", sonde_type_names[event->type]);
+    sonde_put_json_after(output, "\n{\"type\":", sonde_type_names[event->type]);
     struct sonde_value values[SONDE_MOST_VALUES];
     for (size_t i = 0, count = sonde_event_values(event, values); i < count; i++) {
         if (values[i].kind == SONDE_VALUE_TEXT) {
@@ -50,9 +41,9 @@ static void put_event(struct sonde_output *output, struct sonde_profile *profile
     }
     if (event->has_duration)
         sonde_put_format(output, ",\"duration_ns\":%" PRIu64, event->duration_ns);
-    put_text(output, ",\"process\":", event->process->name);
-    put_text(output, ",\"thread\":", event->thread->name);
-    put_text(output, ",\"command\":", event->command);
+    sonde_put_json_after(output, ",\"process\":", event->process->name);
+    sonde_put_json_after(output, ",\"thread\":", event->thread->name);
+    sonde_put_json_after(output, ",\"command\":", event->command);
     sonde_put_format(output,
                      ",\"count\":%" PRIu64 ",\"pid\":%" PRId64 ",\"tid\":%" PRId64
                      ",\"cpu\":%" PRIu32 ",\"time_ns\":%" PRIu64 ",\"timestamp\":%" PRIu64

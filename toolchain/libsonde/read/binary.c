@@ -85,14 +85,6 @@ static void free_shelf(struct shelf *shelf)
     sonde_reboots_free(&shelf->reboots);
 }
 
-bool sonde_refuse_version(uint64_t version, struct sonde_error *error)
-{
-    return sonde_fail(error,
-                      "it has format version %" PRIu64 ", and this sonde reads up to version %d; "
-                      "a newer sonde is needed",
-                      version, SONDE_FORMAT_VERSION);
-}
-
 static bool can_be_read(const struct shelf *shelf, unsigned recording, struct sonde_error *error)
 {
     size_t count = shelf->readers.count;

@@ -1,6 +1,8 @@
 /* Searches bytes for chunks. */
 #include "read/chunks.h"
 
+#include <inttypes.h>
+
 enum {
     MOST_BYTES_IN_VAIN = 64 << 20
 };
@@ -67,4 +69,12 @@ bool sonde_next_chunk(struct sonde_chunk_search *search)
     }
     search->position = SONDE_MAX(search->position, end == search->size ? end : search->pause_at);
     return false;
+}
+
+bool sonde_refuse_version(uint64_t version, struct sonde_error *error)
+{
+    return sonde_fail(error,
+                      "it has format version %" PRIu64 ", and this sonde reads up to version %d; "
+                      "a newer sonde is needed",
+                      version, SONDE_FORMAT_VERSION);
 }

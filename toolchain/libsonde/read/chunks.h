@@ -26,6 +26,9 @@ struct sonde_chunk_search {
 /* Finds the next good chunk, at any alignment. One that is still open counts as good. */
 bool sonde_next_chunk(struct sonde_chunk_search *search);
 
+/* Names both version numbers, and returns false. */
+bool sonde_refuse_version(uint64_t version, struct sonde_error *error);
+
 /* Puts a log's lines together again. Empty when zeroed. */
 struct sonde_log {
     struct sonde_buffer chunks; /* the whole ones so far, one after the other: a .sonde file */

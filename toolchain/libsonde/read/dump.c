@@ -1,4 +1,5 @@
 /* Reads the JSON dump, Sonde's or SerenityOS's. */
+#include "read/chunks.h"
 #include "read/dump_record.h"
 #include "read/dump_source.h"
 #include "read/readers.h"

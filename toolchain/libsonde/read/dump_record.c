@@ -2,9 +2,9 @@
 #include "read/dump_record.h"
 
 #include "base/text.h"
+#include "base/units.h"
 
 enum {
-    NS_PER_MS = 1000000,
     UNKNOWN = -1,
     LONGEST_NAME = 64 << 10
 };
@@ -115,7 +115,7 @@ static uint64_t parse_provided_value(struct sonde_dump_parser *parser, char type
         return json->size;
     }
     uint64_t number = sonde_json_integer(json);
-    return type == 'i' ? number << 1 ^ -(number >> 63) : number;
+    return type == 'i' ? sonde_zigzag64(number) : number;
 }
 
 /* The members may come in any order, but their texts must be laid out in the definition's. */

@@ -17,8 +17,7 @@ static const char *read_text(struct named_reader *reader)
 
 static struct sonde_text read_name(struct named_reader *reader)
 {
-    const char *text = read_text(reader);
-    return (struct sonde_text){text, strlen(text)};
+    return sonde_text_of(read_text(reader));
 }
 
 static void read_frame(struct named_reader *reader)

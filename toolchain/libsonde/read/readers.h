@@ -23,6 +23,4 @@ enum sonde_reading sonde_read_dump(struct sonde_profile *profile, const char *te
 void sonde_read_named_dump(struct sonde_profile *profile, struct sonde_json *json,
                            const char *summary_at, const char *events_at);
 
-bool sonde_refuse_version(uint64_t version, struct sonde_error *error);
-
 #endif

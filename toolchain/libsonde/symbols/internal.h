@@ -88,6 +88,8 @@ bool sonde_read_listing(struct sonde_object *object, struct sonde_error *error);
 void sonde_add_symbol(struct sonde_object *object, const struct sonde_elf_symbol *symbol,
                       uint64_t limit);
 void sonde_settle_symbols(struct sonde_object *object);
+/* The other symbols must be settled before, and all of them again afterwards. */
+void sonde_add_stub_symbols(struct sonde_object *object);
 
 /* Sets object->debug, if it needs a separate debug file and one can be found. */
 void sonde_find_debug_file(struct sonde_object *object);

@@ -2,7 +2,7 @@
 #include "machine/guest/delivery.h"
 
 #include "base/file.h"
-#include "machine/guest/paths.h"
+#include "base/text.h"
 #include "machine/system.h"
 
 #include <errno.h>
@@ -63,7 +63,7 @@ static bool stays_inside(const char *path, size_t size)
 /* What stood there is unlinked and never opened, since it may be a link, a pipe or a device. */
 static bool create_entry(struct delivery *delivery)
 {
-    const char *name = path_name(delivery->path);
+    const char *name = sonde_base_name(delivery->path);
     size_t length =
         delivery->entry.is_folder ? delivery->path_size : (size_t)(name - delivery->path);
     delivery->folder = enter_folders(delivery->root, delivery->path, length, O_NOFOLLOW);
@@ -130,7 +130,7 @@ bool delivery_receive(struct delivery *delivery, const void *bytes, size_t size,
 void delivery_close(struct delivery *delivery)
 {
     if (delivery->file >= 0)
-        unlinkat(delivery->folder, path_name(delivery->path), 0);
+        unlinkat(delivery->folder, sonde_base_name(delivery->path), 0);
     host_close(&delivery->file);
     host_close(&delivery->folder);
     host_close(&delivery->root);

@@ -132,7 +132,7 @@ const char *find_loader(struct sonde_arena *arena, const struct board *board, co
     if (is_binary_for(board, path))
         return sonde_arena_copy(arena, path, strlen(path));
     /* A cross compiler's loader lies among its libraries. */
-    struct search search = {.arena = arena, .board = board, .name = strrchr(path, '/') + 1};
+    struct search search = {.arena = arena, .board = board, .name = sonde_base_name(path)};
     try_system_folders(&search);
     return search.found;
 }

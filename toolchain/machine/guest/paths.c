@@ -1,6 +1,8 @@
 /* Takes paths apart and puts them together. */
 #include "machine/guest/paths.h"
 
+#include "base/text.h"
+
 #define SPARE_FOLDER "/usr/local/bin"
 
 const char *path_keep(struct sonde_arena *arena, char *text)
@@ -15,15 +17,9 @@ const char *path_join(struct sonde_arena *arena, const char *folder, const char 
     return path_keep(arena, sonde_format("%s/%s", strcmp(folder, "/") ? folder : "", name));
 }
 
-const char *path_name(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
-}
-
 const char *path_folder(struct sonde_arena *arena, const char *path)
 {
-    size_t length = path_name(path) - path;
+    size_t length = sonde_base_name(path) - path;
     return length ? sonde_arena_copy(arena, path, SONDE_MAX(length - 1, 1)) : ".";
 }
 

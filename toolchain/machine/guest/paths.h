@@ -9,8 +9,7 @@
 /* Moves a string, which may be NULL, from the heap into the arena. */
 const char *path_keep(struct sonde_arena *arena, char *text);
 const char *path_join(struct sonde_arena *arena, const char *folder, const char *name);
-/* The last part, and what comes before it. */
-const char *path_name(const char *path);
+/* What comes before its last part. */
 const char *path_folder(struct sonde_arena *arena, const char *path);
 /* Absolute, and without links. */
 const char *path_real_folder(struct sonde_arena *arena, const char *path);

@@ -35,7 +35,7 @@ static const char *next_word(struct staging *staging, const char **line, const c
 /* Its ELF type does not tell a library from a position-independent program. */
 static bool is_named_as_library(const char *path)
 {
-    const char *name = path_name(path), *extension = strrchr(name, '.');
+    const char *name = sonde_base_name(path), *extension = strrchr(name, '.');
     return strstr(name, ".so.") || (extension && strcmp(extension, ".so") == 0);
 }
 
@@ -72,7 +72,7 @@ static const char *stage_program(struct staging *staging, const char *path,
         return NULL;
     }
     const char *folder = path_in_guest(path_real_folder(&staging->arena, path));
-    const char *target = path_join(&staging->arena, folder, path_name(path));
+    const char *target = path_join(&staging->arena, folder, sonde_base_name(path));
     add_to_set(&staging->program_folders, folder);
     return staging_copy_file(staging, path, target, ALL_MAY_RUN, error) ? target : NULL;
 }
@@ -88,7 +88,7 @@ bool staging_add(struct staging *staging, const char *path, struct sonde_error *
     size_t length = strlen(path);
     while (length > 1 && path[length - 1] == '/')
         length--;
-    const char *name = path_name(sonde_arena_copy(&staging->arena, path, length));
+    const char *name = sonde_base_name(sonde_arena_copy(&staging->arena, path, length));
     if (strspn(name, ".") == strlen(name))
         return staging_copy_tree(staging, path, JOB_FOLDER, error);
     const char *target = path_join(&staging->arena, JOB_FOLDER, name);
@@ -124,7 +124,7 @@ static bool add_interpreter(struct staging *staging, const struct launch *script
 {
     const char *path = script->interpreter, *option = script->option;
     bool is_staged = path[0] == '/' && archive_has(&staging->archive, path);
-    if (option && strcmp(path_name(path), "env") == 0) {
+    if (option && strcmp(sonde_base_name(path), "env") == 0) {
         path = find_command(staging, option, &is_staged);
         option = NULL;
     }

@@ -4,6 +4,7 @@
 
 #include "../../../kernel/host/protocol.h"
 #include "base/file.h"
+#include "base/text.h"
 #include "machine/guest/libraries.h"
 #include "machine/guest/paths.h"
 #include "symbols/cache.h"
@@ -61,7 +62,7 @@ static bool stage_loader(struct staging *staging, const char *loader, const char
     if (!source)
         return sonde_fail(error, "%s needs the loader %s, which was not found", user_path, loader);
     /* A loader is also a library, and musl's is the whole C library. */
-    add_to_set(&staging->libraries, path_name(loader));
+    add_to_set(&staging->libraries, sonde_base_name(loader));
     if (strstr(loader, "ld-musl"))
         add_to_set(&staging->libraries, "libc.so");
     return staging_copy_file(staging, source, loader, ALL_MAY_RUN, error);

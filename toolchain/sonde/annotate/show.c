@@ -1,4 +1,5 @@
 /* Lays out an annotated function: its source, and then its instructions. */
+#include "base/text.h"
 #include "sonde/annotate/annotate.h"
 
 #include <inttypes.h>
@@ -90,10 +91,10 @@ static void cell_origin(struct sheet *sheet, const struct annotation *annotation
     const struct sonde_source_line *lines;
     size_t depth = sonde_object_lines(annotation->object, address, &lines);
     struct sonde_source_line here = depth ? lines[0] : (struct sonde_source_line){0};
-    const char *file = here.file ? here.file : "", *slash = strrchr(file, '/');
+    const char *file = here.file ? here.file : "";
     const char *inlined = depth > 1 && here.function ? here.function : "";
     bool is_new = here.line && (here.line != previous->line || here.file != previous->file);
-    char *shown = sonde_format("%s:%" PRIu32 "%s%s", slash ? slash + 1 : file, here.line,
+    char *shown = sonde_format("%s:%" PRIu32 "%s%s", sonde_base_name(file), here.line,
                                *inlined ? " " : "", inlined);
     cell_text(sheet, "file", NULL, file);
     cell_count(sheet, "line", NULL, here.line);

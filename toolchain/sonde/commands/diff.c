@@ -4,22 +4,24 @@
 #include "sonde/sheet/sheet_options.h"
 #include "sonde/weight_option.h"
 
-#define TYPE(name) SONDE_TYPE_BIT(SONDE_TYPE_##name)
-
 static const struct {
     const char *key, *title;
     enum sonde_weight_index weight;
     uint64_t weighed, needed; /* SONDE_TYPE_BITs; both recordings must have all those needed */
 } usual_subjects[] = {
-    {"cost", "Cost", SONDE_WEIGHT_SAMPLES, TYPE(SAMPLE), 0},
-    {"allocated", "Bytes allocated", SONDE_WEIGHT_ALLOCATED, TYPE(MALLOC), TYPE(MALLOC)},
-    {"live", "Bytes still live", SONDE_WEIGHT_LIVE, TYPE(MALLOC), TYPE(MALLOC) | TYPE(FREE)},
-    {"kernel_allocated", "Kernel bytes allocated", SONDE_WEIGHT_ALLOCATED, TYPE(KMALLOC),
-     TYPE(KMALLOC)},
-    {"kernel_live", "Kernel bytes still live", SONDE_WEIGHT_LIVE, TYPE(KMALLOC),
-     TYPE(KMALLOC) | TYPE(KFREE)},
-    {"faults", "Page faults", SONDE_WEIGHT_FAULTS, TYPE(PAGE_FAULT), TYPE(PAGE_FAULT)},
-    {"waiting", "Time waiting", SONDE_WEIGHT_WAITING, TYPE(CONTEXT_SWITCH), TYPE(CONTEXT_SWITCH)},
+    {"cost", "Cost", SONDE_WEIGHT_SAMPLES, SONDE_BIT_OF(SAMPLE), 0},
+    {"allocated", "Bytes allocated", SONDE_WEIGHT_ALLOCATED, SONDE_BIT_OF(MALLOC),
+     SONDE_BIT_OF(MALLOC)},
+    {"live", "Bytes still live", SONDE_WEIGHT_LIVE, SONDE_BIT_OF(MALLOC),
+     SONDE_BIT_OF(MALLOC) | SONDE_BIT_OF(FREE)},
+    {"kernel_allocated", "Kernel bytes allocated", SONDE_WEIGHT_ALLOCATED, SONDE_BIT_OF(KMALLOC),
+     SONDE_BIT_OF(KMALLOC)},
+    {"kernel_live", "Kernel bytes still live", SONDE_WEIGHT_LIVE, SONDE_BIT_OF(KMALLOC),
+     SONDE_BIT_OF(KMALLOC) | SONDE_BIT_OF(KFREE)},
+    {"faults", "Page faults", SONDE_WEIGHT_FAULTS, SONDE_BIT_OF(PAGE_FAULT),
+     SONDE_BIT_OF(PAGE_FAULT)},
+    {"waiting", "Time waiting", SONDE_WEIGHT_WAITING, SONDE_BIT_OF(CONTEXT_SWITCH),
+     SONDE_BIT_OF(CONTEXT_SWITCH)},
 };
 
 static double allowed_growth = -1;

@@ -1,5 +1,6 @@
 /* sonde export: writes a recording in another tool's format. */
 #include "export/export.h"
+#include "base/text.h"
 #include "sonde/file_names.h"
 #include "sonde/weight_option.h"
 
@@ -8,8 +9,7 @@ static const char *output_path = "-";
 
 static const char *title_of(const char *path)
 {
-    const char *slash = strrchr(path, '/');
-    return strcmp(path, "-") == 0 ? NULL : slash ? slash + 1 : path;
+    return strcmp(path, "-") == 0 ? NULL : sonde_base_name(path);
 }
 
 /* Where the input is at fault, close_input() says so. */

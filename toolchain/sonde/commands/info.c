@@ -133,13 +133,6 @@ static void put_process_table(struct sonde_output *output, const struct sonde_pr
                          count - LISTED_PROCESSES);
 }
 
-/* Each key comes with the comma or bracket that goes before it. */
-static void put_text(struct sonde_output *output, const char *key, const char *text)
-{
-    sonde_put(output, key);
-    sonde_put_json(output, text);
-}
-
 static void put_counts(struct sonde_output *output, const struct sonde_facts *facts,
                        const char *key, const uint64_t *counts)
 {
@@ -180,12 +173,12 @@ static void put_json_facts(struct sonde_output *output, const struct sonde_facts
     put_counts(output, facts, ",\n  \"lost_by_type\": ", facts->lost);
     for (size_t i = 0; i < SONDE_COUNT(numbers); i++)
         sonde_put_format(output, ",\n  \"%s\": %" PRIu64, numbers[i].key, numbers[i].value);
-    put_text(output, ",\n  \"format\": ", facts->format);
-    put_text(output, ",\n  \"architecture\": ", facts->architecture);
-    put_text(output, ",\n  \"kernel_build_id\": ", facts->kernel_build_id);
-    put_text(output, ",\n  \"mode\": ", facts->mode);
-    put_text(output, ",\n  \"clock\": ", sonde_clock_names[facts->time_base]);
-    put_text(output, ",\n  \"sampler\": ", sampler_names[facts->sampler]);
+    sonde_put_json_after(output, ",\n  \"format\": ", facts->format);
+    sonde_put_json_after(output, ",\n  \"architecture\": ", facts->architecture);
+    sonde_put_json_after(output, ",\n  \"kernel_build_id\": ", facts->kernel_build_id);
+    sonde_put_json_after(output, ",\n  \"mode\": ", facts->mode);
+    sonde_put_json_after(output, ",\n  \"clock\": ", sonde_clock_names[facts->time_base]);
+    sonde_put_json_after(output, ",\n  \"sampler\": ", sampler_names[facts->sampler]);
     sonde_put_format(output, ",\n  \"whole_system\": %s,\n  \"cut_short\": %s",
                      facts->is_whole_system ? "true" : "false",
                      facts->is_cut_short ? "true" : "false");
@@ -197,8 +190,8 @@ static void put_json_lists(struct sonde_output *output, struct sonde_profile *pr
     sonde_put(output, ",\n  \"processes\": [");
     for (size_t i = 0; (process = sonde_profile_process(profile, i)); i++) {
         sonde_put_format(output, "%s\n    {\"pid\": %" PRId64, i > 0 ? "," : "", process->pid);
-        put_text(output, ", \"name\": ", process->name);
-        put_text(output, ", \"executable\": ", process->executable);
+        sonde_put_json_after(output, ", \"name\": ", process->name);
+        sonde_put_json_after(output, ", \"executable\": ", process->executable);
         if (process->has_exited)
             sonde_put_format(output, ", \"status\": %" PRId64, process->exit_status);
         sonde_put_char(output, '}');
@@ -206,7 +199,7 @@ static void put_json_lists(struct sonde_output *output, struct sonde_profile *pr
     const char *warning;
     sonde_put(output, "],\n  \"warnings\": [");
     for (size_t i = 0; (warning = sonde_profile_warning(profile, i)); i++)
-        put_text(output, i > 0 ? ",\n    " : "\n    ", warning);
+        sonde_put_json_after(output, i > 0 ? ",\n    " : "\n    ", warning);
     sonde_put(output, "]\n}\n");
 }
 

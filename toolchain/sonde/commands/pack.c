@@ -37,7 +37,7 @@ static int write_pack(struct sonde_profile *profile, const char *path)
     size_t size;
     sonde_profile_input(profile, &recording, &size);
     size_t count = sonde_pack_write(sonde_profile_finder(profile), recording, size, &output);
-    uint64_t written = output.flushed + output.buffer.count;
+    uint64_t written = sonde_output_size(&output);
     int status = finish_output(&output);
     if (status == EXIT_DONE && strcmp(path, "-") != 0)
         print_note("wrote %s (%s bytes): the recording and %zu %s", path,

@@ -1,5 +1,6 @@
 /* sonde view: writes the page, and opens it where there is a desktop. */
 #include "analysis/diff.h"
+#include "base/text.h"
 #include "sonde/file_names.h"
 #include "sonde/weight_option.h"
 #include "viewer/desktop.h"
@@ -30,10 +31,7 @@ static const struct option_group view_options = {
 
 static const char *file_name(const char *path)
 {
-    const char *slash = strrchr(path, '/');
-    if (strcmp(path, "-") == 0)
-        return "recording";
-    return slash ? slash + 1 : path;
+    return strcmp(path, "-") == 0 ? "recording" : sonde_base_name(path);
 }
 
 /* In the working directory: app.sonde gives app.html. */
@@ -58,7 +56,7 @@ static int write_and_open(struct sonde_profile *profile, const struct page_optio
     if (!sonde_output_open(&output, path, &error))
         return print_failure(&error);
     write_page(profile, options, &output);
-    double megabytes = (double)(output.flushed + output.buffer.count) / 1e6;
+    double megabytes = (double)sonde_output_size(&output) / 1e6;
     if (sonde_profile_failed(profile, NULL) ||
         (options->base && sonde_profile_failed(options->base, NULL))) {
         sonde_output_discard(&output);

@@ -2,6 +2,7 @@
 #include "sonde/report/report.h"
 
 #include "analysis/flat.h"
+#include "base/text.h"
 
 #include <inttypes.h>
 
@@ -46,9 +47,8 @@ static void add_function(struct sheet *sheet, const char *key,
 
 static void add_line(struct sheet *sheet, const struct sonde_line *place)
 {
-    const char *slash = strrchr(place->file, '/');
     char *name = *place->file
-                     ? sonde_format("%s:%" PRIu32, slash ? slash + 1 : place->file, place->line)
+                     ? sonde_format("%s:%" PRIu32, sonde_base_name(place->file), place->line)
                      : sonde_format("[no line]");
     cell_text(sheet, "name", "Line", name);
     cell_text(sheet, "file", NULL, place->file);

@@ -5,12 +5,6 @@
 
 #include <math.h>
 
-static void put_text(struct sonde_output *output, const char *key, const char *text)
-{
-    sonde_put(output, key);
-    sonde_put_json(output, text);
-}
-
 static void put_number(struct sonde_output *output, const char *key, int64_t number)
 {
     sonde_put(output, key);
@@ -43,7 +37,7 @@ static void put_values(struct sonde_output *output, const struct sonde_event *ev
     for (size_t i = 0, count = sonde_event_values(event, values); i < count; i++) {
         if (values[i].is_absent)
             continue;
-        put_text(output, separator, values[i].name);
+        sonde_put_json_after(output, separator, values[i].name);
         sonde_put_char(output, ':');
         put_json_value(output, &values[i]);
         separator = ",";
@@ -55,14 +49,15 @@ static void put_details(struct script *script, const struct sonde_event *event)
     struct sonde_output *output = &script->output;
     char spare[SONDE_SYSCALL_NAME_SIZE];
     if (event->type == SONDE_TYPE_SYSCALL)
-        put_text(output, ",\"name\":",
-                 sonde_syscall_name(sonde_profile_facts(script->profile), event, spare));
+        sonde_put_json_after(
+            output,
+            ",\"name\":", sonde_syscall_name(sonde_profile_facts(script->profile), event, spare));
     if (event->type != SONDE_TYPE_PROVIDER) {
         put_values(output, event, ",");
         return;
     }
-    put_text(output, ",\"provider\":", event->provider.description->provider);
-    put_text(output, ",\"name\":", event->provider.description->name);
+    sonde_put_json_after(output, ",\"provider\":", event->provider.description->provider);
+    sonde_put_json_after(output, ",\"name\":", event->provider.description->name);
     sonde_put(output, ",\"fields\":{");
     put_values(output, event, "");
     sonde_put_char(output, '}');
@@ -71,13 +66,13 @@ static void put_details(struct script *script, const struct sonde_event *event)
 static void put_heading(struct script *script, const struct sonde_event *event)
 {
     struct sonde_output *output = &script->output;
-    put_text(output, "{\"type\":", sonde_type_names[event->type]);
+    sonde_put_json_after(output, "{\"type\":", sonde_type_names[event->type]);
     sonde_put(output, ",\"time_ns\":");
     sonde_put_unsigned(output, event->time_ns);
     put_number(output, ",\"pid\":", event->process->pid);
     put_number(output, ",\"tid\":", event->thread->tid);
     put_number(output, ",\"cpu\":", event->cpu);
-    put_text(output, ",\"process\":", event->command);
+    sonde_put_json_after(output, ",\"process\":", event->command);
     if (event->count != 1)
         put_number(output, ",\"count\":", (int64_t)event->count);
     if (event->type != SONDE_TYPE_SAMPLE)
@@ -96,12 +91,12 @@ static void put_frame(struct script *script, const struct sonde_frame *frame,
     const struct sonde_line *lines = &only;
     size_t count = script->shows_lines ? sonde_profile_lines(script->profile, frame, &lines) : 1;
     for (size_t i = 0; i < count; i++) {
-        put_text(output, "{\"function\":", lines[i].function->name);
-        put_text(output, ",\"object\":", frame->function->object);
+        sonde_put_json_after(output, "{\"function\":", lines[i].function->name);
+        sonde_put_json_after(output, ",\"object\":", frame->function->object);
         sonde_put(output, ",\"address\":");
         put_address(output, frame->address);
         if (*lines[i].file) {
-            put_text(output, ",\"file\":", lines[i].file);
+            sonde_put_json_after(output, ",\"file\":", lines[i].file);
             put_number(output, ",\"line\":", lines[i].line);
         }
         sonde_put(output, frame->is_kernel ? ",\"kernel\":true" : "");

@@ -1,12 +1,8 @@
 /* Events as `perf script` lays them out, which flame-graph tools and other viewers read. */
 #include "analysis/syscall_names.h"
+#include "base/units.h"
 #include "sonde/script/script.h"
 #include "sonde/value.h"
-
-enum {
-    NS_PER_SECOND = 1000000000,
-    NS_PER_US = 1000
-};
 
 /* name=value. A text is quoted unless it is one word. */
 static void put_field(struct sonde_output *output, const struct sonde_value *value)

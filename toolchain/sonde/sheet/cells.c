@@ -113,7 +113,7 @@ void cell_text(struct sheet *sheet, const char *key, const char *heading, const 
     if (sheet_key(sheet, key))
         sonde_put_json(&sheet->output, text);
     if (shows(sheet, heading))
-        keep(sheet, heading, printable_copy(text), true);
+        keep(sheet, heading, sonde_printable_copy(text), true);
 }
 
 void cell_absent(struct sheet *sheet, const char *key, const char *heading)

@@ -29,14 +29,6 @@ int sheet_close(struct sheet *sheet)
     return finish_output(&sheet->output);
 }
 
-char *printable_copy(const char *text)
-{
-    struct sonde_output memory;
-    sonde_output_to_memory(&memory);
-    sonde_put_printable(&memory, text);
-    return sonde_buffer_text(&memory.buffer);
-}
-
 void put_markdown_text(struct sonde_output *output, const char *text)
 {
     for (; *text; text++) {
@@ -85,7 +77,7 @@ static void put_paragraph(struct sheet *sheet, enum style style, bool is_title, 
         return;
     char raw[LONGEST_SENTENCE];
     vsnprintf(raw, sizeof raw, format, arguments);
-    char *text = printable_copy(raw);
+    char *text = sonde_printable_copy(raw);
     if (sheet->format == SHEET_TEXT) {
         put_wrapped(sheet, style, text);
     } else {

@@ -92,7 +92,6 @@ void cell_is_optional(struct sheet *sheet);
 void cell_keeps_its_end(struct sheet *sheet);
 
 /* Between the parts of a sheet. */
-char *printable_copy(const char *text);
 void put_markdown_text(struct sonde_output *output, const char *text);
 void draw_text_table(struct sheet *sheet);
 void draw_markdown_table(struct sheet *sheet);

@@ -14,7 +14,7 @@ static char *outcome_of(const struct sonde_budget *budget)
 /* An unescaped "# TODO" in a name would turn a failure into a pass. */
 static void put_tap_text(struct sonde_output *output, const char *text)
 {
-    char *printable = printable_copy(text);
+    char *printable = sonde_printable_copy(text);
     for (const char *at = printable; *at; at++) {
         if (*at == '#' || *at == '\\')
             sonde_put_char(output, '\\');
@@ -44,7 +44,7 @@ void write_tap(struct sonde_output *output, const char *path, const struct sonde
 
 static void put_xml_text(struct sonde_output *output, const char *text)
 {
-    char *printable = printable_copy(text);
+    char *printable = sonde_printable_copy(text);
     for (const char *at = printable; *at; at++) {
         if (strchr("<>&\"", *at))
             sonde_put_format(output, "&#%d;", *at);
