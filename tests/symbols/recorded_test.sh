@@ -155,6 +155,14 @@ test_a_recording_reads_after_a_rebuild() {
     XDG_CACHE_HOME=$PWD/empty sonde report app.sonde.pack | diff expected -
 }
 
+test_a_file_patched_after_linking_takes_the_place_of_the_cached_one() {
+    $GCC -O2 -static -DENTRY=old_name "$PROGRAMS"/shapes{,_main}.c -o app
+    XDG_CACHE_HOME=$PWD/cache sonde record -o app.sonde -- ./app 1
+    sed -i s/old_name/new_name/g app
+    XDG_CACHE_HOME=$PWD/cache sonde record -o app.sonde -- ./app 1
+    cmp app "cache/sonde/binaries/$(readelf -n app | sed -n 's/.*Build ID: //p')"
+}
+
 test_a_pack_holds_a_library_that_only_a_branch_trace_passes_through() {
     echo 'int in_library(void) { return 0; }' >library.c
     echo 'int in_library(void); int main(void) { return in_library(); }' >app.c

@@ -29,15 +29,26 @@ static void make_folders_above(char *path)
     }
 }
 
-/* Stripping keeps the build ID, so of two files the larger knows more, and stays. */
+/* Stripping keeps the build ID, so of two files the larger knows more, and stays. Patching and
+ * damage keep it too, so one of the same size stays only if it is the same. */
+static bool is_as_good(const char *path, const struct sonde_file *file)
+{
+    struct sonde_file kept;
+    if (!sonde_file_map(&kept, path, NULL))
+        return false;
+    bool is_good = kept.size > file->size ||
+                   (kept.size == file->size && memcmp(kept.bytes, file->bytes, file->size) == 0);
+    sonde_file_unmap(&kept);
+    return is_good;
+}
+
 static bool keep(const char *identity, const struct sonde_object *object, bool is_debug_file,
                  struct sonde_error *error)
 {
     char *path = sonde_cache_path(identity, is_debug_file);
     if (!path)
         return sonde_fail(error, "there is no cache folder: set HOME or XDG_CACHE_HOME");
-    struct stat status;
-    bool is_kept = stat(path, &status) == 0 && (uint64_t)status.st_size >= object->file.size;
+    bool is_kept = is_as_good(path, &object->file);
     struct sonde_output output;
     if (!is_kept) {
         make_folders_above(path);
