@@ -30,11 +30,11 @@ void set_aux_size(const char *value)
 /* The kernel watches one address. Of a function and its copies or overloads, the rest are named. */
 static const struct function *choose_function(const struct pattern *pattern)
 {
-    const struct function *chosen = next_match(pattern, NULL), *other;
-    for (other = chosen; other; other = next_match(pattern, other))
+    const struct function *first = next_match(pattern, NULL), *chosen = first;
+    for (const struct function *other = first; other; other = next_match(pattern, other))
         if (strcmp(other->name, pattern->name) == 0)
             chosen = other;
-    for (other = NULL; (other = next_match(pattern, other));)
+    for (const struct function *other = first; other; other = next_match(pattern, other))
         if (other->address != chosen->address)
             warnx("only %s is traced, and not %s", chosen->name, other->name);
     return chosen;
