@@ -72,8 +72,7 @@ static bool must_wait(void)
     return tend_recordings() == SONDE_WAIT && !readers_are_stuck;
 }
 
-/* The core never blocks; it is this kernel that holds a process back until its reader catches up.
- */
+/* The core never blocks; this kernel holds a process back until its reader catches up. */
 void profiling_before_user(void)
 {
     if (!must_wait())

@@ -38,8 +38,7 @@ int main(void)
         for (;;)
             tick(count);
     REQUIRE(child > 0 && profiling_start(child, &options) == 0 && write(gate[1], "", 1) == 1);
-    /* Enabling it again ends the open range too, and the trace must go on from there without a gap.
-     */
+    /* Enabling it again ends the open range too, and the trace must go on without a gap. */
     for (int i = 0; i < RESTARTS; i++) {
         usleep(1000);
         REQUIRE(profiling_start(child, &options) == 0);

@@ -1,5 +1,4 @@
-/* Written against <profiling.h> of version 0.1. Do not update it: it must go on working as it is.
- */
+/* Written against <profiling.h> of version 0.1. Do not update it: it must go on working. */
 #include <fcntl.h>
 #include <profiling.h>
 #include <sys/wait.h>

@@ -1,5 +1,4 @@
-/* An i386 kernel with a port of Sonde. It records itself, and then ends as its command line says.
- */
+/* An i386 kernel with a port of Sonde. It records itself, then ends as its command line says. */
 #include "sonde.h"
 
 #define DISTINCT __attribute__((noinline))

@@ -48,8 +48,7 @@ struct sonde_diff {
     struct sonde_interner names;
 };
 
-/* False, with the reason, for different clocks or CPUs, a cut file, or heavy loss of these types.
- */
+/* False, with the reason, for other clocks or CPUs, damage, or heavy loss of these types. */
 bool sonde_can_compare(struct sonde_profile *const profiles[2], uint64_t types,
                        struct sonde_error *error);
 

@@ -9,8 +9,7 @@ struct member {
     uint64_t amount;
 };
 
-/* A node that waits for its visit. Its members are a range, and its siblings' end at `family_end`.
- */
+/* A node that awaits its visit. Its members are a range, and its siblings' end at `family_end`. */
 struct branch {
     struct sonde_tree_node node;
     size_t start, end, family_end;

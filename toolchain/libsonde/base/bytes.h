@@ -22,8 +22,7 @@ static inline uint64_t sonde_zigzag64(uint64_t value)
     return value << 1 ^ -(value >> 63);
 }
 
-/* Reading past the end gives zeros or NULL and sets `failed`, so one check can follow many reads.
- */
+/* Reading past the end gives zeros or NULL and sets `failed`, so one check serves many reads. */
 struct sonde_bytes {
     const uint8_t *at, *end;
     bool failed;

@@ -1,5 +1,4 @@
-/* How the library reports failure: a false or NULL result, and a message in a struct sonde_error.
- */
+/* How the library reports failure: false or NULL, and a message in a struct sonde_error. */
 #ifndef SONDE_BASE_ERROR_H
 #define SONDE_BASE_ERROR_H
 

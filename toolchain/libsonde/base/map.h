@@ -1,5 +1,4 @@
-/* Hash tables: from a number to a number, and from bytes to a dense id. Both are empty when zeroed.
- */
+/* Hash tables: from a number to a number, and from bytes to a dense id. Zeroed means empty. */
 #ifndef SONDE_BASE_MAP_H
 #define SONDE_BASE_MAP_H
 
@@ -37,8 +36,7 @@ void sonde_map_remove(struct sonde_map *map, uint64_t key);
 struct sonde_map_entry *sonde_map_next(const struct sonde_map *map, size_t *position);
 void sonde_map_free(struct sonde_map *map);
 
-/* Gives equal strings, or any other keys without padding, one id: 0, 1, 2... in order of arrival.
- */
+/* Gives equal strings, or other keys without padding, one id: 0, 1, 2... in order of arrival. */
 struct sonde_interned {
     const char *text; /* NUL-terminated, aligned to 8 bytes, and never moved */
     uint32_t size, hash;

@@ -214,8 +214,7 @@ static void finish_time_range(struct sonde_profile *profile)
     }
 }
 
-/* A stream that was taken out of memory while it was on is whole, and shows it by its open chunks.
- */
+/* A stream taken out of memory while it was on is whole, and shows it by its open chunks. */
 static bool breaks_off(const struct sonde_profile *profile)
 {
     const struct sonde_facts *facts = &profile->facts;

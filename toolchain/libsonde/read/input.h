@@ -5,8 +5,7 @@
 #include "base/file.h"
 
 #define SONDE_LARGEST_INPUT ((uint64_t)8 << 30) /* from a pipe */
-/* A compressed file may expand to so many times its size, within the least limit and the largest.
- */
+/* A compressed file may expand to so many times its size, between the two limits. */
 #define SONDE_LEAST_EXPANSION_LIMIT ((uint64_t)512 << 20)
 #define SONDE_MOST_EXPANSION 200
 
@@ -27,8 +26,7 @@ bool sonde_input_is_corrupt(const struct sonde_input *input);
 bool sonde_input_adopt(struct sonde_input *input, int descriptor, struct sonde_error *error);
 void sonde_input_close(struct sonde_input *input);
 
-/* Tells it how far a scan has come, so that it can let go of the pages behind. Pointers stay good.
- */
+/* Tells it how far a scan has come, so that it can drop the pages behind. Pointers stay good. */
 void sonde_input_progress(struct sonde_input *input, size_t position);
 /* Copies without making the pages resident. */
 bool sonde_input_copy(const struct sonde_input *input, uint64_t offset, void *buffer, size_t size);

@@ -48,8 +48,7 @@ void sonde_json_close(struct sonde_json *json);
 bool sonde_json_find_object(struct sonde_json *json);
 /* Which of the NULL-terminated keys comes first in the text's object: its index, or -1. */
 int sonde_json_first_key(const char *text, size_t size, const char *const *keys);
-/* After the object: whether any text follows. Another object is an error that names `what` it is.
- */
+/* After the object: whether any text follows. Another object is an error that names `what`. */
 bool sonde_json_has_more(struct sonde_json *json, const char *what);
 
 enum sonde_json_kind sonde_json_peek(struct sonde_json *json);

@@ -51,12 +51,12 @@ static bool search(const char *source, struct capture *capture, struct sonde_err
 
 static int run(char **operands)
 {
-    if ((operands[0] != NULL) == (monitor_address != NULL))
+    const char *source = operands[0] ? operands[0] : monitor_address;
+    if (!source || (operands[0] && monitor_address))
         return print_usage_error("give either a memory image or a QMP socket");
     if (refuses_to_replace(output_path, kernel_path) ||
         refuses_the_terminal(output_path, "a recording"))
         return EXIT_USAGE;
-    const char *source = operands[0] ? operands[0] : monitor_address;
     struct capture capture;
     struct sonde_error error;
     bool is_found =
