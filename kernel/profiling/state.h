@@ -25,6 +25,7 @@ struct thread_profiling {
     struct sonde_counts *counts; /* `own_counts`, or the page of `counts_file` */
     struct sonde_task own_task;
     struct open_calls user_calls, kernel_calls;
+    bool has_exited; /* it is listed a while longer, but must be given nothing more to free */
     unsigned restorations_seen;
     struct tracer *tracer; /* while its branches are traced */
     bool was_traced;

@@ -20,6 +20,7 @@ static bool fit_thread(struct thread *thread, bool needs_room)
 {
     struct open_calls *open = &thread->profiling.kernel_calls, other = {0};
 
+    needs_room &= !thread->profiling.has_exited;
     if (needs_room == (open->capacity != 0))
         return true;
     if (needs_room && !open_calls_reserve(&other))
@@ -51,6 +52,7 @@ void probes_thread_create(struct thread *thread)
 
 void probes_thread_exit(struct thread *thread)
 {
+    thread->profiling.has_exited = true;
     fit_thread(thread, false);
     open_calls_free(&thread->profiling.user_calls);
 }

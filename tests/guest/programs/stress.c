@@ -168,6 +168,34 @@ TEST(enable_disable_and_free_race_with_fork_exec_and_exit)
     check_no_page_leaks(race, scaled(400, 10000), true);
 }
 
+static void await_kernel_returns(void)
+{
+    struct sonde_probe_request probe = {.size = sizeof probe,
+                                        .flags = SONDE_PROBE_RETURNS | SONDE_PROBE_IN_KERNEL,
+                                        .name = (uintptr_t) "probed",
+                                        .name_size = strlen("probed")};
+    for (size_t i = 0; i < kernel.function_count; i++)
+        if (strcmp(kernel.functions[i].name, "sys_getppid") == 0)
+            probe.place = kernel.functions[i].address;
+    CHECK_EQUAL(profiling_start(getpid(), OPTIONS(.flags = SONDE_NO_CHILDREN)), 0);
+    CHECK_EQUAL(profiling_probe(getpid(), &probe), 0);
+}
+
+static void end_probed_children(void)
+{
+    await_kernel_returns();
+    for (long round = 0; round < rounds; round++)
+        finish(start_as(ROOT, await_kernel_returns));
+    discard(getpid());
+}
+
+/* Each exit takes a probe away while others stay, and then every thread's room is reviewed. */
+TEST(a_thread_that_is_ending_gets_no_room_for_returns)
+{
+    find_code();
+    check_no_page_leaks(end_probed_children, 5 * WORKERS, true);
+}
+
 /* Writable memory that ends at a page which is not. */
 enum {
     SCRATCH_SIZE = 2 * SONDE_MAX_CHUNK_SIZE
