@@ -32,7 +32,7 @@ $(call tidy,fuzz,$(wildcard tests/fuzz/*.c),$(HOST_FLAGS) -Itests)
 # make fuzz [FUZZ="NAME..."] [SECONDS=N], which is the time for each.
 FUZZ ?= $(FUZZ_NAMES)
 .PHONY: fuzz fuzz-build
-fuzz-build: all $(FUZZ:%=build/fuzz/%)
+fuzz-build: all build/tests/reader/specimen $(FUZZ:%=build/fuzz/%)
 
 fuzz:
 	meta/setup build test fuzz
