@@ -94,6 +94,8 @@ const times = [
     median(loads),
     await timeChanges(page, "range", duration),
     await timeChanges(page, "view=chart&range", duration),
+    await timeChanges(page, "inverted=1&range", duration),
+    await timeChanges(page, "view=source&range", duration),
     await timeChanges(page, "zoom", duration),
     await timeFlameZooms(page),
 ];
