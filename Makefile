@@ -14,7 +14,7 @@ GUEST_IMAGE := build/share/sonde/$(ARCH)
 GUEST_OBJ := build/obj/$(ARCH)
 
 WARNINGS := -Wall -Wextra -Werror -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
-SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+SANITIZE := -O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 
 HOST_TARGETS :=    # the host tool and library
 GUEST_TARGETS :=   # the kernel and programs, for ARCH

@@ -47,9 +47,11 @@ $(SONDE): $(call host_objects,$(MACHINE_SOURCES)) $(LIBSONDE)
 	mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) $(BUILD_ID) $(filter %.o,$^) $(LIBSONDE) $(HOST_LIBS) -o $@
 
+# The tests start it thousands of times, and with nothing to relocate it starts a third sooner.
+STATIC_SANITIZERS = $(if $(findstring clang,$(shell $(CC) --version)),,-static-libasan -static-libubsan)
 $(SONDE_SANITIZED): $(SANITIZED_ARCHIVE)
 	mkdir -p $(@D)
-	$(CC) $(SANITIZE) $(filter %.o,$^) $(SANITIZED_ARCHIVE) $(HOST_LIBS) -o $@
+	$(CC) $(SANITIZE) -no-pie $(STATIC_SANITIZERS) $(filter %.o,$^) $(SANITIZED_ARCHIVE) $(HOST_LIBS) -o $@
 
 # Each file in commands/ is a command. The folder's own time stamp says when the list has changed.
 COMMAND_NAMES := $(sort $(basename $(notdir $(wildcard toolchain/sonde/commands/*.c))))

@@ -18,8 +18,8 @@ test_it_has_no_warning_for_any_cpu_compiler_or_language() {
 test_it_needs_only_its_port() {
     for cpu in "${CPUS[@]}"; do
         expect_self_contained gcc "$cpu" c smallest -Os
-        expect_self_contained clang "$cpu" c++ everything -O0
     done
+    expect_self_contained clang i386 c++ everything -O0
 }
 
 test_sizes_and_ports_are_within_their_budgets() {

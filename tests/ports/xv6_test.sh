@@ -45,7 +45,7 @@ test_step_3_profiles_a_command_in_single_pages_and_gives_them_back() {
     expect_equal "$(sonde info console --json | jq -c '[.lost, .events.process_exec]')" '[0,2]'
 }
 
-# run_commands_under HEADING STEP: the page's `sonde` lines, where that step's xv6 would be.
+# run_commands_under HEADING STEP NAMES: the page's `sonde` lines, where that step's xv6 would be.
 run_commands_under() {
     local line arguments="${BOARDS[riscv64]#* } -nographic -nic none -kernel kernel/kernel"
     cp "$BUILT/step-$2.elf" kernel/kernel
@@ -57,7 +57,7 @@ run_commands_under() {
         expect_status 0 ${line/ARGUMENTS/$arguments} </dev/null
         cat stdout >>printed
     done <commands
-    expect_match xv6.html sys_grind
+    expect_match xv6.html "$3"
 }
 
 test_the_manuals_commands_work() {
@@ -65,10 +65,11 @@ test_the_manuals_commands_work() {
     mkdir kernel user
     cp "$BUILT/_render" user/_sh
     cp "$BUILT/_compress" user/_cat
-    run_commands_under 'With no port' 1
-    run_commands_under 'Step 1' 1
+    # On the host's clock the few samples fall mostly in traps, which are slow to emulate.
+    run_commands_under 'With no port' 1 'samplevec|usertrap|sys_grind'
+    run_commands_under 'Step 1' 1 sys_grind
     expect_match printed '% .* sys_grind '
-    run_commands_under 'Step 2' 2
+    run_commands_under 'Step 2' 2 sys_grind
 }
 
 test_the_manual_lists_the_tested_code() {

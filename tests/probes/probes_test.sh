@@ -102,15 +102,15 @@ test_a_kernel_function_shows_its_caller_and_result() {
 }
 
 test_nine_in_ten_kernel_functions_are_probed_all_at_once() {
-    expect_status 0 record --cpus 2 -a --depth 8 --probe 'kernel:*%return' -o run.sonde -- "$PROBED" mischief
+    expect_status 0 record --cpus 2 -a -F 100 --depth 8 --probe 'kernel:*%return' -o run.sonde -- "$PROBED" mischief
     expect_equal "$(cat stdout)" "610 1 55"
     local all refused
     all=$(readelf -sW "$KERNEL" | grep -c ' FUNC ')
     refused=$(grep -c 'cannot probe' stderr)
     expect_between $((1000 * (all - refused) / all)) 900 990
-    calls run.sonde
-    expect_calls space_fork 1 1
-    expect_true calls.json '[.events[].function] | unique | length > 100'
+    sonde report --probes --json --limit 0 run.sonde >calls.json
+    expect_true calls.json '[.probes[] | select(.name == "space_fork") | .count, .unfinished] == [1, 0]'
+    expect_true calls.json '.probes | length > 100'
 }
 
 # cost_with OPTION...: the program's instructions, less the profiler's.

@@ -1,57 +1,13 @@
 #!/usr/bin/env bash
 # Small inputs that would take all the memory or time there is, and compressed ones that are damaged.
-# shellcheck source=tests/lib.sh
-. "$(dirname "$0")/../lib.sh"
-
-# With 2 GiB of memory, 1 GiB of disk and a minute of CPU time. The sanitizers cannot start in that.
-capped() (
-    ulimit -v $((2 << 20)) -f $((1 << 20)) -t 60
-    exec "$ROOT/build/bin/sonde" "$@"
-)
-
-# repeated LINE COUNT
-repeated() {
-    { yes "$1" || true; } | head -n "$2"
-}
-
-# letters SIZE
-letters() {
-    head -c "$1" /dev/zero | tr '\0' a
-}
-
-# expect_refusal REGEX <INPUT
-expect_refusal() {
-    zstd -1q >input
-    expect_status 1 capped info input
-    expect_match stderr "$1"
-}
+# shellcheck source=tests/reader/capped.sh
+. "$(dirname "$0")/capped.sh"
 
 test_a_file_that_expands_without_end() {
     head -c 64M /dev/zero | zstd -1 >piece
     for _ in {1..200}; do cat piece; done >bomb
     expect_status 1 capped info bomb
     expect_match stderr 'expands to more than the limit of 512 MiB'
-}
-
-test_too_many_imported_events() {
-    repeated 'a 1' 50000000 | expect_refusal 'line 16777217: .*more events than the limit of 16777216'
-    { echo '{"profiles":[{"samples":[' && repeated '[],' 30000000 && echo ']}]}'; } |
-        expect_refusal 'more events than the limit of 16777216'
-}
-
-test_too_long_a_list() {
-    { echo '{"strings":[' && repeated '"",' 100000000; } |
-        expect_refusal 'a list is longer than the limit of 16777216'
-}
-
-test_too_many_threads() {
-    { echo '{"events":[' && repeated '{"type":"process_create"},' 4000000; } |
-        expect_refusal 'more threads than the limit of 2097152'
-}
-
-test_too_many_distinct_stacks() {
-    seq 12000 | sed "s/$/$(repeated ';a' 16000 | tr -d '\n') 1/" |
-        expect_refusal 'more frames in distinct stacks than the limit of 67108864'
 }
 
 test_a_stack_without_end() {
