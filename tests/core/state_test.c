@@ -38,13 +38,18 @@ static size_t check_faults_are_explained(struct sonde_source *source)
     return faults;
 }
 
-TEST(a_ring_explains_all_that_it_keeps_after_many_execs)
+static void boot_with_a_ring_of_faults(void)
 {
     fake_boot(1);
     CHECK_EQUAL(fake_start(1, (struct sonde_options){.event_mask = FAULTS,
                                                      .mode = SONDE_RING,
                                                      .buffer_size = 64 << 10}),
                 0);
+}
+
+TEST(a_ring_explains_all_that_it_keeps_after_many_execs)
+{
+    boot_with_a_ring_of_faults();
     for (int i = 0; i < 5000; i++) {
         fake_fork(1, 2);
         fake_exec(2, "/bin/app", false);
@@ -77,11 +82,7 @@ TEST(lost_state_is_written_again_once_there_is_room)
 
 TEST(a_ring_keeps_room_for_events_however_much_state_there_is)
 {
-    fake_boot(1);
-    CHECK_EQUAL(fake_start(1, (struct sonde_options){.event_mask = FAULTS,
-                                                     .mode = SONDE_RING,
-                                                     .buffer_size = 64 << 10}),
-                0);
+    boot_with_a_ring_of_faults();
     for (int i = 0; i < 5000; i++) {
         fake_exec(1, "/bin/app", false);
         sonde_housekeep();
