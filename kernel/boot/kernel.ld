@@ -15,12 +15,12 @@ SECTIONS {
         *(.text.boot)
         /* No probe may go in the code that a sample or a breakpoint cannot do without. */
         *(.text.unprobed)
-        */sonde/append.c.o(.text*) */sonde/buffer.c.o(.text*) */sonde/chunk.c.o(.text*)
-        */sonde/copy.c.o(.text*) */sonde/hints.c.o(.text*) */sonde/sample.c.o(.text*)
-        */sonde/shortcut.c.o(.text*) */sonde/stack.c.o(.text*) */sonde/walk.c.o(.text*)
-        */sonde/writer.c.o(.text*) */sampler.c.o(.text*) */nmi.S.o(.text*)
+        */recorder/append.c.o(.text*) */recorder/buffer.c.o(.text*) */recorder/chunk.c.o(.text*)
+        */recorder/copy.c.o(.text*) */recorder/hints.c.o(.text*) */recorder/sample.c.o(.text*)
+        */recorder/shortcut.c.o(.text*) */recorder/stack.c.o(.text*) */recorder/walk.c.o(.text*)
+        */recorder/writer.c.o(.text*) */sampler.c.o(.text*) */nmi.S.o(.text*)
         */probes/kernel_traps.c.o(.text*) */riscv64/displace.c.o(.text*)
-        */sonde/counters.c.o(.text*) */riscv64/pmu.c.o(.text*)
+        */extensions/counters.c.o(.text*) */riscv64/pmu.c.o(.text*)
         kernel_trap_text = .;
         */entry.S.o(.text*) */trap.c.o(.text*)
         kernel_probed_text = .;

@@ -1,6 +1,6 @@
 # The core on the host, in a fake kernel: under ASan and UBSan, under TSan, and optimised.
 CORE_TEST_FLAGS := -std=gnu11 -Ikernel/sonde -Itests/core -DSONDE_CONFIG='"../../tests/core/config.h"'
-CORE_TEST_SOURCES := $(wildcard kernel/sonde/*.c kernel/sonde/read/*.c) \
+CORE_TEST_SOURCES := $(wildcard kernel/sonde/*/*.c) \
 	$(filter-out %_test.c,$(wildcard tests/core/*.c))
 CORE_TESTS := $(basename $(notdir $(wildcard tests/core/*_test.c)))
 

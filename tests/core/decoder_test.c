@@ -1,9 +1,9 @@
 /* The reading half on a bad day: records from a kernel that corrupts itself, and no memory. */
 #include "../check.h"
 #include "capture.h"
-#include "encode.h"
 #include "fake_kernel.h"
-#include "internal.h"
+#include "format/encode.h"
+#include "recorder/internal.h"
 
 #include <stdlib.h>
 

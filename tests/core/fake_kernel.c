@@ -1,7 +1,7 @@
 /* The port and the processes of the fake kernel. */
 #include "fake_kernel.h"
 
-#include "internal.h"
+#include "recorder/internal.h"
 
 #include <stdlib.h>
 #include <string.h>

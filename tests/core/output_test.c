@@ -1,8 +1,8 @@
 /* The ways out of a recording: snapshots, draining, logs and a search of RAM. */
 #include "../check.h"
 #include "capture.h"
-#include "encode.h"
 #include "fake_kernel.h"
+#include "format/encode.h"
 
 #include <stdlib.h>
 

@@ -1,7 +1,7 @@
 /* The self-check's verdict on each way of breaking a port. tests/ports tries it on real CPUs. */
 #include "../check.h"
-#include "cpu.h"
 #include "fake_kernel.h"
+#include "recorder/cpu.h"
 
 #define PASSES "the port passes"
 #define WORD sizeof(uintptr_t)

@@ -1,7 +1,7 @@
 /* Between chunks no cache line is written by two CPUs, so more of them make no event dearer. */
 #include "../check.h"
 #include "fake_kernel.h"
-#include "internal.h"
+#include "recorder/internal.h"
 
 #define LINE 64
 #define RAM_SIZE (1 << 19)

@@ -5,7 +5,7 @@
 #include "../check.h"
 #include "capture.h"
 #include "fake_kernel.h"
-#include "internal.h"
+#include "recorder/internal.h"
 
 #define EVENTS 1200
 #define MOST_FRAMES 34

@@ -17,7 +17,8 @@ build/tests/machine/split-%.elf: tests/machine/kernels/%.S tests/machine/kernels
 MORTAL_FLAGS := -Ikernel/sonde -DSONDE_MAX_CPUS=1 -fno-omit-frame-pointer
 TEST_TARGETS += build/tests/machine/mortal.elf
 build/tests/machine/mortal.elf: tests/machine/kernels/i386.S tests/machine/kernels/mortal_nmi.S \
-		tests/machine/kernels/mortal.c $(wildcard kernel/sonde/*.[ch]) tests/machine/kernels/kernel.ld
+		tests/machine/kernels/mortal.c $(wildcard kernel/sonde/*.h kernel/sonde/format/*.[ch] kernel/sonde/recorder/*.[ch]) \
+		kernel/sonde/self_check/self_check.c tests/machine/kernels/kernel.ld
 	mkdir -p $(@D)
 	clang $(BARE_i386) $(BARE_FLAGS) $(MORTAL_FLAGS) $(BARE_LINK) $(filter %.S %.c,$^) -o $@
 

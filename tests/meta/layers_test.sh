@@ -6,7 +6,11 @@ source "$(dirname "$0")/../lib.sh"
 # FILE|WHAT IT INCLUDES|THE HEADER THAT THIS IS
 BREACHES='kernel/sonde/a.c|<string.h>|<string.h>
 kernel/sonde/b.c|"lib/base.h"|kernel/lib/base.h
-kernel/boot/a.c|"internal.h"|kernel/sonde/internal.h
+kernel/sonde/format/a.h|"../port.h"|kernel/sonde/port.h
+kernel/sonde/recorder/a.c|"../tasks/tasks.h"|kernel/sonde/tasks/tasks.h
+kernel/sonde/tasks/a.c|"../syscalls/syscalls.h"|kernel/sonde/syscalls/syscalls.h
+kernel/sonde/read/a.c|"../recorder/internal.h"|kernel/sonde/recorder/internal.h
+kernel/boot/a.c|"recorder/internal.h"|kernel/sonde/recorder/internal.h
 kernel/boot/b.c|"../../libc/include/stdio.h"|libc/include/stdio.h
 libc/a.c|<sonde/calls.h>|kernel/sonde/calls.h
 userland/sh/a.c|<sonde/sonde.h>|kernel/sonde/sonde.h

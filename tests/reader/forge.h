@@ -4,7 +4,7 @@
 #define TESTS_READER_FORGE_H
 
 #include "base/bytes.h"
-#include "encode.h"
+#include "format/encode.h"
 
 struct forge {
     struct sonde_buffer file;

@@ -2,7 +2,7 @@
 #include "machine/capture.h"
 
 #include "base/file.h"
-#include "encode.h"
+#include "format/encode.h"
 #include "machine/system.h"
 #include "read/chunks.h"
 

@@ -2,7 +2,7 @@
 #ifndef SONDE_READ_SUPPORT_H
 #define SONDE_READ_SUPPORT_H
 
-#include "../freestanding.h"
+#include "../format/freestanding.h"
 #include "sonde_read.h"
 
 /* Remembers a failure, so that callers need only give up on the item in hand. */

@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "export/naming.h"
 #include "export/scratch.h"
-#include "trace_packets.h"
+#include "format/trace_packets.h"
 
 #include <errno.h>
 #include <unistd.h>

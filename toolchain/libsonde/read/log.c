@@ -2,7 +2,7 @@
 #include "read/chunks.h"
 
 #include "base/text.h"
-#include "encode.h"
+#include "format/encode.h"
 
 enum {
     NUMBER_DIGITS = 8,

@@ -1,7 +1,7 @@
 /* Writes records as varints, and reads them back. */
 #include "read/spool.h"
 
-#include "encode.h"
+#include "format/encode.h"
 
 #include <errno.h>
 #include <unistd.h>

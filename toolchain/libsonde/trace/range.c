@@ -3,7 +3,7 @@
 #include "trace/range.h"
 
 #include "base/bytes.h"
-#include "trace_packets.h"
+#include "format/trace_packets.h"
 
 /* Counts the instruction at the range's end, and moves the end past it. */
 static bool pass_instruction(struct sonde_range *range, struct sonde_x86_instruction *instruction)

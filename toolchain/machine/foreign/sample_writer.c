@@ -1,7 +1,7 @@
 /* Encodes chunks as meta/docs/format.md says. Each CPU is a writer, and a thread of pid 0. */
 #include "machine/foreign/sample_writer.h"
 
-#include "encode.h"
+#include "format/encode.h"
 #include "machine/system.h"
 
 enum {

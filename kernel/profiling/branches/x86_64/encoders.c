@@ -2,7 +2,7 @@
 #include "encoders.h"
 
 #include "format.h"
-#include "trace_packets.h"
+#include "format/trace_packets.h"
 
 static void put(struct range *range, uint64_t value, size_t size)
 {

@@ -1,5 +1,5 @@
 /* The providers in programs: their two syscalls, and the bulletin that spares them the second. */
-#include "internal.h"
+#include "../recorder/internal.h"
 
 #if SONDE_PROVIDERS && SONDE_SYSCALLS
 

@@ -1,5 +1,5 @@
 /* Which processes a recording follows, from their forks and execs to the last one's exit. */
-#include "internal.h"
+#include "../recorder/internal.h"
 
 #if SONDE_SYSCALLS
 

@@ -5,7 +5,7 @@
 #ifndef SONDE_ATOMICS_H
 #define SONDE_ATOMICS_H
 
-#include "port.h"
+#include "../port.h"
 
 #if SONDE_MAX_CPUS > 1
 #define SONDE_LOAD(place, order) __atomic_load_n(&(place), __ATOMIC_##order)

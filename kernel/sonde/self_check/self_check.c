@@ -1,5 +1,5 @@
 /* Trying a new port, and saying in plain words what is wrong with it. */
-#include "stack.h"
+#include "../recorder/stack.h"
 
 #if SONDE_SELF_CHECK
 

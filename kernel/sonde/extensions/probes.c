@@ -1,5 +1,5 @@
 /* The events of probes. Planting them, and catching the calls and returns, is up to the kernel. */
-#include "visit.h"
+#include "../recorder/visit.h"
 
 #if SONDE_PROBES
 

@@ -1,5 +1,5 @@
 /* Enabling, on behalf of a user: whose recording it is, what it may hold, and what it may cost. */
-#include "internal.h"
+#include "../recorder/internal.h"
 
 #if SONDE_SYSCALLS
 

@@ -1,5 +1,5 @@
 /* Samples that a counter's overflow brings, in place of a timer. */
-#include "visit.h"
+#include "../recorder/visit.h"
 
 #if SONDE_COUNTERS
 

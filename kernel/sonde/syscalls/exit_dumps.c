@@ -1,5 +1,5 @@
 /* The file that a recording leaves when its last process has gone. */
-#include "internal.h"
+#include "../recorder/internal.h"
 
 #if SONDE_SYSCALLS
 

@@ -1,5 +1,5 @@
 /* Processes and their mappings. */
-#include "internal.h"
+#include "../recorder/internal.h"
 
 #if SONDE_PROCESSES
 

@@ -2,7 +2,7 @@
 #ifndef SONDE_CPU_H
 #define SONDE_CPU_H
 
-#include "port.h"
+#include "../port.h"
 
 /* A frame record is the caller's frame pointer, then the return address. It lies this many words
  * below the frame pointer. */

@@ -2,7 +2,7 @@
 #ifndef SONDE_ENCODE_H
 #define SONDE_ENCODE_H
 
-#include "format.h"
+#include "../format.h"
 
 #if defined(__BYTE_ORDER__) && __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
 #error "Sonde supports little-endian CPUs only"

@@ -1,5 +1,5 @@
 /* The profiling syscalls: each checks who asks and for what, then acts. */
-#include "internal.h"
+#include "../recorder/internal.h"
 
 #if SONDE_SYSCALLS
 

@@ -1,5 +1,5 @@
 /* How full the streams are, so that a kernel can wake their readers and hold their writers back. */
-#include "internal.h"
+#include "../recorder/internal.h"
 
 #if SONDE_SYSCALLS
 

@@ -1,5 +1,5 @@
 /* The AUX area: a ring of blocks, each one chunk, so that a dead kernel's RAM holds the trace. */
-#include "visit.h"
+#include "../recorder/visit.h"
 
 #if SONDE_AUX_AREA
 

@@ -1,5 +1,5 @@
 /* Which recordings select which providers' events, and writing those events. */
-#include "visit.h"
+#include "../recorder/visit.h"
 
 #if SONDE_PROVIDERS
 

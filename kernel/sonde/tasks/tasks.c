@@ -1,5 +1,5 @@
 /* The life cycle of threads. */
-#include "internal.h"
+#include "../recorder/internal.h"
 
 #if SONDE_TASKS
 

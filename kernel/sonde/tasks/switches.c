@@ -1,5 +1,5 @@
 /* Context switches: their events, and the run time of the task that leaves. */
-#include "shortcut.h"
+#include "../recorder/shortcut.h"
 
 #if SONDE_TASKS
 

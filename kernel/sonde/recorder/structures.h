@@ -2,10 +2,10 @@
 #ifndef SONDE_STRUCTURES_H
 #define SONDE_STRUCTURES_H
 
+#include "../format/freestanding.h"
+#include "../sonde.h"
 #include "atomics.h"
 #include "cpu.h"
-#include "freestanding.h"
-#include "sonde.h"
 
 #ifdef SONDE_INLINE_PORT
 #include SONDE_INLINE_PORT

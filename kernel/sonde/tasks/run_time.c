@@ -1,5 +1,5 @@
 /* Each thread's exact run time, and the profiler's own share of it. */
-#include "visit.h"
+#include "../recorder/visit.h"
 
 #if SONDE_TASKS
 
