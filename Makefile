@@ -13,7 +13,9 @@ SONDE := build/bin/sonde
 GUEST_IMAGE := build/share/sonde/$(ARCH)
 GUEST_OBJ := build/obj/$(ARCH)
 
-WARNINGS := -Wall -Wextra -Werror -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
+# A warning stops only the builds for the project's own checks, or one with WERROR=1.
+WERROR ?= $(filter test-build interop-build,$(MAKECMDGOALS))
+WARNINGS := -Wall -Wextra $(if $(WERROR),-Werror) -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
 SANITIZE := -O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 
 HOST_TARGETS :=    # the host tool and library

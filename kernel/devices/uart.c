@@ -15,6 +15,7 @@ enum {
 #define ON_RECEIVE 0x01
 #define HAS_DATA 0x01
 #define CAN_SEND 0x20
+#define MOST_POLLS 1000000000 /* a minute or more */
 
 /* The FIFO is left alone: switching it on would drop a byte that is already there. */
 void uart_init(void)
@@ -24,10 +25,14 @@ void uart_init(void)
     work_request(this_cpu(), WORK_CONSOLE);
 }
 
+/* A line that stays blocked loses bytes until it is free again, and the kernel goes on. */
 void uart_put(char byte)
 {
-    while (!(arch_uart_read(LINE_STATUS) & CAN_SEND))
-        continue;
+    static unsigned polls;
+    for (; !(arch_uart_read(LINE_STATUS) & CAN_SEND); polls++)
+        if (polls == MOST_POLLS)
+            return;
+    polls = 0;
     arch_uart_write(DATA, byte);
 }
 

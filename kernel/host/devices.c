@@ -73,8 +73,12 @@ static const struct file_operations stdin_device = {.read = read_input};
 
 static void host_devices_init(void)
 {
-    if (!queue_start())
+    if (!queue_start()) {
+        struct location job;
+        if (path_lookup(AT_FDCWD, JOB_PATH, 0, &job) == 0)
+            panic("cannot reach the host: the machine has no legacy virtio console");
         return;
+    }
     device_register("/dev/host/stdin", 0444, &stdin_device);
     device_register("/dev/host/stdout", 0222, &stdout_device);
     device_register("/dev/host/stderr", 0222, &stderr_device);

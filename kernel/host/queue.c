@@ -3,9 +3,12 @@
 
 #include "arch/arch.h"
 #include "host/transport.h"
+#include "memory/memory.h"
 
 #define PIECE_HAS_NEXT 1
 #define NO_INTERRUPT 1
+#define PIECES_IN_A_FRAME (LINK_FRAME_LIMIT / PAGE_SIZE + 2)
+#define MOST_POLLS 100000000
 
 struct piece {
     uint64_t address;
@@ -13,30 +16,42 @@ struct piece {
     uint16_t flags, next;
 };
 
-/* Laid out as legacy virtio demands. Every offer names piece 0, so `offers` stays zero. */
-static struct {
-    _Alignas(PAGE_SIZE) struct piece pieces[VIRTIO_QUEUE_SIZE];
-    uint16_t offer_flags, offer_count, offers[VIRTIO_QUEUE_SIZE];
-    _Alignas(PAGE_SIZE) uint16_t taken_flags;
-    uint16_t taken_count;
-    uint64_t taken[VIRTIO_QUEUE_SIZE];
-} queue;
+/* The head of a ring. Every offer names piece 0, so the entries that follow it stay zero. */
+struct ring {
+    uint16_t flags, count;
+};
 
-_Static_assert(LINK_FRAME_LIMIT / PAGE_SIZE + 2 <= VIRTIO_QUEUE_SIZE, "a frame fits the queue");
-
+static struct piece *pieces;
+static struct ring *offered, *taken;
 static struct link_frame frame;
 static unsigned last_piece;
 
+/* The device dictates the queue's size, and legacy virtio derives the layout from it. */
 bool queue_start(void)
 {
-    queue.offer_flags = NO_INTERRUPT;
-    queue.pieces[0] = (struct piece){.address = virtual_to_physical(&frame), .size = sizeof frame};
-    return transport_start(virtual_to_physical(&queue));
+    unsigned size = transport_find();
+    if (!size)
+        return false;
+    if (size < PIECES_IN_A_FRAME)
+        panic("cannot reach the host: a virtio queue of %u entries is too short", size);
+    size_t offered_end = size * sizeof *pieces + sizeof *offered + (size + 1) * sizeof(uint16_t);
+    size_t taken_start = ALIGN_UP(offered_end, PAGE_SIZE);
+    size_t end = taken_start + sizeof *taken + (size + 1) * sizeof(uint64_t);
+    pieces = page_alloc(order_for(end, PAGE_SIZE));
+    if (!pieces)
+        panic("cannot reach the host: no memory for a virtio queue of %u entries", size);
+    memset(pieces, 0, end);
+    offered = (struct ring *)&pieces[size];
+    taken = (struct ring *)((char *)pieces + taken_start);
+    offered->flags = NO_INTERRUPT;
+    pieces[0] = (struct piece){.address = virtual_to_physical(&frame), .size = sizeof frame};
+    transport_start(virtual_to_physical(pieces));
+    return true;
 }
 
 void queue_add(const void *bytes, size_t size)
 {
-    struct piece *previous = &queue.pieces[last_piece++];
+    struct piece *previous = &pieces[last_piece++];
     previous->flags = PIECE_HAS_NEXT;
     previous->next = last_piece;
     previous[1] = (struct piece){.address = virtual_to_physical(bytes), .size = size};
@@ -46,12 +61,13 @@ void queue_add(const void *bytes, size_t size)
 void queue_send(enum link_channel channel)
 {
     frame.channel = channel;
-    __atomic_store_n(&queue.offer_count, queue.offer_count + 1, __ATOMIC_SEQ_CST);
+    __atomic_store_n(&offered->count, offered->count + 1, __ATOMIC_SEQ_CST);
     transport_notify();
     /* With ioeventfd=off QEMU has finished by now, so the cost is the same on every run. */
-    while (__atomic_load_n(&queue.taken_count, __ATOMIC_ACQUIRE) != queue.offer_count)
-        continue;
-    queue.pieces[0].flags = 0;
+    for (int polls = 0; __atomic_load_n(&taken->count, __ATOMIC_ACQUIRE) != offered->count; polls++)
+        if (polls == MOST_POLLS)
+            panic("cannot reach the host: the virtio console takes no data");
+    pieces[0].flags = 0;
     frame.size = 0;
     last_piece = 0;
 }

@@ -5,6 +5,7 @@
 #include "host/protocol.h"
 #include "lib/base.h"
 
+/* False if the machine has no device for it. */
 bool queue_start(void);
 /* Adds physically contiguous bytes to the frame. They must stay in place until it is sent. */
 void queue_add(const void *bytes, size_t size);

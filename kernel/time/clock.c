@@ -5,6 +5,7 @@
 #define SCALE_SHIFT 32
 #define CALIBRATION_NS 2000000
 #define READING_ATTEMPTS 16
+#define MOST_READINGS 1000000
 
 uint64_t clock_ticks_per_second = NS_PER_SECOND;
 bool clock_counts_instructions;
@@ -36,10 +37,12 @@ void clock_init(void)
     if (clock_counts_instructions)
         return;
 
-    struct reading first = read_both_clocks(), last;
-    do
+    struct reading first = read_both_clocks(), last = first;
+    for (int readings = 0; last.ns - first.ns < CALIBRATION_NS; readings++) {
+        if (readings == MOST_READINGS)
+            panic("the machine's reference clock stands still");
         last = read_both_clocks();
-    while (last.ns - first.ns < CALIBRATION_NS);
+    }
 
     uint64_t ticks_per_ms = (last.ticks - first.ticks) * 1000000 / (last.ns - first.ns);
     clock_ticks_per_second = ticks_per_ms * 1000;

@@ -135,6 +135,22 @@ test_a_moved_tree_works_through_a_link_on_the_path() {
     expect_equal "$(PATH=$PWD/links:$PATH linked boot -c 'echo found')" found
 }
 
+# edit_qemu_arguments OLD NEW: puts a QEMU on the PATH that makes this change to each argument.
+edit_qemu_arguments() {
+    mkdir -p edited
+    # shellcheck disable=SC2016 # for the script to expand
+    printf '#!/usr/bin/env bash\nexec %q "${@/%s/%s}"\n' "$(command -v qemu-system-x86_64)" "$1" "$2" \
+        >edited/qemu-system-x86_64
+    chmod +x edited/qemu-system-x86_64
+    PATH=$PWD/edited:$PATH
+}
+
+test_a_guest_without_a_link_says_so() {
+    edit_qemu_arguments disable-modern=on disable-legacy=on
+    expect_status 125 sonde boot -c true
+    expect_match stderr 'cannot reach the host: the machine has no legacy virtio console'
+}
+
 test_mistakes_are_named() {
     expect_status 125 env PATH=/nowhere "$SONDE" boot -c true
     expect_match stderr 'qemu-system-x86_64 is not on PATH'

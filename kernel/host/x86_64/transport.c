@@ -15,6 +15,7 @@
 /* The firmware need not assign any, so these free ports are taken. */
 #define PORTS 0xe000
 #define QUEUE_PAGE (PORTS + 8)
+#define QUEUE_SIZE (PORTS + 12)
 #define QUEUE_SELECT (PORTS + 14)
 #define QUEUE_NOTIFY (PORTS + 16)
 #define DEVICE_STATUS (PORTS + 18)
@@ -26,7 +27,7 @@ static void pci_select(unsigned slot, unsigned offset)
     port_write32(PCI_ADDRESS_PORT, 1U << 31 | slot << 11 | offset);
 }
 
-bool transport_start(uintptr_t queue)
+unsigned transport_find(void)
 {
     for (unsigned slot = 0; slot < PCI_SLOTS; slot++) {
         pci_select(slot, PCI_IDENTITY);
@@ -37,11 +38,15 @@ bool transport_start(uintptr_t queue)
         pci_select(slot, PCI_COMMAND);
         port_write16(PCI_DATA_PORT, PCI_PORTS_AND_DMA);
         port_write16(QUEUE_SELECT, VIRTIO_TRANSMIT_QUEUE);
-        port_write32(QUEUE_PAGE, queue >> PAGE_SHIFT);
-        port_write8(DEVICE_STATUS, VIRTIO_DRIVER_READY);
-        return true;
+        return port_read16(QUEUE_SIZE);
     }
-    return false;
+    return 0;
+}
+
+void transport_start(uintptr_t queue)
+{
+    port_write32(QUEUE_PAGE, queue >> PAGE_SHIFT);
+    port_write8(DEVICE_STATUS, VIRTIO_DRIVER_READY);
 }
 
 void transport_notify(void)

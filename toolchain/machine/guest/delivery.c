@@ -1,4 +1,5 @@
 /* Writes the guest's files on the host. */
+#define _DARWIN_C_SOURCE /* for O_NOFOLLOW */
 #include "machine/guest/delivery.h"
 
 #include "base/file.h"
