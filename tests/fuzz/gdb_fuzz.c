@@ -5,12 +5,11 @@
 
 static void read_as_registers(const char *reply)
 {
-    static const char *const cpus[] = {"x86_64", "i386", "riscv64", "riscv32", "aarch64", "arm"};
     struct sonde_buffer block = {0};
     struct registers registers;
     gdb_parse_hex(reply, &block);
-    for (size_t i = 0; i < SONDE_COUNT(cpus); i++)
-        registers_decode(cpus[i], sonde_bytes_of(block.items, block.count), &registers);
+    for (size_t i = 0; sonde_cpus[i]; i++)
+        registers_decode(sonde_cpus[i], sonde_bytes_of(block.items, block.count), &registers);
     sonde_buffer_free(&block);
 }
 

@@ -5,8 +5,8 @@
  * For each function that main calls, it prints the name and the steps taken, and then how many
  * stacks were broken and how many wrong: first for walks, then for copies. */
 #include "base/text.h"
+#include "cpu/cpu.h"
 #include "symbols/finder.h"
-#include "unwind/cpu.h"
 #include "unwind/unwind.h"
 
 #include <inttypes.h>
@@ -86,7 +86,7 @@ static unsigned register_count(void)
 {
     if (!sonde_cpu_has_link_register(cpu))
         return cpu->return_register;
-    return cpu->machine == SONDE_ELF_ARM ? 15 : 32;
+    return cpu == &sonde_cpu_arm ? 15 : 32;
 }
 
 static void read_machine(void)
@@ -96,7 +96,7 @@ static void read_machine(void)
     ask(sonde_format("g"), bytes, (register_count() + 1) * cpu->word_size);
     struct sonde_bytes values = sonde_bytes_of(bytes, sizeof bytes);
     for (unsigned i = 0; i < register_count(); i++) {
-        bool is_renumbered = cpu->machine == SONDE_ELF_X86_64 && i < sizeof x86_64_numbers;
+        bool is_renumbered = cpu == &sonde_cpu_x86_64 && i < sizeof x86_64_numbers;
         registers[is_renumbered ? x86_64_numbers[i] : i] =
             sonde_bytes_integer(&values, cpu->word_size);
     }
@@ -145,7 +145,7 @@ static void unwind_by_walk(const struct sonde_address_space *space, struct sonde
         uint64_t record = frame + cpu->frame_record * cpu->word_size;
         if (!load(record + cpu->word_size, &address))
             break;
-        if (cpu->machine == SONDE_ELF_RISCV && i == 0 && load(address - cpu->word_size, &ignored)) {
+        if (cpu->has_leaf_records && i == 0 && load(address - cpu->word_size, &ignored)) {
             frame = address; /* a leaf saved only the frame pointer */
             continue;
         }
@@ -233,7 +233,7 @@ int main(int argc, char **argv)
     require(argc > 2 && sonde_finder_add_file(finder, argv[1], NULL), "cannot read the program");
     program = sonde_finder_object(finder, argv[1], NULL, NULL);
     const struct sonde_elf *elf = sonde_object_elf(program);
-    cpu = sonde_cpu_of(elf);
+    cpu = elf->cpu;
     stack_top = address_of(elf, "stack_top");
     uint64_t start = address_of(elf, "main"), end = address_of(elf, "finish");
 

@@ -2,6 +2,7 @@
 #include "analysis/syscall_names.h"
 
 #include "base/memory.h"
+#include "cpu/cpu.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -95,12 +96,14 @@ static const char profiling_names[] =
     "profiling_provide profiling_open_counters - - - - - - - profiling_map_aux profiling_take_aux ";
 
 static const struct {
-    const char *architecture; /* NULL: any */
+    enum sonde_syscall_table table; /* unknown: the range is in every table */
     uint64_t first_number;
     const char *names;
 } ranges[] = {
-    {"x86_64", 0, x86_64_names}, {"riscv64", 0, generic_names}, {"aarch64", 0, generic_names},
-    {NULL, 424, shared_names},   {NULL, 1000, profiling_names},
+    {SONDE_SYSCALLS_X86_64, 0, x86_64_names},
+    {SONDE_SYSCALLS_GENERIC, 0, generic_names},
+    {SONDE_SYSCALLS_UNKNOWN, 424, shared_names},
+    {SONDE_SYSCALLS_UNKNOWN, 1000, profiling_names},
 };
 
 static bool copy_name(const char *names, uint64_t index, char spare[SONDE_SYSCALL_NAME_SIZE])
@@ -121,8 +124,9 @@ const char *sonde_syscall_name(const struct sonde_facts *facts, const struct son
     if (!event->syscall.has_number)
         return "syscall";
     uint64_t number = event->syscall.number;
+    const struct sonde_cpu *cpu = sonde_cpu_named(facts->architecture);
     for (size_t i = 0; facts->has_linux_syscalls && i < SONDE_COUNT(ranges); i++) {
-        if (ranges[i].architecture && strcmp(ranges[i].architecture, facts->architecture) != 0)
+        if (ranges[i].table && !(cpu && cpu->linux_syscalls == ranges[i].table))
             continue;
         if (number >= ranges[i].first_number &&
             copy_name(ranges[i].names, number - ranges[i].first_number, spare))

@@ -1,13 +1,6 @@
 /* The first walk, which fills in the facts, the processes and the threads. */
+#include "cpu/cpu.h"
 #include "model/profile.h"
-
-static const struct {
-    uint16_t elf_machine;
-    const char *names[2]; /* with 4 and with 8 bytes to the word */
-} architectures[] = {
-    {3, {"i386", "i386"}},         {40, {"arm", "arm"}},          {62, {"x86_64", "x86_64"}},
-    {183, {"aarch64", "aarch64"}}, {243, {"riscv32", "riscv64"}},
-};
 
 static const struct {
     enum sonde_sampler sampler;
@@ -54,9 +47,10 @@ static void describe(struct sonde_profile *profile, const struct sonde_record *s
     uint64_t flags = sonde_field(summary, SONDE_DESCRIBE_FLAGS);
     facts->format_version = (unsigned)sonde_field(summary, SONDE_SUMMARY_VERSION);
     facts->word_size = sonde_field(summary, SONDE_SUMMARY_WORD_SIZE) == 4 ? 4 : 8;
-    for (size_t i = 0; i < SONDE_COUNT(architectures); i++)
-        if (architectures[i].elf_machine == sonde_field(summary, SONDE_SUMMARY_ELF_MACHINE))
-            facts->architecture = architectures[i].names[facts->word_size == 8];
+    const struct sonde_cpu *cpu =
+        sonde_cpu_for_machine(sonde_field(summary, SONDE_SUMMARY_ELF_MACHINE), facts->word_size);
+    if (cpu)
+        facts->architecture = cpu->name;
     facts->kernel_build_id = sonde_keep_hex(profile, summary->data);
     sonde_finder_set_kernel_text(profile->finder, sonde_field(summary, SONDE_DESCRIBE_KERNEL_TEXT),
                                  sonde_field(summary, SONDE_DESCRIBE_KERNEL_TEXT_SIZE));

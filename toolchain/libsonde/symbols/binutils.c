@@ -9,36 +9,13 @@ enum {
     TIMEOUT_SECONDS = 120
 };
 
-/* The prefixes of cross binutils, most likely first. */
-static const char *const *prefixes_for(uint16_t machine)
-{
-    static const char *const x86[] = {
-        "x86_64-linux-gnu-", "x86_64-elf-", "i686-linux-gnu-", "i686-elf-", "i386-elf-", "", NULL};
-    static const char *const riscv[] = {"riscv64-linux-gnu-",
-                                        "riscv64-unknown-elf-",
-                                        "riscv64-elf-",
-                                        "riscv64-unknown-linux-gnu-",
-                                        "riscv32-unknown-elf-",
-                                        "riscv-none-elf-",
-                                        "",
-                                        NULL};
-    static const char *const aarch64[] = {"aarch64-linux-gnu-", "aarch64-none-elf-", "aarch64-elf-",
-                                          "", NULL};
-    static const char *const arm[] = {"arm-none-eabi-", "arm-linux-gnueabihf-",
-                                      "arm-linux-gnueabi-", "", NULL};
-    return machine == SONDE_ELF_RISCV     ? riscv
-           : machine == SONDE_ELF_AARCH64 ? aarch64
-           : machine == SONDE_ELF_ARM     ? arm
-                                          : x86;
-}
-
-/* Without any, the plain name makes the error message. */
+/* A cross tool for the object's CPU, or else the host's own. */
 static char *find_tool(const struct sonde_object *object, const char *tool)
 {
+    const struct sonde_cpu *cpu = object->elf.cpu;
     char *path = NULL;
-    for (const char *const *prefix = prefixes_for(object->elf.machine); *prefix && !path;
-         prefix++) {
-        char *name = sonde_format("%s%s", *prefix, tool);
+    for (size_t i = 0; cpu && cpu->binutils_prefixes[i] && !path; i++) {
+        char *name = sonde_format("%s%s", cpu->binutils_prefixes[i], tool);
         path = sonde_find_program(name);
         free(name);
     }

@@ -189,6 +189,7 @@ bool sonde_elf_parse(struct sonde_elf *elf, const void *bytes, size_t size,
     struct table segments, sections;
     elf->type = sonde_bytes_integer(&header, 2);
     elf->machine = sonde_bytes_integer(&header, 2);
+    elf->cpu = sonde_cpu_for_machine(elf->machine, elf->word_size);
     sonde_bytes_take(&header, 4); /* version */
     elf->entry = sonde_bytes_integer(&header, elf->word_size);
     segments.offset = sonde_bytes_integer(&header, elf->word_size);
@@ -248,20 +249,7 @@ void sonde_elf_close(struct sonde_elf *elf)
 
 const char *sonde_elf_cpu_name(const struct sonde_elf *elf)
 {
-    switch (elf->machine) {
-    case SONDE_ELF_X86_64:
-        return "x86_64";
-    case SONDE_ELF_I386:
-        return "i386";
-    case SONDE_ELF_RISCV:
-        return elf->word_size == 8 ? "riscv64" : "riscv32";
-    case SONDE_ELF_AARCH64:
-        return "aarch64";
-    case SONDE_ELF_ARM:
-        return "arm";
-    default:
-        return "unknown";
-    }
+    return elf->cpu ? elf->cpu->name : "unknown";
 }
 
 const struct sonde_elf_section *sonde_elf_section(const struct sonde_elf *elf, const char *name)
@@ -298,6 +286,14 @@ const uint8_t *sonde_elf_bytes_at(const struct sonde_elf *elf, uint64_t address,
         return NULL;
     *size = section->size - (address - section->address);
     return section->bytes + (address - section->address);
+}
+
+uint64_t sonde_elf_first_address(const struct sonde_elf *elf)
+{
+    for (size_t i = 0; i < elf->segment_count; i++)
+        if (elf->segments[i].type == SONDE_SEGMENT_LOAD && elf->segments[i].memory_size)
+            return elf->segments[i].address;
+    return 0;
 }
 
 bool sonde_elf_has_code(const struct sonde_elf *elf)

@@ -3,6 +3,7 @@
 #define SONDE_SYMBOLS_ELF_H
 
 #include "base/file.h"
+#include "cpu/cpu.h"
 
 /* The format's numbers, spelled out because not every host has <elf.h>. */
 enum {
@@ -10,14 +11,6 @@ enum {
     SONDE_ELF_EXECUTABLE = 2,
     SONDE_ELF_SHARED = 3,
     SONDE_ELF_CORE = 4,
-};
-
-enum {
-    SONDE_ELF_I386 = 3,
-    SONDE_ELF_ARM = 40,
-    SONDE_ELF_X86_64 = 62,
-    SONDE_ELF_AARCH64 = 183,
-    SONDE_ELF_RISCV = 243,
 };
 
 enum {
@@ -74,6 +67,7 @@ struct sonde_elf {
     size_t size;
     unsigned word_size; /* 4 or 8 */
     uint16_t type, machine;
+    const struct sonde_cpu *cpu; /* NULL if the machine has no descriptor */
     uint64_t entry;
     char build_id[SONDE_BUILD_ID_TEXT_SIZE]; /* "" if it has none */
     struct sonde_elf_segment *segments;
@@ -102,7 +96,7 @@ bool sonde_map_binary(struct sonde_file *file, const char *path, bool *is_plain,
 bool sonde_elf_open(struct sonde_elf *elf, const char *path, struct sonde_error *error);
 void sonde_elf_close(struct sonde_elf *elf);
 
-/* "x86_64", "i386", "riscv64", "riscv32", "aarch64", "arm" or "unknown". */
+/* Its CPU's name, or "unknown". */
 const char *sonde_elf_cpu_name(const struct sonde_elf *elf);
 /* NULL if there is no such section. */
 const struct sonde_elf_section *sonde_elf_section(const struct sonde_elf *elf, const char *name);
@@ -128,6 +122,8 @@ bool sonde_elf_symbol_in(const struct sonde_elf *elf, const struct sonde_elf_sec
 bool sonde_elf_find_symbol(const struct sonde_elf *elf, const char *name,
                            struct sonde_elf_symbol *symbol);
 
+/* Where its first loaded segment was linked to run; 0 for a module. */
+uint64_t sonde_elf_first_address(const struct sonde_elf *elf);
 /* False for a separate debug file, which describes code that it does not hold. */
 bool sonde_elf_has_code(const struct sonde_elf *elf);
 

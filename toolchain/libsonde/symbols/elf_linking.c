@@ -52,8 +52,8 @@ bool sonde_elf_symbol_in(const struct sonde_elf *elf, const struct sonde_elf_sec
         symbol->section = &elf->sections[section];
     if (symbol->section && elf->type == SONDE_ELF_RELOCATABLE)
         symbol->address += symbol->section->address;
-    if (symbol->is_function && elf->machine == SONDE_ELF_ARM)
-        symbol->address &= ~(uint64_t)1;
+    if (symbol->is_function)
+        symbol->address = sonde_cpu_code_address(elf->cpu, symbol->address);
     return true;
 }
 

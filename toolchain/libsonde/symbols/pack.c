@@ -3,7 +3,7 @@
 
 #include "symbols/internal.h"
 
-static const char MAGIC[8] = "\x89SONPK\r\n";
+static const uint8_t MAGIC[] = {0x89, 'S', 'O', 'N', 'P', 'K', '\r', '\n'};
 
 enum {
     PACK_VERSION = 1,

@@ -62,7 +62,7 @@ void sonde_add_stub_symbols(struct sonde_object *object)
     const struct sonde_elf *elf = &object->elf;
     const struct sonde_elf_section *section;
     struct sonde_map names = {0};
-    for (size_t i = 0; i < SONDE_COUNT(tables) && elf->machine == SONDE_ELF_X86_64; i++)
+    for (size_t i = 0; i < SONDE_COUNT(tables) && elf->cpu == &sonde_cpu_x86_64; i++)
         if ((section = sonde_elf_section(elf, tables[i])))
             name_slots(object, section, &names);
     for (size_t i = 0; i < SONDE_COUNT(stubs); i++) {

@@ -2,7 +2,7 @@
 #ifndef SONDE_UNWIND_CFI_H
 #define SONDE_UNWIND_CFI_H
 
-#include "unwind/cpu.h"
+#include "symbols/elf.h"
 
 enum sonde_rule_kind {
     SONDE_RULE_UNCHANGED,

@@ -179,7 +179,7 @@ static bool makes_frame(const struct sonde_cpu *cpu, struct passage passage)
 {
     int64_t record = passage.saved_frame - passage.new_frame, word = cpu->word_size;
     return passage.effects & SONDE_SAVES_FP && passage.effects & SONDE_SETS_FP &&
-           (cpu->machine != SONDE_ELF_RISCV || record == -2 * word || record == -word);
+           (!cpu->has_leaf_records || record == -2 * word || record == -word);
 }
 
 /* Between its prologue and an epilogue, a function's stack is as deep as it gets. */
@@ -203,7 +203,7 @@ static struct sonde_inferred infer_with_link(const struct sonde_code *code,
     const struct sonde_cpu *cpu = code->cpu;
     struct passage behind = look_behind(code);
     struct sonde_inferred inferred = {0};
-    bool is_leaf = cpu->machine == SONDE_ELF_RISCV && !(behind.effects & SONDE_SAVES_LINK);
+    bool is_leaf = cpu->has_leaf_records && !(behind.effects & SONDE_SAVES_LINK);
     if (makes_frame(cpu, behind))
         inferred = use_frame_record(cpu, !is_leaf, row);
     else
@@ -280,7 +280,7 @@ bool sonde_follows_sigreturn(const struct sonde_code *code)
 {
     static const uint8_t ending[] = {15, 0, 0, 0, 0x0f, 0x05}; /* of `mov $15, %eax; syscall` */
     struct sonde_bytes bytes = code_at(code, code->address - sizeof ending, sizeof ending);
-    return code->cpu->machine == SONDE_ELF_X86_64 && sonde_bytes_left(&bytes) == sizeof ending &&
+    return code->cpu == &sonde_cpu_x86_64 && sonde_bytes_left(&bytes) == sizeof ending &&
            memcmp(bytes.at, ending, sizeof ending) == 0;
 }
 

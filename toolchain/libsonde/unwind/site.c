@@ -35,7 +35,7 @@ static struct sites *sites_of(struct sonde_object *object)
     struct sites *sites = sonde_allocate(1, sizeof *sites);
     object->sites = sites;
     object->free_sites = free_sites;
-    sites->cpu = sonde_cpu_of(&object->elf);
+    sites->cpu = object->elf.cpu;
     add_cfi(sites, object);
     if (object->debug)
         add_cfi(sites, object->debug);
@@ -113,7 +113,7 @@ static enum sonde_frame_pointer classify_frame_pointer(const struct sonde_site *
         int64_t record = (int64_t)((uint64_t)row->cfa.offset + saved->offset);
         if (record == cpu->frame_record * cpu->word_size)
             return SONDE_FP_OWN;
-        bool is_leaf = cpu->machine == SONDE_ELF_RISCV && record == -cpu->word_size;
+        bool is_leaf = cpu->has_leaf_records && record == -cpu->word_size;
         return is_leaf ? SONDE_FP_OWN_OF_LEAF : SONDE_FP_UNTRUSTWORTHY;
     }
     if (stage == BETWEEN_FRAMES)
@@ -122,8 +122,7 @@ static enum sonde_frame_pointer classify_frame_pointer(const struct sonde_site *
         return link->kind == SONDE_RULE_UNCHANGED && saved->offset == -cpu->word_size
                    ? SONDE_FP_OWN_OF_LEAF
                    : SONDE_FP_OWN;
-    /* On aarch64, gcc goes on describing the frame by sp. */
-    bool has_record = cpu->machine == SONDE_ELF_AARCH64 && link->kind == SONDE_RULE_AT_OFFSET &&
+    bool has_record = cpu->describes_frames_by_sp && link->kind == SONDE_RULE_AT_OFFSET &&
                       (uint64_t)link->offset - saved->offset == cpu->word_size;
     return has_record ? SONDE_FP_OWN : SONDE_FP_UNTRUSTWORTHY;
 }
@@ -199,8 +198,8 @@ static const struct sonde_site *study(struct sites *sites, struct sonde_place pl
     forget_popped_registers(cpu, &row);
 
     bool keeps_frame = site.has_cfi && sonde_cfi_uses_frame_pointer(&entry, cpu->frame_pointer);
-    bool is_in_prologue = inferred.is_in_prologue &&
-                          (keeps_frame || !site.has_cfi || cpu->machine == SONDE_ELF_AARCH64);
+    bool is_in_prologue =
+        inferred.is_in_prologue && (keeps_frame || !site.has_cfi || cpu->describes_frames_by_sp);
     enum stage stage = is_in_prologue ? BETWEEN_FRAMES : UNEXPLAINED;
     if (keeps_frame && !is_return)
         stage = inferred.will_restore_frame ? LEAVING_FRAME : BETWEEN_FRAMES;

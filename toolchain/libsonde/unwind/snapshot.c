@@ -160,7 +160,7 @@ static enum outcome step(struct unwinder *unwinder)
         return !site->has_cfi && unwinder->pc_is_return && has_null_frame_pointer(unwinder) ? ENDS
                                                                                             : FAILS;
     unwinder->pc_is_return = !site->is_signal_frame;
-    if (site->cpu->machine == SONDE_ELF_ARM && state->pc >= FIRST_EXCEPTION_RETURN)
+    if (site->cpu->has_exception_returns && state->pc >= FIRST_EXCEPTION_RETURN)
         return leave_exception(unwinder);
     return state->pc ? GOES_ON : ENDS;
 }

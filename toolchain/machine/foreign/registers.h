@@ -2,7 +2,7 @@
 #ifndef MACHINE_FOREIGN_REGISTERS_H
 #define MACHINE_FOREIGN_REGISTERS_H
 
-#include "base/bytes.h"
+#include "cpu/cpu.h"
 
 enum {
     MOST_REGISTERS = 32
@@ -14,9 +14,8 @@ struct registers {
     unsigned count;
 };
 
-/* `cpu` is as sonde_elf_cpu_name has it. */
-bool registers_are_known(const char *cpu);
 /* False if the block is too short for that CPU. */
-bool registers_decode(const char *cpu, struct sonde_bytes block, struct registers *registers);
+bool registers_decode(const struct sonde_cpu *cpu, struct sonde_bytes block,
+                      struct registers *registers);
 
 #endif

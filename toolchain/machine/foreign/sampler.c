@@ -40,7 +40,7 @@ bool sampler_open(struct sampler *sampler, int socket, struct capture *capture,
     if (!sonde_finder_add_file(sampler->finder, sampler->kernel_path, error) ||
         !sonde_elf_open(&sampler->kernel, sampler->kernel_path, error))
         return false;
-    if (!registers_are_known(sonde_elf_cpu_name(elf)))
+    if (!elf->cpu)
         return sonde_fail(error, "%s is not for x86, RISC-V or Arm", sampler->kernel_path);
     if (!list_threads(sampler, error))
         return sonde_fail_within(error, "the gdb stub");
@@ -105,7 +105,8 @@ static bool read_registers(struct sampler *sampler, unsigned cpu, struct registe
     const char *name = sonde_elf_cpu_name(&sampler->kernel);
     block->count = 0;
     return (gdb_parse_hex(reply, block) &&
-            registers_decode(name, sonde_bytes_of(block->items, block->count), registers)) ||
+            registers_decode(sampler->kernel.cpu, sonde_bytes_of(block->items, block->count),
+                             registers)) ||
            sonde_fail(error, "%s is for %s, and the guest's CPU is another", sampler->kernel_path,
                       name);
 }

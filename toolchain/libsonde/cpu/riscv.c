@@ -1,5 +1,5 @@
-/* Decodes the RISC-V instructions that make frames. */
-#include "unwind/decoders.h"
+/* RISC-V, with 64 and with 32 bits: the instructions that make frames, and the descriptor. */
+#include "cpu/decoding.h"
 
 enum {
     RISCV_RA = 1,
@@ -143,7 +143,60 @@ static struct sonde_decoded decode_riscv64(struct sonde_bytes *cursor)
     return decode_riscv(cursor, 8);
 }
 
-const struct sonde_cpu sonde_cpu_riscv64 = {SONDE_ELF_RISCV, 8,  RISCV_SP,      RISCV_FP,
-                                            RISCV_RA,        -2, decode_riscv64};
-const struct sonde_cpu sonde_cpu_riscv32 = {SONDE_ELF_RISCV, 4,  RISCV_SP,      RISCV_FP,
-                                            RISCV_RA,        -2, decode_riscv32};
+static const char *const prefixes[] = {"riscv64-linux-gnu-",
+                                       "riscv64-unknown-elf-",
+                                       "riscv64-elf-",
+                                       "riscv64-unknown-linux-gnu-",
+                                       "riscv32-unknown-elf-",
+                                       "riscv-none-elf-",
+                                       NULL};
+
+/* The linker shortens code, so even distances are left to it. */
+static const struct sonde_relocation relocations[] = {
+    {1, 32, SONDE_RELOCATION_SETS},
+    {2, 64, SONDE_RELOCATION_SETS},
+    {33, 8, SONDE_RELOCATION_ADDS},
+    {34, 16, SONDE_RELOCATION_ADDS},
+    {35, 32, SONDE_RELOCATION_ADDS},
+    {36, 64, SONDE_RELOCATION_ADDS},
+    {37, 8, SONDE_RELOCATION_SUBTRACTS},
+    {38, 16, SONDE_RELOCATION_SUBTRACTS},
+    {39, 32, SONDE_RELOCATION_SUBTRACTS},
+    {40, 64, SONDE_RELOCATION_SUBTRACTS},
+    {0},
+};
+
+const struct sonde_cpu sonde_cpu_riscv64 = {
+    .name = "riscv64",
+    .qemu_target = "riscv64",
+    .machine = 243,
+    .word_size = 8,
+    .binutils_prefixes = prefixes,
+    .relocations = relocations,
+    .linux_syscalls = SONDE_SYSCALLS_GENERIC,
+    .register_count = 32,
+    .stack_pointer = RISCV_SP,
+    .frame_pointer = RISCV_FP,
+    .return_register = RISCV_RA,
+    .gdb_layouts = (const struct sonde_gdb_layout[]){{0, 8, 32, NULL}, {0}},
+    .frame_record = -2,
+    .has_leaf_records = true,
+    .decode = decode_riscv64,
+};
+
+const struct sonde_cpu sonde_cpu_riscv32 = {
+    .name = "riscv32",
+    .qemu_target = "riscv32",
+    .machine = 243,
+    .word_size = 4,
+    .binutils_prefixes = prefixes,
+    .relocations = relocations,
+    .register_count = 32,
+    .stack_pointer = RISCV_SP,
+    .frame_pointer = RISCV_FP,
+    .return_register = RISCV_RA,
+    .gdb_layouts = (const struct sonde_gdb_layout[]){{0, 4, 32, NULL}, {0}},
+    .frame_record = -2,
+    .has_leaf_records = true,
+    .decode = decode_riscv32,
+};

@@ -1,12 +1,9 @@
-/* The decoders of CPUs with a link register, and what they are built from. Each knows just enough
+/* What the decoders of CPUs with a link register are built from. Each knows just enough
  * instructions to follow prologues and epilogues. */
-#ifndef SONDE_UNWIND_DECODERS_H
-#define SONDE_UNWIND_DECODERS_H
+#ifndef SONDE_CPU_DECODING_H
+#define SONDE_CPU_DECODING_H
 
-#include "unwind/cpu.h"
-
-extern const struct sonde_cpu sonde_cpu_riscv64, sonde_cpu_riscv32, sonde_cpu_aarch64,
-    sonde_cpu_thumb;
+#include "cpu/cpu.h"
 
 static inline uint32_t bits(uint32_t code, unsigned high, unsigned low)
 {

@@ -1,5 +1,6 @@
-/* Decodes the Thumb instructions that make frames. */
-#include "unwind/decoders.h"
+/* 32-bit Arm in Thumb state, as on Cortex-M: the instructions that make frames, and the descriptor.
+ */
+#include "cpu/decoding.h"
 
 enum {
     THUMB_FP = 7,
@@ -113,5 +114,20 @@ static struct sonde_decoded decode_thumb(struct sonde_bytes *cursor)
     return decode_thumb_long(code << 16 | sonde_bytes_integer(cursor, 2));
 }
 
-const struct sonde_cpu sonde_cpu_thumb = {SONDE_ELF_ARM, 4, THUMB_SP,    THUMB_FP,
-                                          THUMB_LR,      0, decode_thumb};
+const struct sonde_cpu sonde_cpu_arm = {
+    .name = "arm",
+    .qemu_target = "arm",
+    .machine = 40,
+    .word_size = 4,
+    .binutils_prefixes =
+        (const char *const[]){"arm-none-eabi-", "arm-linux-gnueabihf-", "arm-linux-gnueabi-", NULL},
+    .relocations = (const struct sonde_relocation[]){{2, 32, SONDE_RELOCATION_SETS}, {0}},
+    .register_count = 15,
+    .stack_pointer = THUMB_SP,
+    .frame_pointer = THUMB_FP,
+    .return_register = THUMB_LR,
+    .gdb_layouts = (const struct sonde_gdb_layout[]){{0, 4, 15, NULL}, {0}},
+    .mode_bits = 1,
+    .decode = decode_thumb,
+    .has_exception_returns = true,
+};

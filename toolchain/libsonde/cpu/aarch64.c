@@ -1,5 +1,5 @@
-/* Decodes the aarch64 instructions that make frames. */
-#include "unwind/decoders.h"
+/* aarch64: the instructions that make frames, and the descriptor. */
+#include "cpu/decoding.h"
 
 enum {
     AARCH64_FP = 29,
@@ -63,5 +63,22 @@ static struct sonde_decoded decode_aarch64(struct sonde_bytes *cursor)
     return effects(adds_or_masks && bits(code, 4, 0) == AARCH64_SP ? SONDE_MOVES_SP : 0);
 }
 
-const struct sonde_cpu sonde_cpu_aarch64 = {SONDE_ELF_AARCH64, 8, AARCH64_SP,    AARCH64_FP,
-                                            AARCH64_LR,        0, decode_aarch64};
+const struct sonde_cpu sonde_cpu_aarch64 = {
+    .name = "aarch64",
+    .qemu_target = "aarch64",
+    .machine = 183,
+    .word_size = 8,
+    .binutils_prefixes =
+        (const char *const[]){"aarch64-linux-gnu-", "aarch64-none-elf-", "aarch64-elf-", NULL},
+    .relocations = (const struct sonde_relocation[]){{257, 64, SONDE_RELOCATION_SETS},
+                                                     {258, 32, SONDE_RELOCATION_SETS},
+                                                     {0}},
+    .linux_syscalls = SONDE_SYSCALLS_GENERIC,
+    .register_count = 32,
+    .stack_pointer = AARCH64_SP,
+    .frame_pointer = AARCH64_FP,
+    .return_register = AARCH64_LR,
+    .gdb_layouts = (const struct sonde_gdb_layout[]){{0, 8, 32, NULL}, {0}},
+    .describes_frames_by_sp = true,
+    .decode = decode_aarch64,
+};

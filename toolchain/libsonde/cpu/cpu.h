@@ -1,0 +1,123 @@
+/* One descriptor for each CPU: all that the host side knows about it. */
+#ifndef SONDE_CPU_CPU_H
+#define SONDE_CPU_CPU_H
+
+#include "base/bytes.h"
+
+/* The integer registers of every CPU here have DWARF numbers below this. */
+enum {
+    SONDE_REGISTER_COUNT = 33
+};
+
+enum sonde_effect {
+    SONDE_CALLS = 1 << 0,
+    SONDE_RETURNS = 1 << 1,
+    SONDE_JUMPS = 1 << 2,    /* always */
+    SONDE_BRANCHES = 1 << 3, /* on a condition, or through a register */
+    SONDE_MOVES_SP = 1 << 4, /* by an amount that is not known */
+    SONDE_SAVES_FP = 1 << 5,
+    SONDE_SETS_FP = 1 << 6,
+    SONDE_RESTORES_FP = 1 << 7,
+    SONDE_SAVES_LINK = 1 << 8,
+    SONDE_RESTORES_LINK = 1 << 9,
+};
+
+struct sonde_decoded {
+    unsigned effects;
+    int64_t stack_change; /* a constant that it adds to the stack pointer */
+    int64_t distance;     /* to the target of a jump or a direct call */
+    /* From the stack pointer afterwards: where it saves each register, or points the frame's. */
+    int64_t frame_offset, link_offset;
+};
+
+/* Where the registers lie in a gdb stub's reply to "g", counted in slots. */
+struct sonde_gdb_layout {
+    unsigned least_size; /* of the reply, in bytes */
+    uint8_t slot_size, pc_slot;
+    const uint8_t *slots; /* by DWARF number; NULL where the two agree */
+};
+
+enum sonde_relocation_operation {
+    SONDE_RELOCATION_SETS,
+    SONDE_RELOCATION_ADDS,
+    SONDE_RELOCATION_SUBTRACTS
+};
+
+/* A kind of relocation that occurs in a module's debug sections. */
+struct sonde_relocation {
+    uint16_t type;
+    uint8_t bits, operation;
+};
+
+enum sonde_syscall_table {
+    SONDE_SYSCALLS_UNKNOWN,
+    SONDE_SYSCALLS_X86_64,
+    SONDE_SYSCALLS_GENERIC
+};
+
+struct sonde_cpu {
+    const char *name;        /* as in recordings and after --arch */
+    const char *qemu_target; /* what follows "qemu-system-" */
+    uint16_t machine;        /* ELF's number for it */
+    uint8_t word_size;
+    const char *const *binutils_prefixes;       /* most likely first; NULL-terminated */
+    const struct sonde_relocation *relocations; /* ends with one of 0 bits */
+    enum sonde_syscall_table linux_syscalls;
+
+    /* Registers, by DWARF number. */
+    uint8_t register_count; /* of integer registers, which are numbered from 0 */
+    uint8_t stack_pointer, frame_pointer, return_register;
+    const struct sonde_gdb_layout *gdb_layouts; /* the first that fits; ends with a zeroed one */
+
+    /* Frames. */
+    int8_t frame_record;   /* words from the frame pointer to its saved value; the return follows */
+    bool has_leaf_records; /* a leaf's record holds no return address */
+    bool describes_frames_by_sp; /* its call-frame information does, even with a frame record */
+    uint8_t mode_bits;           /* low bits of a code pointer that choose the instruction set */
+    /* Steps over one instruction. NULL on x86, whose calls push the return address; all the
+     * others have a link register. */
+    struct sonde_decoded (*decode)(struct sonde_bytes *code);
+
+    /* Traps. */
+    bool has_exception_returns; /* Cortex-M: the CPU stacks a frame, and marks the link register */
+};
+
+extern const struct sonde_cpu sonde_cpu_x86_64, sonde_cpu_i386, sonde_cpu_riscv64,
+    sonde_cpu_riscv32, sonde_cpu_aarch64, sonde_cpu_arm;
+/* NULL-terminated. */
+extern const struct sonde_cpu *const sonde_cpus[];
+
+/* Each gives NULL for a CPU that has no descriptor. */
+const struct sonde_cpu *sonde_cpu_for_machine(uint64_t machine, unsigned word_size);
+const struct sonde_cpu *sonde_cpu_named(const char *name);
+
+static inline bool sonde_cpu_has_link_register(const struct sonde_cpu *cpu)
+{
+    return cpu->decode != NULL;
+}
+
+/* The low `bits` (1 to 64) of a value, as a signed number. */
+static inline int64_t sonde_sign_extend(uint64_t value, unsigned bits)
+{
+    unsigned unused = -bits % 64;
+    return (int64_t)(value << unused) >> unused;
+}
+
+static inline int64_t sonde_bytes_signed(struct sonde_bytes *bytes, unsigned size)
+{
+    return sonde_sign_extend(sonde_bytes_integer(bytes, size), 8 * size);
+}
+
+/* Wraps a value as the CPU's registers would. */
+static inline uint64_t sonde_cpu_word(const struct sonde_cpu *cpu, uint64_t value)
+{
+    return cpu->word_size == 4 ? (uint32_t)value : value;
+}
+
+/* The address that a code pointer stands for. `cpu` may be NULL. */
+static inline uint64_t sonde_cpu_code_address(const struct sonde_cpu *cpu, uint64_t value)
+{
+    return cpu ? value & ~(uint64_t)cpu->mode_bits : value;
+}
+
+#endif
