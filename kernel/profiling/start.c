@@ -13,19 +13,6 @@ static struct sonde_task idle_task;
 static struct sonde_machine machine;
 static struct sonde_string boot_span;
 
-/* A type's name, or `all`. Returns 0 for anything else. */
-static uint32_t mask_for_name(const char *name, size_t size)
-{
-    if (size == strlen("all") && !memcmp(name, "all", size))
-        return SONDE_MASK_ALL;
-    for (unsigned type = 0; type < SONDE_EVENT_TYPES; type++) {
-        if (size == strlen(sonde_record_names[type]) &&
-            !memcmp(name, sonde_record_names[type], size))
-            return SONDE_MASK(type);
-    }
-    return 0;
-}
-
 /* The kernel argument profile=TYPE,TYPE records the whole system from here on. */
 static void record_boot(const char *types)
 {
@@ -37,7 +24,7 @@ static void record_boot(const char *types)
     };
     for (size_t size; *types; types += size + (types[size] == ',')) {
         size = length_until(types, ',');
-        uint32_t mask = mask_for_name(types, size);
+        uint32_t mask = sonde_mask_named(types, size);
         if (!mask)
             kprintf("kernel: profile=: unknown event type '%.*s'\n", (int)size, types);
         options.event_mask |= mask;

@@ -2,8 +2,9 @@
 #ifndef SONDE_FORMAT_H
 #define SONDE_FORMAT_H
 
+#include "format/types.h"
+
 #include <stddef.h>
-#include <stdint.h>
 
 #define SONDE_FORMAT_VERSION 1
 
@@ -76,66 +77,19 @@ enum {
     SONDE_TAG_BYTES = 0x80
 };
 
+/* The types below this have their number as their mask bit, and are all events. */
+#define SONDE_EVENT_TYPES 20
+
 /*
- * Each type's fields are listed in order; absent ones at the end read as 0. `~` marks a difference
- * from the last such field in the chunk, and `-` a signed value: both are zigzag coded.
+ * A heap event's pointer and a fault's address are stored as a zigzag-coded difference from the
+ * last in the chunk. These are the running values.
  */
-enum sonde_record_type {
-    /* Events. The mask bit of each is 1 << type. */
-    SONDE_SAMPLE = 0,
-    SONDE_MALLOC = 1,         /* ~ptr, size */
-    SONDE_FREE = 2,           /* ~ptr (shared with malloc) */
-    SONDE_MMAP = 3,           /* flags, ptr, size, offset, build ID's size; bytes: build ID, name */
-    SONDE_MUNMAP = 4,         /* flags, ptr, size */
-    SONDE_PROCESS_CREATE = 5, /* flags, parent pid; bytes: executable */
-    SONDE_PROCESS_EXEC = 6,   /* flags; bytes: executable */
-    SONDE_PROCESS_EXIT = 7,   /* status, as a shell gives it: 128 + N for signal N */
-    SONDE_THREAD_CREATE = 8,  /* flags, parent tid; bytes: a name, if it has one */
-    SONDE_THREAD_EXIT = 9,
-    SONDE_CONTEXT_SWITCH = 10, /* next pid, next tid, reason | SONDE_SWITCH_FOLLOWED */
-    SONDE_KMALLOC = 11,        /* ~ptr, size */
-    SONDE_KFREE = 12,          /* ~ptr (shared with kmalloc), size */
-    SONDE_PAGE_FAULT = 13,     /* ~address, access */
-    SONDE_SYSCALL = 14,        /* number */
-    SONDE_SIGNPOST = 15,       /* string, argument, kind; a span adds run ticks, own ticks */
-    /* Written when the operation ends: kind, duration in ticks, -result, -fd, -dirfd, options,
-     * mode, offset, size, buffer; bytes: the path. */
-    SONDE_FILESYSTEM = 16,
-    /* The function's name as a string, then 0 and the arguments, or 1, the result and the duration
-     * in ticks, and the ticks since the call's record if those differ. */
-    SONDE_PROBE = 17,
-    SONDE_PROVIDER = 18, /* its definition as a string, then its values; bytes: its texts */
-    SONDE_AUX = 19,      /* trace kind, offset, size, bytes lost before it */
-    SONDE_EVENT_TYPES = 20,
-
-    /* Records that complete or explain events. Their loss is counted too. */
-    SONDE_RECORD_SYSCALL_EXIT = 24, /* -result */
-    SONDE_RECORD_SWITCH_IN = 25,    /* this thread follows one that is not in the recording */
-    SONDE_RECORD_STRING = 26,       /* index; bytes: the text */
-    SONDE_RECORD_RUN_TIME = 27,     /* see enum sonde_run_time_field */
-    SONDE_RECORD_RESTATE = 28,      /* 0 before the present state is written, 1 after */
-    SONDE_COUNTED_TYPES = 32,
-
-    /* Framing. */
-    SONDE_RECORD_THREAD = 32, /* pid, tid: whose the records after it are */
-    /* First in a chunk: ticks since the writer's last event, ticks since its first drop plus one
-     * (0 if none), then how many records of each type it was given before this chunk. */
-    SONDE_RECORD_TALLY = 33,
-    SONDE_RECORD_DESCRIPTION = 34 /* see enum sonde_description_field; bytes: kernel's build ID */
-};
-
-/* The running values that `~` fields are differences from. */
 enum {
     SONDE_LAST_HEAP,
     SONDE_LAST_KERNEL_HEAP,
     SONDE_LAST_FAULT,
     SONDE_LAST_ADDRESSES
 };
-
-#define SONDE_MASK(type) ((uint32_t)1 << (type))
-#define SONDE_MASK_ALL (SONDE_MASK(SONDE_EVENT_TYPES) - 1)
-/* mmap to thread_exit: recorded whatever the mask says. */
-#define SONDE_MASK_STATE (SONDE_MASK(SONDE_THREAD_EXIT + 1) - SONDE_MASK(SONDE_MMAP))
 
 /* The flags of mapping, process and thread events. */
 enum {
@@ -172,6 +126,28 @@ enum sonde_file_operation {
     SONDE_FILE_PREAD = 3,
     SONDE_FILE_PREADV = 4,
     SONDE_FILE_WRITE = 5
+};
+
+enum sonde_lock_phase {
+    SONDE_LOCK_WAIT = 0,
+    SONDE_LOCK_TAKEN = 1,
+    SONDE_LOCK_RELEASED = 2,
+    SONDE_LOCK_STOPPED_WAITING = 3 /* the wait is over, and the waiter holds nothing */
+};
+
+enum sonde_lock_kind {
+    SONDE_SPINLOCK = 0,
+    SONDE_MUTEX = 1,
+    SONDE_QUEUE = 2,
+    SONDE_FUTEX = 3,
+    SONDE_SEMAPHORE = 4
+};
+
+enum sonde_name_kind {
+    SONDE_NAME_OF_SYSCALL = 0,
+    SONDE_NAME_OF_INTERRUPT = 1,
+    SONDE_NAME_OF_OBJECT = 2, /* such as a lock, by its address */
+    SONDE_NAME_KINDS
 };
 
 enum sonde_trace_kind {

@@ -6,7 +6,7 @@ source "$(dirname "$0")/guest.sh"
 
 TYPES='sample, malloc, free, mmap, munmap, process_create, process_exec, process_exit, '
 TYPES+='thread_create, thread_exit, context_switch, kmalloc, kfree, page_fault, syscall, signpost, '
-TYPES+='filesystem'
+TYPES+='filesystem, interrupt, wakeup, lock'
 
 test_usage_and_the_lines_that_scripts_rely_on() {
     expect_transcript <<'E'

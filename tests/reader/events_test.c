@@ -265,8 +265,8 @@ TEST(types_and_fields_from_the_future_are_skipped)
 {
     static const uint64_t many[SONDE_MAX_FIELDS] = {4, 1};
     begin(8, GIGAHERTZ);
-    RECORD(&writer, 1, 22, NUMBERS(1, 2), .text = "new", .user = PART(0x10, 0x30, 0x20));
-    RECORD(&writer, 2, 50, NUMBERS(1));
+    RECORD(&writer, 1, 63, NUMBERS(1, 2), .text = "new", .user = PART(0x10, 0x30, 0x20));
+    RECORD(&writer, 2, 62, NUMBERS(1));
     RECORD(&writer, 3, SONDE_PAGE_FAULT, many, SONDE_COUNT(many), .user = PART(0x11, 0x30, 0x21));
     CHECK_EQUAL(finish()->unknown_events, 2);
     CHECK(has_warning("2 events of unknown types were skipped"));

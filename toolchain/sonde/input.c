@@ -3,6 +3,7 @@
 
 #include "base/map.h"
 #include "base/text.h"
+#include "sonde/type_names.h"
 
 #include <limits.h>
 #include <unistd.h>
@@ -15,6 +16,7 @@ struct number_list {
 static struct text_list elf_files;
 static const char *sysroot;
 static unsigned recording;
+static const char *const type_choices[] = {EVENT_TYPE_NAMES "lost", NULL};
 static uint64_t types;
 static struct number_list pids, tids;
 static struct sonde_filter filter;
@@ -28,9 +30,10 @@ static bool parse_type(const struct option *option, const char *name, struct son
         types = SONDE_EVERY_TYPE;
         return true;
     }
-    int type = find_choice(option->choices, name, error);
-    types |= type < 0 ? 0 : SONDE_TYPE_BIT(type);
-    return type >= 0;
+    if (find_choice(option->choices, name, error) < 0)
+        return false;
+    types |= SONDE_TYPE_BIT(sonde_type_named(name, strlen(name)));
+    return true;
 }
 
 static bool parse_types(const struct option *option, const char *text, struct sonde_error *error)
@@ -96,7 +99,7 @@ const struct option_group event_options = {
     "Events",
     (const struct option[]){
         {"event", 'e', "TYPE", "use events of this type, such as sample, syscall or page_fault",
-         parse_types, &types, sonde_type_names},
+         parse_types, &types, type_choices},
         {0},
     },
 };

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "calls.h"
 #include "selection.h"
+#include "sonde/type_names.h"
 
 #include <inttypes.h>
 
@@ -64,14 +65,15 @@ static bool pass_branches(const struct option *option, const char *text, struct 
     return is_known && pass_on(option, text, error);
 }
 
+static const char *const type_choices[] = {"all", EVENT_TYPE_NAMES NULL};
+
 /* The message begins with the words of `profile`'s own. */
 static bool check_type(const struct option *option, const char *name, struct sonde_error *error)
 {
-    (void)option;
-    const char *names[SONDE_EVENT_TYPES + 2] = {"all"};
-    memcpy(names + 1, sonde_type_names, SONDE_EVENT_TYPES * sizeof *names);
-    return find_choice(names, name, error) >= 0 ||
-           sonde_fail_within(error, "Unknown event type '%s' specified", name);
+    if (find_choice(option->choices, name, error) < 0)
+        return sonde_fail_within(error, "Unknown event type '%s' specified", name);
+    return sonde_mask_named(name, strlen(name)) ||
+           sonde_fail(error, "no kernel records %s events", name);
 }
 
 static bool pass_types(const struct option *option, const char *text, struct sonde_error *error)
@@ -106,7 +108,7 @@ const struct option_group recording_options = {
     "What to record",
     (const struct option[]){
         {"type", 't', "TYPE", "an event type, a list such as sample,syscall, or all; repeatable",
-         pass_types, NULL, sonde_type_names},
+         pass_types, NULL, type_choices},
         {"frequency", 'F', "HZ", "samples a second, 1 to 100000 (default 1000)", pass_number,
          &(struct range){1, SONDE_MAX_RATE_HZ}, NULL},
         {"all", 'a', NULL, "the whole system, idle time included", pass_on, NULL, NULL},

@@ -87,7 +87,7 @@ void print_counters(struct sonde_source *source)
     struct thread all = {0};
     bool has_pmu = false;
 
-    source->rewind(source, SONDE_MASK(SONDE_RECORD_RUN_TIME));
+    source->rewind(source, SONDE_SET_OF(SONDE_RECORD_RUN_TIME));
     for (const struct sonde_record *reading; (reading = source->next(source));) {
         has_pmu |= sonde_has_field(reading, SONDE_RUN_TIME_INSTRUCTIONS);
         if (reading->pid != 0)

@@ -33,7 +33,9 @@ static bool write_json(const struct output *output, struct sonde_source *source)
 static struct totals count_events(const struct sonde_source *source)
 {
     struct totals totals = {0};
-    for (int type = 0; type < SONDE_EVENT_TYPES; type++) {
+    for (int type = 0; type < SONDE_TYPE_LIMIT; type++) {
+        if (!sonde_is_event_type(type))
+            continue;
         totals.recorded += source->events[type];
         totals.lost += source->lost[type];
     }

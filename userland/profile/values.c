@@ -8,11 +8,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* What "all" means and --list shows. The types after these have options of their own. */
-enum {
-    LISTED_TYPES = SONDE_FILESYSTEM + 1
-};
-
 /* Returns what follows the digits, or null if there are none or too many. */
 static const char *read_digits(const char *text, uint64_t *value)
 {
@@ -71,18 +66,11 @@ int parse_choice(const char *what, const char *text, const char *const choices[]
     fail("%s must be %s, not '%s'", what, list, text);
 }
 
-static bool is_name(const char *text, size_t length, const char *name)
-{
-    return strlen(name) == length && memcmp(text, name, length) == 0;
-}
-
 static uint64_t parse_event_type(const char *text, size_t length)
 {
-    if (is_name(text, length, "all"))
-        return SONDE_MASK(LISTED_TYPES) - 1;
-    for (unsigned type = 0; type < SONDE_EVENT_TYPES; type++)
-        if (is_name(text, length, sonde_record_names[type]))
-            return SONDE_MASK(type);
+    uint32_t mask = sonde_mask_named(text, length);
+    if (mask)
+        return mask;
     fprintf(stderr, "Unknown event type '%.*s' specified.\n", (int)length, text);
     exit(failure_status());
 }
@@ -100,8 +88,10 @@ uint64_t parse_event_types(const char *text)
 
 void print_event_types(const char *separator)
 {
-    for (unsigned type = 0; type < LISTED_TYPES; type++)
-        printf("%s%s", sonde_record_names[type], type + 1 < LISTED_TYPES ? separator : "\n");
+    for (unsigned type = 0; type < SONDE_TYPE_LIMIT; type++)
+        if (sonde_type_row(type)->role == SONDE_ROLE_LISTED)
+            printf("%s%s", type > 0 ? separator : "", sonde_type_row(type)->name);
+    printf("\n");
 }
 
 /* Copies one word, without the quotes and backslashes that a shell would take away. */

@@ -101,7 +101,7 @@ static void sonde_take_ledger(struct sonde_listed_writer *writer, struct sonde_s
     if (payload.size < sizeof writer->ledger_times)
         return;
     struct sonde_slice times = sonde_slice_take(&payload, sizeof writer->ledger_times);
-    for (unsigned type = 0; type < SONDE_COUNTED_TYPES && payload.size >= word_size; type++) {
+    for (unsigned type = 0; type < SONDE_TYPE_LIMIT && payload.size >= word_size; type++) {
         uint64_t count = 0;
         sonde_copy(&count, sonde_slice_take(&payload, word_size).bytes, word_size);
         if (count > writer->ledger[type]) {

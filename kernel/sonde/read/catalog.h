@@ -16,7 +16,7 @@ struct sonde_listed_writer {
     uint16_t cpu;
     uint8_t lane;
     struct sonde_ledger_times ledger_times;
-    uint64_t ledger[SONDE_COUNTED_TYPES];
+    uint64_t ledger[SONDE_TYPE_LIMIT];
 };
 
 struct sonde_catalog {

@@ -5,7 +5,7 @@
 #include "support.h"
 
 /* Enough for a tally. Further fields are dropped. */
-#define SONDE_DECODED_FIELDS (2 + SONDE_COUNTED_TYPES)
+#define SONDE_DECODED_FIELDS (2 + SONDE_TYPE_LIMIT)
 
 struct sonde_decoder {
     struct sonde_heap *heap;

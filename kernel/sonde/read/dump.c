@@ -24,8 +24,8 @@ static void sonde_dump_enter(struct sonde_dump *dump, enum sonde_dump_stage stag
 {
     dump->stage = stage;
     dump->items = 0;
-    uint32_t detail = stage == SONDE_DUMP_MARKS ? SONDE_MASK_OUTLINE : 0;
-    dump->source->rewind(dump->source, SONDE_MASK_ALL | SONDE_MASK_MARKS | detail);
+    uint64_t detail = stage == SONDE_DUMP_MARKS ? SONDE_IN_OUTLINE : 0;
+    dump->source->rewind(dump->source, SONDE_SET_OF_ALL | detail);
 }
 
 static void sonde_dump_number(struct sonde_dump *dump, const char *key, uint64_t number)
@@ -42,10 +42,10 @@ static void sonde_dump_summary(struct sonde_dump *dump)
     sonde_print(out, "],\n\"sonde\":{");
     sonde_print_fields(out, dump->source, &dump->source->summary, SONDE_RECORD_DESCRIPTION);
     sonde_print(out, ",\"lost_by_type\":{");
-    for (unsigned type = 0; type < SONDE_EVENT_TYPES; type++) {
-        if (lost[type] == 0)
+    for (unsigned type = 0; type < SONDE_TYPE_LIMIT; type++) {
+        if (lost[type] == 0 || !sonde_is_event_type(type))
             continue;
-        sonde_print_key(out, sonde_record_names[type]);
+        sonde_print_key(out, sonde_type_row(type)->name);
         sonde_print_unsigned(out, lost[type]);
         total += lost[type];
     }
@@ -69,7 +69,7 @@ static void sonde_dump_string(struct sonde_dump *dump)
 static void sonde_dump_record(struct sonde_dump *dump, const struct sonde_record *record)
 {
     sonde_print(&dump->out, dump->items++ ? ",\n{\"type\":" : "\n{\"type\":");
-    sonde_print_quoted(&dump->out, sonde_record_names[record->type]);
+    sonde_print_quoted(&dump->out, sonde_type_row(record->type)->name);
     sonde_print_fields(&dump->out, dump->source, record, record->type);
     sonde_dump_number(dump, ",\"pid\":", record->pid);
     sonde_dump_number(dump, ",\"tid\":", record->tid);
@@ -83,7 +83,7 @@ static void sonde_dump_mark(struct sonde_dump *dump)
     if (!record) {
         sonde_print(&dump->out, "]},\n\"events\":[");
         sonde_dump_enter(dump, SONDE_DUMP_EVENTS);
-    } else if (record->type < SONDE_EVENT_TYPES) {
+    } else if (sonde_is_event_type(record->type)) {
         dump->passed++;
     } else {
         sonde_dump_record(dump, record);
@@ -98,7 +98,7 @@ static void sonde_dump_event(struct sonde_dump *dump)
     if (!record) {
         sonde_print(&dump->out, "\n]}\n");
         dump->stage = SONDE_DUMP_DONE;
-    } else if (record->type < SONDE_EVENT_TYPES) {
+    } else if (sonde_is_event_type(record->type)) {
         sonde_dump_record(dump, record);
         sonde_dump_number(dump,
                           ",\"timestamp\":", sonde_quotient(record->time_ns, SONDE_NS_PER_MS));

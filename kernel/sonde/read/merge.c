@@ -12,7 +12,7 @@ static bool sonde_find_gap(struct sonde_cursor *cursor, const uint64_t *counts, 
                            uint64_t first_drop, uint64_t last_event)
 {
     uint64_t mask = cursor->record.word_mask, any = 0;
-    for (unsigned type = 0; type < SONDE_COUNTED_TYPES; type++) {
+    for (unsigned type = 0; type < SONDE_TYPE_LIMIT; type++) {
         uint64_t missing = type < types ? (counts[type] - cursor->accounted[type]) & mask : 0;
         /* A count below ours comes from a ledger that later chunks have overtaken. */
         cursor->lost[type] = missing > mask / 2 ? 0 : missing;
@@ -49,8 +49,8 @@ static bool sonde_check_ledger(struct sonde_merge *merge, struct sonde_cursor *c
     cursor->has_read_ledger = true;
     /* A damaged chunk may have been this writer's last. */
     cursor->follows_hole = cursor->record.is_malformed || merge->catalog->damaged > 0;
-    return sonde_find_gap(cursor, writer->ledger, SONDE_COUNTED_TYPES,
-                          writer->ledger_times.first_drop, writer->ledger_times.last_event);
+    return sonde_find_gap(cursor, writer->ledger, SONDE_TYPE_LIMIT, writer->ledger_times.first_drop,
+                          writer->ledger_times.last_event);
 }
 
 static void sonde_enter_next_chunk(struct sonde_merge *merge, struct sonde_cursor *cursor)
@@ -76,8 +76,7 @@ static bool sonde_advance_cursor(struct sonde_merge *merge, struct sonde_cursor 
             if (sonde_check_tally(cursor))
                 return true;
         } else if (record->type != SONDE_RECORD_THREAD) {
-            if (record->type < SONDE_COUNTED_TYPES)
-                cursor->accounted[record->type]++;
+            cursor->accounted[record->type]++;
             cursor->time = sonde_later(cursor->time, record->time);
             return true;
         }

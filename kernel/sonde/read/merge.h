@@ -6,20 +6,20 @@
 #include "decode.h"
 
 /* Not a type of the format: `lost` says what is missing between `time` and `gap_end`. */
-#define SONDE_RECORD_GAP (SONDE_TAG_TYPE + 1)
+#define SONDE_RECORD_GAP SONDE_TYPE_LIMIT
 
 /* One writer's place in its chunks. */
 struct sonde_cursor {
     struct sonde_decoder record;
     uint64_t time; /* the record's, in ticks; it never steps back */
     uint64_t gap_end;
-    uint64_t lost[SONDE_COUNTED_TYPES];
+    uint64_t lost[SONDE_TYPE_LIMIT];
 
     const struct sonde_listed_writer *writer;
     const struct sonde_listed_chunk *next_chunk;
     struct sonde_vector buffer;
-    uint64_t accounted[SONDE_COUNTED_TYPES]; /* seen, or known to be lost */
-    bool follows_hole;                       /* records are missing that had been stored */
+    uint64_t accounted[SONDE_TYPE_LIMIT]; /* seen, or known to be lost */
+    bool follows_hole;                    /* records are missing that had been stored */
     bool has_read_ledger;
 };
 

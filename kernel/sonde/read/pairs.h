@@ -1,4 +1,4 @@
-/* Finds how each syscall, probed call and context switch ended, in bounded memory.
+/* Finds how each event with a second half ended, in bounded memory.
  *
  * Pairs are numbered in the order in which they open. A scout reads the same records up to
  * SONDE_PAIR_WINDOW pairs ahead of the reader, which finds most ends. The few that come later than
@@ -10,12 +10,12 @@
 
 #define SONDE_PAIR_WINDOW 1024
 
-enum sonde_pair_kind {
-    SONDE_PAIR_SYSCALL,
-    SONDE_PAIR_SWITCH,
-    SONDE_PAIR_PROBE,
-    SONDE_PAIR_KINDS
-};
+/* The types whose partner is a record that does nothing but end them. */
+#define SONDE_ROW_IF_END(constant, number, name, role, mask, partner, ...) \
+    | (uint64_t)(SONDE_ROLE_##role == SONDE_ROLE_THREAD_END ||             \
+                 SONDE_ROLE_##role == SONDE_ROLE_CPU_END)                  \
+            << SONDE_##partner
+#define SONDE_SET_OF_PAIRED (0 SONDE_TYPES(SONDE_ROW_IF_END))
 
 /* A probe record's fields. */
 enum {
@@ -37,10 +37,10 @@ struct sonde_pairs {
     struct sonde_merge scout;
     bool is_surveying;
     uint64_t opened;
-    struct sonde_lookup waiting; /* by thread and kind: a vector of the pairs still open */
+    struct sonde_lookup waiting; /* by thread or CPU, and type: a vector of the pairs still open */
     struct sonde_lookup late;    /* by number: a struct sonde_pair_end */
     /* After a loss of both halves, a pair from before this number or time may meet a wrong end. */
-    uint64_t sure_from_number[SONDE_PAIR_KINDS], sure_from_time[SONDE_PAIR_KINDS];
+    uint64_t sure_from_number[SONDE_TYPE_LIMIT], sure_from_time[SONDE_TYPE_LIMIT];
     struct sonde_pair_end window[SONDE_PAIR_WINDOW];
 };
 
@@ -48,7 +48,7 @@ static inline bool sonde_opens_pair(const struct sonde_decoder *record)
 {
     if (record->type == SONDE_CONTEXT_SWITCH)
         return (sonde_decoded(record, SONDE_AT_REASON) & SONDE_SWITCH_REASON) != SONDE_EXITED;
-    return record->type == SONDE_SYSCALL ||
+    return sonde_is_in_set(SONDE_SET_OF_PAIRED, record->type) ||
            (record->type == SONDE_PROBE && !sonde_decoded(record, SONDE_PROBE_IS_RETURN));
 }
 

@@ -1,9 +1,10 @@
 /* Prints a record's fields and its stack as members of a JSON object. */
 #include "print.h"
 
-static void sonde_print_word(struct sonde_printer *out, const char *const *words, uint64_t value)
+static void sonde_print_word(struct sonde_printer *out, const struct sonde_type_field *field,
+                             uint64_t value)
 {
-    const char *word = sonde_word_for(words, value);
+    const char *word = sonde_word_for(field, value);
     if (word)
         sonde_print_quoted(out, word);
     else
@@ -48,10 +49,14 @@ static void sonde_print_provided(struct sonde_printer *out, struct sonde_source 
     sonde_print_char(out, '}');
 }
 
-/* The kinds from SONDE_AS_BOOLEAN on are always written. */
+/* The kinds from SONDE_AS_BOOLEAN on are written even when they are empty. */
 static bool sonde_has_dump_field(const struct sonde_record *record,
-                                 const struct sonde_dump_field *field)
+                                 const struct sonde_type_field *field)
 {
+    if (field->traits & SONDE_NOT_DUMPED)
+        return false;
+    if (field->kind == SONDE_AS_TEXT && field->traits & SONDE_OPTIONAL)
+        return record->text.size > 0;
     if (field->kind == SONDE_AS_FLAG)
         return sonde_field(record, field->index) & field->bit;
     return field->kind >= SONDE_AS_BOOLEAN || sonde_has_field(record, field->index);
@@ -60,7 +65,8 @@ static bool sonde_has_dump_field(const struct sonde_record *record,
 void sonde_print_fields(struct sonde_printer *out, struct sonde_source *source,
                         const struct sonde_record *record, uint32_t type)
 {
-    for (const struct sonde_dump_field *field = sonde_dump_fields(type); field->name; field++) {
+    for (const struct sonde_type_field *field = sonde_type_row(type)->fields; field->name;
+         field++) {
         if (!sonde_has_dump_field(record, field))
             continue;
         uint64_t value = sonde_field(record, field->index);
@@ -70,7 +76,8 @@ void sonde_print_fields(struct sonde_printer *out, struct sonde_source *source,
             sonde_print_signed(out, value);
             break;
         case SONDE_AS_WORD:
-            sonde_print_word(out, field->words, value);
+        case SONDE_AS_TYPE:
+            sonde_print_word(out, field, value);
             break;
         case SONDE_AS_FLAG:
         case SONDE_AS_BOOLEAN:

@@ -13,12 +13,6 @@ static void sonde_copy_fields(struct sonde_record *record, unsigned to,
         sonde_set_field(record, to + i, sonde_decoded(decoded, from + i));
 }
 
-static void sonde_convert_ticks(struct sonde_reader *reader, unsigned index)
-{
-    struct sonde_record *record = &reader->record;
-    record->fields[index] = sonde_reader_ns(reader, sonde_field(record, index));
-}
-
 static void sonde_complete_pair(struct sonde_reader *reader)
 {
     struct sonde_record *record = &reader->record;
@@ -29,9 +23,14 @@ static void sonde_complete_pair(struct sonde_reader *reader)
     if (record->type == SONDE_CONTEXT_SWITCH) {
         sonde_set_field(record, SONDE_AT_RESUMED, end_ns);
         sonde_set_field(record, SONDE_AT_RESUMED_CPU, end->value);
-    } else {
-        sonde_set_field(record, SONDE_AT_RESULT, end->value);
-        sonde_set_field(record, SONDE_AT_DURATION, end_ns - record->time_ns);
+        return;
+    }
+    for (const struct sonde_type_field *field = sonde_type_row(record->type)->fields; field->name;
+         field++) {
+        if (field->traits & SONDE_DERIVED && field->kind == SONDE_AS_DURATION)
+            sonde_set_field(record, field->index, end_ns - record->time_ns);
+        else if (field->traits & SONDE_DERIVED && field->kind == SONDE_AS_SIGNED)
+            sonde_set_field(record, field->index, end->value);
     }
 }
 
@@ -40,8 +39,6 @@ static void sonde_complete_file_operation(struct sonde_reader *reader)
 {
     struct sonde_record *record = &reader->record;
     uint64_t kind = record->fields[SONDE_AT_FILE_KIND];
-    for (unsigned i = SONDE_AT_FILE_RESULT; i <= SONDE_AT_FILE_DIRFD; i++)
-        record->fields[i] = sonde_unzigzag(record->fields[i]);
     for (unsigned i = SONDE_AT_FILE_FD; i <= SONDE_AT_FILE_BUFFER; i++) {
         bool is_for_open = i >= SONDE_AT_FILE_DIRFD && i <= SONDE_AT_FILE_MODE;
         bool belongs = kind == SONDE_FILE_OPEN    ? is_for_open
@@ -50,7 +47,6 @@ static void sonde_complete_file_operation(struct sonde_reader *reader)
         if (!belongs && record->fields[i] == 0)
             record->present &= ~((uint32_t)1 << i);
     }
-    sonde_convert_ticks(reader, SONDE_AT_FILE_DURATION);
     sonde_set_field(record, SONDE_AT_FILE_NAME,
                     sonde_names_file(&reader->heap, &reader->names, record->text));
 }
@@ -70,15 +66,28 @@ static void sonde_complete_trace_range(struct sonde_reader *reader)
     fields[SONDE_AT_AUX_LOST] += missing;
 }
 
+static void sonde_take_stored_fields(struct sonde_reader *reader,
+                                     const struct sonde_decoder *decoded)
+{
+    for (const struct sonde_type_field *field = sonde_type_row(decoded->type)->fields; field->name;
+         field++) {
+        if (field->kind >= SONDE_AS_TEXT || field->traits & SONDE_DERIVED ||
+            (field->traits & SONDE_OPTIONAL && field->index >= decoded->field_count))
+            continue;
+        uint64_t value = sonde_decoded(decoded, field->index);
+        if (field->traits & SONDE_ZIGZAG)
+            value = sonde_unzigzag(value);
+        else if (field->kind == SONDE_AS_TICKS || field->kind == SONDE_AS_DURATION)
+            value = sonde_reader_ns(reader, value);
+        sonde_set_field(&reader->record, field->index, value);
+    }
+}
+
 static void sonde_fill_fields(struct sonde_reader *reader, const struct sonde_decoder *decoded)
 {
-    /* How many fields each type of event always has, even where the writer left them off. */
-    static const uint8_t fixed[SONDE_EVENT_TYPES] = {0, 2, 1, 4, 3, 2, 1,  1, 2, 0,
-                                                     3, 2, 2, 2, 1, 3, 10, 1, 1, 4};
     struct sonde_record *record = &reader->record;
     unsigned count = decoded->field_count;
-    if (record->type < SONDE_EVENT_TYPES)
-        sonde_copy_fields(record, 0, decoded, 0, fixed[record->type]);
+    sonde_take_stored_fields(reader, decoded);
     switch (record->type) {
     case SONDE_MMAP:
         record->data =
@@ -86,13 +95,6 @@ static void sonde_fill_fields(struct sonde_reader *reader, const struct sonde_de
         break;
     case SONDE_CONTEXT_SWITCH:
         record->fields[SONDE_AT_REASON] &= SONDE_SWITCH_REASON;
-        break;
-    case SONDE_SIGNPOST:
-        if (count > SONDE_AT_SIGN_RUN) {
-            sonde_copy_fields(record, SONDE_AT_SIGN_RUN, decoded, SONDE_AT_SIGN_RUN, 2);
-            sonde_convert_ticks(reader, SONDE_AT_SIGN_RUN);
-            sonde_convert_ticks(reader, SONDE_AT_SIGN_OWN);
-        }
         break;
     case SONDE_FILESYSTEM:
         sonde_complete_file_operation(reader);
@@ -106,14 +108,8 @@ static void sonde_fill_fields(struct sonde_reader *reader, const struct sonde_de
         sonde_copy_fields(record, 0, decoded, 0, count);
         break;
     case SONDE_AUX:
-        if (!(reader->mask & SONDE_MASK_OUTLINE))
+        if (!(reader->types & SONDE_IN_OUTLINE))
             sonde_complete_trace_range(reader);
-        break;
-    case SONDE_RECORD_RUN_TIME:
-        sonde_copy_fields(record, 0, decoded, 0,
-                          (unsigned)sonde_later(count, SONDE_RUN_TIME_OWN_TICKS + 1));
-        sonde_convert_ticks(reader, SONDE_RUN_TIME_TICKS);
-        sonde_convert_ticks(reader, SONDE_RUN_TIME_OWN_TICKS);
         break;
     default:
         break;
@@ -133,7 +129,7 @@ static const struct sonde_record *sonde_make_record(struct sonde_reader *reader,
     record->present = 0;
     record->text = sonde_slice_of(decoded->bytes.bytes, decoded->bytes.size);
     record->data.size = 0;
-    bool is_outline = reader->mask & SONDE_MASK_OUTLINE;
+    bool is_outline = reader->types & SONDE_IN_OUTLINE;
     for (unsigned which = 0; which < SONDE_PARTS; which++)
         record->parts[which] = is_outline ? NULL : decoded->parts[which];
     if (record->type != SONDE_SAMPLE)
@@ -146,7 +142,7 @@ static const struct sonde_record *sonde_make_record(struct sonde_reader *reader,
 static void sonde_begin_losses(struct sonde_reader *reader, const uint64_t *lost, uint32_t cpu,
                                uint64_t from, uint64_t until)
 {
-    if (!(reader->mask & SONDE_MASK(SONDE_RECORD_LOST)))
+    if (!(reader->types & SONDE_SET_OF(SONDE_RECORD_LOST)))
         return;
     sonde_clear(&reader->record, sizeof reader->record);
     reader->record.type = SONDE_RECORD_LOST;
@@ -161,7 +157,7 @@ static void sonde_begin_losses(struct sonde_reader *reader, const uint64_t *lost
 /* A gap becomes one mark for each type that it lost. */
 static bool sonde_tell_next_loss(struct sonde_reader *reader)
 {
-    while (reader->untold_type < SONDE_COUNTED_TYPES) {
+    while (reader->untold_type < SONDE_TYPE_LIMIT) {
         uint32_t type = reader->untold_type++;
         if (reader->untold_losses[type] > 0) {
             sonde_set_field(&reader->record, SONDE_AT_LOST_TYPE, type);
@@ -176,9 +172,9 @@ static bool sonde_tell_next_loss(struct sonde_reader *reader)
 static bool sonde_is_wanted(const struct sonde_reader *reader, const struct sonde_cursor *cursor)
 {
     uint32_t type = cursor->record.type;
-    if (type >= SONDE_COUNTED_TYPES || !(reader->mask & SONDE_MASK(type)))
+    if (!sonde_is_in_set(reader->types, type))
         return false;
-    return type == SONDE_RECORD_RUN_TIME ||
+    return sonde_is_in_set(SONDE_SET_OF_MARKS & ~SONDE_SET_OF(SONDE_RECORD_LOST), type) ||
            (sonde_is_event(&cursor->record) && !sonde_is_retired(reader, cursor));
 }
 
@@ -209,13 +205,13 @@ static const struct sonde_record *sonde_reader_next(struct sonde_source *source)
     return source->has_failed ? NULL : record;
 }
 
-static void sonde_reader_rewind(struct sonde_source *source, uint32_t mask)
+static void sonde_reader_rewind(struct sonde_source *source, uint64_t types)
 {
     struct sonde_reader *reader = sonde_reader_of(source);
-    reader->mask = mask;
+    reader->types = types;
     reader->pairs_seen = reader->trace_given = 0;
     reader->untold_losses = NULL;
-    sonde_merge_rewind(&reader->merge, !(mask & SONDE_MASK_OUTLINE));
+    sonde_merge_rewind(&reader->merge, !(types & SONDE_IN_OUTLINE));
     sonde_pairs_rewind(&reader->pairs, false);
     sonde_begin_losses(reader, reader->retired, 0, 0, reader->restated_from);
 }
@@ -282,12 +278,12 @@ struct sonde_source *sonde_reader_start(struct sonde_reader *reader)
         return NULL;
     sonde_survey_begin(reader);
     sonde_pairs_rewind(&reader->pairs, true);
-    reader->mask = reader->watcher ? SONDE_MASK_ALL | SONDE_MASK_MARKS | SONDE_MASK_OUTLINE : 0;
+    reader->types = reader->watcher ? SONDE_SET_OF_ALL | SONDE_IN_OUTLINE : 0;
     for (const struct sonde_record *record; (record = sonde_find_record(reader)) != NULL;)
         if (reader->watcher)
             reader->watcher(reader->watcher_context, record);
     sonde_survey_end(reader);
-    sonde_reader_rewind(&reader->source, SONDE_MASK_ALL | SONDE_MASK_MARKS);
+    sonde_reader_rewind(&reader->source, SONDE_SET_OF_ALL);
     return reader->heap.has_failed ? NULL : &reader->source;
 }
 

@@ -17,11 +17,11 @@ struct sonde_reader {
     /* What a ring can no longer explain: all events before `restated_from`, and all but the
      * restatement itself before `restated_until`. Both are in ticks. */
     uint64_t restated_from, restated_until;
-    uint64_t retired[SONDE_COUNTED_TYPES];
+    uint64_t retired[SONDE_TYPE_LIMIT];
 
     /* The walk. */
     struct sonde_merge merge;
-    uint32_t mask;
+    uint64_t types;
     uint64_t pairs_seen;
     const uint64_t *untold_losses; /* by type, from `untold_type` on */
     uint32_t untold_type;
@@ -45,14 +45,15 @@ static inline uint64_t sonde_reader_ns(const struct sonde_reader *reader, uint64
 /* Not the second half of a pair, nor any other record that only explains events. */
 static inline bool sonde_is_event(const struct sonde_decoder *record)
 {
-    return record->type < SONDE_EVENT_TYPES &&
+    return sonde_is_event_type(record->type) &&
            (record->type != SONDE_PROBE || sonde_opens_pair(record));
 }
 
 static inline bool sonde_is_retired(const struct sonde_reader *reader,
                                     const struct sonde_cursor *event)
 {
-    bool is_state = SONDE_MASK(event->record.type) & SONDE_MASK_STATE;
+    bool is_state =
+        sonde_is_in_set(SONDE_MASK_STATE | SONDE_SET_OF(SONDE_PRIORITY), event->record.type);
     return event->time < (is_state ? reader->restated_from : reader->restated_until);
 }
 

@@ -70,15 +70,14 @@ enum {
     SONDE_PARTS
 };
 
-/* Made by the reader, with a number that is free among the counted types. */
-#define SONDE_RECORD_LOST 31
-#define SONDE_MASK_MARKS (SONDE_MASK(SONDE_RECORD_LOST) | SONDE_MASK(SONDE_RECORD_RUN_TIME))
-/* In a mask: stacks, the ends of pairs and traces may be left out, which is quicker. */
-#define SONDE_MASK_OUTLINE SONDE_MASK(30)
+#define SONDE_SET_OF_ALL (SONDE_SET_OF_EVENTS | SONDE_SET_OF_MARKS)
+/* In a set, where no tally can be asked for: stacks, the ends of pairs and traces may be left out,
+ * which is quicker. */
+#define SONDE_IN_OUTLINE SONDE_SET_OF(SONDE_RECORD_TALLY)
 #define SONDE_RECORD_FIELDS 32
 
-/* An event in its paired form, or a mark (loss, run time). Its fields are those of format.h, with
- * differences and signs undone and ticks turned into nanoseconds; sonde_dump_fields names them. */
+/* An event in its paired form, or a mark (loss, run time). Its fields are those of its row, with
+ * differences and signs undone and ticks turned into nanoseconds. */
 struct sonde_record {
     uint32_t type, cpu;
     uint64_t time_ns, pid, tid;
@@ -105,7 +104,7 @@ static inline void sonde_set_field(struct sonde_record *record, unsigned index, 
     record->present |= (uint32_t)1 << index;
 }
 
-/* Where each type keeps its fields. */
+/* Names for the places of fields, for the types that have code of their own. */
 /* clang-format off */
 enum { SONDE_AT_POINTER, SONDE_AT_SIZE };
 enum { SONDE_AT_FLAGS, SONDE_AT_PARENT };
@@ -120,6 +119,11 @@ enum { SONDE_AT_FILE_KIND, SONDE_AT_FILE_DURATION, SONDE_AT_FILE_RESULT, SONDE_A
        SONDE_AT_FILE_SIZE, SONDE_AT_FILE_BUFFER, SONDE_AT_FILE_NAME };
 enum { SONDE_AT_DEFINITION, SONDE_AT_VALUES };
 enum { SONDE_AT_AUX_KIND, SONDE_AT_AUX_OFFSET, SONDE_AT_AUX_SIZE, SONDE_AT_AUX_LOST };
+enum { SONDE_AT_INTERRUPT_NUMBER };
+enum { SONDE_AT_WOKEN_PID, SONDE_AT_WOKEN_TID, SONDE_AT_WAKING_INTERRUPT };
+enum { SONDE_AT_LOCK_PHASE, SONDE_AT_LOCK_KIND, SONDE_AT_LOCK };
+enum { SONDE_AT_PRIORITY };
+enum { SONDE_AT_NAME_KIND, SONDE_AT_NAME_NUMBER };
 enum { SONDE_AT_LOST_TYPE, SONDE_AT_LOST_COUNT, SONDE_AT_LOST_DURATION };
 /* clang-format on */
 
@@ -139,12 +143,12 @@ enum sonde_summary_field {
 /* A recording as a stream of records, whatever it is read from. */
 struct sonde_source {
     struct sonde_record summary; /* its `data` is the kernel's build ID */
-    uint64_t events[SONDE_COUNTED_TYPES], lost[SONDE_COUNTED_TYPES];
+    uint64_t events[SONDE_TYPE_LIMIT], lost[SONDE_TYPE_LIMIT];
     size_t string_count;
     bool has_failed; /* memory ran out, or a chunk could not be fetched again */
 
-    /* Starts again. Only records of the types in the mask follow. */
-    void (*rewind)(struct sonde_source *source, uint32_t mask);
+    /* Starts again. Only records of the types in the set follow. */
+    void (*rewind)(struct sonde_source *source, uint64_t types);
     /* NULL at the end. The record lasts until the next call. */
     const struct sonde_record *(*next)(struct sonde_source *source);
     /* Empty for an unknown index. */
@@ -193,33 +197,59 @@ struct sonde_dump *sonde_dump_new(const struct sonde_read_memory *memory,
 ptrdiff_t sonde_dump_read(struct sonde_dump *dump, void *buffer, size_t size);
 void sonde_dump_free(struct sonde_dump *dump);
 
-/* As in the dump; SONDE_COUNTED_TYPES of them, "" where a number is not in use, and then NULL. */
-extern const char *const sonde_record_names[];
+/* The table of types (format/types.h) */
 
-enum sonde_dump_kind {
+enum sonde_field_kind {
     SONDE_AS_UNSIGNED,
     SONDE_AS_SIGNED,
-    SONDE_AS_WORD,      /* one of `words`; a number if there is none for it */
-    SONDE_AS_FLAG,      /* true if the field has `bit`; otherwise left out */
-    SONDE_AS_STRING,    /* the string with this index, for people: readers use the index */
-    SONDE_AS_BOOLEAN,   /* whether the field has `bit` */
-    SONDE_AS_TEXT,      /* the record's text */
-    SONDE_AS_HEX,       /* its data */
-    SONDE_AS_BASE64,    /* its data */
+    SONDE_AS_ADDRESS,
+    SONDE_AS_TICKS,    /* stored in ticks, and read in nanoseconds */
+    SONDE_AS_DURATION, /* the same, for the event's own. If it is stored, the event is at its end */
+    SONDE_AS_WORD,     /* one of `words`; a number if there is none for it */
+    SONDE_AS_TYPE,     /* the same for the name of a type */
+    SONDE_AS_FLAG,     /* true if the field has `bit`; otherwise left out */
+    SONDE_AS_STRING,   /* the string with this index, for people: readers use the index */
+    SONDE_AS_BOOLEAN,  /* whether the field has `bit` */
+    SONDE_AS_TEXT,     /* the record's text. From here on, a kind has no number of its own */
+    SONDE_AS_HEX,      /* its data */
+    SONDE_AS_BASE64,   /* its data */
     SONDE_AS_ARGUMENTS, /* an array of the fields from here on */
     SONDE_AS_PROVIDED   /* an object of the values that a provider's definition names */
 };
 
-struct sonde_dump_field {
-    const char *name;
-    uint8_t kind, index, bit;
-    const char *const *words;
+/* A field's traits. Without any, it is stored as it is, and reads as 0 if the writer left it off.
+ */
+enum {
+    SONDE_ZIGZAG = 1,
+    SONDE_OPTIONAL = 2,   /* it is absent if the writer left it off */
+    SONDE_DERIVED = 4,    /* it is not stored: the reader finds it, often in the partner */
+    SONDE_DUMP_ONLY = 8,  /* `script`, the exports and the page leave it out */
+    SONDE_NOT_DUMPED = 16 /* only they have it */
 };
 
-/* A type's fields in the dump, up to a NULL name. SONDE_RECORD_DESCRIPTION gives the summary's. */
-const struct sonde_dump_field *sonde_dump_fields(uint32_t type);
-/* The word for a value in a NULL-terminated list, or NULL. */
-const char *sonde_word_for(const char *const *words, uint64_t value);
+struct sonde_type_field {
+    const char *name;
+    uint8_t kind, index, traits, bit;
+    const char *words;
+    const char *unit; /* NULL unless the field is a weight */
+};
+
+struct sonde_type_row {
+    const char *name;
+    uint32_t mask;
+    uint8_t role, partner;
+    const struct sonde_type_field *fields; /* up to a NULL name */
+};
+
+/* For a number that is not in use, a row with the name "" and no fields. The fields of
+ * SONDE_RECORD_DESCRIPTION are the summary's. */
+const struct sonde_type_row *sonde_type_row(uint32_t type);
+/* SONDE_TYPE_LIMIT if no type has this name. */
+uint32_t sonde_type_named(const char *name, size_t size);
+/* What `-t NAME` selects, where the name may be "all"; 0 if there is no such choice. */
+uint32_t sonde_mask_named(const char *name, size_t size);
+/* The word for a value of a field that has words or names a type, or NULL. */
+const char *sonde_word_for(const struct sonde_type_field *field, uint64_t value);
 /* The word that the dump has for a field of a record of this type, or NULL. */
 const char *sonde_word_in(const struct sonde_record *record, uint32_t type, unsigned index);
 

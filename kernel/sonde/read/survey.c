@@ -60,12 +60,6 @@ static void sonde_find_restatement(struct sonde_reader *reader)
     }
 }
 
-static bool sonde_is_known_type(uint32_t type)
-{
-    return type < SONDE_EVENT_TYPES ||
-           (type >= SONDE_RECORD_SYSCALL_EXIT && type <= SONDE_RECORD_RESTATE);
-}
-
 /* Counts a record that was stored, but is of no use, as lost. */
 static void sonde_retire(struct sonde_reader *reader, uint32_t type)
 {
@@ -92,9 +86,9 @@ static void sonde_survey_record(struct sonde_reader *reader, const struct sonde_
         else
             sonde_retire(reader, SONDE_RECORD_STRING);
     } else if (record->type == SONDE_RECORD_GAP) {
-        for (unsigned type = 0; type < SONDE_COUNTED_TYPES; type++)
+        for (unsigned type = 0; type < SONDE_TYPE_LIMIT; type++)
             source->lost[type] += cursor->lost[type];
-    } else if (!sonde_is_known_type(record->type)) {
+    } else if (!*sonde_type_row(record->type)->name || record->type == SONDE_RECORD_LOST) {
         source->summary.fields[SONDE_SUMMARY_UNKNOWN_EVENTS]++;
     }
 }

@@ -123,6 +123,8 @@ const char *sonde_syscall_name(const struct sonde_facts *facts, const struct son
 {
     if (!event->syscall.has_number)
         return "syscall";
+    if (event->syscall.name)
+        return event->syscall.name;
     uint64_t number = event->syscall.number;
     const struct sonde_cpu *cpu = sonde_cpu_named(facts->architecture);
     for (size_t i = 0; facts->has_linux_syscalls && i < SONDE_COUNT(ranges); i++) {

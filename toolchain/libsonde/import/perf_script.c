@@ -91,7 +91,7 @@ static bool measures_cpu_time(struct sonde_text event)
 static bool is_never_a_sample(struct sonde_text event)
 {
     for (int type = SONDE_TYPE_SAMPLE + 1; type < SONDE_TYPE_COUNT; type++)
-        if (sonde_text_is(event, sonde_type_names[type]))
+        if (*sonde_type_names[type] && sonde_text_is(event, sonde_type_names[type]))
             return true;
     return sonde_text_contains(event, "PERF_RECORD_");
 }

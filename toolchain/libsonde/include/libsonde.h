@@ -115,6 +115,7 @@ enum {
 
 /* Events */
 
+/* These numbers never change. A type may have a name and values without a constant here. */
 enum sonde_type {
     SONDE_TYPE_SAMPLE,
     SONDE_TYPE_MALLOC,
@@ -137,13 +138,18 @@ enum sonde_type {
     SONDE_TYPE_PROVIDER,
     SONDE_TYPE_AUX,
     SONDE_TYPE_LOST, /* not an event but a mark: some were lost. Ignore its thread */
-    SONDE_TYPE_COUNT
+    SONDE_TYPE_INTERRUPT,
+    SONDE_TYPE_WAKEUP,
+    SONDE_TYPE_LOCK,
+    SONDE_TYPE_INTERRUPTS_OFF = 30,
+    SONDE_TYPE_PRIORITY,
+    SONDE_TYPE_COUNT = 64 /* above every type that there will be */
 };
 
 #define SONDE_TYPE_BIT(type) ((uint64_t)1 << (type))
-#define SONDE_EVERY_TYPE (SONDE_TYPE_BIT(SONDE_TYPE_COUNT) - 1)
+#define SONDE_EVERY_TYPE (~(uint64_t)0)
 
-/* As in the JSON dump, by type; NULL-terminated. */
+/* As in the JSON dump, by type; "" for a number that is not in use; NULL-terminated. */
 extern const char *const sonde_type_names[];
 
 enum sonde_value_kind {
@@ -162,6 +168,7 @@ struct sonde_value {
     bool is_absent;   /* such as the result of a call that never returned; then 0 and "" */
     uint64_t number;  /* cast a signed one to int64_t */
     const char *text; /* for SONDE_VALUE_TEXT */
+    const char *unit; /* "instructions", if the field is one of the event's weights; else NULL */
 };
 
 enum {
@@ -185,21 +192,30 @@ enum sonde_phase {
     SONDE_PHASE_END
 };
 
+enum sonde_lock_step {
+    SONDE_STEP_WAIT,
+    SONDE_STEP_TAKEN,
+    SONDE_STEP_RELEASED,
+    SONDE_STEP_STOPPED_WAITING /* the wait is over, and the waiter holds nothing */
+};
+
 struct sonde_event {
     enum sonde_type type;
     uint32_t cpu;
     uint64_t time_ns;
     const struct sonde_profile_process *process;
     const struct sonde_profile_thread *thread;
-    const char *command; /* the process's name at this time, which exec changes */
-    uint32_t stack;      /* repaired; kernel frames are inside user frames */
-    bool is_selected;    /* it passes the filter */
-    uint64_t count;      /* how many events this stands for: 1, except in some imported files */
+    const char *command;     /* the process's name at this time, which exec changes */
+    uint32_t stack;          /* repaired; kernel frames are inside user frames */
+    bool is_selected;        /* it passes the filter */
+    uint64_t count;          /* how many events this stands for: 1, except in some imported files */
+    const uint64_t *amounts; /* what it weighs, by sonde_weight.field; they last like the event */
+    size_t amount_count;
 
-    /* A syscall or probe is at its start, and lasts until it returns. A context switch lasts until
-     * its thread runs again, and a loss until its last lost event. A filesystem call and a span's
-     * end are at their end. Without `has_duration` the other half was never seen. An imported
-     * sample may have its weight here. */
+    /* A syscall, interrupt or probe is at its start, and lasts until it returns. A context switch
+     * lasts until its thread runs again, and a loss until its last lost event. A filesystem call, a
+     * section with interrupts off and a span's end are at their end. Without `has_duration` the
+     * other half was never seen. An imported sample may have its weight here. */
     bool has_duration;
     uint64_t duration_ns;
 
@@ -230,6 +246,7 @@ struct sonde_event {
             bool has_number; /* SerenityOS records none */
             uint64_t number;
             int64_t result;
+            const char *name; /* that its port gave it, or NULL */
         } syscall;
         struct {
             const char *name;
@@ -263,15 +280,34 @@ struct sonde_event {
             size_t size;
         } aux;
         struct {
+            uint64_t number;
+            const char *name; /* "" if it has none */
+        } interrupt;
+        struct {
+            int64_t pid, tid;     /* of the thread that is now ready */
+            bool is_by_interrupt; /* else the event's thread woke it */
+            uint64_t interrupt;
+            const char *interrupt_name;
+        } wakeup;
+        struct {
+            enum sonde_lock_step step;
+            const char *kind; /* "spinlock", "mutex", "queue", "futex", "semaphore"; or "" */
+            uint64_t address;
+            const char *name; /* "" if it has none */
+        } lock;
+        int64_t priority; /* of the event's thread; the higher is the more urgent */
+        struct {
             enum sonde_type type;
             uint64_t count;
         } lost;
     };
+
+    struct sonde_profile *origin; /* where sonde_event_values() finds the fields, or NULL */
 };
 
 /* The event's own fields, under their names in the JSON dump. Returns how many. The names and
  * kinds depend only on the type and the provider's description, so a zeroed event gives them too.
- */
+ * Ask before the walk moves on. */
 size_t sonde_event_values(const struct sonde_event *event,
                           struct sonde_value values[SONDE_MOST_VALUES]);
 

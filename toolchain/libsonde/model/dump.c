@@ -12,12 +12,12 @@ struct selection {
     uint64_t types;
 };
 
-static void rewind_selection(struct sonde_source *source, uint32_t mask)
+static void rewind_selection(struct sonde_source *source, uint64_t types)
 {
     struct selection *selection = (struct selection *)source;
     struct sonde_profile *profile = selection->profile;
     sonde_profile_rewind(profile, selection->types);
-    profile->source->rewind(profile->source, mask & ~SONDE_MASK_OUTLINE);
+    profile->source->rewind(profile->source, types & ~SONDE_IN_OUTLINE);
 }
 
 static bool is_kept(struct selection *selection, const struct sonde_record *record)
@@ -28,7 +28,7 @@ static bool is_kept(struct selection *selection, const struct sonde_record *reco
     bool is_selected = sonde_take_record(profile, record, needs_stack, event) &&
                        sonde_filter_selects(profile, event) &&
                        selection->types & SONDE_TYPE_BIT(event->type);
-    return is_selected || SONDE_MASK(record->type) & (SONDE_MASK_STATE | SONDE_MASK_MARKS);
+    return is_selected || SONDE_SET_OF(record->type) & (SONDE_MASK_STATE | SONDE_SET_OF_MARKS);
 }
 
 static const struct sonde_record *next_selected(struct sonde_source *source)
@@ -74,7 +74,7 @@ bool sonde_profile_write_dump(struct sonde_profile *profile, uint64_t types,
 {
     if (!profile->source)
         sonde_write_named_dump(profile, types, output);
-    else if (profile->has_filter || (types & SONDE_MASK_ALL) != SONDE_MASK_ALL)
+    else if (profile->has_filter || (types & SONDE_SET_OF_EVENTS) != SONDE_SET_OF_EVENTS)
         write_selection(profile, types, output);
     else
         copy_dump(profile->source, output);

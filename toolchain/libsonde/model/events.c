@@ -26,6 +26,14 @@ static void take_duration(struct sonde_event *event, const struct sonde_record *
     event->duration_ns = sonde_field(record, index);
 }
 
+static void take_duration_by_row(struct sonde_event *event, const struct sonde_record *record)
+{
+    for (const struct sonde_type_field *field = sonde_type_row(record->type)->fields; field->name;
+         field++)
+        if (field->kind == SONDE_AS_DURATION)
+            take_duration(event, record, field->index);
+}
+
 static void translate_switch(const struct sonde_record *record, struct sonde_event *event)
 {
     event->context_switch.next_pid = (int64_t)sonde_field(record, SONDE_AT_NEXT_PID);
@@ -112,7 +120,6 @@ static void translate_file_operation(struct sonde_profile *profile,
     event->filesystem.offset = sonde_field(record, SONDE_AT_FILE_OFFSET);
     event->filesystem.size = sonde_field(record, SONDE_AT_FILE_SIZE);
     event->filesystem.buffer = sonde_field(record, SONDE_AT_FILE_BUFFER);
-    take_duration(event, record, SONDE_AT_FILE_DURATION);
 }
 
 static void translate_probe(struct sonde_profile *profile, const struct sonde_record *record,
@@ -124,7 +131,6 @@ static void translate_probe(struct sonde_profile *profile, const struct sonde_re
          i < SONDE_MOST_ARGUMENTS && sonde_has_field(record, SONDE_AT_ARGUMENTS + i); i++)
         event->probe.arguments[event->probe.argument_count++] =
             record->fields[SONDE_AT_ARGUMENTS + i];
-    take_duration(event, record, SONDE_AT_DURATION);
 }
 
 static void translate_fault(struct sonde_profile *profile, const struct sonde_record *record,
@@ -136,6 +142,48 @@ static void translate_fault(struct sonde_profile *profile, const struct sonde_re
         sonde_space_find(sonde_space_of(profile, process), address);
     event->page_fault.access = word_in(profile, record, SONDE_AT_FAULT_ACCESS);
     event->page_fault.mapping = mapping ? &mapping->shown : NULL;
+}
+
+static const char *name_from_port(const struct sonde_profile *profile, enum sonde_name_kind kind,
+                                  uint64_t number)
+{
+    const uint64_t *name = sonde_map_find(&profile->port_names[kind], number);
+    return name ? (const char *)(uintptr_t)*name : NULL;
+}
+
+const char *sonde_name_in(struct sonde_profile *profile, const struct sonde_record *record)
+{
+    const char *name = NULL;
+    if (record->text.size == 0 && record->type == SONDE_LOCK)
+        name = name_from_port(profile, SONDE_NAME_OF_OBJECT, sonde_field(record, SONDE_AT_LOCK));
+    else if (record->text.size == 0 && record->type == SONDE_INTERRUPT)
+        name = name_from_port(profile, SONDE_NAME_OF_INTERRUPT,
+                              sonde_field(record, SONDE_AT_INTERRUPT_NUMBER));
+    else if (record->text.size == 0 && record->type == SONDE_WAKEUP &&
+             sonde_has_field(record, SONDE_AT_WAKING_INTERRUPT))
+        name = name_from_port(profile, SONDE_NAME_OF_INTERRUPT,
+                              sonde_field(record, SONDE_AT_WAKING_INTERRUPT));
+    return name ? name : sonde_keep_text(profile, record->text.bytes, record->text.size);
+}
+
+static void translate_wakeup(struct sonde_profile *profile, const struct sonde_record *record,
+                             struct sonde_event *event)
+{
+    event->wakeup.pid = (int64_t)sonde_field(record, SONDE_AT_WOKEN_PID);
+    event->wakeup.tid = (int64_t)sonde_field(record, SONDE_AT_WOKEN_TID);
+    event->wakeup.is_by_interrupt = sonde_has_field(record, SONDE_AT_WAKING_INTERRUPT);
+    event->wakeup.interrupt = sonde_field(record, SONDE_AT_WAKING_INTERRUPT);
+    event->wakeup.interrupt_name = sonde_name_in(profile, record);
+}
+
+static void translate_lock(struct sonde_profile *profile, const struct sonde_record *record,
+                           struct sonde_event *event)
+{
+    event->lock.step = (enum sonde_lock_step)SONDE_MIN(sonde_field(record, SONDE_AT_LOCK_PHASE),
+                                                       SONDE_LOCK_STOPPED_WAITING);
+    event->lock.kind = word_in(profile, record, SONDE_AT_LOCK_KIND);
+    event->lock.address = sonde_field(record, SONDE_AT_LOCK);
+    event->lock.name = sonde_name_in(profile, record);
 }
 
 /* A loss may have begun before the recording's first event, but is shown within it. */
@@ -153,6 +201,11 @@ static void translate_loss(const struct sonde_facts *facts, const struct sonde_r
 void sonde_translate_record(struct sonde_profile *profile, const struct sonde_record *record,
                             struct sonde_event *event)
 {
+    profile->walk.record = record;
+    event->origin = profile;
+    event->amounts = record->fields;
+    event->amount_count = SONDE_RECORD_FIELDS;
+    take_duration_by_row(event, record);
     switch (record->type) {
     case SONDE_MALLOC:
     case SONDE_FREE:
@@ -191,8 +244,8 @@ void sonde_translate_record(struct sonde_profile *profile, const struct sonde_re
     case SONDE_SYSCALL:
         event->syscall.has_number = sonde_has_field(record, SONDE_AT_CALLED);
         event->syscall.number = sonde_field(record, SONDE_AT_CALLED);
+        event->syscall.name = name_from_port(profile, SONDE_NAME_OF_SYSCALL, event->syscall.number);
         event->syscall.result = (int64_t)sonde_field(record, SONDE_AT_RESULT);
-        take_duration(event, record, SONDE_AT_DURATION);
         break;
     case SONDE_SIGNPOST:
         translate_signpost(profile, record, event);
@@ -212,6 +265,19 @@ void sonde_translate_record(struct sonde_profile *profile, const struct sonde_re
         event->aux.lost = sonde_field(record, SONDE_AT_AUX_LOST);
         event->aux.bytes = record->data.size ? record->data.bytes : (const uint8_t *)"";
         event->aux.size = record->data.size;
+        break;
+    case SONDE_INTERRUPT:
+        event->interrupt.number = sonde_field(record, SONDE_AT_INTERRUPT_NUMBER);
+        event->interrupt.name = sonde_name_in(profile, record);
+        break;
+    case SONDE_WAKEUP:
+        translate_wakeup(profile, record, event);
+        break;
+    case SONDE_LOCK:
+        translate_lock(profile, record, event);
+        break;
+    case SONDE_PRIORITY:
+        event->priority = (int64_t)sonde_field(record, SONDE_AT_PRIORITY);
         break;
     case SONDE_RECORD_LOST:
         translate_loss(&profile->facts, record, event);

@@ -69,7 +69,7 @@ static void warn_of_loss(struct sonde_profile *profile)
     const struct sonde_facts *facts = &profile->facts;
     struct sonde_output list;
     sonde_output_to_memory(&list);
-    for (unsigned type = 0; type < SONDE_TYPE_LOST; type++)
+    for (unsigned type = 0; type < SONDE_TYPE_COUNT; type++)
         if (facts->lost[type] > 0)
             sonde_put_format(&list, "%s%" PRIu64 " %s", list.buffer.count ? ", " : "lost (",
                              facts->lost[type], sonde_type_names[type]);

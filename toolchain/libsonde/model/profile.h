@@ -78,7 +78,7 @@ struct model_imported_event {
     const void *details; /* the event's union; NULL for a sample */
     uint32_t thread, stack, order;
     uint16_t cpu;
-    uint8_t type;
+    uint8_t type, amount_count;
     bool has_duration;
 };
 
@@ -94,6 +94,8 @@ struct model_owned {
         size_t count, capacity;     \
         struct sonde_interner keys; \
     }
+
+struct model_weight;
 
 struct sonde_profile {
     struct sonde_facts facts;
@@ -112,7 +114,9 @@ struct sonde_profile {
     bool is_drained; /* its chunks came as they were written, so that a whole input has its stop */
     struct sonde_map source_strings; /* by index: the interned copy */
     SONDE_ARRAY(struct model_imported_event) imported;
-    uint64_t imported_counts; /* their sum */
+    uint64_t imported_counts;                      /* their sum */
+    SONDE_ARRAY(struct model_weight *) weights;    /* its own, the default first */
+    struct sonde_map port_names[SONDE_NAME_KINDS]; /* by number: the latest, interned */
 
     SONDE_ARRAY(struct model_process *) processes;
     SONDE_ARRAY(struct model_thread *) threads;
@@ -144,6 +148,7 @@ struct sonde_profile {
         uint64_t types;
         size_t next_imported;
         struct sonde_event event;
+        const struct sonde_record *record; /* that it was made from */
         struct sonde_value values[SONDE_MOST_VALUES];
         struct sonde_buffer texts; /* of those values */
         struct sonde_stack_quality quality[SONDE_TYPE_COUNT];
@@ -247,6 +252,8 @@ uint32_t sonde_repair_stack(struct sonde_profile *profile, struct model_process 
 /* events.c: fills in what is particular to the event's type. */
 void sonde_translate_record(struct sonde_profile *profile, const struct sonde_record *record,
                             struct sonde_event *event);
+/* The record's text; or if it has none, what the port has named its lock or handler. */
+const char *sonde_name_in(struct sonde_profile *profile, const struct sonde_record *record);
 
 /* providers.c */
 const struct sonde_description *sonde_describe(struct sonde_profile *profile, uint64_t string);

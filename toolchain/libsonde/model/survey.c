@@ -68,7 +68,6 @@ static void describe(struct sonde_profile *profile, const struct sonde_record *s
                                ? SONDE_TIME_INSTRUCTIONS
                                : SONDE_TIME_WALL;
     describe_sampling(facts, summary);
-    facts->enabled_types = sonde_field(summary, SONDE_DESCRIBE_MASK) & SONDE_MASK_ALL;
     facts->chunks = sonde_field(summary, SONDE_SUMMARY_CHUNKS);
     facts->damaged_chunks = sonde_field(summary, SONDE_SUMMARY_DAMAGED_CHUNKS);
     facts->unverified_chunks = sonde_field(summary, SONDE_SUMMARY_UNVERIFIED_CHUNKS);
@@ -111,6 +110,8 @@ void sonde_survey_record(void *context, const struct sonde_record *record)
         facts->end_ns = SONDE_MAX(facts->end_ns, SONDE_MAX(end_ns, record->time_ns));
         return;
     }
+    if (!thread)
+        return;
     note_presence(thread, record->time_ns);
     if (record->type == SONDE_RECORD_RUN_TIME) {
         add_reading(thread, record);
@@ -125,14 +126,20 @@ static void survey_records(struct sonde_profile *profile)
     struct sonde_facts *facts = &profile->facts;
     struct sonde_source *source = profile->source;
     if (!profile->survey.has_seen_records) {
-        source->rewind(source, SONDE_MASK_ALL | SONDE_MASK_MARKS | SONDE_MASK_OUTLINE);
+        source->rewind(source, SONDE_SET_OF_ALL | SONDE_IN_OUTLINE);
         for (const struct sonde_record *record; (record = source->next(source));)
             sonde_survey_record(profile, record);
     }
     describe(profile, &source->summary);
     facts->lost_run_times = source->lost[SONDE_RECORD_RUN_TIME];
-    memcpy(facts->events, source->events, SONDE_EVENT_TYPES * sizeof *facts->events);
-    memcpy(facts->lost, source->lost, SONDE_EVENT_TYPES * sizeof *facts->lost);
+    for (uint32_t type = 0; type < SONDE_TYPE_COUNT; type++) {
+        if (!sonde_is_event_type(type))
+            continue;
+        facts->events[type] = source->events[type];
+        facts->lost[type] = source->lost[type];
+        if (sonde_field(&source->summary, SONDE_DESCRIBE_MASK) & sonde_type_row(type)->mask)
+            facts->enabled_types |= SONDE_TYPE_BIT(type);
+    }
     for (size_t i = 0; i < profile->survey.definitions.count; i++)
         sonde_describe(profile, *(const uint64_t *)profile->survey.definitions.items[i].text);
     /* Marks of loss need a thread to stand on. */
@@ -161,7 +168,7 @@ static void total_run_time(struct sonde_facts *facts, struct model_thread *threa
     facts->run_ns += shown->is_idle ? 0 : shown->run_ns;
     facts->overhead_ns += shown->overhead_ns;
 
-    for (const struct sonde_dump_field *field = sonde_dump_fields(SONDE_RECORD_RUN_TIME);
+    for (const struct sonde_type_field *field = sonde_type_row(SONDE_RECORD_RUN_TIME)->fields;
          field->name; field++)
         if (field->index >= SONDE_RUN_TIME_SWITCHES && thread->counted >> field->index & 1)
             thread->counters[shown->counter_count++] =
@@ -224,7 +231,7 @@ void sonde_survey(struct sonde_profile *profile)
         survey_records(profile);
     else
         survey_imported(profile);
-    for (unsigned type = 0; type < SONDE_TYPE_LOST; type++) {
+    for (unsigned type = 0; type < SONDE_TYPE_COUNT; type++) {
         facts->total_events += facts->events[type];
         facts->total_lost += facts->lost[type];
         if (facts->events[type] || facts->lost[type])

@@ -240,6 +240,23 @@ static void note_loss(struct model_walk *walk, const struct sonde_record *mark)
     walk->losses++;
 }
 
+static void free_names(void *names)
+{
+    sonde_map_free(names);
+}
+
+static void note_name(struct sonde_profile *profile, const struct sonde_record *mark)
+{
+    uint64_t kind = sonde_field(mark, SONDE_AT_NAME_KIND);
+    if (kind >= SONDE_NAME_KINDS || mark->text.size == 0)
+        return;
+    struct sonde_map *names = &profile->port_names[kind];
+    if (!names->entries)
+        sonde_profile_own(profile, names, free_names);
+    *sonde_map_at(names, sonde_field(mark, SONDE_AT_NAME_NUMBER)) =
+        (uintptr_t)sonde_keep_text(profile, mark->text.bytes, mark->text.size);
+}
+
 struct model_thread *sonde_follow_record(struct sonde_profile *profile,
                                          const struct sonde_record *record)
 {
@@ -247,7 +264,11 @@ struct model_thread *sonde_follow_record(struct sonde_profile *profile,
         note_loss(&profile->walk, record);
         return profile->threads.count > 0 ? profile->threads.items[0] : NULL;
     }
-    bool is_state = SONDE_MASK(record->type) & SONDE_MASK_STATE;
+    if (record->type == SONDE_RECORD_NAME) {
+        note_name(profile, record);
+        return NULL;
+    }
+    bool is_state = SONDE_SET_OF(record->type) & SONDE_MASK_STATE;
     struct model_thread *thread = profile->walk.last_thread;
     if (!is_state && thread && (uint64_t)thread->shown.tid == record->tid &&
         (uint64_t)thread->shown.process->pid == record->pid)

@@ -1,9 +1,11 @@
 /* Walks the events: follows each record, and completes those that are asked for. */
 #include "model/profile.h"
 
-_Static_assert((int)SONDE_TYPE_LOST == (int)SONDE_EVENT_TYPES &&
-                   (int)SONDE_TYPE_AUX == (int)SONDE_AUX,
-               "the public types are numbered like the format's");
+#define IS_NUMBERED_ALIKE(name) ((int)SONDE_TYPE_##name == (int)SONDE_##name)
+_Static_assert(IS_NUMBERED_ALIKE(AUX) && IS_NUMBERED_ALIKE(LOCK) && IS_NUMBERED_ALIKE(PRIORITY) &&
+                   (int)SONDE_TYPE_LOST == (int)SONDE_RECORD_LOST &&
+                   SONDE_TYPE_COUNT == SONDE_TYPE_LIMIT,
+               "the public types are numbered like the table's");
 
 /* Those asked for, and those that the filter must see. */
 static uint64_t needed_types(const struct sonde_profile *profile)
@@ -19,28 +21,25 @@ void sonde_profile_rewind(struct sonde_profile *profile, uint64_t types)
     memset(walk->quality, 0, sizeof walk->quality);
     sonde_reset_tasks(profile);
     if (profile->source)
-        profile->source->rewind(profile->source, (needed_types(profile) & SONDE_MASK_ALL) |
-                                                     SONDE_MASK_STATE |
-                                                     SONDE_MASK(SONDE_RECORD_LOST));
+        profile->source->rewind(
+            profile->source, (needed_types(profile) & SONDE_SET_OF_EVENTS) | SONDE_MASK_STATE |
+                                 SONDE_SET_OF(SONDE_RECORD_LOST) | SONDE_SET_OF(SONDE_RECORD_NAME));
 }
 
-/* SONDE_TYPE_COUNT for a record that the public walk never shows. */
-static enum sonde_type type_of(const struct sonde_record *record)
+/* Of the marks, the public walk has only the losses of events. */
+static bool is_public(const struct sonde_record *record)
 {
-    if (record->type < SONDE_EVENT_TYPES)
-        return (enum sonde_type)record->type;
-    return record->type == SONDE_RECORD_LOST &&
-                   sonde_field(record, SONDE_AT_LOST_TYPE) < SONDE_EVENT_TYPES
-               ? SONDE_TYPE_LOST
-               : SONDE_TYPE_COUNT;
+    return sonde_is_event_type(record->type == SONDE_RECORD_LOST
+                                   ? (uint32_t)sonde_field(record, SONDE_AT_LOST_TYPE)
+                                   : record->type);
 }
 
 bool sonde_take_record(struct sonde_profile *profile, const struct sonde_record *record,
                        bool wants_stack, struct sonde_event *event)
 {
     struct model_thread *thread = sonde_follow_record(profile, record);
-    enum sonde_type type = type_of(record);
-    if (!thread || !(needed_types(profile) & SONDE_EVERY_TYPE & SONDE_TYPE_BIT(type)))
+    enum sonde_type type = (enum sonde_type)record->type;
+    if (!thread || !(needed_types(profile) & SONDE_TYPE_BIT(type)) || !is_public(record))
         return false;
     struct model_process *process = model_process_of(thread);
     /* A sample leaves nothing behind that needs clearing. */

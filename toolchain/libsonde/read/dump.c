@@ -69,7 +69,7 @@ static void add_mark(struct sonde_dump_source *dump, const struct sonde_record *
 {
     if (mark->type == SONDE_RECORD_LOST) {
         uint64_t type = sonde_field(mark, SONDE_AT_LOST_TYPE);
-        if (!sonde_has_field(mark, SONDE_AT_LOST_TYPE) || type >= SONDE_COUNTED_TYPES)
+        if (!sonde_has_field(mark, SONDE_AT_LOST_TYPE) || type >= SONDE_TYPE_LIMIT)
             return;
         dump->source.lost[type] += sonde_field(mark, SONDE_AT_LOST_COUNT);
     }
@@ -81,7 +81,7 @@ static void read_marks(struct dump_reader *reader)
     struct sonde_dump_parser *parser = &reader->parser;
     reader->has_marks = true;
     for (sonde_json_enter(&parser->json, '['); sonde_json_element(&parser->json);)
-        if (sonde_parse_record(parser, SONDE_MASK_MARKS))
+        if (sonde_parse_record(parser, SONDE_SET_OF_MARKS))
             add_mark(reader->dump, &parser->record);
 }
 
@@ -158,7 +158,7 @@ static void read_events(struct dump_reader *reader)
 {
     struct sonde_json *json = &reader->parser.json;
     for (sonde_json_enter(json, '['); sonde_json_element(json);) {
-        if (sonde_parse_record(&reader->parser, SONDE_MASK_ALL))
+        if (sonde_parse_record(&reader->parser, SONDE_SET_OF_EVENTS))
             add_event(reader);
         else
             reader->unknown_events += !json->failed;

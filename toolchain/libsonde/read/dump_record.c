@@ -19,15 +19,21 @@ bool sonde_parse_name(struct sonde_json *json)
 }
 
 /* A word that a later version added leaves the field out. */
-static void parse_word(struct sonde_dump_parser *parser, const struct sonde_dump_field *field)
+static void parse_word(struct sonde_dump_parser *parser, const struct sonde_type_field *field)
 {
     struct sonde_json *json = &parser->json;
-    int index;
-    if (sonde_json_peek(json) == SONDE_JSON_NUMBER)
+    if (sonde_json_peek(json) == SONDE_JSON_NUMBER) {
         sonde_set_field(&parser->record, field->index, sonde_json_integer(json));
-    else if (sonde_json_string(json) &&
-             (index = sonde_json_find_word(json, field->words)) != UNKNOWN)
-        sonde_set_field(&parser->record, field->index, (uint64_t)index);
+        return;
+    }
+    sonde_json_string(json);
+    for (uint64_t value = 0; value < SONDE_TYPE_LIMIT; value++) {
+        const char *word = sonde_word_for(field, value);
+        if (word && sonde_json_is(json, word)) {
+            sonde_set_field(&parser->record, field->index, value);
+            return;
+        }
+    }
 }
 
 static void parse_hex(struct sonde_json *json, struct sonde_buffer *bytes)
@@ -52,12 +58,13 @@ static void parse_arguments(struct sonde_dump_parser *parser, unsigned first)
     record->present |= (uint32_t)((((uint64_t)1 << count) - 1) << first);
 }
 
-static void parse_field(struct sonde_dump_parser *parser, const struct sonde_dump_field *field)
+static void parse_field(struct sonde_dump_parser *parser, const struct sonde_type_field *field)
 {
     struct sonde_json *json = &parser->json;
     struct sonde_record *record = &parser->record;
     switch (field->kind) {
     case SONDE_AS_WORD:
+    case SONDE_AS_TYPE:
         parse_word(parser, field);
         break;
     case SONDE_AS_BOOLEAN:
@@ -95,8 +102,9 @@ static void parse_field(struct sonde_dump_parser *parser, const struct sonde_dum
 
 bool sonde_parse_own_field(struct sonde_dump_parser *parser, uint32_t type)
 {
-    for (const struct sonde_dump_field *field = sonde_dump_fields(type); field->name; field++) {
-        if (sonde_json_is(&parser->json, field->name)) {
+    for (const struct sonde_type_field *field = sonde_type_row(type)->fields; field->name;
+         field++) {
+        if (sonde_json_is(&parser->json, field->name) && !(field->traits & SONDE_NOT_DUMPED)) {
             parse_field(parser, field);
             return true;
         }
@@ -152,7 +160,7 @@ static void parse_provided(struct sonde_dump_parser *parser)
 }
 
 /* The type decides what the other keys mean, so if it is not first, the object is read twice.
- * SONDE_COUNTED_TYPES for a type from the future; UNKNOWN, after the object, if it has none. */
+ * SONDE_TYPE_LIMIT for a type from the future; UNKNOWN, after the object, if it has none. */
 static int parse_type(struct sonde_json *json)
 {
     const char *start = json->at;
@@ -164,13 +172,13 @@ static int parse_type(struct sonde_json *json)
             continue;
         }
         sonde_json_string(json);
-        int type = sonde_json_find_word(json, sonde_record_names);
+        int type = (int)sonde_type_named(json->text, json->size);
         if (!is_first && !json->failed) {
             json->at = start;
             json->depth = depth;
             sonde_json_enter(json, '{');
         }
-        return type == UNKNOWN ? SONDE_COUNTED_TYPES : type;
+        return type;
     }
     return UNKNOWN;
 }
@@ -198,7 +206,7 @@ static bool parse_common_field(struct sonde_dump_parser *parser, struct seen_key
         seen->ms = sonde_json_integer(json);
     } else if (sonde_json_is(json, "lost_samples")) {
         parser->lost_samples = sonde_json_integer(json);
-    } else if (record->type >= SONDE_EVENT_TYPES && sonde_json_is(json, "after")) {
+    } else if (!sonde_is_event_type(record->type) && sonde_json_is(json, "after")) {
         sonde_set_field(record, SONDE_AT_AFTER, sonde_json_integer(json));
     } else {
         return false;
@@ -206,14 +214,14 @@ static bool parse_common_field(struct sonde_dump_parser *parser, struct seen_key
     return true;
 }
 
-bool sonde_parse_record(struct sonde_dump_parser *parser, uint32_t mask)
+bool sonde_parse_record(struct sonde_dump_parser *parser, uint64_t types)
 {
     struct sonde_json *json = &parser->json;
     struct sonde_record *record = &parser->record;
     int type = parse_type(json);
     if (type == UNKNOWN)
         return false;
-    bool is_wanted = type < SONDE_COUNTED_TYPES && mask & SONDE_MASK(type);
+    bool is_wanted = sonde_is_in_set(types, (uint32_t)type);
     record->type = (uint32_t)type;
     record->cpu = record->present = 0;
     record->pid = record->time_ns = parser->lost_samples = 0;

@@ -33,8 +33,8 @@ struct sonde_dump_parser {
     struct sonde_dump_stack stack;
 };
 
-/* False for an object whose type is unknown or not in the mask, and after an error. */
-bool sonde_parse_record(struct sonde_dump_parser *parser, uint32_t mask);
+/* False for an object whose type is unknown or not in the set, and after an error. */
+bool sonde_parse_record(struct sonde_dump_parser *parser, uint64_t types);
 /* Reads the member whose key was just read, if this type of record has it. */
 bool sonde_parse_own_field(struct sonde_dump_parser *parser, uint32_t type);
 /* sonde_json_string(), with the limit for a name. */

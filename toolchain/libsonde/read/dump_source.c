@@ -52,16 +52,16 @@ static const struct sonde_record *next_record(struct sonde_source *source)
         if (!dump->given || dump->given == dump->mark)
             dump->mark = sonde_spool_next(&dump->marks);
         dump->given = mark_comes_first(dump) ? dump->mark : dump->event;
-    } while (dump->given && !(dump->mask & SONDE_MASK(dump->given->type)));
+    } while (dump->given && !(dump->types & SONDE_SET_OF(dump->given->type)));
     if (dump->kernel_start && dump->event && dump->given == dump->event)
         divide_stack(dump, dump->event);
     return dump->given;
 }
 
-static void rewind_records(struct sonde_source *source, uint32_t mask)
+static void rewind_records(struct sonde_source *source, uint64_t types)
 {
     struct sonde_dump_source *dump = (struct sonde_dump_source *)source;
-    dump->mask = mask;
+    dump->types = types;
     dump->given = NULL;
     sonde_spool_rewind(&dump->events);
     sonde_spool_rewind(&dump->marks);

@@ -11,7 +11,7 @@ struct sonde_dump_source {
     /* Not 0: stacks were stored undivided, and addresses from here up are the kernel's. */
     uint64_t kernel_start;
 
-    uint32_t mask;
+    uint64_t types;
     struct sonde_record *event, *mark; /* the next of each */
     const struct sonde_record *given;
     struct sonde_raw_part divided[SONDE_PARTS];
