@@ -245,19 +245,73 @@ TEST(a_log_cut_at_any_byte_gives_its_whole_chunks)
     }
 }
 
-TEST(a_log_that_a_terminal_has_wrapped_is_refused_with_that_cause)
+static void insert(size_t at, const char *text)
+{
+    size_t size = strlen(text), rest = console.buffer.count - at;
+    sonde_put(&console, text);
+    memmove(console.buffer.items + at + size, console.buffer.items + at, rest);
+    memcpy(console.buffer.items + at, text, size);
+}
+
+static void wrap(size_t width, const char *line_end)
+{
+    for (size_t at = 0, column = 0; at < console.buffer.count; at++) {
+        if (console.buffer.items[at] == '\n') {
+            column = 0;
+        } else if (column++ == width) {
+            insert(at, line_end);
+            at += strlen(line_end);
+            column = 1;
+        }
+    }
+}
+
+static bool gives_every_chunk(void)
+{
+    struct sonde_log log = {0};
+    sonde_log_read(&log, (const char *)console.buffer.items, console.buffer.count, false);
+    bool is_whole = log.damaged_lines == 0 && log.chunks.count == forge.file.count &&
+                    memcmp(log.chunks.items, forge.file.items, forge.file.count) == 0;
+    sonde_log_free(&log);
+    return is_whole;
+}
+
+TEST(a_log_that_a_terminal_has_wrapped_gives_every_chunk)
 {
     forge_samples(usual());
-    console.buffer.count = 0;
-    forge_log(&console, &forge, "", "\n");
-    for (size_t at = 0, column = 0; at < console.buffer.count; at++, column++) {
-        if (column == 80)
-            console.buffer.items[at] = '\n';
-        if (console.buffer.items[at] == '\n')
-            column = 0;
+    for (size_t width = 3; width < 150; width++) {
+        console.buffer.count = 0;
+        forge_log(&console, &forge, "[ 1.5] ", "\n");
+        wrap(width, width >= 80 && width % 2 ? "\r\n12:00:01 > " : "\r\n");
+        CHECK(gives_every_chunk());
     }
-    CHECK(!try_open(console.buffer.items, console.buffer.count, 0));
-    CHECK(strstr(open_error.message, "wrapped"));
+}
+
+TEST(other_output_anywhere_in_a_line_costs_nothing)
+{
+    static const char *const messages[] = {"x", "tick 42\n", "deadbeef", "\033[0m",
+                                           "root@box: 3 + 4\r\n\r\nok"};
+    forge_samples(usual());
+    for (size_t at = 0; at < 400; at++) {
+        console.buffer.count = 0;
+        forge_log(&console, &forge, "", "\n");
+        insert(at, messages[at % SONDE_COUNT(messages)]);
+        if (at % 2)
+            wrap(80, "\n");
+        CHECK(gives_every_chunk());
+    }
+}
+
+TEST(two_messages_in_one_line_cost_nothing)
+{
+    forge_samples(usual());
+    for (size_t first = 8; first < 110; first += 3) {
+        console.buffer.count = 0;
+        forge_log(&console, &forge, "", "\n");
+        insert(first + 11, "irq 5\n");
+        insert(first, "watchdog fed\n");
+        CHECK(gives_every_chunk());
+    }
 }
 
 TEST(a_second_dump_in_a_log_mends_the_first)

@@ -210,11 +210,10 @@ enum sonde_reading sonde_read_log(struct sonde_profile *profile, const char *tex
     uint64_t damaged = log->unfinished_chunks + shelf.search.damaged;
     enum sonde_reading reading = read_shelf(profile, &shelf, recording, damaged, error);
     if (shelf.readers.count == 0 && !shelf.search.newer_version && log->damaged_lines > 0)
-        sonde_fail(
-            error,
-            "it is a serial log, but no chunk is whole: framed lines are damaged, cut off or "
-            "wrapped (%" PRIu64 " of them)",
-            log->damaged_lines);
+        sonde_fail(error,
+                   "it is a serial log, but no chunk is whole: framed lines are damaged or cut off "
+                   "(%" PRIu64 " of them)",
+                   log->damaged_lines);
     free_shelf(&shelf);
     return reading;
 }

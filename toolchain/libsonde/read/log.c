@@ -1,14 +1,11 @@
 /* Picks the framed lines out of a serial log, and joins them into chunks. */
 #include "read/chunks.h"
 
-#include "base/text.h"
-#include "format/encode.h"
+#include "read/log_line.h"
 
 enum {
-    NUMBER_DIGITS = 8,
-    /* The prefix, three numbers, the bytes in base64, and four separators. */
-    LONGEST_FRAME =
-        sizeof SONDE_LOG_PREFIX - 1 + 3 * NUMBER_DIGITS + SONDE_LOG_LINE_BYTES / 3 * 4 + 4,
+    /* A search that fails takes long, so a log that is past mending gets no more of them. */
+    MOST_SEARCHES_IN_VAIN = 500
 };
 
 struct sonde_log_chunk {
@@ -16,24 +13,9 @@ struct sonde_log_chunk {
     bool was_finished;
 };
 
-static uint32_t take_number(struct sonde_bytes *frame, uint8_t separator)
+static void add_piece(struct sonde_log *log, const struct sonde_log_line *line)
 {
-    const uint8_t *digits = sonde_bytes_take(frame, NUMBER_DIGITS + 1);
-    if (!digits)
-        return 0;
-    uint32_t number = 0;
-    for (int i = 0; i < NUMBER_DIGITS; i++) {
-        frame->failed |= sonde_hex_digit(digits[i]) < 0;
-        number = number << 4 | (uint32_t)sonde_hex_digit(digits[i]);
-    }
-    frame->failed |= digits[NUMBER_DIGITS] != separator;
-    return number;
-}
-
-static void add_piece(struct sonde_log *log, uint32_t id, uint32_t offset,
-                      const struct sonde_buffer *piece)
-{
-    uint64_t *number = sonde_map_at(&log->by_id, id);
+    uint64_t *number = sonde_map_at(&log->by_id, line->id);
     if (*number == 0) {
         (void)SONDE_PUSH(log->pieces);
         *number = log->pieces.count;
@@ -41,9 +23,9 @@ static void add_piece(struct sonde_log *log, uint32_t id, uint32_t offset,
     }
     struct sonde_log_chunk *chunk = &log->pieces.items[*number - 1];
     /* Any other is a repeat, or follows a damaged line that a second dump may yet make good. */
-    if (offset != chunk->bytes.count)
+    if (line->offset != chunk->bytes.count)
         return;
-    sonde_buffer_append(&chunk->bytes, piece->items, piece->count);
+    sonde_buffer_append(&chunk->bytes, line->bytes.items, line->bytes.count);
 
     struct sonde_chunk_header header;
     enum sonde_chunk_verdict verdict =
@@ -56,45 +38,25 @@ static void add_piece(struct sonde_log *log, uint32_t id, uint32_t offset,
     chunk->was_finished = true;
 }
 
-/* `frame` starts after the prefix. */
-static bool read_frame(struct sonde_log *log, struct sonde_bytes frame, struct sonde_buffer *piece)
-{
-    uint32_t id = take_number(&frame, ':'), offset = take_number(&frame, ':');
-    const uint8_t *start = frame.at, *colon = memchr(start, ':', sonde_bytes_left(&frame));
-    if (!colon)
-        return false;
-    frame.at = colon + 1;
-    uint32_t check = take_number(&frame, '@');
-    piece->count = 0;
-    if (frame.failed || !sonde_decode_base64((const char *)start, (size_t)(colon - start), piece) ||
-        piece->count == 0 ||
-        check != sonde_log_line_checksum(id, offset, piece->items, piece->count))
-        return false;
-    add_piece(log, id, offset, piece);
-    return true;
-}
-
 size_t sonde_log_read(struct sonde_log *log, const char *text, size_t size, bool is_growing)
 {
-    const size_t prefix_size = strlen(SONDE_LOG_PREFIX);
-    struct sonde_buffer piece = {0};
-    struct sonde_bytes rest = sonde_bytes_of(text, size);
-    const uint8_t *found;
-    while ((found = sonde_find_bytes(rest.at, sonde_bytes_left(&rest), SONDE_LOG_PREFIX,
-                                     prefix_size))) {
-        rest.at = found;
-        size_t left = sonde_bytes_left(&rest), frame_size = SONDE_MIN(left, LONGEST_FRAME);
-        if (read_frame(log, sonde_bytes_of(found + prefix_size, frame_size - prefix_size), &piece))
-            log->lines++;
-        else if (is_growing && left < LONGEST_FRAME && !memchr(found, '\n', left))
+    struct sonde_log_line line = {0};
+    const char *at = text, *end = text + size;
+    while ((at = memchr(at, '@', (size_t)(end - at)))) {
+        bool may_mend = log->damaged_lines < MOST_SEARCHES_IN_VAIN + log->lines / 16;
+        enum sonde_log_verdict verdict =
+            sonde_read_log_line(at, (size_t)(end - at), is_growing, may_mend, &line);
+        if (verdict == SONDE_LINE_MAY_GO_ON)
             break;
-        else if (left > prefix_size && sonde_hex_digit(found[prefix_size]) >= 0)
-            log->damaged_lines++; /* and not a prompt such as "root@sonde:~#" */
-        rest.at += prefix_size;
+        log->damaged_lines += verdict == SONDE_LINE_IS_DAMAGED;
+        if (verdict == SONDE_LINE_IS_GOOD) {
+            log->lines++;
+            add_piece(log, &line);
+        }
+        at += verdict == SONDE_LINE_IS_GOOD ? line.size : 1;
     }
-    sonde_buffer_free(&piece);
-    size_t left = sonde_bytes_left(&rest);
-    return !is_growing ? size : size - (found ? left : SONDE_MIN(left, prefix_size - 1));
+    sonde_buffer_free(&line.bytes);
+    return at ? (size_t)(at - text) : size;
 }
 
 void sonde_log_free(struct sonde_log *log)
