@@ -1,5 +1,6 @@
 /* Writes a small recording with every kind of record, as a seed for the fuzzers.
- * usage: specimen WORD_SIZE [log] >FILE */
+ * usage: specimen WORD_SIZE [log|frames] >FILE */
+#include "format/framing.h"
 #include "reader/forge_log.h"
 
 static struct forge forge;
@@ -51,6 +52,20 @@ static void add_events(void)
     forge_trace(&forge, 0, "trace");
 }
 
+static struct sonde_output output;
+
+static void put_char(char character)
+{
+    sonde_put_char(&output, character);
+}
+
+static void put_frames(void)
+{
+    struct sonde_chunk_search search = {.bytes = forge.file.items, .size = forge.file.count};
+    while (sonde_next_chunk(&search))
+        sonde_frame_chunk(&search.header, search.chunk + sizeof search.header, put_char);
+}
+
 int main(int argc, char **argv)
 {
     if (argc < 2)
@@ -62,9 +77,10 @@ int main(int argc, char **argv)
     forge_finish(&state);
     forge_finish(&events);
 
-    struct sonde_output output;
     sonde_output_open(&output, NULL, NULL);
-    if (argc > 2)
+    if (argc > 2 && strcmp(argv[2], "frames") == 0)
+        put_frames();
+    else if (argc > 2)
         forge_log(&output, &forge, "[0.1] ", "\r\n");
     else
         sonde_put_bytes(&output, forge.file.items, forge.file.count);

@@ -1,4 +1,5 @@
 /* Reads the inputs that hold chunks: recordings, RAM images and serial logs. */
+#include "format/framing.h"
 #include "read/readers.h"
 #include "read/reboots.h"
 
@@ -154,6 +155,23 @@ static void fill_shelf(struct shelf *shelf, struct sonde_input *input)
     search_input(shelf);
 }
 
+/* A kernel that was sending a chunk has its header on the stack, without the payload. */
+static uint64_t damaged_in_memory(const struct shelf *shelf)
+{
+    struct sonde_map identities = {0};
+    struct sonde_chunk_search search = {0};
+    for (int pass = 0; pass < 2 && shelf->search.damaged > 0; pass++) {
+        search = (struct sonde_chunk_search){
+            .bytes = shelf->input->bytes, .size = shelf->input->size, .identities = &identities};
+        while (sonde_next_chunk(&search)) {
+            sonde_map_at(&identities, sonde_chunk_identity(&search.header));
+            sonde_input_progress(shelf->input, search.position);
+        }
+    }
+    sonde_map_free(&identities);
+    return search.damaged;
+}
+
 enum sonde_reading sonde_read_chunks(struct sonde_profile *profile, unsigned recording,
                                      struct sonde_error *error)
 {
@@ -163,7 +181,7 @@ enum sonde_reading sonde_read_chunks(struct sonde_profile *profile, unsigned rec
     if (is_memory_image(&shelf)) {
         profile->facts.format = "memory image";
         if (shelf.readers.count > 0 || shelf.search.newer_version)
-            reading = read_shelf(profile, &shelf, recording, shelf.search.damaged, error);
+            reading = read_shelf(profile, &shelf, recording, damaged_in_memory(&shelf), error);
     } else {
         profile->facts.format = "sonde";
         struct sonde_chunk_header last;
@@ -196,8 +214,11 @@ enum sonde_reading sonde_read_log(struct sonde_profile *profile, const char *tex
     struct joined_log *joined = sonde_allocate(1, sizeof *joined);
     const struct sonde_log *log = &joined->log;
     sonde_profile_own(profile, joined, free_joined_log);
-    sonde_log_read(&joined->log, text, size, false);
-    if (log->lines == 0)
+    if (sonde_find_bytes(text, size, SONDE_LOG_PREFIX, strlen(SONDE_LOG_PREFIX)))
+        sonde_log_read(&joined->log, text, size, false);
+    if (memchr(text, SONDE_FRAME_END, size))
+        sonde_log_unframe(&joined->log, text, size, NULL);
+    if (log->lines + log->frames == 0)
         return SONDE_NOT_THIS_FORMAT;
     profile->facts.format = "log";
     if (log->damaged_lines > 0)
@@ -207,7 +228,8 @@ enum sonde_reading sonde_read_log(struct sonde_profile *profile, const char *tex
     joined->input = (struct sonde_input){.bytes = log->chunks.items, .size = log->chunks.count};
     struct shelf shelf;
     fill_shelf(&shelf, &joined->input);
-    uint64_t damaged = log->unfinished_chunks + shelf.search.damaged;
+    uint64_t damaged = log->unfinished_chunks + shelf.search.damaged +
+                       (log->frames ? log->damaged_frames + log->is_in_frame : 0);
     enum sonde_reading reading = read_shelf(profile, &shelf, recording, damaged, error);
     if (shelf.readers.count == 0 && !shelf.search.newer_version && log->damaged_lines > 0)
         sonde_fail(error,

@@ -14,6 +14,13 @@ static bool has_word_size(const struct sonde_chunk_header *header)
     return header->word_size == 4 || header->word_size == 8;
 }
 
+uint64_t sonde_chunk_identity(const struct sonde_chunk_header *header)
+{
+    const uint32_t identity[] = {header->boot_id, header->recording_id, header->kind,
+                                 header->cpu,     header->lane,         header->sequence};
+    return sonde_hash_bytes(identity, sizeof identity);
+}
+
 /* Only the magic number and the version are sure to stay as they are. Where a file begins, those
  * are enough; further on, the magic number may be just a constant in a kernel's code. */
 static void note_version(struct sonde_chunk_search *search, size_t offset,
@@ -37,7 +44,8 @@ static void pass_bad_chunk(struct sonde_chunk_search *search, size_t offset,
     search->position = offset + sizeof magic;
     if (!has_word_size(header))
         return;
-    search->damaged++;
+    search->damaged +=
+        !search->identities || !sonde_map_find(search->identities, sonde_chunk_identity(header));
     if (verdict != SONDE_CHUNK_IS_DAMAGED || header->length >= SONDE_MAX_CHUNK_SIZE)
         return;
     /* Headers packed closely, each claiming a long chunk, would make that take for ever. */

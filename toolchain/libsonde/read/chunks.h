@@ -12,6 +12,8 @@ struct sonde_chunk_search {
     size_t size;
     size_t position; /* just after the last chunk found */
     size_t pause_at; /* not 0: look for no chunk that starts there or later */
+    /* If given, the identities of good chunks: a bad one among them is only a copy of a header. */
+    const struct sonde_map *identities;
 
     const uint8_t *chunk; /* the last found, header included */
     size_t chunk_size;
@@ -26,22 +28,32 @@ struct sonde_chunk_search {
 /* Finds the next good chunk, at any alignment. One that is still open counts as good. */
 bool sonde_next_chunk(struct sonde_chunk_search *search);
 
+/* Equal for the copies of a chunk, however far it had grown. */
+uint64_t sonde_chunk_identity(const struct sonde_chunk_header *header);
+
 /* Names both version numbers, and returns false. */
 bool sonde_refuse_version(uint64_t version, struct sonde_error *error);
 
-/* Puts a log's lines together again. Empty when zeroed. */
+/* Puts chunks together again from a log's lines and binary frames. Empty when zeroed. */
 struct sonde_log {
     struct sonde_buffer chunks; /* the whole ones so far, one after the other: a .sonde file */
     uint64_t lines, damaged_lines;
     uint64_t unfinished_chunks; /* of which some lines were seen, but never all */
+    uint64_t frames, damaged_frames;
 
     struct sonde_map by_id;
     SONDE_ARRAY(struct sonde_log_chunk) pieces;
+    struct sonde_buffer frame; /* as far as it has come */
+    bool is_in_frame;
+    uint64_t bytes_in_vain;
 };
 
 /* Reads more of the log, and returns how much. If it is still growing, a line that has only begun
  * is left: offer it again with what follows. */
 size_t sonde_log_read(struct sonde_log *log, const char *text, size_t size, bool is_growing);
+/* Reads the binary frames in the log's next bytes, and appends all else to `text`, if that is given. */
+void sonde_log_unframe(struct sonde_log *log, const void *bytes, size_t size,
+                       struct sonde_buffer *text);
 void sonde_log_free(struct sonde_log *log);
 
 #endif

@@ -65,6 +65,7 @@ void sonde_log_free(struct sonde_log *log)
         sonde_buffer_free(&log->pieces.items[i].bytes);
     free(log->pieces.items);
     sonde_map_free(&log->by_id);
+    sonde_buffer_free(&log->frame);
     sonde_buffer_free(&log->chunks);
     *log = (struct sonde_log){0};
 }

@@ -20,9 +20,7 @@ void sonde_watch_for_reboot(struct sonde_reboots *reboots, const struct sonde_ch
     else if (header->kind != SONDE_CHUNK_RECORDS)
         return;
 
-    const uint32_t identity[] = {header->boot_id, header->recording_id, header->kind,
-                                 header->cpu,     header->lane,         header->sequence};
-    uint64_t key = sonde_hash_bytes(identity, sizeof identity);
+    uint64_t key = sonde_chunk_identity(header);
     const uint64_t *earlier = sonde_map_find(&reboots->seen, key);
     if (earlier && !are_copies(search->bytes + *earlier, search)) {
         /* A recording opens with its description, and until now it may have been the same. */
