@@ -1,4 +1,5 @@
-/* Fuzzes the binary frames: any bytes as a line's, and any bytes as a chunk, which must come back. */
+/* Fuzzes the binary frames: any bytes as a line's, and any bytes as a chunk, which must come back.
+ */
 #include "format/encode.h"
 #include "format/framing.h"
 #include "input.h"

@@ -10,7 +10,8 @@ enum {
     SONDE_FRAME_MARK = 0x80, /* on each byte between them, so that ASCII can pass among those */
     SONDE_FRAME_BITS = 7,    /* that each of them carries */
 
-    /* A copy repeats earlier bytes. Its distance and length are exp-Golomb codes of these orders. */
+    /* A copy repeats earlier bytes. Its distance and length are exp-Golomb codes of these orders.
+     */
     SONDE_SHORTEST_COPY = 2,
     SONDE_DISTANCE_ORDER = 4,
     SONDE_LENGTH_ORDER = 1,

@@ -51,7 +51,8 @@ struct sonde_log {
 /* Reads more of the log, and returns how much. If it is still growing, a line that has only begun
  * is left: offer it again with what follows. */
 size_t sonde_log_read(struct sonde_log *log, const char *text, size_t size, bool is_growing);
-/* Reads the binary frames in the log's next bytes, and appends all else to `text`, if that is given. */
+/* Reads the binary frames in the log's next bytes, and appends all else to `text`, if that is
+ * given. */
 void sonde_log_unframe(struct sonde_log *log, const void *bytes, size_t size,
                        struct sonde_buffer *text);
 void sonde_log_free(struct sonde_log *log);

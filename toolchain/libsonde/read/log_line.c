@@ -1,4 +1,5 @@
-/* Reads a log's line. Where other output has come between, its checksum tells which part is its own. */
+/* Reads a log's line. Where other output has come between, its checksum tells which part is its
+ * own. */
 #include "read/log_line.h"
 
 #include "base/text.h"
