@@ -27,7 +27,8 @@ void add_difference(struct page_data *data, const struct sonde_weight *weight, s
         return;
     }
     struct sonde_diff diff = sonde_diff_by_stack(profiles, weight);
-    data_text_member(data, "differenceUnit", sonde_unit_name(diff.unit));
+    data_text_member(data, "differenceUnit", sonde_unit_name(diff.weight.unit));
+    data_number_member(data, "differenceDecimals", diff.weight.decimals);
     add_entries(data, data_table(data, "changedCalls%zu", index), diff.tree.items, diff.tree.count);
     add_entries(data, data_table(data, "changedFunctions%zu", index), diff.functions.items,
                 diff.functions.count);

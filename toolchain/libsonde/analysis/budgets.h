@@ -68,6 +68,7 @@ struct sonde_budget {
     double headroom;
 
     /* Set by sonde_measure_budgets(). */
+    uint64_t types; /* the quantity's; for a share, those of the recording's default weight */
     enum sonde_verdict verdict;
     uint64_t measured;
     uint64_t sampling_error;

@@ -43,7 +43,7 @@ static bool lost_little(const struct sonde_facts *facts, const char *age, uint64
 {
     if (facts->lacks_its_end)
         return sonde_fail(error, "the recordings cannot be compared: the %s one is cut short", age);
-    for (int type = 0; type < SONDE_TYPE_LOST; type++) {
+    for (int type = 0; type < SONDE_TYPE_COUNT; type++) {
         double lost = sonde_share(facts->lost[type], facts->lost[type] + facts->events[type]);
         if (types & SONDE_TYPE_BIT(type) && lost > HEAVY_LOSS)
             return sonde_fail(error,
@@ -71,6 +71,19 @@ bool sonde_can_compare(struct sonde_profile *const profiles[2], uint64_t types,
                           "one from %s",
                           old->architecture, new->architecture);
     return lost_little(old, "old", types, error) && lost_little(new, "new", types, error);
+}
+
+bool sonde_counterpart(const struct sonde_profile *profile, const struct sonde_weight *weight,
+                       struct sonde_weight *own)
+{
+    const struct sonde_weight *named = sonde_find_weight(profile, weight->name);
+    bool is_standard = weight->measure != SONDE_MEASURE_AMOUNT;
+    if (is_standard && (!named || named->measure != SONDE_MEASURE_AMOUNT))
+        named = weight;
+    if (!named || named->unit != weight->unit)
+        return false;
+    *own = *named;
+    return true;
 }
 
 /* Without what a compiler adds to the copies that it makes, which differs from build to build. */
@@ -200,7 +213,7 @@ static void weigh_samples(struct sonde_diff *diff, struct sonde_profile *const p
     for (int age = SONDE_OLD; age <= SONDE_NEW; age++)
         times[age] = sample_side(profiles[age], &sides[age]);
     bool has_times = times[SONDE_OLD] >= 0 && times[SONDE_NEW] >= 0;
-    diff->unit = has_times ? SONDE_UNIT_TIME : SONDE_UNIT_COUNT;
+    diff->weight.unit = has_times ? SONDE_UNIT_TIME : SONDE_UNIT_COUNT;
     diff->is_exact = sides[SONDE_OLD].has_exact_total && sides[SONDE_NEW].has_exact_total;
     for (int age = SONDE_OLD; age <= SONDE_NEW; age++) {
         double samples = (double)sides[age].totals.amount;
@@ -210,18 +223,20 @@ static void weigh_samples(struct sonde_diff *diff, struct sonde_profile *const p
 }
 
 static void weigh_events(struct sonde_diff *diff, struct sonde_profile *const profiles[2],
-                         const struct sonde_weight *weight, struct side sides[2])
+                         const struct sonde_weight weights[2], struct side sides[2])
 {
-    diff->unit = weight->unit;
-    diff->is_exact = weight->unit != SONDE_UNIT_TIME ||
-                     sonde_profile_facts(profiles[SONDE_OLD])->time_base == SONDE_TIME_INSTRUCTIONS;
+    diff->is_exact = true;
     for (int age = SONDE_OLD; age <= SONDE_NEW; age++) {
+        const struct sonde_weight *weight = &weights[age];
+        bool is_timed = weight->measure == SONDE_MEASURE_DURATION &&
+                        sonde_profile_facts(profiles[age])->time_base != SONDE_TIME_INSTRUCTIONS;
         sides[age] = (struct side){
             .totals = sonde_total_by_stack(profiles[age], weight, SONDE_BY_STACK),
-            .scale = 1,
-            .is_random = !diff->is_exact,
+            .scale = sonde_share(sonde_weight_scale(&diff->weight), sonde_weight_scale(weight)),
+            .is_random = weight->is_sampled || is_timed,
         };
-        diff->total.amount[age] = (double)sides[age].totals.amount;
+        diff->is_exact &= !sides[age].is_random;
+        diff->total.amount[age] = (double)sides[age].totals.amount * sides[age].scale;
     }
 }
 
@@ -256,17 +271,29 @@ struct sonde_diff sonde_diff_by_stack(struct sonde_profile *const profiles[2],
     SONDE_APPEND(merging.function_of_node, no_stack);
 
     struct side sides[2];
-    bool is_sampled = weight->types == SONDE_TYPE_BIT(SONDE_TYPE_SAMPLE);
-    if (is_sampled)
+    struct sonde_weight weights[2] = {*weight, *weight};
+    diff->weight = *weight;
+    bool is_cost = true;
+    for (int age = SONDE_OLD; age <= SONDE_NEW; age++) {
+        sonde_counterpart(profiles[age], weight, &weights[age]);
+        diff->weight.decimals = SONDE_MAX(diff->weight.decimals, weights[age].decimals);
+        is_cost &= weights[age].is_sampled && weights[age].measure == SONDE_MEASURE_EVENTS;
+    }
+    if (is_cost)
         weigh_samples(diff, profiles, sides);
     else
-        weigh_events(diff, profiles, weight, sides);
+        weigh_events(diff, profiles, weights, sides);
     for (int age = SONDE_OLD; age <= SONDE_NEW; age++) {
         add_side(&merging, profiles[age], age, &sides[age], weight);
         free(sides[age].totals.items);
     }
 
-    double least = is_sampled ? fmax(sides[SONDE_OLD].scale, sides[SONDE_NEW].scale) : 0;
+    double least = 0;
+    for (int age = SONDE_OLD; age <= SONDE_NEW; age++) {
+        if (weights[age].is_sampled)
+            least = fmax(least,
+                         diff->total.amount[age] / (double)SONDE_MAX(sides[age].totals.events, 1));
+    }
     settle_entries(diff->functions.items, diff->functions.count, diff, least);
     settle_entries(diff->tree.items, diff->tree.count, diff, least);
     diff->total.noise = diff->is_exact ? 0 : diff->tree.items[0].total.noise;

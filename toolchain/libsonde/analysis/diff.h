@@ -40,13 +40,17 @@ struct sonde_diff_entry {
 struct sonde_diff {
     /* Samples become time: each recording's exact cost, shared out among its samples. They stay a
      * count only if a recording has neither a run time nor a sampling period. */
-    enum sonde_unit unit;
+    struct sonde_weight weight; /* whose unit and decimals the amounts have */
     struct sonde_change total;
     bool is_exact; /* the total was counted, and not estimated or timed by a wall clock */
     SONDE_ARRAY(struct sonde_diff_entry) functions;
     SONDE_ARRAY(struct sonde_diff_entry) tree; /* item 0 is the root, the empty stack */
     struct sonde_interner names;
 };
+
+/* The profile's own form of a weight, which may have other decimals. False if it has none. */
+bool sonde_counterpart(const struct sonde_profile *profile, const struct sonde_weight *weight,
+                       struct sonde_weight *own);
 
 /* False, with the reason, for other clocks or CPUs, damage, or heavy loss of these types. */
 bool sonde_can_compare(struct sonde_profile *const profiles[2], uint64_t types,

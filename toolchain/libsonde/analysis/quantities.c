@@ -4,7 +4,6 @@
 #include "analysis/calls.h"
 #include "analysis/cost.h"
 #include "analysis/memory_use.h"
-#include "analysis/trust.h"
 #include "base/text.h"
 
 /* A recording, and the analyses that lines have asked for so far. */
@@ -20,7 +19,7 @@ struct sonde_gauge {
 
 static enum sonde_type type_of(const struct sonde_budget *budget)
 {
-    return (enum sonde_type)__builtin_ctzll(budget->quantity->types);
+    return (enum sonde_type)__builtin_ctzll(budget->types);
 }
 
 static bool is_first_use(struct sonde_gauge *gauge, enum sonde_type type)
@@ -134,9 +133,9 @@ static bool measure_span(struct sonde_gauge *gauge, struct sonde_budget *budget)
 
 static const struct sonde_totals *stacks_of(struct sonde_gauge *gauge, enum sonde_type type)
 {
-    struct sonde_weight weight = sonde_weight_of_types(SONDE_TYPE_BIT(type));
+    struct sonde_weight weight = sonde_weight_of_types(gauge->profile, SONDE_TYPE_BIT(type));
     if (is_first_use(gauge, type))
-        gauge->stacks[type] = type == SONDE_TYPE_SAMPLE
+        gauge->stacks[type] = weight.is_sampled && weight.measure == SONDE_MEASURE_EVENTS
                                   ? sonde_sample_work(gauge->profile).samples
                                   : sonde_total_by_stack(gauge->profile, &weight, SONDE_BY_STACK);
     return &gauge->stacks[type];
@@ -167,9 +166,12 @@ static bool measure_share(struct sonde_gauge *gauge, struct sonde_budget *budget
 {
     if (!measure_events(gauge, budget))
         return false;
-    uint64_t part = budget->measured, whole = stacks_of(gauge, SONDE_TYPE_SAMPLE)->amount;
-    budget->measured = sonde_round(sonde_share(part, whole) * SONDE_WHOLE_SHARE);
-    budget->sampling_error = sonde_round(sonde_sampling_error(part, whole) * SONDE_WHOLE_SHARE);
+    const struct sonde_totals *all = stacks_of(gauge, type_of(budget));
+    double share = sonde_share(budget->measured, all->amount);
+    budget->measured = sonde_round(share * SONDE_WHOLE_SHARE);
+    if (sonde_profile_weight(gauge->profile, 0)->is_sampled)
+        budget->sampling_error =
+            sonde_round(sonde_sampling_error(share, all->events) * SONDE_WHOLE_SHARE);
     return true;
 }
 
@@ -245,9 +247,9 @@ static bool has_all_events(const struct sonde_gauge *gauge, struct sonde_budget 
         return refuse(budget, sonde_format("the recording is cut short"));
     if (gauge->selects_nothing)
         return refuse(budget, sonde_format("no event passes the filter"));
-    for (int type = 0; type < SONDE_TYPE_LOST; type++) {
+    for (int type = 0; type < SONDE_TYPE_COUNT; type++) {
         const char *name = sonde_type_names[type];
-        if (!(budget->quantity->types & SONDE_TYPE_BIT(type)))
+        if (!(budget->types & SONDE_TYPE_BIT(type)))
             continue;
         if (!(facts->enabled_types & SONDE_TYPE_BIT(type)))
             return refuse(budget,
@@ -266,6 +268,9 @@ void sonde_measure_budgets(struct sonde_budgets *budgets, struct sonde_profile *
                                 .selects_nothing = sonde_selects_nothing(profile)};
     for (size_t i = 0; i < budgets->count; i++) {
         struct sonde_budget *budget = &budgets->items[i];
+        budget->types = budget->quantity->unit == SONDE_BUDGET_SHARE
+                            ? sonde_profile_weight(profile, 0)->types
+                            : budget->quantity->types;
         if (!has_all_events(&gauge, budget) || !budget->quantity->measure(&gauge, budget))
             budget->verdict = SONDE_UNMEASURED;
         else

@@ -5,14 +5,12 @@
 #include "analysis/figures.h"
 
 #include <inttypes.h>
-#include <math.h>
 
 enum {
     FEW_SAMPLES = 100
 };
 static const double NOTABLE_SHARE = 0.01;
 static const double MANY_BROKEN_SHARE = 0.05;
-static const double DEVIATIONS_AT_95_PERCENT = 1.96;
 
 /* The rest are as for printf. */
 #define ADD_SENTENCE(sentences, ...) SONDE_APPEND(sentences, sonde_format(__VA_ARGS__))
@@ -22,16 +20,6 @@ const char *const sonde_clock_names[] = {
     [SONDE_TIME_WALL] = "wall",
     [SONDE_TIME_INSTRUCTIONS] = "instructions",
 };
-
-double sonde_sampling_error(uint64_t part, uint64_t whole)
-{
-    if (whole == 0)
-        return 0;
-    /* Wilson's interval, which stays honest near 0 and 1. */
-    double z = DEVIATIONS_AT_95_PERCENT, n = (double)whole;
-    double share = sonde_share(SONDE_MIN(part, whole), whole);
-    return z * sqrt(share * (1 - share) / n + z * z / (4 * n * n)) / (1 + z * z / n);
-}
 
 static void finish_sentence(struct sonde_trust *trust, struct sonde_output *sentence)
 {
@@ -54,17 +42,21 @@ static void put_sampler(struct sonde_output *sentence, const struct sonde_facts 
     sonde_put(sentence, samplers[facts->sampler]);
 }
 
-static void describe_events(struct sonde_trust *trust, uint64_t types)
+static void describe_events(struct sonde_trust *trust, const struct sonde_weight *weight)
 {
     const struct sonde_facts *facts = trust->facts;
     struct sonde_output sentence;
     sonde_output_to_memory(&sentence);
     sonde_put(&sentence, sonde_count_figure(trust->events).text);
-    if (types == SONDE_TYPE_BIT(SONDE_TYPE_SAMPLE)) {
+    if (weight->measure == SONDE_MEASURE_AMOUNT && !weight->is_sampled) {
+        sonde_put_format(&sentence, " stack%s, counted and not sampled",
+                         sonde_plural(trust->events));
+        sonde_put(&sentence, facts->has_time ? "," : "");
+    } else if (weight->is_sampled) {
         sonde_put_format(&sentence, " sample%s", sonde_plural(trust->events));
         put_sampler(&sentence, facts);
     } else {
-        const char *name = sonde_only_type_name(types);
+        const char *name = sonde_only_type_name(weight->types);
         sonde_put_format(&sentence, " %s%sevent%s", name ? name : "", name ? " " : "",
                          sonde_plural(trust->events));
     }
@@ -214,7 +206,7 @@ static void doubt_completeness(struct sonde_trust *trust)
 struct sonde_trust sonde_assess_trust(struct sonde_profile *profile, uint64_t types)
 {
     struct sonde_trust trust = {.facts = sonde_profile_facts(profile)};
-    for (enum sonde_type type = 0; type < SONDE_TYPE_LOST; type++) {
+    for (enum sonde_type type = 0; type < SONDE_TYPE_COUNT; type++) {
         if (!(types & SONDE_TYPE_BIT(type)))
             continue;
         const struct sonde_stack_quality *quality = sonde_profile_stack_quality(profile, type);
@@ -226,12 +218,13 @@ struct sonde_trust sonde_assess_trust(struct sonde_profile *profile, uint64_t ty
         trust.events += trust.facts->events[type];
         trust.lost += trust.facts->lost[type];
     }
-    describe_events(&trust, types);
+    struct sonde_weight weight = sonde_weight_of_types(profile, types);
+    describe_events(&trust, &weight);
     describe_clock(&trust, profile);
     describe_quality(&trust, profile);
     doubt_completeness(&trust);
     doubt_stacks(&trust);
-    if (types == SONDE_TYPE_BIT(SONDE_TYPE_SAMPLE)) {
+    if (weight.is_sampled) {
         doubt_samples(&trust);
         doubt_overhead(&trust);
     } else if (!(types & ~sonde_weights[SONDE_WEIGHT_LIVE].types)) {

@@ -24,7 +24,4 @@ void sonde_trust_free(struct sonde_trust *trust);
 /* As in JSON, by enum sonde_time_base. */
 extern const char *const sonde_clock_names[];
 
-/* Half the 95% confidence interval of the share `part / whole` of samples, from 0 to 1. */
-double sonde_sampling_error(uint64_t part, uint64_t whole);
-
 #endif

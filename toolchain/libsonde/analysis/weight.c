@@ -2,26 +2,58 @@
 #include "analysis/weight.h"
 
 #include "analysis/heap.h"
-#include "base/memory.h"
+#include "model/weights.h"
 
 #define HEAP_TYPES (SONDE_TYPE_BIT(SONDE_TYPE_MALLOC) | SONDE_TYPE_BIT(SONDE_TYPE_KMALLOC))
 
+#define WEIGHT(key, text, how, in, bits)                                                     \
+    .name = (key), .title = (text), .measure = SONDE_MEASURE_##how, .unit = SONDE_UNIT_##in, \
+    .types = (bits)
+
 const struct sonde_weight sonde_weights[SONDE_WEIGHT_COUNT] = {
-    {"samples", "samples", SONDE_MEASURE_EVENTS, SONDE_UNIT_COUNT,
-     SONDE_TYPE_BIT(SONDE_TYPE_SAMPLE)},
-    {"waiting", "time waiting", SONDE_MEASURE_DURATION, SONDE_UNIT_TIME,
-     SONDE_TYPE_BIT(SONDE_TYPE_CONTEXT_SWITCH)},
-    {"allocated", "bytes allocated", SONDE_MEASURE_ALLOCATED, SONDE_UNIT_BYTES, HEAP_TYPES},
-    {"live", "bytes still live", SONDE_MEASURE_LIVE, SONDE_UNIT_BYTES, HEAP_TYPES},
-    {"faults", "page faults", SONDE_MEASURE_EVENTS, SONDE_UNIT_COUNT,
-     SONDE_TYPE_BIT(SONDE_TYPE_PAGE_FAULT)},
-    {"syscall-time", "syscall time", SONDE_MEASURE_DURATION, SONDE_UNIT_TIME,
-     SONDE_TYPE_BIT(SONDE_TYPE_SYSCALL)},
+    {WEIGHT("samples", "samples", EVENTS, COUNT, SONDE_BIT_OF(SAMPLE)), .is_sampled = true},
+    {WEIGHT("waiting", "time waiting", DURATION, TIME, SONDE_BIT_OF(CONTEXT_SWITCH))},
+    {WEIGHT("allocated", "bytes allocated", ALLOCATED, BYTES, HEAP_TYPES)},
+    {WEIGHT("live", "bytes still live", LIVE, BYTES, HEAP_TYPES)},
+    {WEIGHT("faults", "page faults", EVENTS, COUNT, SONDE_BIT_OF(PAGE_FAULT))},
+    {WEIGHT("syscall-time", "syscall time", DURATION, TIME, SONDE_BIT_OF(SYSCALL))},
 };
 
-const char *const sonde_weight_names[] = {
-    "samples", "waiting", "allocated", "live", "faults", "syscall-time", NULL,
-};
+const struct sonde_weight *sonde_profile_weight(const struct sonde_profile *profile, size_t index)
+{
+    if (index >= profile->leading_weights && index < profile->leading_weights + SONDE_WEIGHT_COUNT)
+        return &sonde_weights[index - profile->leading_weights];
+    index -= index < profile->leading_weights ? 0 : SONDE_WEIGHT_COUNT;
+    return index < profile->weights.count ? &profile->weights.items[index]->shown : NULL;
+}
+
+const struct sonde_weight *sonde_find_weight(const struct sonde_profile *profile, const char *name)
+{
+    const struct sonde_weight *weight;
+    for (size_t i = 0; (weight = sonde_profile_weight(profile, i)); i++)
+        if (strcmp(weight->name, name) == 0)
+            break;
+    return weight;
+}
+
+const struct sonde_weight *sonde_own_weight(const struct sonde_profile *profile,
+                                            const struct sonde_event *event)
+{
+    uint64_t amount;
+    for (size_t i = 0; i < profile->weights.count; i++)
+        if (sonde_event_weight(profile, &profile->weights.items[i]->shown, event, &amount))
+            return &profile->weights.items[i]->shown;
+    return NULL;
+}
+
+uint64_t sonde_event_period(const struct sonde_profile *profile, const struct sonde_event *event)
+{
+    const struct sonde_weight *own = sonde_own_weight(profile, event);
+    if (own)
+        return event->amounts[own->field];
+    uint64_t period = event->type == SONDE_TYPE_SAMPLE ? profile->facts.sample_period : 0;
+    return event->count * SONDE_MAX(period, 1);
+}
 
 const char *sonde_only_type_name(uint64_t types)
 {
@@ -32,15 +64,16 @@ const char *sonde_only_type_name(uint64_t types)
     return NULL;
 }
 
-struct sonde_weight sonde_weight_of_types(uint64_t types)
+struct sonde_weight sonde_weight_of_types(const struct sonde_profile *profile, uint64_t types)
 {
-    for (size_t i = 0; i < SONDE_WEIGHT_COUNT; i++) {
-        if (sonde_weights[i].measure == SONDE_MEASURE_EVENTS && sonde_weights[i].types == types)
-            return sonde_weights[i];
+    const struct sonde_weight *weight;
+    for (size_t i = 0; (weight = sonde_profile_weight(profile, i)); i++) {
+        if (weight->types == types &&
+            (weight->measure == SONDE_MEASURE_EVENTS || weight->measure == SONDE_MEASURE_AMOUNT))
+            return *weight;
     }
     const char *name = sonde_only_type_name(types);
-    return (struct sonde_weight){name ? name : "events", "events", SONDE_MEASURE_EVENTS,
-                                 SONDE_UNIT_COUNT, types};
+    return (struct sonde_weight){WEIGHT(name ? name : "events", "events", EVENTS, COUNT, types)};
 }
 
 bool sonde_has_weight(const struct sonde_profile *profile, const struct sonde_weight *weight)
@@ -81,6 +114,9 @@ bool sonde_event_weight(const struct sonde_profile *profile, const struct sonde_
             return wait_weight(profile, event, amount);
         *amount = event->duration_ns;
         return event->has_duration;
+    case SONDE_MEASURE_AMOUNT:
+        *amount = weight->field < event->amount_count ? event->amounts[weight->field] : 0;
+        return *amount != 0;
     default:
         *amount = event->memory.size;
         return event->memory.address != 0;

@@ -11,6 +11,9 @@ enum sonde_unit {
     SONDE_UNIT_COUNT,
     SONDE_UNIT_TIME, /* nanoseconds */
     SONDE_UNIT_BYTES,
+    SONDE_UNIT_INSTRUCTIONS,
+    SONDE_UNIT_CALLS,
+    SONDE_UNIT_CYCLES,
 };
 
 enum sonde_measure {
@@ -18,6 +21,7 @@ enum sonde_measure {
     SONDE_MEASURE_DURATION,
     SONDE_MEASURE_ALLOCATED,
     SONDE_MEASURE_LIVE,
+    SONDE_MEASURE_AMOUNT, /* one of the event's `amounts` */
 };
 
 struct sonde_weight {
@@ -25,7 +29,10 @@ struct sonde_weight {
     const char *title; /* for people: "bytes still live" */
     enum sonde_measure measure;
     enum sonde_unit unit;
-    uint64_t types; /* SONDE_TYPE_BITs */
+    uint64_t types;    /* SONDE_TYPE_BITs */
+    bool is_sampled;   /* else it was counted, and has no sampling error */
+    unsigned field;    /* with SONDE_MEASURE_AMOUNT: which */
+    unsigned decimals; /* amounts are whole: 1.25 with 3 decimals is 1250 */
 };
 
 enum sonde_weight_index {
@@ -39,13 +46,22 @@ enum sonde_weight_index {
 };
 
 extern const struct sonde_weight sonde_weights[SONDE_WEIGHT_COUNT];
-/* In the same order; NULL-terminated. */
-extern const char *const sonde_weight_names[];
+
+/* The standard weights and the input's own, such as cycles or instructions; NULL after the last.
+ * The first is the default. */
+const struct sonde_weight *sonde_profile_weight(const struct sonde_profile *profile, size_t index);
+/* NULL if the profile has none of that name. */
+const struct sonde_weight *sonde_find_weight(const struct sonde_profile *profile, const char *name);
+/* The first of the input's own weights that the event has; NULL if it has none. */
+const struct sonde_weight *sonde_own_weight(const struct sonde_profile *profile,
+                                            const struct sonde_event *event);
+/* What an event stands for, as perf's period says it: that weight, or else its share of time. */
+uint64_t sonde_event_period(const struct sonde_profile *profile, const struct sonde_event *event);
 
 /* The name of the one type among these bits; NULL if there are several. */
 const char *sonde_only_type_name(uint64_t types);
-/* The number of events of these types. */
-struct sonde_weight sonde_weight_of_types(uint64_t types);
+/* The profile's first weight of exactly these types, or else the number of such events. */
+struct sonde_weight sonde_weight_of_types(const struct sonde_profile *profile, uint64_t types);
 /* Whether the recording has any event of the weight's types. */
 bool sonde_has_weight(const struct sonde_profile *profile, const struct sonde_weight *weight);
 

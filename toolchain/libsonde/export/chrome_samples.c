@@ -2,6 +2,7 @@
  * Perfetto both draw a flame chart from that. */
 #include "export/chrome.h"
 
+#include "analysis/figures.h"
 #include "base/map.h"
 
 #define CATEGORY "disabled-by-default-v8.cpu_profiler"
@@ -121,6 +122,20 @@ static void add_sample(struct track *track, uint32_t node, uint64_t time_ns)
     track->sample_count++;
 }
 
+/* The format has only time, so without any, a weight of 1 stands for one period. */
+static uint64_t length_of(const struct writer *writer, const struct sonde_event *event)
+{
+    const struct sonde_weight *weight = &writer->chrome->export->weight;
+    bool is_time = weight->unit == SONDE_UNIT_TIME;
+    uint64_t amount = 0;
+    if (weight->measure != SONDE_MEASURE_AMOUNT ||
+        (!is_time && sonde_profile_facts(writer->profile)->has_time))
+        return event->count * writer->period_ns;
+    sonde_event_weight(writer->profile, weight, event, &amount);
+    return sonde_round(sonde_share(amount, sonde_weight_scale(weight)) *
+                       (double)(is_time ? 1 : writer->period_ns));
+}
+
 /* A viewer stretches a sample until the next, so an idle one must end it where the thread slept.
  * Samples that have no time are laid end to end. */
 static void put_sample(struct writer *writer, const struct sonde_event *event)
@@ -134,7 +149,7 @@ static void put_sample(struct writer *writer, const struct sonde_event *event)
     if (writer->period_ns && time_ns > track->end_ns + (LONGEST_GAP - 1) * writer->period_ns)
         add_sample(track, IDLE_NODE, track->end_ns);
     add_sample(track, node_of(writer, track, event->stack), time_ns);
-    track->end_ns = time_ns + event->count * writer->period_ns;
+    track->end_ns = time_ns + length_of(writer, event);
     if (track->sample_count >= SAMPLES_PER_CHUNK)
         end_chunk(writer, thread);
 }

@@ -90,8 +90,8 @@ static void put_event(void *context, const struct sonde_event *event, uint64_t a
     size_t value_count = list_values(writer, event, values);
     const struct sonde_frame *const *frames;
     size_t depth = sonde_profile_frames(profile, event->stack, &frames);
-    if (event->type == SONDE_TYPE_SAMPLE)
-        amount *= SONDE_MAX(sonde_profile_facts(profile)->sample_period, 1);
+    if (writer->export->weight.measure == SONDE_MEASURE_EVENTS)
+        amount = sonde_event_period(profile, event);
     writer->now_ns = SONDE_MAX(writer->now_ns, event->time_ns);
 
     sonde_put_binary(packet, class_of(writer, event, values, value_count), 4);
@@ -132,7 +132,7 @@ static void put_all_events(struct writer *writer)
         if (event->type == SONDE_TYPE_LOST)
             put_loss(writer, event->time_ns, event->lost.count);
         else
-            put_event(writer, event, event->count);
+            put_event(writer, event, sonde_event_period(profile, event));
     }
 }
 

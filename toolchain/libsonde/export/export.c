@@ -9,12 +9,12 @@ bool sonde_export_json(const struct sonde_export *export, struct sonde_output *o
 
 const struct sonde_export_format sonde_export_formats[] = {
     {"chrome", sonde_export_chrome, .holds_every_event = true},
-    {"ctf", sonde_export_ctf, sonde_export_ctf_folder, .is_binary = true,
-     .holds_every_event = true},
+    {"ctf", sonde_export_ctf, sonde_export_ctf_folder, .is_binary = true, .holds_every_event = true,
+     .lacks_fractions = true},
     {"folded", sonde_export_folded, .is_binary = false},
     {"json", sonde_export_json, .holds_every_event = true},
-    {"perf", sonde_export_perf, .is_binary = true},
-    {"pprof", sonde_export_pprof, .is_binary = true},
+    {"perf", sonde_export_perf, .is_binary = true, .lacks_fractions = true},
+    {"pprof", sonde_export_pprof, .is_binary = true, .lacks_fractions = true},
     {"speedscope", sonde_export_speedscope, .is_binary = false},
     {"svg", sonde_export_svg, .is_binary = false},
     {0},

@@ -31,6 +31,7 @@ struct sonde_export_format {
     bool (*write_folder)(const struct sonde_export *, const char *path, struct sonde_error *);
     bool is_binary;
     bool holds_every_event;
+    bool lacks_fractions; /* it gets the amounts as they are, without their decimal point */
 };
 
 /* Ends with {0}. */

@@ -1,6 +1,7 @@
 /* Writes folded stacks: "process;outermost;...;innermost COUNT", sorted. */
 #include "export/export.h"
 
+#include "analysis/figures.h"
 #include "analysis/totals.h"
 #include "base/map.h"
 #include "base/text.h"
@@ -96,7 +97,7 @@ bool sonde_export_folded(const struct sonde_export *export, struct sonde_output 
     for (size_t i = 0; i < folding.lines.count; i++) {
         sonde_put(output, folding.lines.items[i].text);
         sonde_put_char(output, ' ');
-        sonde_put_unsigned(output, folding.lines.items[i].amount);
+        sonde_put(output, sonde_weight_digits(&export->weight, folding.lines.items[i].amount).text);
         sonde_put_char(output, '\n');
     }
     for (size_t i = 0; i < folding.names.count; i++)

@@ -36,7 +36,11 @@ static void add_attributes(struct writer *writer, enum sonde_type type)
     const struct sonde_facts *facts = sonde_profile_facts(writer->export->profile);
     bool is_count = weight->unit == SONDE_UNIT_COUNT;
     writer->attribute_of[type] = writer->file.attributes.count;
-    if (type == SONDE_TYPE_SAMPLE)
+    if (weight->measure == SONDE_MEASURE_AMOUNT)
+        add_attribute(
+            writer, weight->name,
+            weight->unit == SONDE_UNIT_TIME ? SONDE_PERF_CPU_CLOCK : SONDE_PERF_OTHER_OUTPUT, 1);
+    else if (type == SONDE_TYPE_SAMPLE)
         add_attribute(writer,
                       facts->sampler == SONDE_SAMPLER_COUNTER ? facts->sample_counter : "cpu-clock",
                       SONDE_PERF_CPU_CLOCK, facts->sample_period);

@@ -1,6 +1,8 @@
 /* Chooses the values of a pprof profile. */
 #include "export/pprof_columns.h"
 
+#include "analysis/figures.h"
+
 static bool is_within(const struct sonde_weight *weight, uint64_t types)
 {
     return (weight->types & ~types) == 0;
@@ -23,9 +25,23 @@ static struct sonde_pprof_columns timed_columns(const char *count_name, const ch
                                         2};
 }
 
+/* pprof shows the last. Counted weights have no samples to go beside them. */
+static struct sonde_pprof_columns own_columns(const struct sonde_weight *weight)
+{
+    struct sonde_pprof_columns columns = {{{"samples", "count", SONDE_MEASURE_AMOUNT, 0}},
+                                          weight->is_sampled};
+    const char *unit =
+        weight->unit == SONDE_UNIT_TIME ? "nanoseconds" : sonde_unit_name(weight->unit);
+    columns.items[columns.count++] =
+        (struct sonde_pprof_column){weight->name, unit, SONDE_MEASURE_AMOUNT, 1};
+    return columns;
+}
+
 struct sonde_pprof_columns sonde_pprof_columns(const struct sonde_facts *facts,
                                                const struct sonde_weight *weight)
 {
+    if (weight->measure == SONDE_MEASURE_AMOUNT)
+        return own_columns(weight);
     if (is_within(weight, SONDE_TYPE_BIT(SONDE_TYPE_SAMPLE)))
         return sample_columns(facts);
     if (is_within(weight, sonde_weights[SONDE_WEIGHT_ALLOCATED].types))

@@ -2,6 +2,7 @@
  * import/speedscope.c reads the keys that are Sonde's own. */
 #include "export/export.h"
 
+#include "analysis/figures.h"
 #include "base/map.h"
 
 enum role {
@@ -93,10 +94,16 @@ static void put_profile_head(struct writer *writer, const struct sonde_profile_t
     sonde_put_json_after(output, ",\"thread\":", thread->name);
 }
 
-static void put_range(struct sonde_output *output, const char *unit, uint64_t start, uint64_t end)
+/* speedscope knows no other units, so the file's "weight" has Sonde's. */
+static void put_range(struct sonde_output *output, const struct sonde_weight *weight,
+                      uint64_t start, uint64_t end)
 {
-    sonde_put_format(output, ",\"unit\":\"%s\",\"startValue\":%llu,\"endValue\":%llu", unit,
-                     (unsigned long long)start, (unsigned long long)end);
+    const char *unit = weight->unit == SONDE_UNIT_TIME    ? "nanoseconds"
+                       : weight->unit == SONDE_UNIT_BYTES ? "bytes"
+                                                          : "none";
+    sonde_put_format(output, ",\"unit\":\"%s\",\"startValue\":%s,\"endValue\":%s", unit,
+                     sonde_weight_digits(weight, start).text,
+                     sonde_weight_digits(weight, end).text);
 }
 
 static void put_stack(struct writer *writer, const struct sample *sample)
@@ -123,16 +130,14 @@ static void put_stack(struct writer *writer, const struct sample *sample)
 static void put_samples(struct writer *writer, const struct sonde_profile_thread *thread,
                         const struct track *track)
 {
-    static const char *const units[] = {[SONDE_UNIT_COUNT] = "none",
-                                        [SONDE_UNIT_TIME] = "nanoseconds",
-                                        [SONDE_UNIT_BYTES] = "bytes"};
+    const struct sonde_weight *weight = &writer->export->weight;
     struct sonde_output *output = writer->output;
     if (track->total > writer->heaviest_total) {
         writer->heaviest_total = track->total;
         writer->heaviest_profile = writer->profile_count;
     }
     put_profile_head(writer, thread, "sampled", "");
-    put_range(output, units[writer->export->weight.unit], 0, track->total);
+    put_range(output, weight, 0, track->total);
     sonde_put(output, ",\n\"samples\":[");
     for (size_t i = 0; i < track->samples.count && !output->failure; i++) {
         sonde_put(output, i ? "," : "");
@@ -141,7 +146,7 @@ static void put_samples(struct writer *writer, const struct sonde_profile_thread
     sonde_put(output, "],\n\"weights\":[");
     for (size_t i = 0; i < track->samples.count; i++) {
         sonde_put(output, i ? "," : "");
-        sonde_put_unsigned(output, track->samples.items[i].amount);
+        sonde_put(output, sonde_weight_digits(weight, track->samples.items[i].amount).text);
     }
     sonde_put(output, "]}");
 }
@@ -203,7 +208,8 @@ static void put_spans(struct writer *writer, const struct sonde_profile_thread *
     }
     close_spans_until(writer, UINT64_MAX);
     sonde_put_char(writer->output, ']');
-    put_range(writer->output, "nanoseconds", track->spans.items[0].start_ns, end_ns);
+    put_range(writer->output, &(struct sonde_weight){.unit = SONDE_UNIT_TIME},
+              track->spans.items[0].start_ns, end_ns);
     sonde_put_char(writer->output, '}');
 }
 
@@ -230,6 +236,8 @@ bool sonde_export_speedscope(const struct sonde_export *export, struct sonde_out
     sonde_put(output, "{\"$schema\":\"https://www.speedscope.app/file-format-schema.json\","
                       "\"exporter\":\"sonde " SONDE_VERSION "\",\"name\":");
     sonde_put_json(output, export->title ? export->title : export->weight.title);
+    sonde_put(output, ",\"weight\":");
+    sonde_put_weight_json(output, &export->weight);
     sonde_put(output, ",\"profiles\":[");
     for (size_t i = 0; i < writer.tracks.count; i++) {
         struct track *track = &writer.tracks.items[i];

@@ -144,8 +144,9 @@ static void put_amount(struct sonde_output *output, const struct sonde_weight *w
                        uint64_t amount)
 {
     bool is_time = weight->unit == SONDE_UNIT_TIME;
-    struct sonde_figure figure = is_time ? sonde_time_figure(amount) : sonde_count_figure(amount);
-    sonde_put_format(output, "%s %s%s", figure.text, is_time ? "of " : "", weight->title);
+    sonde_put_format(output, "%s %s", sonde_weight_figure(weight, amount).text,
+                     is_time ? "of " : "");
+    put_text(output, weight->title, SIZE_MAX);
 }
 
 static void put_box(struct sonde_output *output, const struct graph *graph, const struct box *box,

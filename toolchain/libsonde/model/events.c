@@ -204,7 +204,7 @@ void sonde_translate_record(struct sonde_profile *profile, const struct sonde_re
     profile->walk.record = record;
     event->origin = profile;
     event->amounts = record->fields;
-    event->amount_count = SONDE_RECORD_FIELDS;
+    event->amount_count = (size_t)__builtin_ctzll(~(uint64_t)record->present);
     take_duration_by_row(event, record);
     switch (record->type) {
     case SONDE_MALLOC:

@@ -1,7 +1,7 @@
 /* Holds what an importer read: named frames, threads, and events in memory. */
 #include "model/import.h"
 
-#include "model/profile.h"
+#include "model/weights.h"
 
 enum {
     LONGEST_NAME = 16 << 20
@@ -83,16 +83,44 @@ const struct sonde_profile_thread *sonde_import_thread(struct sonde_profile *pro
     return &profile->threads.items[*thread_number - 1]->shown;
 }
 
+unsigned sonde_import_weight(struct sonde_profile *profile, struct sonde_text name,
+                             enum sonde_unit unit, unsigned decimals, bool is_sampled)
+{
+    const char *kept = sonde_import_text(profile, name);
+    unsigned field = 0;
+    for (; field < profile->weights.count; field++)
+        if (profile->weights.items[field]->shown.name == kept)
+            return field;
+    if (decimals > SONDE_MOST_DECIMALS)
+        sonde_profile_fail(profile, "a weight has more than %d decimals", SONDE_MOST_DECIMALS);
+    if (!sonde_has_room(profile, field, SONDE_MOST_IMPORTED_WEIGHTS, "weights"))
+        return 0;
+    sonde_add_weight(profile,
+                     (struct sonde_weight){.name = kept,
+                                           .unit = unit,
+                                           .types = SONDE_BIT_OF(SAMPLE),
+                                           .is_sampled = is_sampled,
+                                           .field = field,
+                                           .decimals = decimals},
+                     true);
+    return field;
+}
+
+static void add_to_sum(struct sonde_profile *profile, uint64_t *sum, uint64_t amount,
+                       const char *things)
+{
+    if (amount > SONDE_MOST_IMPORTED_COUNTS - *sum)
+        sonde_profile_fail(profile, "the %s add up to more than 2^62", things);
+    else
+        *sum += amount;
+}
+
 void sonde_import_event(struct sonde_profile *profile, const struct sonde_event *event)
 {
     if (event->count == 0 ||
         !sonde_has_room(profile, profile->imported.count, SONDE_MOST_IMPORTED_EVENTS, "events"))
         return;
-    if (event->count > SONDE_MOST_IMPORTED_COUNTS - profile->imported_counts) {
-        sonde_profile_fail(profile, "the counts add up to more than 2^62");
-        return;
-    }
-    profile->imported_counts += event->count;
+    add_to_sum(profile, &profile->imported_counts, event->count, "counts");
     struct model_imported_event kept = {
         .time_ns = event->time_ns,
         .count = event->count,
@@ -105,9 +133,15 @@ void sonde_import_event(struct sonde_profile *profile, const struct sonde_event 
         .type = (uint8_t)event->type,
         .has_duration = event->has_duration,
     };
-    if (event->type != SONDE_TYPE_SAMPLE)
+    if (event->type != SONDE_TYPE_SAMPLE) {
         kept.details =
             sonde_arena_copy(&profile->arena, (const char *)event + DETAILS_OFFSET, DETAILS_SIZE);
+    } else if ((kept.amount_count = SONDE_MIN(event->amount_count, profile->weights.count))) {
+        kept.details = sonde_arena_copy(&profile->arena, event->amounts,
+                                        kept.amount_count * sizeof *event->amounts);
+        for (size_t i = 0; i < kept.amount_count; i++)
+            add_to_sum(profile, &profile->weights.items[i]->imported, event->amounts[i], "weights");
+    }
     SONDE_APPEND(profile->imported, kept);
 }
 
@@ -144,10 +178,12 @@ bool sonde_next_imported(struct sonde_profile *profile, struct sonde_event *even
         .command = kept->command,
         .stack = kept->stack,
         .count = kept->count,
+        .amounts = kept->amount_count ? kept->details : NULL,
+        .amount_count = kept->amount_count,
         .has_duration = kept->has_duration,
         .duration_ns = kept->duration_ns,
     };
-    if (kept->details)
+    if (kept->type != SONDE_TYPE_SAMPLE)
         memcpy((char *)event + DETAILS_OFFSET, kept->details, DETAILS_SIZE);
     return true;
 }

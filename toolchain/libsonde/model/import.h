@@ -2,13 +2,16 @@
 #ifndef SONDE_MODEL_IMPORT_H
 #define SONDE_MODEL_IMPORT_H
 
+#include "analysis/weight.h"
 #include "model/model.h"
 
 /* The counts of a file add up to no more than this, so that no total overflows later. */
 #define SONDE_MOST_IMPORTED_COUNTS ((uint64_t)1 << 62)
 
 enum {
-    SONDE_MOST_IMPORTED_EVENTS = 1 << 24
+    SONDE_MOST_IMPORTED_EVENTS = 1 << 24,
+    SONDE_MOST_IMPORTED_WEIGHTS = 16,
+    SONDE_MOST_DECIMALS = 9
 };
 
 /* Past any limit, the functions below make sonde_profile_failed() true, and reading should stop.
@@ -59,6 +62,11 @@ const struct sonde_profile_thread *sonde_import_thread(struct sonde_profile *pro
 
 /* A lasting copy, for an event's strings. */
 const char *sonde_import_text(struct sonde_profile *profile, struct sonde_text text);
+
+/* Says that samples have this weight, and returns its place in their `amounts`. The first is the
+ * default, and an equal name gives the same one. An amount of 0 leaves a sample out of it. */
+unsigned sonde_import_weight(struct sonde_profile *profile, struct sonde_text name,
+                             enum sonde_unit unit, unsigned decimals, bool is_sampled);
 
 /* Adds a copy of the event, unless its count is 0. Set at least `type`, `thread` and `count`; a
  * NULL `command` is the process's name. Events may come in any order; those of equal time keep

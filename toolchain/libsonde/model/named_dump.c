@@ -1,4 +1,5 @@
 /* Writes the JSON dump of an imported file, whose stacks point into a list of named frames. */
+#include "analysis/figures.h"
 #include "base/units.h"
 #include "model/profile.h"
 
@@ -50,6 +51,9 @@ static void put_event(struct sonde_output *output, struct sonde_profile *profile
                      ",\"lost_samples\":0",
                      event->count, event->process->pid, event->thread->tid, event->cpu,
                      event->time_ns, event->time_ns / NS_PER_MS);
+    for (size_t i = 0; i < event->amount_count; i++)
+        sonde_put_format(output, "%s%" PRIu64 "%s", i ? "," : ",\"amounts\":[", event->amounts[i],
+                         i + 1 == event->amount_count ? "]" : "");
     put_stack(output, profile, event->stack);
     sonde_put_char(output, '}');
 }
@@ -66,6 +70,11 @@ void sonde_write_named_dump(struct sonde_profile *profile, uint64_t types,
     for (size_t i = 0; i < profile->frames.count; i++) {
         sonde_put(output, i > 0 ? "," : "");
         put_frame(output, profile->frames.items[i]);
+    }
+    sonde_put(output, "],\"weights\":[");
+    for (size_t i = 0; i < profile->weights.count; i++) {
+        sonde_put(output, i > 0 ? "," : "");
+        sonde_put_weight_json(output, sonde_profile_weight(profile, i));
     }
     sonde_put(output, "]},\n\"events\":[");
     sonde_profile_rewind(profile, types);

@@ -68,6 +68,7 @@ void sonde_profile_close(struct sonde_profile *profile)
     free(profile->owned.items);
     free(profile->warnings.items);
     free(profile->imported.items);
+    free(profile->weights.items);
     free(profile->processes.items);
     free(profile->threads.items);
     free(profile->stacks.items);

@@ -114,8 +114,9 @@ struct sonde_profile {
     bool is_drained; /* its chunks came as they were written, so that a whole input has its stop */
     struct sonde_map source_strings; /* by index: the interned copy */
     SONDE_ARRAY(struct model_imported_event) imported;
-    uint64_t imported_counts;                      /* their sum */
-    SONDE_ARRAY(struct model_weight *) weights;    /* its own, the default first */
+    uint64_t imported_counts;                   /* their sum */
+    SONDE_ARRAY(struct model_weight *) weights; /* its own, the default first */
+    size_t leading_weights;                     /* how many of them come before the standard ones */
     struct sonde_map port_names[SONDE_NAME_KINDS]; /* by number: the latest, interned */
 
     SONDE_ARRAY(struct model_process *) processes;

@@ -1,6 +1,6 @@
 /* The first walk, which fills in the facts, the processes and the threads. */
 #include "cpu/cpu.h"
-#include "model/profile.h"
+#include "model/weights.h"
 
 static const struct {
     enum sonde_sampler sampler;
@@ -240,6 +240,8 @@ void sonde_survey(struct sonde_profile *profile)
     for (size_t i = 0; i < profile->threads.count; i++)
         finish_thread(profile, profile->threads.items[i]);
     finish_time_range(profile);
+    if (profile->source)
+        sonde_add_recorded_weights(profile);
     facts->lacks_its_end = facts->is_cut_short || breaks_off(profile);
     profile->survey.is_done = true;
     sonde_warn_of_flaws(profile);

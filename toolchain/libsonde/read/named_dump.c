@@ -1,4 +1,5 @@
 /* Reads the JSON dump of an imported file, whose stacks point into a list of named frames. */
+#include "analysis/figures.h"
 #include "model/import.h"
 #include "read/readers.h"
 
@@ -7,6 +8,7 @@ struct named_reader {
     struct sonde_json *json;
     SONDE_ARRAY(const struct sonde_frame *) frames;
     uint64_t stack[SONDE_DEEPEST_STACK + 1]; /* so that one too deep is noticed */
+    uint64_t amounts[SONDE_MOST_IMPORTED_WEIGHTS];
 };
 
 static const char *read_text(struct named_reader *reader)
@@ -43,6 +45,26 @@ static void read_frame(struct named_reader *reader)
     SONDE_APPEND(reader->frames, sonde_import_frame(reader->profile, &frame));
 }
 
+static void read_weight(struct named_reader *reader)
+{
+    struct sonde_json *json = reader->json;
+    struct sonde_text name = {0};
+    struct sonde_weight weight = {0};
+    for (sonde_json_enter(json, '{'); sonde_json_member(json);) {
+        if (sonde_json_is(json, "name"))
+            name = read_name(reader);
+        else if (sonde_json_is(json, "unit"))
+            sonde_unit_named(read_text(reader), &weight.unit);
+        else if (sonde_json_is(json, "decimals"))
+            weight.decimals = (unsigned)sonde_json_integer(json);
+        else if (sonde_json_is(json, "counted"))
+            weight.is_sampled = !sonde_json_boolean(json);
+        else
+            sonde_json_skip(json);
+    }
+    sonde_import_weight(reader->profile, name, weight.unit, weight.decimals, weight.is_sampled);
+}
+
 static void read_summary(struct named_reader *reader)
 {
     struct sonde_json *json = reader->json;
@@ -57,6 +79,9 @@ static void read_summary(struct named_reader *reader)
         else if (sonde_json_is(json, "frames"))
             for (sonde_json_enter(json, '['); sonde_json_kept_element(json, reader->frames.count);)
                 read_frame(reader);
+        else if (sonde_json_is(json, "weights"))
+            for (sonde_json_enter(json, '['); sonde_json_element(json);)
+                read_weight(reader);
         else
             sonde_json_skip(json);
     }
@@ -96,6 +121,10 @@ static bool read_event_member(struct named_reader *reader, struct sonde_event *e
         event->time_ns = sonde_json_integer(json);
     } else if (sonde_json_is(json, "count")) {
         event->count = sonde_json_integer(json);
+    } else if (sonde_json_is(json, "amounts")) {
+        event->amounts = reader->amounts;
+        event->amount_count =
+            sonde_json_integers(json, reader->amounts, SONDE_COUNT(reader->amounts));
     } else if (sonde_json_is(json, "duration_ns")) {
         event->duration_ns = sonde_json_integer(json);
         event->has_duration = true;

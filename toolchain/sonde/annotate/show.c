@@ -15,9 +15,9 @@ static const double HOT_SHARE = 0.1;
 static void cell_figure(const struct report *report, const char *key, const char *heading,
                         uint64_t amount)
 {
-    cell_count(report->sheet, key, NULL, amount);
+    cell_weight(report->sheet, key, NULL, &report->weight, amount);
     cell_real(report->sheet, NULL, heading, 0,
-              amount ? sonde_figure(report->weight.unit, amount).text : "");
+              amount ? sonde_weight_figure(&report->weight, amount).text : "");
 }
 
 static void cell_tally(const struct report *report, const struct annotation *annotation,
@@ -137,12 +137,12 @@ void show_annotation(const struct report *report, const struct annotation *annot
     cell_text(sheet, "name", NULL, function->name);
     cell_text(sheet, "object", NULL, function->object);
     cell_text(sheet, "file", NULL, annotation->file ? annotation->file : "");
-    cell_count(sheet, "self", NULL, tally.self);
-    cell_count(sheet, "total", NULL, tally.total);
+    cell_weight(sheet, "self", NULL, &report->weight, tally.self);
+    cell_weight(sheet, "total", NULL, &report->weight, tally.total);
     sheet_title(sheet, "%s in %s: self %s (%s), total %s (%s)", function->name, function->object,
-                sonde_figure(report->weight.unit, tally.self).text,
+                sonde_weight_figure(&report->weight, tally.self).text,
                 sonde_share_figure(sonde_share(tally.self, whole)).text,
-                sonde_figure(report->weight.unit, tally.total).text,
+                sonde_weight_figure(&report->weight, tally.total).text,
                 sonde_share_figure(sonde_share(tally.total, whole)).text);
     show_source(report, annotation);
     sheet_gap(sheet);

@@ -93,11 +93,9 @@ static int show(struct report *report, const struct annotations *found, uint64_t
 static int run(char **operands)
 {
     struct report report = {0};
-    if (!choose_weight(&report.weight))
-        return EXIT_USAGE;
-    report.profile = open_input(operands[0]);
-    if (!report.profile)
-        return EXIT_FAILED;
+    int status = open_weighed_input(operands[0], &report.profile, &report.weight);
+    if (status != EXIT_DONE)
+        return status;
     struct sonde_totals totals = total_report(&report);
     struct annotations found = find_functions(report.profile, operands[1]);
     struct sonde_error error;
@@ -105,7 +103,7 @@ static int run(char **operands)
     for (size_t i = 0; i < found.count && is_ready; i++)
         is_ready = annotate(&found.items[i], report.profile, &totals, &error);
     SONDE_SORT(found, compare_by_total);
-    int status = is_ready ? show(&report, &found, totals.amount) : print_failure(&error);
+    status = is_ready ? show(&report, &found, totals.amount) : print_failure(&error);
     for (size_t i = 0; i < found.count; i++)
         free_annotation(&found.items[i]);
     free(found.items);

@@ -9,7 +9,6 @@ static const struct {
     enum sonde_weight_index weight;
     uint64_t weighed, needed; /* SONDE_TYPE_BITs; both recordings must have all those needed */
 } usual_subjects[] = {
-    {"cost", "Cost", SONDE_WEIGHT_SAMPLES, SONDE_BIT_OF(SAMPLE), 0},
     {"allocated", "Bytes allocated", SONDE_WEIGHT_ALLOCATED, SONDE_BIT_OF(MALLOC),
      SONDE_BIT_OF(MALLOC)},
     {"live", "Bytes still live", SONDE_WEIGHT_LIVE, SONDE_BIT_OF(MALLOC),
@@ -39,22 +38,34 @@ static void add_subject(struct comparison *comparison, const char *key, const ch
                         struct sonde_weight weight)
 {
     struct subject subject = {key, title, sonde_diff_by_stack(comparison->profiles, &weight),
-                              weight.unit};
-    if (weight.types == SONDE_TYPE_BIT(SONDE_TYPE_SAMPLE)) {
-        bool is_time = subject.diff.unit == SONDE_UNIT_TIME;
+                              weight};
+    subject.shown = subject.diff.weight;
+    if (weight.is_sampled && weight.measure == SONDE_MEASURE_EVENTS) {
+        bool is_time = subject.shown.unit == SONDE_UNIT_TIME;
         subject.key = "cost";
-        subject.unit = is_time ? comparison->time_unit : SONDE_UNIT_COUNT;
-        subject.title = !is_time                          ? "Samples"
-                        : subject.unit == SONDE_UNIT_TIME ? "Time on a CPU"
-                                                          : "Instructions";
+        subject.shown.unit = is_time ? comparison->time_unit : SONDE_UNIT_COUNT;
+        subject.title = !is_time                                ? "Samples"
+                        : subject.shown.unit == SONDE_UNIT_TIME ? "Time on a CPU"
+                                                                : "Instructions";
+    } else if (weight.measure == SONDE_MEASURE_AMOUNT) {
+        subject.title = weight_heading_of(&weight);
     }
     for (int age = SONDE_OLD; comparison->subjects.count == 0 && age <= SONDE_NEW; age++)
         comparison->trusts[age] = sonde_assess_trust(comparison->profiles[age], weight.types);
     SONDE_APPEND(comparison->subjects, subject);
 }
 
-static void compare_everything(struct comparison *comparison)
+/* The default weight is the cost, and the recordings' other own weights follow it. */
+static void compare_everything(struct comparison *comparison, struct sonde_weight cost)
 {
+    add_subject(comparison, "cost", "Cost", cost);
+    const struct sonde_weight *own;
+    struct sonde_weight other;
+    for (size_t i = 1; (own = sonde_profile_weight(comparison->profiles[SONDE_OLD], i)); i++) {
+        if (own->measure == SONDE_MEASURE_AMOUNT &&
+            sonde_counterpart(comparison->profiles[SONDE_NEW], own, &other))
+            add_subject(comparison, own->name, own->title, *own);
+    }
     for (size_t i = 0; i < SONDE_COUNT(usual_subjects); i++) {
         struct sonde_weight weight = sonde_weights[usual_subjects[i].weight];
         weight.types = usual_subjects[i].weighed;
@@ -106,8 +117,18 @@ static int compare(struct comparison *comparison, const struct sonde_weight *wei
     struct sonde_error error;
     if (!sonde_can_compare(comparison->profiles, comparison->shared_types, &error))
         return print_failure(&error);
+    struct sonde_weight other = *sonde_profile_weight(comparison->profiles[SONDE_NEW], 0);
+    bool differs = !weight_was_chosen() && strcmp(weight->name, other.name) != 0;
+    if (differs || !sonde_counterpart(comparison->profiles[SONDE_NEW], weight, &other)) {
+        sonde_fail(&error,
+                   "the recordings cannot be compared: the old one weighs %s (%s), and the new "
+                   "one %s (%s)",
+                   weight->name, sonde_unit_name(weight->unit), other.name,
+                   sonde_unit_name(other.unit));
+        return print_failure(&error);
+    }
     if (!weight_was_chosen())
-        compare_everything(comparison);
+        compare_everything(comparison, *weight);
     else if (!compare_weight(comparison, *weight, &error))
         return print_failure(&error);
     if (allowed_growth >= 0 && !can_judge(comparison, &error))
@@ -128,18 +149,17 @@ static void free_comparison(struct comparison *comparison)
 
 static int run(char **operands)
 {
+    struct sonde_profile *old;
     struct sonde_weight weight;
-    if (!choose_weight(&weight))
-        return EXIT_USAGE;
-    struct sonde_profile *old = open_input(operands[0]);
-    if (!old)
-        return EXIT_FAILED;
+    int status = open_weighed_input(operands[0], &old, &weight);
+    if (status != EXIT_DONE)
+        return status;
     struct sonde_profile *new = open_input(operands[1]);
     if (!new)
         return close_input(old, EXIT_FAILED);
 
     struct comparison comparison = {.profiles = {old, new}, .allowed_growth = allowed_growth};
-    int status = compare(&comparison, &weight);
+    status = compare(&comparison, &weight);
     free_comparison(&comparison);
     return close_input(new, close_input(old, status));
 }

@@ -1,5 +1,6 @@
 /* sonde export: writes a recording in another tool's format. */
 #include "export/export.h"
+#include "analysis/figures.h"
 #include "base/text.h"
 #include "sonde/file_names.h"
 #include "sonde/weight_option.h"
@@ -46,11 +47,13 @@ static int run(char **operands)
         return EXIT_USAGE;
 
     struct sonde_export export = {.title = title_of(operands[0])};
-    if (!choose_weight(&export.weight))
-        return EXIT_USAGE;
+    int status = open_weighed_input(operands[0], &export.profile, &export.weight);
+    if (status != EXIT_DONE)
+        return status;
     export.types = weight_was_chosen() ? export.weight.types : SONDE_EVERY_TYPE;
-    if (!(export.profile = open_input(operands[0])))
-        return EXIT_FAILED;
+    if (format->lacks_fractions && export.weight.decimals)
+        print_warning("%s holds whole numbers, so the weights are multiplied by %s", format->name,
+                      sonde_count_figure(sonde_weight_scale(&export.weight)).text);
     if (!sonde_has_weight(export.profile, &export.weight) &&
         (weight_was_chosen() || !format->holds_every_event))
         print_warning("the input has nothing to weigh for '%s'; `sonde info` lists its events",
@@ -78,7 +81,8 @@ const struct command command_export = {
         "Writes the recording for another viewer or pipeline, with the filters and weights of "
         "'sonde report'. A file that is already at OUT stays until the new one is whole.\n"
         "folded (one line for each stack), svg (a flame graph), speedscope, pprof and perf "
-        "(perf.data) hold the stacks of one weight: samples, unless --event or --weight names "
+        "(perf.data) hold the stacks of one weight: the input's own, unless --event or --weight "
+        "names "
         "another.\n"
         "json (the dump), chrome (trace JSON, for Perfetto and DevTools) and ctf (CTF 1.8) hold "
         "every event, unless those options narrow them. A CTF trace is a folder; on standard "

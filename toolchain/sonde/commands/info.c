@@ -96,12 +96,22 @@ static void put_facts(struct sonde_output *output, const struct sonde_facts *fac
                 facts->damaged_chunks);
 }
 
+/* Only those that the input brings: the standard ones follow from its events. */
+static void put_weights(struct sonde_output *output, const struct sonde_profile *profile)
+{
+    const struct sonde_weight *weight;
+    for (size_t i = 0, shown = 0; (weight = sonde_profile_weight(profile, i)); i++)
+        if (weight->measure == SONDE_MEASURE_AMOUNT)
+            put_row(output, shown++ ? "" : "Weights", "%s, %s", weight->name,
+                    weight->is_sampled ? "sampled" : "counted");
+}
+
 static void put_event_table(struct sonde_output *output, const struct sonde_facts *facts)
 {
     static const char layout[] = "%-16s %13s %13s\n";
     sonde_put_char(output, '\n');
     sonde_put_format(output, layout, "Event", "Recorded", "Lost");
-    for (unsigned type = 0; type < SONDE_TYPE_LOST; type++)
+    for (unsigned type = 0; type < SONDE_TYPE_COUNT; type++)
         if (is_listed(facts, type))
             sonde_put_format(output, layout, sonde_type_names[type],
                              sonde_count_figure(facts->events[type]).text,
@@ -137,7 +147,7 @@ static void put_counts(struct sonde_output *output, const struct sonde_facts *fa
                        const char *key, const uint64_t *counts)
 {
     sonde_put(output, key);
-    for (unsigned type = 0; type < SONDE_TYPE_LOST; type++)
+    for (unsigned type = 0; type < SONDE_TYPE_COUNT; type++)
         if (is_listed(facts, type))
             sonde_put_format(output, "%s\"%s\": %" PRIu64, type > 0 ? ", " : "{",
                              sonde_type_names[type], counts[type]);
@@ -186,8 +196,18 @@ static void put_json_facts(struct sonde_output *output, const struct sonde_facts
 
 static void put_json_lists(struct sonde_output *output, struct sonde_profile *profile)
 {
+    const struct sonde_weight *weight = sonde_profile_weight(profile, 0);
+    sonde_put_json_after(output, ",\n  \"weight\": ", weight->name);
+    sonde_put_format(output, ",\n  \"unit\": \"%s\",\n  \"counted\": %s,\n  \"weights\": [",
+                     sonde_unit_name(weight->unit), weight->is_sampled ? "false" : "true");
+    for (size_t i = 0, shown = 0; (weight = sonde_profile_weight(profile, i)); i++) {
+        if (sonde_has_weight(profile, weight)) {
+            sonde_put(output, shown++ ? ",\n    " : "\n    ");
+            sonde_put_weight_json(output, weight);
+        }
+    }
     const struct sonde_profile_process *process;
-    sonde_put(output, ",\n  \"processes\": [");
+    sonde_put(output, "],\n  \"processes\": [");
     for (size_t i = 0; (process = sonde_profile_process(profile, i)); i++) {
         sonde_put_format(output, "%s\n    {\"pid\": %" PRId64, i > 0 ? "," : "", process->pid);
         sonde_put_json_after(output, ", \"name\": ", process->name);
@@ -216,6 +236,7 @@ static int run(char **operands)
         put_json_lists(&output, profile);
     } else {
         put_facts(&output, facts);
+        put_weights(&output, profile);
         put_event_table(&output, facts);
         put_process_table(&output, profile);
     }

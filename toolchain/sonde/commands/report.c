@@ -97,11 +97,9 @@ static int run(char **operands)
         .shows_inlined = shows_inlined,
         .sorts_by_total = order == 1,
     };
-    if (!choose_weight(&report.weight))
-        return EXIT_USAGE;
-    report.profile = open_input(operands[0]);
-    if (!report.profile)
-        return EXIT_FAILED;
+    int status = open_weighed_input(operands[0], &report.profile, &report.weight);
+    if (status != EXIT_DONE)
+        return status;
 
     open_chosen_sheet(&sheet);
     bool is_for_a_screen = sheet.format == SHEET_TEXT && sheet.terminal.is_interactive;

@@ -77,23 +77,23 @@ static int write_and_open(struct sonde_profile *profile, const struct page_optio
 
 static int view(const char *input_path, const char *page_path)
 {
-    struct sonde_weight weight;
-    if (!choose_weight(&weight) || refuses_to_replace(page_path, input_path) ||
-        refuses_to_replace(page_path, base_path))
+    if (refuses_to_replace(page_path, input_path) || refuses_to_replace(page_path, base_path))
         return EXIT_USAGE;
+    struct sonde_profile *profile;
+    struct sonde_weight weight;
+    int status = open_weighed_input(input_path, &profile, &weight);
+    if (status != EXIT_DONE)
+        return status;
 
     struct page_options options = {
         .title = file_name(input_path),
-        .weight = weight_was_chosen() ? &weight : NULL,
+        .weight = weight_was_chosen() || weight.measure == SONDE_MEASURE_AMOUNT ? &weight : NULL,
         .code_limit = code_limit,
         .base_title = base_path ? file_name(base_path) : NULL,
     };
     if (base_path && !(options.base = open_input(base_path)))
-        return EXIT_FAILED;
-    struct sonde_profile *profile = open_input(input_path);
-    int status = EXIT_FAILED;
-    if (profile)
-        status = close_input(profile, write_and_open(profile, &options, page_path));
+        return close_input(profile, EXIT_FAILED);
+    status = close_input(profile, write_and_open(profile, &options, page_path));
     return options.base ? close_input(options.base, status) : status;
 }
 

@@ -16,35 +16,38 @@ static enum style style_of(const struct sonde_change *change)
 }
 
 static void cell_difference(struct sheet *sheet, const char *key, const char *heading,
-                            const struct sonde_change *change, enum sonde_unit unit)
+                            const struct sonde_change *change, const struct sonde_weight *unit)
 {
     double difference = round(sonde_change_difference(change));
     char *shown = sonde_format("%s%s",
                                difference > 0   ? "+"
                                : difference < 0 ? "-"
                                                 : "",
-                               sonde_figure(unit, sonde_round(fabs(difference))).text);
+                               sonde_weight_figure(unit, sonde_round(fabs(difference))).text);
     /* Adding 0 turns -0 into 0. */
-    cell_real(sheet, key, heading, difference + 0.0, difference == 0 ? "0" : shown);
+    cell_real(sheet, key, heading, difference / (double)sonde_weight_scale(unit) + 0.0,
+              difference == 0 ? "0" : shown);
     cell_style(sheet, style_of(change));
     free(shown);
 }
 
-static void cell_noise(struct sheet *sheet, const char *heading, double noise, enum sonde_unit unit)
+static void cell_noise(struct sheet *sheet, const char *heading, double noise,
+                       const struct sonde_weight *unit)
 {
     char *shown = sonde_format("%s%s", sheet->terminal.glyphs->plus_minus,
-                               sonde_figure(unit, sonde_round(noise)).text);
-    cell_real(sheet, "noise", heading, round(noise), noise > 0 ? shown : "");
+                               sonde_weight_figure(unit, sonde_round(noise)).text);
+    cell_real(sheet, "noise", heading, round(noise) / (double)sonde_weight_scale(unit),
+              noise > 0 ? shown : "");
     cell_style(sheet, STYLE_QUIET);
     free(shown);
 }
 
-void cells_of_change(struct sheet *sheet, const struct sonde_change *change, enum sonde_unit unit,
-                     bool has_noise)
+void cells_of_change(struct sheet *sheet, const struct sonde_change *change,
+                     const struct sonde_weight *unit, bool has_noise)
 {
-    cell_amount(sheet, "old", "Old", unit, sonde_round(change->amount[SONDE_OLD]));
+    cell_weight(sheet, "old", "Old", unit, sonde_round(change->amount[SONDE_OLD]));
     cell_is_optional(sheet);
-    cell_amount(sheet, "new", "New", unit, sonde_round(change->amount[SONDE_NEW]));
+    cell_weight(sheet, "new", "New", unit, sonde_round(change->amount[SONDE_NEW]));
     cell_difference(sheet, "change", "Change", change, unit);
     cell_noise(sheet, has_noise ? "Noise" : NULL, change->noise, unit);
     cell_flag(sheet, "real", sonde_change_is_real(change));
@@ -99,13 +102,13 @@ static void add_function(struct sheet *sheet, const struct subject *subject,
 {
     cell_text(sheet, "name", NULL, function->name);
     cell_flag(sheet, "kernel", function->is_kernel);
-    cells_of_change(sheet, &function->own, subject->unit, has_noise(subject));
+    cells_of_change(sheet, &function->own, &subject->shown, has_noise(subject));
     cell_growth(sheet, "Of all", &function->own, subject->diff.total.amount[SONDE_OLD]);
 
     const struct sonde_change *parts[] = {&function->self, &function->total};
     for (size_t i = 0; sheet->format == SHEET_JSON && i < SONDE_COUNT(parts); i++) {
         sheet_begin(sheet, i ? "total" : "self", '{');
-        cells_of_change(sheet, parts[i], subject->unit, true);
+        cells_of_change(sheet, parts[i], &subject->shown, true);
         sheet_end(sheet, '}');
     }
     bool is_allocating = fabs(sonde_change_difference(&function->self)) <
@@ -152,9 +155,9 @@ static void add_stack(struct sheet *sheet, const struct subject *subject, uint32
 {
     const struct sonde_diff_entry *tree = subject->diff.tree.items;
     if (sheet->format == SHEET_JSON || !has_noise(subject)) {
-        cells_of_change(sheet, &tree[node].self, subject->unit, false);
+        cells_of_change(sheet, &tree[node].self, &subject->shown, false);
     } else {
-        cell_difference(sheet, NULL, "Change", &tree[node].self, subject->unit);
+        cell_difference(sheet, NULL, "Change", &tree[node].self, &subject->shown);
         cell_growth(sheet, "Of all", &tree[node].self, subject->diff.total.amount[SONDE_OLD]);
     }
     SONDE_ARRAY(struct named_frame) frames = {0};
@@ -216,11 +219,11 @@ void add_changed_calls(struct sheet *sheet, const char *key, const char *heading
         if (sheet->table.rows == 1)
             sheet_title(sheet, "%s in %s", unit == SONDE_UNIT_TIME ? "Time" : "Instructions", key);
         cell_text(sheet, "name", heading, call->name);
-        cells_of_change(sheet, &call->time, unit, false);
+        cells_of_change(sheet, &call->time, IN_UNIT(unit), false);
         cell_growth(sheet, "", &call->time, call->time.amount[SONDE_OLD]);
         cell_count(sheet, "old_count", NULL, sonde_round(call->count.amount[SONDE_OLD]));
         cell_count(sheet, "new_count", "Count", sonde_round(call->count.amount[SONDE_NEW]));
-        cell_difference(sheet, "count_change", "", &call->count, SONDE_UNIT_COUNT);
+        cell_difference(sheet, "count_change", "", &call->count, IN_UNIT(SONDE_UNIT_COUNT));
     }
     table_end(sheet);
 }

@@ -10,7 +10,7 @@
 struct subject {
     const char *key, *title;
     struct sonde_diff diff;
-    enum sonde_unit unit; /* as shown: on the instruction clock, time is a count */
+    struct sonde_weight shown; /* on the instruction clock, time is a count */
 };
 
 /* Each pair is indexed by SONDE_OLD and SONDE_NEW. */
@@ -32,8 +32,8 @@ int show_comparison(struct comparison *comparison);
 /* The rest are its parts, in changes.c. */
 
 /* Old, new and their difference; and the noise, if `has_noise`. */
-void cells_of_change(struct sheet *sheet, const struct sonde_change *change, enum sonde_unit unit,
-                     bool has_noise);
+void cells_of_change(struct sheet *sheet, const struct sonde_change *change,
+                     const struct sonde_weight *unit, bool has_noise);
 /* The difference as a share of `whole`. */
 void cell_growth(struct sheet *sheet, const char *heading, const struct sonde_change *change,
                  double whole);

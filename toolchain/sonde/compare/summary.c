@@ -55,7 +55,7 @@ static void add_mismatches(struct comparison *comparison)
     if (comparison->facts[SONDE_OLD]->is_whole_system !=
         comparison->facts[SONDE_NEW]->is_whole_system)
         sheet_sentence(sheet, STYLE_WARNING, "Only one of them covers the whole system.");
-    for (int type = 0; type < SONDE_TYPE_LOST; type++) {
+    for (int type = 0; type < SONDE_TYPE_COUNT; type++) {
         uint64_t events =
             comparison->facts[SONDE_OLD]->events[type] + comparison->facts[SONDE_NEW]->events[type];
         if (events && !(comparison->shared_types & SONDE_TYPE_BIT(type)))
@@ -65,7 +65,7 @@ static void add_mismatches(struct comparison *comparison)
 }
 
 static void add_total(struct sheet *sheet, const char *title, const struct sonde_change *change,
-                      enum sonde_unit unit, bool has_noise)
+                      const struct sonde_weight *unit, bool has_noise)
 {
     table_row(sheet);
     cell_text(sheet, "name", "Total", title);
@@ -83,10 +83,11 @@ static void add_totals(struct comparison *comparison)
     table_begin(sheet, "totals");
     for (size_t i = 0; i < comparison->subjects.count; i++) {
         const struct subject *subject = &comparison->subjects.items[i];
-        add_total(sheet, subject->title, &subject->diff.total, subject->unit, has_noise);
+        add_total(sheet, subject->title, &subject->diff.total, &subject->shown, has_noise);
     }
     if (comparison->syscalls.count > 0)
-        add_total(sheet, "Syscalls", &comparison->syscalls.calls, SONDE_UNIT_COUNT, has_noise);
+        add_total(sheet, "Syscalls", &comparison->syscalls.calls, IN_UNIT(SONDE_UNIT_COUNT),
+                  has_noise);
     table_end(sheet);
 }
 
@@ -96,9 +97,9 @@ static void add_details(struct comparison *comparison)
     for (size_t i = 0; i < comparison->subjects.count; i++) {
         const struct subject *subject = &comparison->subjects.items[i];
         sheet_begin(sheet, subject->key, '{');
-        cell_text(sheet, "unit", NULL, sonde_unit_name(subject->diff.unit));
+        cell_text(sheet, "unit", NULL, sonde_unit_name(subject->diff.weight.unit));
         cell_flag(sheet, "exact", subject->diff.is_exact);
-        cells_of_change(sheet, &subject->diff.total, subject->unit, false);
+        cells_of_change(sheet, &subject->diff.total, &subject->shown, false);
         cell_growth(sheet, NULL, &subject->diff.total, subject->diff.total.amount[SONDE_OLD]);
         if (i == 0 || sheet->format == SHEET_JSON)
             add_changed_functions(sheet, subject, comparison->allowed_growth >= 0);

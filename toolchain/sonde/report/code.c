@@ -106,11 +106,10 @@ void show_code(const struct report *report)
         const struct sonde_flat_entry *entry = &flat.items[i];
         if (!table_row(sheet))
             continue;
-        cell_weight_share(report, "self_share", "self_error", "Self", entry->self, totals.amount);
-        cell_weight_share(report, "total_share", "total_error", "Total", entry->total,
-                          totals.amount);
-        cell_amount(sheet, "self", weight_heading(report), report->weight.unit, entry->self);
-        cell_count(sheet, "total", NULL, entry->total);
+        cell_weight_share(report, "self_share", "self_error", "Self", entry->self, &totals);
+        cell_weight_share(report, "total_share", "total_error", "Total", entry->total, &totals);
+        cell_report_weight(report, "self", entry->self);
+        cell_weight(sheet, "total", NULL, &report->weight, entry->total);
         add_place(report, &entry->place);
     }
     table_end(sheet);

@@ -12,7 +12,7 @@ struct owner {
 struct owners {
     const struct report *report;
     SONDE_ARRAY(struct owner) all;
-    uint64_t total;
+    struct sonde_totals whole; /* only its sums */
 };
 
 static void add_event(void *context, const struct sonde_event *event, uint64_t amount)
@@ -28,7 +28,8 @@ static void add_event(void *context, const struct sonde_event *event, uint64_t a
     owner->amount += amount;
     if (event->stack && sonde_innermost_function(report->profile, event->stack)->is_kernel)
         owner->in_kernel += amount;
-    owners->total += amount;
+    owners->whole.amount += amount;
+    owners->whole.events += event->count;
 }
 
 static int compare_owners(const void *first, const void *second)
@@ -56,14 +57,14 @@ void show_owners(const struct report *report)
     sonde_weigh(report->profile, &report->weight, add_event, &owners);
     SONDE_SORT(owners.all, compare_owners);
 
-    open_weighted_report(report, owners.total);
+    open_weighted_report(report, owners.whole.amount);
     table_begin(sheet, keys[report->grouping - BY_PROCESS]);
     for (size_t i = 0; i < owners.all.count; i++) {
         const struct owner *owner = &owners.all.items[i];
         if (!owner->thread || !table_row(sheet))
             continue;
-        cell_weight_share(report, "share", "error", "Share", owner->amount, owners.total);
-        cell_amount(sheet, "total", weight_heading(report), report->weight.unit, owner->amount);
+        cell_weight_share(report, "share", "error", "Share", owner->amount, &owners.whole);
+        cell_report_weight(report, "total", owner->amount);
         cell_share(sheet, "kernel_share", "In kernel",
                    sonde_share(owner->in_kernel, owner->amount));
         add_identity(report, owner);

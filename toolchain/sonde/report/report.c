@@ -48,11 +48,12 @@ void open_weighted_report(const struct report *report, uint64_t total)
     open_report(report, weight->types);
     cell_text(report->sheet, "weight", NULL, weight->name);
     cell_text(report->sheet, "unit", NULL, sonde_unit_name(weight->unit));
-    cell_count(report->sheet, "total", NULL, total);
+    cell_flag(report->sheet, "counted", !weight->is_sampled);
+    cell_weight(report->sheet, "total", NULL, weight, total);
     if (sonde_has_weight(report->profile, weight) &&
         (weight->measure != SONDE_MEASURE_EVENTS || sonde_profile_filter(report->profile))) {
         sheet_sentence(report->sheet, STYLE_STRONG, "Total of %s: %s", weight->title,
-                       sonde_figure(weight->unit, total).text);
+                       sonde_weight_figure(weight, total).text);
         sheet_gap(report->sheet);
     }
 }
@@ -86,26 +87,20 @@ void rank_paths(const struct report *report, struct sonde_totals *totals)
     SONDE_SORT(*totals, compare_totals);
 }
 
-static bool is_sampled(const struct report *report)
+void cell_report_weight(const struct report *report, const char *key, uint64_t amount)
 {
-    return report->weight.types == SONDE_TYPE_BIT(SONDE_TYPE_SAMPLE);
-}
-
-const char *weight_heading(const struct report *report)
-{
-    if (report->weight.unit == SONDE_UNIT_COUNT)
-        return is_sampled(report) ? "Samples" : "Events";
-    return report->weight.unit == SONDE_UNIT_TIME ? "Time" : "Bytes";
+    cell_weight(report->sheet, key, weight_heading_of(&report->weight), &report->weight, amount);
 }
 
 void cell_weight_share(const struct report *report, const char *key, const char *error_key,
-                       const char *heading, uint64_t part, uint64_t whole)
+                       const char *heading, uint64_t part, const struct sonde_totals *whole)
 {
     struct sheet *sheet = report->sheet;
-    cell_share(sheet, key, heading, sonde_share(part, whole));
-    if (!is_sampled(report))
+    double share = sonde_share(part, whole->amount);
+    cell_share(sheet, key, heading, share);
+    if (!report->weight.is_sampled)
         return;
-    double error = sonde_sampling_error(part, whole);
+    double error = sonde_sampling_error(share, whole->events);
     char *shown = sonde_format("%s%.1f", sheet->terminal.glyphs->plus_minus, 100 * error);
     cell_real(sheet, error_key, "", error, shown);
     cell_style(sheet, STYLE_QUIET);

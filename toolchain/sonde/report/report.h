@@ -45,11 +45,11 @@ struct sonde_totals total_report(const struct report *report);
 /* Turns stacks into paths of functions, the largest first. */
 void rank_paths(const struct report *report, struct sonde_totals *totals);
 
-/* What a column of the report's weight is called. */
-const char *weight_heading(const struct report *report);
+/* An amount of the report's weight, in a column that is named after it. */
+void cell_report_weight(const struct report *report, const char *key, uint64_t amount);
 /* A share of the report's weight, followed by its sampling error if it has one. */
 void cell_weight_share(const struct report *report, const char *key, const char *error_key,
-                       const char *heading, uint64_t part, uint64_t whole);
+                       const char *heading, uint64_t part, const struct sonde_totals *whole);
 void cell_stack_of(const struct report *report, uint32_t stack);
 void cell_process(const struct report *report, const struct sonde_profile_process *process);
 void cell_thread(const struct report *report, const struct sonde_profile_thread *thread);

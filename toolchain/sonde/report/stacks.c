@@ -9,8 +9,8 @@ void add_stack_table(const struct report *report, const struct sonde_totals *pat
         const struct sonde_stack_total *path = &paths->items[i];
         if (!table_row(sheet))
             continue;
-        cell_weight_share(report, "share", "error", "Share", path->amount, paths->amount);
-        cell_amount(sheet, "total", weight_heading(report), report->weight.unit, path->amount);
+        cell_weight_share(report, "share", "error", "Share", path->amount, paths);
+        cell_report_weight(report, "total", path->amount);
         cell_stack_of(report, path->stack);
     }
     table_end(sheet);

@@ -13,7 +13,7 @@ enum {
 struct drawing {
     const struct report *report;
     bool is_inverted;
-    uint64_t total;
+    const struct sonde_totals *whole;
     size_t nodes;
     SONDE_ARRAY(bool) has_more_siblings; /* for each ancestor of the node, by depth */
 };
@@ -62,12 +62,12 @@ static bool add_node(void *context, const struct sonde_tree_node *node)
     cell_text(sheet, "name", NULL, node->function->name);
     cell_text(sheet, "object", NULL, node->function->object);
     cell_flag(sheet, "kernel", node->function->is_kernel);
-    cell_weight_share(report, "total_share", "total_error", "Total", node->total, drawing->total);
+    cell_weight_share(report, "total_share", "total_error", "Total", node->total, drawing->whole);
     if (!drawing->is_inverted) {
-        cell_share(sheet, "self_share", "Self", sonde_share(node->self, drawing->total));
-        cell_count(sheet, "self", NULL, node->self);
+        cell_share(sheet, "self_share", "Self", sonde_share(node->self, drawing->whole->amount));
+        cell_weight(sheet, "self", NULL, &report->weight, node->self);
     }
-    cell_amount(sheet, "total", weight_heading(report), report->weight.unit, node->total);
+    cell_report_weight(report, "total", node->total);
     if (sheet->format != SHEET_JSON)
         add_label(drawing, node);
     return true;
@@ -104,7 +104,7 @@ static void show(const struct report *report, bool is_inverted)
 {
     struct sheet *sheet = report->sheet;
     struct sonde_totals totals = total_report(report);
-    struct drawing drawing = {.report = report, .is_inverted = is_inverted, .total = totals.amount};
+    struct drawing drawing = {.report = report, .is_inverted = is_inverted, .whole = &totals};
     struct sonde_tree_walk walk = {
         .is_inverted = is_inverted,
         .root = report->function,

@@ -77,6 +77,12 @@ static void put_heading(struct script *script, const struct sonde_event *event)
         put_number(output, ",\"count\":", (int64_t)event->count);
     if (event->type != SONDE_TYPE_SAMPLE)
         put_details(script, event);
+    for (size_t i = 0; event->type == SONDE_TYPE_SAMPLE && i < event->amount_count; i++) {
+        const struct sonde_weight *weight = sonde_profile_weight(script->profile, i);
+        sonde_put_json_after(output, i ? "," : ",\"weights\":{", weight->name);
+        sonde_put_format(output, ":%s%s", sonde_weight_digits(weight, event->amounts[i]).text,
+                         i + 1 == event->amount_count ? "}" : "");
+    }
     unsigned flags = sonde_profile_stack(script->profile, event->stack).flags;
     if (flags & SONDE_STACK_IS_CUT)
         sonde_put(output, ",\"cut\":true");

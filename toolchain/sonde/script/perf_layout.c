@@ -65,11 +65,12 @@ static void put_heading(struct script *script, const struct sonde_event *event)
         sonde_put_padded(output, fraction / NS_PER_US, 10, 6, '0');
     sonde_put(output, ": ");
 
-    uint64_t period =
-        event->type == SONDE_TYPE_SAMPLE ? sonde_profile_facts(script->profile)->sample_period : 0;
-    sonde_put_padded(output, event->count * SONDE_MAX(period, 1), 10, 10, ' ');
+    sonde_put_padded(output, sonde_event_period(script->profile, event), 10, 10, ' ');
     sonde_put_char(output, ' ');
-    sonde_put(output, sonde_type_names[event->type]);
+    const struct sonde_weight *own = sonde_own_weight(script->profile, event);
+    sonde_put_printable(output, own && event->type == SONDE_TYPE_SAMPLE
+                                    ? own->name
+                                    : sonde_type_names[event->type]);
     sonde_put_char(output, ':');
     if (event->type == SONDE_TYPE_SAMPLE)
         sonde_put_char(output, ' ');

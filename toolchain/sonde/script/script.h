@@ -2,6 +2,7 @@
 #ifndef SONDE_SCRIPT_SCRIPT_H
 #define SONDE_SCRIPT_SCRIPT_H
 
+#include "analysis/figures.h"
 #include "model/model.h"
 
 struct script {

@@ -61,13 +61,30 @@ static void keep(struct sheet *sheet, const char *heading, char *text, bool is_t
         (struct sheet_cell){.text = text, .heading = heading, .is_text = is_text};
 }
 
+void cell_weight(struct sheet *sheet, const char *key, const char *heading,
+                 const struct sonde_weight *weight, uint64_t amount)
+{
+    if (sheet_key(sheet, key))
+        sonde_put(&sheet->output, sonde_weight_digits(weight, amount).text);
+    if (shows(sheet, heading))
+        keep(sheet, heading, sonde_format("%s", sonde_weight_figure(weight, amount).text), false);
+}
+
 void cell_amount(struct sheet *sheet, const char *key, const char *heading, enum sonde_unit unit,
                  uint64_t amount)
 {
-    if (sheet_key(sheet, key))
-        sonde_put_unsigned(&sheet->output, amount);
-    if (shows(sheet, heading))
-        keep(sheet, heading, sonde_format("%s", sonde_figure(unit, amount).text), false);
+    cell_weight(sheet, key, heading, IN_UNIT(unit), amount);
+}
+
+const char *weight_heading_of(const struct sonde_weight *weight)
+{
+    static const char *const headings[] = {"Events",       "Time",  "Bytes",
+                                           "Instructions", "Calls", "Cycles"};
+    if (weight->unit != SONDE_UNIT_COUNT)
+        return headings[weight->unit];
+    if (weight->measure == SONDE_MEASURE_AMOUNT)
+        return weight->title;
+    return weight->is_sampled ? "Samples" : "Events";
 }
 
 void cell_count(struct sheet *sheet, const char *key, const char *heading, uint64_t count)

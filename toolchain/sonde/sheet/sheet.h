@@ -62,6 +62,12 @@ void table_begin(struct sheet *sheet, const char *key);
 bool table_row(struct sheet *sheet);
 void table_end(struct sheet *sheet);
 
+void cell_weight(struct sheet *sheet, const char *key, const char *heading,
+                 const struct sonde_weight *weight, uint64_t amount);
+/* A weight that is only a unit. */
+#define IN_UNIT(plain) (&(struct sonde_weight){.unit = (plain)})
+/* What a column of it is called. */
+const char *weight_heading_of(const struct sonde_weight *weight);
 void cell_amount(struct sheet *sheet, const char *key, const char *heading, enum sonde_unit unit,
                  uint64_t amount);
 void cell_count(struct sheet *sheet, const char *key, const char *heading, uint64_t count);
