@@ -2,6 +2,7 @@
 #include "machine/emulator.h"
 
 #include "base/file.h"
+#include "base/text.h"
 #include "machine/system.h"
 
 #include <errno.h>
@@ -11,6 +12,8 @@
 #include <stdio.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+extern char **environ;
 
 enum {
     LONGEST_VALUE = 4096,
@@ -78,12 +81,16 @@ static void become_emulator(const struct emulator *emulator, const int streams[3
         dup2(streams[i], i);
     for (size_t i = 0; i < emulator->lent.count; i++)
         fcntl(emulator->lent.items[i], F_SETFD, 0);
+    if (emulator->folder && fchdir(*emulator->folder) != 0)
+        return;
+    if (emulator->environment.count > 0)
+        environ = emulator->environment.items;
     execvp(emulator->arguments.items[0], emulator->arguments.items);
 }
 
 static bool explain_failure(const char *program, int cause, struct sonde_error *error)
 {
-    if (cause == ENOENT && !strchr(program, '/'))
+    if (cause == ENOENT && sonde_starts_with(program, "qemu-"))
         return sonde_fail(error, "%s is not on PATH; install QEMU (on Debian, qemu-system)",
                           program);
     errno = cause;
@@ -96,6 +103,8 @@ bool emulator_start(struct emulator *emulator, const int streams[3], struct sond
     if (!host_pipe(report, error))
         return false;
     SONDE_APPEND(emulator->arguments, NULL);
+    SONDE_APPEND(emulator->environment, NULL);
+    emulator->environment.count--;
     pid_t parent = getpid(), child = fork();
     if (child == 0) {
         become_emulator(emulator, streams, parent);
@@ -147,15 +156,23 @@ int emulator_await_end(struct emulator *emulator, struct sonde_error *error)
     return WIFEXITED(emulator->wait_status) ? WEXITSTATUS(emulator->wait_status) : -1;
 }
 
-void emulator_end(struct emulator *emulator)
+void emulator_kill(struct emulator *emulator)
 {
     /* The whole group, since the command may be a script that runs QEMU. */
     if (emulator->pid)
         kill(-emulator->pid, SIGKILL);
     reap(emulator, 0);
+}
+
+void emulator_end(struct emulator *emulator)
+{
+    emulator_kill(emulator);
     for (size_t i = 0; i < emulator->arguments.count; i++)
         free(emulator->arguments.items[i]);
     free(emulator->arguments.items);
+    for (size_t i = 0; i < emulator->environment.count; i++)
+        free(emulator->environment.items[i]);
+    free(emulator->environment.items);
     free(emulator->lent.items);
     *emulator = (struct emulator){0};
 }

@@ -9,6 +9,8 @@
 /* Empty when zeroed. Build the command line, start it, and always end it. */
 struct emulator {
     SONDE_ARRAY(char *) arguments;
+    SONDE_ARRAY(char *) environment; /* sonde's own if empty */
+    const int *folder;               /* its working folder, open; sonde's own if NULL */
     SONDE_ARRAY(int) lent;
     pid_t pid;
     int wait_status;
@@ -35,6 +37,7 @@ int emulator_await_end(struct emulator *emulator, struct sonde_error *error);
 bool emulator_has_ended(struct emulator *emulator);
 /* After it has ended by itself: true if it did so without a fault of its own. */
 bool emulator_ended_well(const struct emulator *emulator, struct sonde_error *error);
+void emulator_kill(struct emulator *emulator);
 /* Kills it if it runs, and frees everything. */
 void emulator_end(struct emulator *emulator);
 

@@ -5,6 +5,7 @@
 #include "base/file.h"
 #include "base/text.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <netdb.h>
@@ -12,6 +13,7 @@
 #include <netinet/tcp.h>
 #include <poll.h>
 #include <signal.h>
+#include <stdio.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/un.h>
@@ -23,6 +25,8 @@
 
 enum {
     SILENCE_LIMIT_SECONDS = 30,
+    MOST_PASSED_DESCRIPTORS = 4,
+    LONGEST_FOLDER = 80,
     /* timeout(1) sends its signal twice in a row, which is not insisting. */
     ECHO_LIMIT_MS = 250,
 };
@@ -111,6 +115,79 @@ int host_connect(const char *address, struct sonde_error *error)
     return peer;
 }
 
+int host_listen(const char *path, struct sonde_error *error)
+{
+    struct sockaddr_un address = {.sun_family = AF_UNIX};
+    snprintf(address.sun_path, sizeof address.sun_path, "%s", path);
+    int listener = socket(AF_UNIX, SOCK_STREAM, 0);
+    if (listener >= 0 && fcntl(listener, F_SETFD, FD_CLOEXEC) == 0 &&
+        bind(listener, (struct sockaddr *)&address, sizeof address) == 0 &&
+        listen(listener, SOMAXCONN) == 0)
+        return listener;
+    sonde_fail_errno(error, "cannot listen at %s", path);
+    host_close(&listener);
+    return -1;
+}
+
+int host_accept(int listener)
+{
+    int peer = accept(listener, NULL, NULL);
+    if (peer >= 0)
+        fcntl(peer, F_SETFD, FD_CLOEXEC);
+    return peer;
+}
+
+union control_message {
+    struct cmsghdr header;
+    char space[CMSG_SPACE(MOST_PASSED_DESCRIPTORS * sizeof(int))];
+};
+
+bool host_send_descriptors(int socket, const void *bytes, size_t size, const int *descriptors,
+                           size_t count)
+{
+    union control_message control = {0};
+    struct iovec content = {(void *)bytes, size};
+    struct msghdr message = {.msg_iov = &content, .msg_iovlen = 1};
+    if (count > 0) {
+        message.msg_control = &control;
+        message.msg_controllen = control.header.cmsg_len = CMSG_LEN(count * sizeof(int));
+        control.header.cmsg_level = SOL_SOCKET;
+        control.header.cmsg_type = SCM_RIGHTS;
+        memcpy(CMSG_DATA(&control.header), descriptors, count * sizeof(int));
+    }
+    return sendmsg(socket, &message, 0) == (ssize_t)size;
+}
+
+bool host_receive_descriptors(int socket, void *bytes, size_t size, int *descriptors, size_t count)
+{
+    union control_message control = {0};
+    struct iovec content = {bytes, size};
+    struct msghdr message = {.msg_iov = &content,
+                             .msg_iovlen = 1,
+                             .msg_control = &control,
+                             .msg_controllen = sizeof control};
+    if (recvmsg(socket, &message, MSG_WAITALL) != (ssize_t)size ||
+        control.header.cmsg_len != CMSG_LEN(count * sizeof(int)))
+        return false;
+    memcpy(descriptors, CMSG_DATA(&control.header), count * sizeof(int));
+    for (size_t i = 0; i < count; i++)
+        fcntl(descriptors[i], F_SETFD, FD_CLOEXEC);
+    return true;
+}
+
+char *host_make_folder(struct sonde_error *error)
+{
+    const char *parent = getenv("TMPDIR");
+    if (!parent || *parent != '/' || strlen(parent) > LONGEST_FOLDER || strchr(parent, ':'))
+        parent = "/tmp";
+    char *path = sonde_format("%s/sonde-XXXXXX", parent);
+    if (mkdtemp(path))
+        return path;
+    sonde_fail_errno(error, "cannot make a temporary folder in %s", parent);
+    free(path);
+    return NULL;
+}
+
 int host_memory_file(struct sonde_error *error)
 {
 #ifdef __linux__
@@ -196,13 +273,17 @@ static void note_signal(int number)
     }
 }
 
-void host_note_signals(void)
+void host_fill_standard_streams(void)
 {
     int spare;
     while ((spare = open("/dev/null", O_RDWR)) >= 0 && spare <= STDERR_FILENO)
         continue;
     host_close(&spare);
+}
 
+void host_note_signals(void)
+{
+    host_fill_standard_streams();
     struct sigaction action = {.sa_handler = note_signal, .sa_flags = SA_RESTART};
     sigfillset(&action.sa_mask);
     for (size_t i = 0; i < SONDE_COUNT(noted_signals); i++) {
@@ -236,6 +317,60 @@ int host_signal(void)
 bool host_signal_repeated(void)
 {
     return signal_repeated;
+}
+
+struct task_state {
+    char name[32], state;
+    int session, thread_count;
+};
+
+/* Whether any process or thread in a folder of /proc passes the test. */
+static bool has_task(const char *path, bool (*passes)(const struct task_state *, pid_t), pid_t id)
+{
+    DIR *folder = opendir(path);
+    bool is_found = false;
+    for (const struct dirent *entry; folder && !is_found && (entry = readdir(folder));) {
+        char *name = sonde_format("%s/%s/stat", path, entry->d_name);
+        FILE *file = entry->d_name[0] == '.' ? NULL : fopen(name, "r");
+        struct task_state task;
+        /* NOLINTNEXTLINE(cert-err34-c): the kernel wrote these numbers */
+        is_found = file &&
+                   fscanf(file, "%*d (%31[^)]) %c %*d %*d %d %*s%*s%*s%*s%*s%*s%*s%*s%*s%*s%*s%*s%*s%d",
+                          task.name, &task.state, &task.session, &task.thread_count) == 4 &&
+                   passes(&task, id);
+        if (file)
+            fclose(file);
+        free(name);
+    }
+    if (folder)
+        closedir(folder);
+    return is_found;
+}
+
+static bool is_awake(const struct task_state *task, pid_t process)
+{
+    (void)process;
+    return task->state != 'S';
+}
+
+bool host_is_asleep(pid_t process)
+{
+    char *path = sonde_format("/proc/%d/task", (int)process);
+    bool is_asleep = !has_task(path, is_awake, process);
+    free(path);
+    return is_asleep;
+}
+
+/* One that only answers a question has no third thread, for a CPU. */
+static bool runs_guest(const struct task_state *task, pid_t session)
+{
+    return task->session == session && sonde_starts_with(task->name, "qemu-system-") &&
+           task->thread_count > 2;
+}
+
+bool host_session_runs_guest(pid_t session)
+{
+    return has_task("/proc", runs_guest, session);
 }
 
 void host_die_with_parent(void)

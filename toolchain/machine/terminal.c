@@ -77,25 +77,41 @@ void terminal_clear_progress(void)
     progress_is_shown = false;
 }
 
-void terminal_save(void)
+bool terminal_is_ours(void)
+{
+    return tcgetpgrp(STDIN_FILENO) == getpgrp();
+}
+
+/* A killed QEMU cannot put the state of the standard streams back. */
+static void save_state(void)
 {
     earlier.is_saved = true;
-    earlier.has_modes =
-        tcgetpgrp(STDIN_FILENO) == getpgrp() && tcgetattr(STDIN_FILENO, &earlier.modes) == 0;
+    earlier.has_modes = terminal_is_ours() && tcgetattr(STDIN_FILENO, &earlier.modes) == 0;
     for (int i = 0; i < STANDARD_STREAMS; i++)
         earlier.flags[i] = fcntl(i, F_GETFL);
 }
 
-void terminal_make_raw(void)
+static void make_raw(bool keeps_ctrl_c)
 {
-    terminal_save();
+    save_state();
     struct termios raw = earlier.modes;
     raw.c_iflag &= ~(ICRNL | INLCR | IGNCR | ISTRIP | IXON);
-    raw.c_lflag &= ~(ICANON | ECHO | ISIG | IEXTEN);
+    raw.c_lflag &= ~(ICANON | ECHO | IEXTEN | (keeps_ctrl_c ? 0 : ISIG));
+    raw.c_cc[VSUSP] = raw.c_cc[VQUIT] = _POSIX_VDISABLE;
     raw.c_cc[VMIN] = 1;
     raw.c_cc[VTIME] = 0;
     if (earlier.has_modes)
         tcsetattr(STDIN_FILENO, TCSANOW, &raw);
+}
+
+void terminal_make_raw(void)
+{
+    make_raw(false);
+}
+
+void terminal_make_nearly_raw(void)
+{
+    make_raw(true);
 }
 
 void terminal_restore(void)

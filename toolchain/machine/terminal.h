@@ -12,10 +12,12 @@ bool terminal_forward(int descriptor, const void *bytes, size_t size, uint64_t d
 void terminal_show_progress(const char *format, ...) SONDE_PRINTF(1, 2);
 void terminal_clear_progress(void);
 
-/* Notes the state of the standard streams, which a killed QEMU cannot put back. */
-void terminal_save(void);
+/* Whether standard input is a terminal, with sonde in its foreground. */
+bool terminal_is_ours(void);
 /* Passes every key on as it is typed. */
 void terminal_make_raw(void);
+/* The same, but Ctrl-C stays a signal. */
+void terminal_make_nearly_raw(void);
 void terminal_restore(void);
 
 #endif

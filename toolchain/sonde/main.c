@@ -3,6 +3,8 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "machine/foreign/command_line.h"
+#include "machine/foreign/launcher.h"
 
 #include <signal.h>
 #include <unistd.h>
@@ -105,6 +107,8 @@ static int run_command(const struct command *command, char **arguments)
 
 int main(int argc, char **argv)
 {
+    if (is_qemu_program(sonde_base_name(argv[0])))
+        return shim_main(argv);
     program_path = argv[0];
     prepare_for_trouble();
     if (argc < 2) {

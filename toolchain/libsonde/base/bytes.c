@@ -16,6 +16,14 @@ void sonde_buffer_append(struct sonde_buffer *buffer, const void *bytes, size_t 
     buffer->count += size;
 }
 
+void sonde_buffer_drop(struct sonde_buffer *buffer, size_t size)
+{
+    if (size == 0)
+        return;
+    buffer->count -= size;
+    memmove(buffer->items, buffer->items + size, buffer->count);
+}
+
 void sonde_buffer_uleb(struct sonde_buffer *buffer, uint64_t value)
 {
     for (; value >= LEB_MORE; value >>= LEB_BITS)

@@ -11,6 +11,8 @@ struct sonde_buffer {
 };
 
 void sonde_buffer_append(struct sonde_buffer *buffer, const void *bytes, size_t size);
+/* Takes the first bytes out. */
+void sonde_buffer_drop(struct sonde_buffer *buffer, size_t size);
 void sonde_buffer_uleb(struct sonde_buffer *buffer, uint64_t value);
 /* The contents as a string: puts a NUL after them, which is not counted. */
 char *sonde_buffer_text(struct sonde_buffer *buffer);

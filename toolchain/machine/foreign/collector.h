@@ -2,11 +2,9 @@
 #ifndef MACHINE_FOREIGN_COLLECTOR_H
 #define MACHINE_FOREIGN_COLLECTOR_H
 
-#include "machine/capture.h"
-#include "machine/outcome.h"
+#include "machine/foreign/run.h"
 
-/* `command` is QEMU's, NULL-terminated. Always decides the outcome. */
-void collector_run(char **command, bool uses_wall_clock, struct capture *capture,
-                   struct outcome *outcome);
+/* Takes a prepared run to where it can be finished. */
+void collector_run(struct run *run, struct capture *capture);
 
 #endif

@@ -1,8 +1,11 @@
 /* Reads and extends a QEMU command line. */
 #include "machine/foreign/command_line.h"
 
+#include "base/program.h"
 #include "base/text.h"
 #include "machine/system.h"
+
+#include <stdio.h>
 
 #define DEFAULT_RAM (128 * MIB)
 
@@ -27,21 +30,112 @@ static const char *next_value(const struct emulator *emulator, const char *optio
     return NULL;
 }
 
-void command_line_adopt(struct emulator *emulator, char **words)
+/* What follows `key`, such as "shift=", in the last use of an option that has it; or NULL. With an
+ * empty key, a use's first part, if that has no key. It runs on to the next comma. */
+static const char *setting(const struct emulator *emulator, const char *option, const char *key)
 {
-    for (; *words; words++)
-        emulator_add(emulator, *words, NULL);
-    /* Left to itself, QEMU would fail, or start a VNC server. */
-    if (!getenv("DISPLAY") && !getenv("WAYLAND_DISPLAY") &&
-        !has_any(emulator, (const char *[]){"-display", "-nographic", "-vnc", "-spice", NULL}))
-        emulator_add(emulator, "-display", "none", NULL);
+    const char *found = NULL, *part;
+    for (size_t at = 1; (part = next_value(emulator, option, &at));) {
+        if (!*key && part[strcspn(part, ",=")] != '=')
+            found = part;
+        for (; *key && part; part = strchr(part, ',') ? strchr(part, ',') + 1 : NULL)
+            if (sonde_starts_with(part, key))
+                found = part + strlen(key);
+    }
+    return found;
+}
+
+/* For the setting whose key may be left out. */
+static const char *main_setting(const struct emulator *emulator, const char *option,
+                                const char *key)
+{
+    const char *value = setting(emulator, option, key);
+    return value ? value : setting(emulator, option, "");
+}
+
+static bool begins(const char *value, const char *start)
+{
+    return value && sonde_starts_with(value, start);
+}
+
+static bool is_off(const char *value)
+{
+    return begins(value, "off") || begins(value, "no") || begins(value, "false");
+}
+
+bool is_qemu_program(const char *name)
+{
+    return sonde_starts_with(name, "qemu-system-") || strcmp(name, "qemu-kvm") == 0;
+}
+
+bool command_line_only_asks(char **words)
+{
+    for (const char *before = *words++; *words; before = *words++) {
+        const char *word = *words, *last_part = strrchr(word, ',') ? strrchr(word, ',') + 1 : word;
+        bool is_value = !is_qemu_option(before, "-append") && !is_qemu_option(before, "-name");
+        if (is_qemu_option(word, "-version") || is_qemu_option(word, "-help") ||
+            is_qemu_option(word, "-h") || strstr(word, "dumpdtb=") ||
+            (is_value && (!strcmp(last_part, "help") || !strcmp(last_part, "?"))))
+            return true;
+    }
+    return false;
+}
+
+static unsigned count_cpus(const struct emulator *emulator)
+{
+    static const char *const factors[] = {"sockets=", "clusters=", "dies=", "cores=", "threads="};
+    const char *count = main_setting(emulator, "-smp", "cpus=");
+    unsigned product = 1;
+    for (size_t i = 0; i < SONDE_COUNT(factors); i++)
+        if (setting(emulator, "-smp", factors[i]))
+            product *= strtoul(setting(emulator, "-smp", factors[i]), NULL, 0);
+    return count ? strtoul(count, NULL, 0) : product;
+}
+
+static bool uses_hardware(const struct emulator *emulator)
+{
+    const char *choices[] = {setting(emulator, "-machine", "accel="),
+                             setting(emulator, "-M", "accel="),
+                             next_value(emulator, "-accel", &(size_t){1})};
+    for (size_t i = 0; i < SONDE_COUNT(choices); i++)
+        if (choices[i])
+            return !begins(without(choices[i], "accel="), "tcg");
+    return emulator_has_option(emulator, "-enable-kvm");
+}
+
+void command_line_describe(const struct emulator *emulator, struct qemu_facts *facts)
+{
+    facts->program = emulator->arguments.items[0];
+    const char *name = sonde_base_name(facts->program);
+    snprintf(facts->target, sizeof facts->target, "%s",
+             strcmp(name, "qemu-kvm") == 0 ? "x86_64" : without(name, "qemu-system-"));
+    facts->cpus = count_cpus(emulator);
+    facts->uses_kvm = uses_hardware(emulator);
+    facts->is_multithreaded = begins(setting(emulator, "-accel", "thread="), "multi");
+    const char *shift = main_setting(emulator, "-icount", "shift=");
+    facts->has_icount = shift;
+    facts->icount_shift = !shift || begins(shift, "auto") ? -1 : (int)strtol(shift, NULL, 0);
+    facts->skips_idle_time = shift && is_off(setting(emulator, "-icount", "sleep="));
+    facts->repeats = facts->icount_shift >= 0 && facts->skips_idle_time && facts->cpus == 1;
+}
+
+void command_line_ask_version(struct qemu_facts *facts)
+{
+    static const char label[] = " version ";
+    struct sonde_buffer answer = {0};
+    const char *const arguments[] = {facts->program, "-version", NULL};
+    sonde_run_program(&(struct sonde_program){.arguments = arguments, .output = &answer}, NULL);
+    char *number = strstr(sonde_buffer_text(&answer), label);
+    if (number) {
+        facts->major = strtoul(number + strlen(label), &number, 0);
+        facts->minor = strtoul(number + (*number == '.'), NULL, 0);
+    }
+    sonde_buffer_free(&answer);
 }
 
 bool command_line_add_socket(struct emulator *emulator, const char *name, int ends[2],
                              struct sonde_error *error)
 {
-    if (emulator_has_option(emulator, "-daemonize"))
-        return sonde_fail(error, "sonde must stay QEMU's parent: leave out -daemonize");
     if (!host_socket_pair(ends, error))
         return false;
     emulator_option(emulator, "-chardev", "socket,id=%s,fd=%d", name,
@@ -49,13 +143,44 @@ bool command_line_add_socket(struct emulator *emulator, const char *name, int en
     return true;
 }
 
-void command_line_show_serial(struct emulator *emulator)
+/* Whether some word names the standard streams, and also has `detail`. */
+static bool names_stdio(const struct emulator *emulator, const char *detail)
 {
-    for (size_t i = 1; i < emulator->arguments.count; i++)
-        if (strstr(emulator->arguments.items[i], "stdio"))
-            return;
-    if (!has_any(emulator, (const char *[]){"-serial", "-nographic", "-nodefaults", NULL}))
-        emulator_add(emulator, "-serial", "stdio", NULL);
+    for (size_t i = 1; i < emulator->arguments.count; i++) {
+        const char *word = emulator->arguments.items[i], *backend = without(word, "mon:");
+        if ((!strcmp(backend, "stdio") || sonde_starts_with(backend, "stdio,")) &&
+            strstr(word, detail))
+            return true;
+    }
+    return false;
+}
+
+/* Sonde's own monitor would otherwise displace the one that -nographic shares the console with. */
+void command_line_show_console(struct emulator *emulator)
+{
+    bool is_text = emulator_has_option(emulator, "-nographic");
+    if (!names_stdio(emulator, "") &&
+        !has_any(emulator, (const char *[]){"-serial", "-nodefaults", NULL}))
+        emulator_add(emulator, "-serial", is_text ? "mon:stdio" : "stdio", NULL);
+    /* Left to itself, QEMU would fail, or start a VNC server. */
+    if (!is_text && !getenv("DISPLAY") && !getenv("WAYLAND_DISPLAY") &&
+        !has_any(emulator, (const char *[]){"-display", "-vnc", "-spice", NULL}))
+        emulator_add(emulator, "-display", "none", NULL);
+}
+
+bool command_line_reads_input(const struct emulator *emulator)
+{
+    return names_stdio(emulator, "");
+}
+
+bool command_line_multiplexes(const struct emulator *emulator)
+{
+    return names_stdio(emulator, "mon:") || names_stdio(emulator, "signal=off");
+}
+
+bool command_line_has_debugger(const struct emulator *emulator)
+{
+    return has_any(emulator, (const char *[]){"-s", "-gdb", NULL});
 }
 
 const char *command_line_serial_file(const struct emulator *emulator)

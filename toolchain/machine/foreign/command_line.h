@@ -4,13 +4,37 @@
 
 #include "machine/emulator.h"
 
-/* Takes the NULL-terminated words over. Without a desktop, it asks for no display. */
-void command_line_adopt(struct emulator *emulator, char **words);
+/* What the command line says of the machine, the instruction clock that sonde adds included. */
+struct qemu_facts {
+    const char *program;
+    char target[32];       /* "riscv64" */
+    unsigned major, minor; /* of its version; 0 if it does not say */
+    unsigned cpus;
+    bool uses_kvm, is_multithreaded; /* either rules -icount out */
+    bool has_icount, skips_idle_time;
+    int icount_shift; /* an instruction lasts 2 to the power of this, in ns; -1 for `auto` */
+    bool repeats;     /* one CPU, whose time depends on nothing but its instructions */
+};
+
+/* Whether a file of this name is a QEMU that emulates whole machines. */
+bool is_qemu_program(const char *name);
+/* Whether the NULL-terminated command only asks QEMU something, such as -version or -cpu help. */
+bool command_line_only_asks(char **words);
+/* Fills in all but the version. */
+void command_line_describe(const struct emulator *emulator, struct qemu_facts *facts);
+void command_line_ask_version(struct qemu_facts *facts);
+
 /* Adds a connected socket as the character device `name`. `ends` are sonde's and QEMU's. */
 bool command_line_add_socket(struct emulator *emulator, const char *name, int ends[2],
                              struct sonde_error *error);
-/* Sends the first serial port to standard output, unless the user has said where it goes. */
-void command_line_show_serial(struct emulator *emulator);
+/* Puts the first serial port on the standard streams, unless the user has said where it goes.
+ * Without a desktop, it asks for no display. */
+void command_line_show_console(struct emulator *emulator);
+bool command_line_reads_input(const struct emulator *emulator);
+/* Whether QEMU would pass Ctrl-C to the guest, and take Ctrl-A for itself. */
+bool command_line_multiplexes(const struct emulator *emulator);
+/* Whether the user has asked for a gdb stub of their own. */
+bool command_line_has_debugger(const struct emulator *emulator);
 /* The file that a serial port is written to, or NULL. */
 const char *command_line_serial_file(const struct emulator *emulator);
 /* The size of RAM, if this board is known to keep all of it in one backend that is free; else 0. */

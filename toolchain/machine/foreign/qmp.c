@@ -6,7 +6,6 @@
 
 #include <fcntl.h>
 #include <stdio.h>
-#include <sys/socket.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -57,7 +56,10 @@ bool qmp_parse(const char *text, size_t size, struct qmp_message *message,
         for (enum qmp_kind kind = QMP_GREETING; kind <= QMP_EVENT; kind++)
             if (sonde_json_is(&json, keys[kind]))
                 message->kind = kind;
-        read_details(&json, message);
+        if (sonde_json_is(&json, "event") && sonde_json_peek(&json) == SONDE_JSON_STRING)
+            read_text(&json, message->event, sizeof message->event);
+        else
+            read_details(&json, message);
     }
     bool is_valid = !json.failed && message->kind;
     sonde_json_close(&json);
@@ -78,8 +80,9 @@ static bool receive(struct qmp *qmp, struct qmp_message *message, struct sonde_e
     }
     size_t size = end + 1 - received->items;
     bool parsed = qmp_parse((const char *)received->items, size, message, error);
-    received->count -= size;
-    memmove(received->items, received->items + size, received->count);
+    sonde_buffer_drop(received, size);
+    if (strcmp(message->event, "SHUTDOWN") == 0 && !qmp->shutdown.kind)
+        qmp->shutdown = *message;
     return parsed;
 }
 
@@ -92,38 +95,16 @@ static bool receive_result(struct qmp *qmp, struct qmp_message *result, struct s
             return sonde_fail(error, "it refused: %s", result->description);
         if (result->kind == QMP_RESULT)
             return true;
-        if (result->reason[0])
-            qmp->last_event = *result;
     }
     return sonde_fail(error, "it sends events and no answer");
 }
 
-/* `descriptor`, unless it is -1, travels with the text. */
-static bool send_text(int socket, char *text, int descriptor)
-{
-    union {
-        struct cmsghdr header;
-        char space[sizeof(struct cmsghdr) + 2 * sizeof(long)];
-    } control = {0};
-    struct iovec content = {text, strlen(text)};
-    struct msghdr message = {.msg_iov = &content, .msg_iovlen = 1};
-    if (descriptor >= 0) {
-        unsigned char *data = CMSG_DATA(&control.header);
-        memcpy(data, &descriptor, sizeof descriptor);
-        message.msg_control = &control;
-        message.msg_controllen = data + sizeof descriptor - (unsigned char *)&control;
-        control.header.cmsg_len = message.msg_controllen;
-        control.header.cmsg_level = SOL_SOCKET;
-        control.header.cmsg_type = SCM_RIGHTS;
-    }
-    return sendmsg(socket, &message, 0) == (ssize_t)content.iov_len;
-}
-
+/* `descriptor`, unless it is -1, travels with the command. */
 static bool execute(struct qmp *qmp, const char *command, const char *arguments, int descriptor,
                     struct qmp_message *result, struct sonde_error *error)
 {
     char *text = sonde_format("{\"execute\":\"%s\",\"arguments\":{%s}}\n", command, arguments);
-    bool sent = send_text(qmp->socket, text, descriptor);
+    bool sent = host_send_descriptors(qmp->socket, text, strlen(text), &descriptor, descriptor >= 0);
     free(text);
     return sent ? receive_result(qmp, result, error)
                 : sonde_fail(error, "it closed the connection");
@@ -133,6 +114,18 @@ bool qmp_ask(struct qmp *qmp, const char *command, struct qmp_message *result,
              struct sonde_error *error)
 {
     return execute(qmp, command, "", -1, result, error);
+}
+
+bool qmp_take_events(struct qmp *qmp)
+{
+    struct qmp_message event;
+    for (int i = 0; i < MOST_EVENTS; i++) {
+        if (qmp->received.count == 0 && !host_is_readable(qmp->socket, 0))
+            break;
+        if (!receive(qmp, &event, NULL))
+            return false;
+    }
+    return true;
 }
 
 bool qmp_open(struct qmp *qmp, int socket, struct sonde_error *error)

@@ -14,7 +14,7 @@ enum qmp_kind {
 /* The members that sonde uses, from whichever message has them. Texts are cut to fit. */
 struct qmp_message {
     enum qmp_kind kind;
-    char status[32], reason[32], description[256];
+    char event[32], status[32], reason[32], description[256];
     uint64_t instructions;
 };
 
@@ -24,7 +24,7 @@ bool qmp_parse(const char *text, size_t size, struct qmp_message *message,
 struct qmp {
     int socket;
     struct sonde_buffer received;
-    struct qmp_message last_event; /* that gave a reason */
+    struct qmp_message shutdown; /* the first such event, with its reason; else empty */
 };
 
 /* Takes the socket over. Close it also after a failure. */
@@ -33,6 +33,8 @@ void qmp_close(struct qmp *qmp);
 /* Runs a command that has no arguments. */
 bool qmp_ask(struct qmp *qmp, const char *command, struct qmp_message *result,
              struct sonde_error *error);
+/* Reads the events that have come unasked. False if QEMU has gone. */
+bool qmp_take_events(struct qmp *qmp);
 /* Adds the chunks that lie in the guest's memory. The guest is paused meanwhile. */
 bool qmp_search_memory(struct qmp *qmp, struct capture *capture, struct sonde_error *error);
 /* The same, on a connection of its own. */

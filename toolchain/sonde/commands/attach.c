@@ -7,9 +7,10 @@
 #include "sonde/command.h"
 #include "sonde/file_names.h"
 #include "sonde/recording_output.h"
+#include "sonde/run_options.h"
 
 #include <inttypes.h>
-#include <unistd.h>
+#include <stdio.h>
 
 enum {
     DEFAULT_RATE_HZ = 1000,
@@ -21,40 +22,18 @@ static uint64_t sample_limit;
 static struct sampler sampler = {.rate_hz = DEFAULT_RATE_HZ};
 static struct outcome outcome = {.say = print_note};
 
-/* Returns sonde's end of the connection, or -1. */
-static int start_emulator(struct emulator *emulator, char **command, struct sonde_error *error)
-{
-    int stub[2] = {-1, -1};
-    command_line_adopt(emulator, command);
-    emulator_add(emulator, "-S", "-gdb", "chardev:sonde-gdb", NULL);
-    terminal_save();
-    if (!command_line_add_socket(emulator, "sonde-gdb", stub, error) ||
-        !emulator_start(emulator, (int[]){STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}, error))
-        host_close(&stub[0]);
-    host_close(&stub[1]);
-    return stub[0];
-}
-
 static uint64_t sample_count(void)
 {
     return sampler.rounds * sampler.writer.cpu_count;
 }
 
-/* Here Ctrl-C and the timeout are the usual ways to end, and no failure. */
-static bool is_time_to_end(void)
+static bool has_enough(const struct capture *capture)
 {
-    return sampler.has_ended || host_signal() || (sample_limit && sample_count() >= sample_limit) ||
-           (outcome.deadline && host_time_ns() > outcome.deadline);
+    return capture->has_failed || (sample_limit && sample_count() >= sample_limit);
 }
 
-static bool sample(int stub, struct capture *capture, struct sonde_error *error)
+static bool close_sampler(const struct capture *capture, bool is_well, struct sonde_error *error)
 {
-    bool is_well = sampler_open(&sampler, stub, capture, error);
-    while (is_well && !capture->has_failed && !is_time_to_end()) {
-        is_well = sampler_step(&sampler, error);
-        terminal_show_progress("sampling, %.0f s, %" PRIu64 " samples; Ctrl-C ends it",
-                               outcome_seconds(&outcome), sample_count());
-    }
     sampler_close(&sampler);
     if (capture->has_failed)
         return sonde_fail(error, "%s", capture->failure.message);
@@ -65,28 +44,85 @@ static bool sample(int stub, struct capture *capture, struct sonde_error *error)
                                   sampler.kernel_path));
 }
 
+static bool join(struct capture *capture, struct sonde_error *error)
+{
+    int stub = label_capture(capture, sampler.kernel_path, error) ? host_connect(stub_address, error) : -1;
+    if (stub < 0)
+        return false;
+    bool is_well = sampler_open(&sampler, stub, capture, error);
+    while (is_well && !has_enough(capture) && !sampler.has_ended && !host_signal() &&
+           (!outcome.deadline || host_time_ns() < outcome.deadline)) {
+        is_well = sampler_step(&sampler, error);
+        terminal_show_progress("sampling, %.0f s, %" PRIu64 " samples; Ctrl-C ends it",
+                               outcome_seconds(&outcome), sample_count());
+    }
+    return close_sampler(capture, is_well, error);
+}
+
+static bool sample_run(struct run *run, int stub, struct capture *capture,
+                       struct sonde_error *error)
+{
+    bool is_well = sampler_open(&sampler, stub, capture, error);
+    bool is_recording = !steps_find(&run->steps, 0, STEP_START);
+    for (enum run_event event; is_well && (event = run_advance(run)) != RUN_ENDED;) {
+        char detail[sizeof ", 18446744073709551615 samples"];
+        if (event == RUN_AT_START)
+            is_recording = true;
+        else if (is_recording)
+            is_well = sampler_step(&sampler, error);
+        else
+            gdb_run_for(&sampler.gdb, NS_PER_MS);
+        if (has_enough(capture))
+            outcome_decide(&outcome, 0, NULL);
+        snprintf(detail, sizeof detail, ", %" PRIu64 " samples", sample_count());
+        run_show_progress(run, "sampling", detail);
+    }
+    /* Detaching would let the guest run on. */
+    sampler.gdb.is_lost = true;
+    return close_sampler(capture, is_well, error);
+}
+
+static void start_and_sample(struct run *run, struct capture *capture)
+{
+    struct sonde_error error;
+    int stub[2] = {-1, -1};
+    emulator_add(&run->emulator, "-gdb", "chardev:sonde-gdb", NULL);
+    bool is_well = label_capture(capture, sampler.kernel_path, &error) &&
+                   command_line_add_socket(&run->emulator, "sonde-gdb", stub, &error);
+    bool has_started = is_well && run_start(run);
+    host_close(&stub[1]);
+    if (has_started)
+        is_well = sample_run(run, stub[0], capture, &error);
+    else
+        host_close(&stub[0]);
+    /* Here Ctrl-C, the timeout and any exit of the guest's are usual ways to end. */
+    if (!is_well)
+        outcome_fail(&outcome, &error);
+    run_finish(run);
+    if (!is_well)
+        outcome.status = STATUS_SONDE_FAILED;
+    else if (outcome.status != STATUS_SONDE_FAILED && !steps_find(&run->steps, run->next_step, STEP_EXPECT))
+        outcome.status = 0;
+}
+
 static int attach(char **command, struct capture *capture)
 {
     struct sonde_error error;
-    struct emulator emulator = {0};
+    struct run run = {.command = command, .outcome = &outcome, .is_stepped = true};
+    apply_run_options(&run);
     outcome_begin(&outcome);
-    int stub = stub_address ? host_connect(stub_address, &error)
-                            : start_emulator(&emulator, command, &error);
-    bool is_well = stub >= 0 && sample(stub, capture, &error);
-    if (stub >= 0 && !stub_address && sampler.gdb.is_lost) {
-        struct sonde_error cause;
-        int status = emulator_await_end(&emulator, &cause);
-        /* A guest may make QEMU exit with any status. */
-        if (status < 0 || (status > 0 && !is_well))
-            is_well = sonde_fail(&error, "%s", cause.message);
+    if (stub_address) {
+        if (!join(capture, &error))
+            outcome_fail(&outcome, &error);
+    } else {
+        if (run_prepare(&run))
+            start_and_sample(&run, capture);
+        run_close(&run);
     }
-    emulator_end(&emulator);
     outcome_end();
-    if (!is_well)
-        print_failure(&error);
-    if (sampler.rounds > 0 && capture->size > 0)
-        is_well &= finish_capture(capture);
-    return is_well ? EXIT_DONE : STATUS_SONDE_FAILED;
+    if (sampler.rounds > 0 && capture->size > 0 && !finish_capture(capture))
+        return STATUS_SONDE_FAILED;
+    return outcome.status;
 }
 
 static int run(char **operands)
@@ -94,7 +130,9 @@ static int run(char **operands)
     if (!sampler.kernel_path)
         return print_usage_error("--elf must name the kernel");
     if ((operands[0] != NULL) == (stub_address != NULL))
-        return print_usage_error("give either a QEMU command after --, or --gdb SOCKET");
+        return print_usage_error("give either a command that starts QEMU after --, or --gdb SOCKET");
+    if (stub_address && has_run_options())
+        return print_usage_error("the steps and --snapshot need a command, not --gdb");
     if (sampler.rate_hz < 1 || sampler.rate_hz > MOST_RATE_HZ)
         return print_usage_error("-F must be from 1 to %d", MOST_RATE_HZ);
     if (refuses_the_terminal(output_path, "a recording"))
@@ -102,8 +140,7 @@ static int run(char **operands)
 
     struct capture capture;
     struct sonde_error error;
-    bool is_ready = open_capture(&capture, output_path, sampler.kernel_path, &error) &&
-                    label_capture(&capture, sampler.kernel_path, &error);
+    bool is_ready = open_capture(&capture, output_path, sampler.kernel_path, &error);
     int status = is_ready ? attach(operands, &capture) : print_run_failure(&error);
     capture_close(&capture);
     return status;
@@ -130,7 +167,7 @@ static const struct option_group options = {
 const struct command command_attach = {
     .name = "attach",
     .summary = "sample any kernel in QEMU, with no change to it",
-    .usage = "--elf KERNEL [OPTION]... -- qemu-system-CPU [ARG]...\n"
+    .usage = "--elf KERNEL [OPTION]... [STEP]... -- COMMAND [ARG]...\n"
              "--elf KERNEL [OPTION]... --gdb SOCKET",
     .description =
         "Stops the guest at jittered intervals through QEMU's gdb stub, reads every CPU's "
@@ -142,7 +179,7 @@ const struct command command_attach = {
         "Sampling ends with the guest, on Ctrl-C, or at --timeout or --samples. A QEMU that sonde "
         "started is then ended, and one that it joined runs on. The exit status is 0, or 125 if "
         "sonde failed.",
-    .groups = OPTION_GROUPS(&options),
+    .groups = OPTION_GROUPS(&options, &run_options),
     .examples =
         (const struct example[]){
             {"sonde attach --elf kernel.elf --timeout 10 -- qemu-system-i386 -kernel kernel.elf",

@@ -3,6 +3,7 @@
 #include "machine/foreign/collector.h"
 #include "sonde/machine_options.h"
 #include "sonde/recording_options.h"
+#include "sonde/run_options.h"
 
 #include <signal.h>
 
@@ -48,17 +49,43 @@ static int record_program(char **command, struct capture *capture)
     return status;
 }
 
+static void explain_clock(const struct qemu_facts *qemu)
+{
+    const char *cause = qemu->uses_kvm           ? "KVM"
+                        : qemu->is_multithreaded ? "thread=multi"
+                        : qemu->cpus > 1         ? "more than one CPU"
+                        : qemu->icount_shift != 0 || !qemu->skips_idle_time ? "your own -icount"
+                                                                            : NULL;
+    if (cause)
+        print_note("with %s, the recording's times are not counts of instructions; for those, use "
+                   "one CPU and no -icount, KVM or thread=multi",
+                   cause);
+}
+
 static int record_kernel(char **command, struct capture *capture)
 {
     struct sonde_error error;
-    if (!label_capture(capture, kernel_path, &error))
-        return print_run_failure(&error);
+    struct run run = {.command = command,
+                      .outcome = &machine_outcome,
+                      .wants_instruction_clock = !machine_settings.uses_wall_clock,
+                      .shares_ram = true};
+    apply_run_options(&run);
     outcome_begin(&machine_outcome);
-    collector_run(command, machine_settings.uses_wall_clock, capture, &machine_outcome);
+    /* The command may have built the kernel only now. */
+    bool is_ready = run_prepare(&run);
+    if (is_ready && !label_capture(capture, kernel_path, &error)) {
+        outcome_fail(&machine_outcome, &error);
+    } else if (is_ready) {
+        if (run.wants_instruction_clock)
+            explain_clock(&run.qemu);
+        collector_run(&run, capture);
+        if (capture->chunk_count == 0 && run.next_look_time)
+            print_note("no recording was in the serial log or in memory; a kernel without a port "
+                       "of Sonde can be run under `sonde trace` or `sonde attach`");
+    }
+    run_finish(&run);
+    run_close(&run);
     outcome_end();
-    if (capture->chunk_count == 0)
-        print_note("no recording was in the serial log or in memory; a kernel without a port of "
-                   "Sonde can be sampled with `sonde attach`");
     return machine_outcome.status;
 }
 
@@ -81,7 +108,7 @@ static int run(char **operands)
         return print_usage_error("%s is for the reference kernel; with --elf, the QEMU command "
                                  "describes the machine and the kernel chooses what it records",
                                  misplaced);
-    if (!kernel_path && strstr(operands[0], "qemu-system-"))
+    if (!kernel_path && (strstr(operands[0], "qemu-system-") || has_run_options()))
         return print_usage_error("to record your own kernel, name it with --elf");
 
     struct capture capture;
@@ -112,7 +139,7 @@ const struct command command_record = {
     .name = "record",
     .summary = "run a program or your own kernel in QEMU, and record it",
     .usage = "[OPTION]... -- PROGRAM [ARG]...\n"
-             "--elf KERNEL [-o FILE] [--timeout SECONDS] [--realtime] -- qemu-system-CPU [ARG]...",
+             "--elf KERNEL [-o FILE] [--timeout SECONDS] [--realtime] [STEP]... -- COMMAND [ARG]...",
     .description =
         "Boots the reference kernel, copies PROGRAM in with its loader and libraries, and runs it "
         "under `profile`. The program's standard input, output and error are this command's. With "
@@ -120,12 +147,12 @@ const struct command command_record = {
         "recording, byte for byte.\n"
         "Ctrl-C and --timeout end the run with a whole recording. If the kernel panics, hangs or "
         "resets, the last events are taken from its memory.\n"
-        "With --elf it runs your own QEMU command on the instruction clock, until the kernel "
+        "With --elf it runs QEMU, or a command that starts it such as `make qemu`, on the instruction clock, until the kernel "
         "exits, halts, panics or resets. It collects what that kernel's port has recorded, from "
         "the serial log and from memory.\n"
         "The exit status is the program's, 128+N for signal N, 124 on a timeout, and 125 if sonde "
         "or the guest's kernel failed.",
-    .groups = OPTION_GROUPS(&options, &recording_options, &machine_options),
+    .groups = OPTION_GROUPS(&options, &recording_options, &machine_options, &run_options),
     .examples =
         (const struct example[]){
             {"sonde record -o app.sonde -- ./app args", "Samples app 1,000 times a second."},

@@ -1,0 +1,114 @@
+/* Drives the guest's console by the steps, and then hands it to the user. */
+#include "machine/foreign/driver.h"
+
+#include "machine/system.h"
+
+#include <unistd.h>
+
+enum {
+    /* A guest that runs on for this long after a text has not simply gone back to its prompt. */
+    SETTLING_INSTRUCTIONS = 200000,
+    SETTLING_PATIENCE_MS = 1000,
+    SETTLING_POLL_NS = 50000,
+    /* A driver empties the serial port as it starts, so piped input waits for a pause in the
+     * output: a short one after a prompt, and otherwise a long one. */
+    PROMPT_PAUSE_MS = 200,
+    OTHER_PAUSE_MS = 1500,
+};
+
+/* Waits until the guest sleeps with nothing to wake it. What is done to it then comes at the same
+ * instruction in every run. False for a guest that polls, ticks or works. */
+static bool settle(struct run *run)
+{
+    if (!run->qemu.skips_idle_time || !run->is_running || run->is_stepped)
+        return false;
+    uint64_t deadline = host_time_ns() + SETTLING_PATIENCE_MS * NS_PER_MS;
+    uint64_t first = run_count_instructions(run), last = first;
+    while (last - first < SETTLING_INSTRUCTIONS && host_time_ns() < deadline) {
+        host_sleep_ns(SETTLING_POLL_NS);
+        bool is_asleep = host_is_asleep(run->emulator.pid);
+        streams_drain(&run->streams);
+        uint64_t count = run_count_instructions(run);
+        if (is_asleep && count == last)
+            return true;
+        last = count;
+    }
+    return false;
+}
+
+static void send_line(struct run *run, const char *line)
+{
+    char *keys = sonde_format("%s\r", line);
+    const char *next = keys;
+    if (run->qemu.skips_idle_time && run->sleeps)
+        run_resume(run);
+    for (; *next && run->sleeps && settle(run); next++)
+        streams_type(&run->streams, next, 1);
+    streams_type(&run->streams, next, strlen(next));
+    free(keys);
+}
+
+bool driver_take_steps(struct run *run)
+{
+    while (run->next_step < run->steps.count && !run->outcome->is_decided) {
+        const struct step *step = &run->steps.items[run->next_step];
+        if (step->kind == STEP_EXPECT && !steps_match(step->text, &run->streams.heard))
+            return false;
+        /* A line that nothing has waited for is like piped input. */
+        if (step->kind == STEP_SEND && !run->has_met_text && !driver_is_guest_ready(run))
+            return false;
+        run->next_step++;
+        if (step->kind == STEP_SEND) {
+            send_line(run, step->text);
+        } else if (step->kind == STEP_START) {
+            run_pause(run);
+            return true;
+        } else {
+            run->has_met_text = true;
+            run->sleeps = settle(run);
+            run->has_met_last_text = run->next_step == run->steps.count;
+            if (run->has_met_last_text)
+                outcome_decide(run->outcome, 0, NULL);
+        }
+    }
+    run->streams.heard.count = 0;
+    return false;
+}
+
+bool driver_is_guest_ready(const struct run *run)
+{
+    const struct streams *streams = &run->streams;
+    uint64_t pause_ms = streams->is_at_prompt ? PROMPT_PAUSE_MS : OTHER_PAUSE_MS;
+    return run->silent_looks * POLL_INTERVAL_MS >= pause_ms || run->still_looks > 1;
+}
+
+void driver_offer_input(struct run *run)
+{
+    struct streams *streams = &run->streams;
+    if (streams->passes_input || run->next_step < run->steps.count || run->outcome->is_decided ||
+        !command_line_reads_input(&run->emulator))
+        return;
+    if (!isatty(streams->user_input) && !run->has_met_text && !driver_is_guest_ready(run))
+        return;
+    streams_pass_input(streams, command_line_multiplexes(&run->emulator));
+    if (streams->is_keyboard)
+        run->outcome->say("the keyboard is the guest's; %s ends the run",
+                          streams_ending_keys(streams));
+}
+
+void driver_conclude(struct run *run)
+{
+    struct outcome *outcome = run->outcome;
+    const struct step *awaited;
+    /* The awaited text may have been the guest's last words. */
+    while ((awaited = steps_find(&run->steps, run->next_step, STEP_EXPECT)) &&
+           awaited == &run->steps.items[run->next_step] &&
+           steps_match(awaited->text, &run->streams.heard))
+        run->has_met_last_text = ++run->next_step == run->steps.count;
+    if (awaited)
+        outcome->say("--expect '%s' was never met", awaited->text);
+    if (awaited && !outcome->was_cut_short)
+        outcome->status = STATUS_SONDE_FAILED;
+    if (run->has_met_last_text)
+        outcome->status = 0;
+}
