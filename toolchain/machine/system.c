@@ -334,10 +334,11 @@ static bool has_task(const char *path, bool (*passes)(const struct task_state *,
         FILE *file = entry->d_name[0] == '.' ? NULL : fopen(name, "r");
         struct task_state task;
         /* NOLINTNEXTLINE(cert-err34-c): the kernel wrote these numbers */
-        is_found = file &&
-                   fscanf(file, "%*d (%31[^)]) %c %*d %*d %d %*s%*s%*s%*s%*s%*s%*s%*s%*s%*s%*s%*s%*s%d",
-                          task.name, &task.state, &task.session, &task.thread_count) == 4 &&
-                   passes(&task, id);
+        is_found =
+            file &&
+            fscanf(file, "%*d (%31[^)]) %c %*d %*d %d %*s%*s%*s%*s%*s%*s%*s%*s%*s%*s%*s%*s%*s%d",
+                   task.name, &task.state, &task.session, &task.thread_count) == 4 &&
+            passes(&task, id);
         if (file)
             fclose(file);
         free(name);

@@ -8,7 +8,8 @@
 enum {
     /* A guest that runs on for this long after a text has not simply gone back to its prompt. */
     SETTLING_INSTRUCTIONS = 200000,
-    SETTLING_PATIENCE_MS = 1000,
+    /* A timer that the guest ignores keeps QEMU busy, so stillness for this long counts too. */
+    STILLNESS_MS = 30,
     SETTLING_POLL_NS = 50000,
     /* A driver empties the serial port as it starts, so piped input waits for a pause in the
      * output: a short one after a prompt, and otherwise a long one. */
@@ -22,15 +23,17 @@ static bool settle(struct run *run)
 {
     if (!run->qemu.skips_idle_time || !run->is_running || run->is_stepped)
         return false;
-    uint64_t deadline = host_time_ns() + SETTLING_PATIENCE_MS * NS_PER_MS;
-    uint64_t first = run_count_instructions(run), last = first;
-    while (last - first < SETTLING_INSTRUCTIONS && host_time_ns() < deadline) {
+    uint64_t first = run_count_instructions(run), last = first, last_time = host_time_ns();
+    while (last - first < SETTLING_INSTRUCTIONS && !run->qmp.shutdown.kind) {
         host_sleep_ns(SETTLING_POLL_NS);
-        bool is_asleep = host_is_asleep(run->emulator.pid);
+        bool is_asleep = host_is_asleep(run->emulator.pid) ||
+                         host_time_ns() - last_time > STILLNESS_MS * NS_PER_MS;
         streams_drain(&run->streams);
         uint64_t count = run_count_instructions(run);
-        if (is_asleep && count == last)
-            return true;
+        if (count == last && is_asleep)
+            return count > 0;
+        if (count != last)
+            last_time = host_time_ns();
         last = count;
     }
     return false;
@@ -79,7 +82,8 @@ bool driver_is_guest_ready(const struct run *run)
 {
     const struct streams *streams = &run->streams;
     uint64_t pause_ms = streams->is_at_prompt ? PROMPT_PAUSE_MS : OTHER_PAUSE_MS;
-    return run->silent_looks * POLL_INTERVAL_MS >= pause_ms || run->still_looks > 1;
+    return run->seen_output_time == streams->output_time &&
+           (run->silent_looks * POLL_INTERVAL_MS >= pause_ms || run->still_looks > 1);
 }
 
 void driver_offer_input(struct run *run)

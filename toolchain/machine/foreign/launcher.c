@@ -151,8 +151,8 @@ static bool await_request(struct launcher *launcher, struct outcome *outcome,
     return launcher->shim >= 0 || sonde_fail_errno(error, "cannot reach the command's QEMU");
 }
 
-bool launcher_start(struct launcher *launcher, const char *own_name, char **command, struct emulator *emulator,
-                    struct outcome *outcome)
+bool launcher_start(struct launcher *launcher, const char *own_name, char **command,
+                    struct emulator *emulator, struct outcome *outcome)
 {
     struct sonde_error error;
     *launcher = (struct launcher){.descriptors = {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO, -1}};
@@ -161,8 +161,8 @@ bool launcher_start(struct launcher *launcher, const char *own_name, char **comm
             emulator_add(emulator, *command, NULL);
         return true;
     }
-    if (start_command(launcher, own_name, command, &error) && await_request(launcher, outcome, &error) &&
-        receive_request(launcher, emulator, &error))
+    if (start_command(launcher, own_name, command, &error) &&
+        await_request(launcher, outcome, &error) && receive_request(launcher, emulator, &error))
         return true;
     outcome_fail(outcome, &error);
     return false;

@@ -29,8 +29,8 @@ struct launcher {
 
 /* Returns when the command asks for QEMU, with that request in `emulator`. `own_name` is
  * sonde's argv[0]. */
-bool launcher_start(struct launcher *launcher, const char *own_name, char **command, struct emulator *emulator,
-                    struct outcome *outcome);
+bool launcher_start(struct launcher *launcher, const char *own_name, char **command,
+                    struct emulator *emulator, struct outcome *outcome);
 /* Turns a second QEMU away, and notices a command that has killed the first. Either decides the
  * outcome. */
 void launcher_check(struct launcher *launcher, struct outcome *outcome);

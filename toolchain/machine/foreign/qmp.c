@@ -104,7 +104,8 @@ static bool execute(struct qmp *qmp, const char *command, const char *arguments,
                     struct qmp_message *result, struct sonde_error *error)
 {
     char *text = sonde_format("{\"execute\":\"%s\",\"arguments\":{%s}}\n", command, arguments);
-    bool sent = host_send_descriptors(qmp->socket, text, strlen(text), &descriptor, descriptor >= 0);
+    bool sent =
+        host_send_descriptors(qmp->socket, text, strlen(text), &descriptor, descriptor >= 0);
     free(text);
     return sent ? receive_result(qmp, result, error)
                 : sonde_fail(error, "it closed the connection");

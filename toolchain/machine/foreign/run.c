@@ -83,7 +83,8 @@ bool run_start(struct run *run)
         return fail(run, &error);
     }
     /* QEMU greets before it has built the machine, and answers only after. */
-    if (!qmp_open(&run->qmp, run->qmp.socket, NULL)  || !qmp_ask(&run->qmp, "query-status", &(struct qmp_message){0}, NULL)) {
+    if (!qmp_open(&run->qmp, run->qmp.socket, NULL) ||
+        !qmp_ask(&run->qmp, "query-status", &(struct qmp_message){0}, NULL)) {
         qmp_close(&run->qmp);
         streams_drain(&run->streams);
         outcome_decide(run->outcome, STATUS_SONDE_FAILED, "QEMU did not start");
@@ -167,7 +168,8 @@ static void quit_emulator(struct run *run)
     if (run->qmp.socket >= 0) {
         qmp_ask(&run->qmp, "quit", &(struct qmp_message){0}, NULL);
         int status = emulator_await_end(&run->emulator, &error);
-        if (run->has_powered_off && !run->has_met_last_text && status > 0 && run->outcome->status == 0) {
+        if (run->has_powered_off && !run->has_met_last_text && status > 0 &&
+            run->outcome->status == 0) {
             run->outcome->say("%s", error.message);
             run->outcome->status = status;
         }
@@ -183,8 +185,10 @@ void run_finish(struct run *run)
     quit_emulator(run);
     terminal_restore();
     /* The command may know better what QEMU's status means, as for isa-debug-exit. */
-    bool is_own_end = (run->has_powered_off || run->has_exited) && !run->has_met_last_text && outcome->status != STATUS_SONDE_FAILED;
-    int status = launcher_finish(&run->launcher, is_own_end ? outcome->status : 0, !is_own_end, outcome);
+    bool is_own_end = (run->has_powered_off || run->has_exited) && !run->has_met_last_text &&
+                      outcome->status != STATUS_SONDE_FAILED;
+    int status =
+        launcher_finish(&run->launcher, is_own_end ? outcome->status : 0, !is_own_end, outcome);
     if (is_own_end)
         outcome->status = status;
 }

@@ -30,7 +30,7 @@ enum run_event {
 
 /* The caller sets the first group, and zeroes the rest. */
 struct run {
-    char **command; /* QEMU, or anything that starts it from PATH; NULL-terminated */
+    char **command;       /* QEMU, or anything that starts it from PATH; NULL-terminated */
     const char *own_name; /* sonde's argv[0] */
     struct step_list steps;
     struct outcome *outcome;

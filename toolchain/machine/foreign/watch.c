@@ -28,11 +28,11 @@ static bool has_halted(struct run *run)
     if (!run->qemu.skips_idle_time)
         return false;
     uint64_t count = run_count_instructions(run);
-    bool is_still = count == run->instructions && count > 0 && host_is_asleep(run->emulator.pid);
+    bool is_still = count == run->instructions && count > 0;
     run->still_looks = is_still ? run->still_looks + 1 : 0;
     run->instructions = count;
-    bool may_get_input = streams->user_input >= 0 &&
-                         (streams->is_keyboard || streams->has_passed_input);
+    bool may_get_input =
+        streams->user_input >= 0 && (streams->is_keyboard || streams->has_passed_input);
     return run->still_looks > 2 * LOOKS_TO_SETTLE && !may_get_input;
 }
 
@@ -47,7 +47,8 @@ static void look(struct run *run)
     /* A guest that shuts down just as it is stopped stays merely paused, so the event counts. */
     bool is_off = run->qmp.shutdown.kind;
     streams_drain(&run->streams);
-    run->silent_looks = run->seen_output_time == run->streams.output_time ? run->silent_looks + 1 : 0;
+    run->silent_looks =
+        run->seen_output_time == run->streams.output_time ? run->silent_looks + 1 : 0;
     run->seen_output_time = run->streams.output_time;
     bool is_silent = run->silent_looks > LOOKS_TO_SETTLE;
     if (!strcmp(state.status, "guest-panicked") ||

@@ -46,7 +46,8 @@ static bool close_sampler(const struct capture *capture, bool is_well, struct so
 
 static bool join(struct capture *capture, struct sonde_error *error)
 {
-    int stub = label_capture(capture, sampler.kernel_path, error) ? host_connect(stub_address, error) : -1;
+    int stub =
+        label_capture(capture, sampler.kernel_path, error) ? host_connect(stub_address, error) : -1;
     if (stub < 0)
         return false;
     bool is_well = sampler_open(&sampler, stub, capture, error);
@@ -101,7 +102,8 @@ static void start_and_sample(struct run *run, struct capture *capture)
     run_finish(run);
     if (!is_well)
         outcome.status = STATUS_SONDE_FAILED;
-    else if (outcome.status != STATUS_SONDE_FAILED && !steps_find(&run->steps, run->next_step, STEP_EXPECT))
+    else if (outcome.status != STATUS_SONDE_FAILED &&
+             !steps_find(&run->steps, run->next_step, STEP_EXPECT))
         outcome.status = 0;
 }
 
@@ -130,7 +132,8 @@ static int run(char **operands)
     if (!sampler.kernel_path)
         return print_usage_error("--elf must name the kernel");
     if ((operands[0] != NULL) == (stub_address != NULL))
-        return print_usage_error("give either a command that starts QEMU after --, or --gdb SOCKET");
+        return print_usage_error(
+            "give either a command that starts QEMU after --, or --gdb SOCKET");
     if (stub_address && has_run_options())
         return print_usage_error("the steps and --snapshot need a command, not --gdb");
     if (sampler.rate_hz < 1 || sampler.rate_hz > MOST_RATE_HZ)

@@ -51,9 +51,9 @@ static int record_program(char **command, struct capture *capture)
 
 static void explain_clock(const struct qemu_facts *qemu)
 {
-    const char *cause = qemu->uses_kvm           ? "KVM"
-                        : qemu->is_multithreaded ? "thread=multi"
-                        : qemu->cpus > 1         ? "more than one CPU"
+    const char *cause = qemu->uses_kvm                                      ? "KVM"
+                        : qemu->is_multithreaded                            ? "thread=multi"
+                        : qemu->cpus > 1                                    ? "more than one CPU"
                         : qemu->icount_shift != 0 || !qemu->skips_idle_time ? "your own -icount"
                                                                             : NULL;
     if (cause)
@@ -138,8 +138,9 @@ static const struct option_group options = {
 const struct command command_record = {
     .name = "record",
     .summary = "run a program or your own kernel in QEMU, and record it",
-    .usage = "[OPTION]... -- PROGRAM [ARG]...\n"
-             "--elf KERNEL [-o FILE] [--timeout SECONDS] [--realtime] [STEP]... -- COMMAND [ARG]...",
+    .usage =
+        "[OPTION]... -- PROGRAM [ARG]...\n"
+        "--elf KERNEL [-o FILE] [--timeout SECONDS] [--realtime] [STEP]... -- COMMAND [ARG]...",
     .description =
         "Boots the reference kernel, copies PROGRAM in with its loader and libraries, and runs it "
         "under `profile`. The program's standard input, output and error are this command's. With "
@@ -147,7 +148,8 @@ const struct command command_record = {
         "recording, byte for byte.\n"
         "Ctrl-C and --timeout end the run with a whole recording. If the kernel panics, hangs or "
         "resets, the last events are taken from its memory.\n"
-        "With --elf it runs QEMU, or a command that starts it such as `make qemu`, on the instruction clock, until the kernel "
+        "With --elf it runs QEMU, or a command that starts it such as `make qemu`, on the "
+        "instruction clock, until the kernel "
         "exits, halts, panics or resets. It collects what that kernel's port has recorded, from "
         "the serial log and from memory.\n"
         "The exit status is the program's, 128+N for signal N, 124 on a timeout, and 125 if sonde "
