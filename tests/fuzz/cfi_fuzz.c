@@ -1,6 +1,5 @@
 /* Fuzzes call-frame information and the unwinders. The input is an ELF file, and its own bytes
  * serve as the stack. */
-#include "cpu/cpu.h"
 #include "symbols/internal.h"
 #include "target.h"
 #include "unwind/unwind.h"

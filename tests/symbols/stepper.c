@@ -5,7 +5,7 @@
  * For each function that main calls, it prints the name and the steps taken, and then how many
  * stacks were broken and how many wrong: first for walks, then for copies. */
 #include "base/text.h"
-#include "cpu/cpu.h"
+#include "symbols/elf.h"
 #include "symbols/finder.h"
 #include "unwind/unwind.h"
 
@@ -84,7 +84,7 @@ static void ask(char *request, uint8_t *reply, size_t size)
 /* The stub lists registers in DWARF's order, but for x86-64's first eight; the pc follows. */
 static unsigned register_count(void)
 {
-    if (!sonde_cpu_has_link_register(cpu))
+    if (!cpu->has_link_register)
         return cpu->return_register;
     return cpu == &sonde_cpu_arm ? 15 : 32;
 }
@@ -124,7 +124,7 @@ static bool locate(void *context, uint64_t address, struct sonde_place *place)
 static size_t take_hints(struct sonde_caller_hint *hints)
 {
     size_t count = 0;
-    if (sonde_cpu_has_link_register(cpu)) {
+    if (cpu->has_link_register) {
         hints[0] = (struct sonde_caller_hint){registers[cpu->return_register], 0};
         return 1;
     }
@@ -189,7 +189,7 @@ static void step(void)
     uint64_t before = pc, back = 0;
     ask(sonde_format("s"), NULL, 0);
     read_machine();
-    if (sonde_cpu_has_link_register(cpu))
+    if (cpu->has_link_register)
         back = sonde_cpu_code_address(cpu, registers[cpu->return_register]);
     else
         load(registers[cpu->stack_pointer], &back);

@@ -2,33 +2,7 @@
 #ifndef SONDE_CPU_CPU_H
 #define SONDE_CPU_CPU_H
 
-#include "base/bytes.h"
-
-/* The integer registers of every CPU here have DWARF numbers below this. */
-enum {
-    SONDE_REGISTER_COUNT = 33
-};
-
-enum sonde_effect {
-    SONDE_CALLS = 1 << 0,
-    SONDE_RETURNS = 1 << 1,
-    SONDE_JUMPS = 1 << 2,    /* always */
-    SONDE_BRANCHES = 1 << 3, /* on a condition, or through a register */
-    SONDE_MOVES_SP = 1 << 4, /* by an amount that is not known */
-    SONDE_SAVES_FP = 1 << 5,
-    SONDE_SETS_FP = 1 << 6,
-    SONDE_RESTORES_FP = 1 << 7,
-    SONDE_SAVES_LINK = 1 << 8,
-    SONDE_RESTORES_LINK = 1 << 9,
-};
-
-struct sonde_decoded {
-    unsigned effects;
-    int64_t stack_change; /* a constant that it adds to the stack pointer */
-    int64_t distance;     /* to the target of a jump or a direct call */
-    /* From the stack pointer afterwards: where it saves each register, or points the frame's. */
-    int64_t frame_offset, link_offset;
-};
+#include "cpu/instruction.h"
 
 /* Where the registers lie in a gdb stub's reply to "g", counted in slots. */
 struct sonde_gdb_layout {
@@ -69,16 +43,20 @@ struct sonde_cpu {
     uint8_t stack_pointer, frame_pointer, return_register;
     const struct sonde_gdb_layout *gdb_layouts; /* the first that fits; ends with a zeroed one */
 
+    uint64_t preserved_registers; /* a bit for each that a call leaves alone */
+
     /* Frames. */
+    bool has_link_register; /* else a call pushes the return address */
     int8_t frame_record;   /* words from the frame pointer to its saved value; the return follows */
     bool has_leaf_records; /* a leaf's record holds no return address */
     bool describes_frames_by_sp; /* its call-frame information does, even with a frame record */
     uint8_t mode_bits;           /* low bits of a code pointer that choose the instruction set */
-    /* Steps over one instruction. NULL on x86, whose calls push the return address; all the
-     * others have a link register. */
-    struct sonde_decoded (*decode)(struct sonde_bytes *code);
+    const struct sonde_cpu *without_mode_bits; /* the CPU in that set; NULL if it has only one */
+    /* Steps over one instruction. Call it through sonde_decode(). */
+    void (*decode)(struct sonde_bytes *code, struct sonde_decoded *decoded);
 
-    /* Traps. */
+    /* Traps. Their frames are found by following the code that returns from them. */
+    const char *special_registers[SONDE_MOST_SPECIAL_REGISTERS]; /* that it uses, by gdb's names */
     bool has_exception_returns; /* Cortex-M: the CPU stacks a frame, and marks the link register */
 };
 
@@ -91,10 +69,7 @@ extern const struct sonde_cpu *const sonde_cpus[];
 const struct sonde_cpu *sonde_cpu_for_machine(uint64_t machine, unsigned word_size);
 const struct sonde_cpu *sonde_cpu_named(const char *name);
 
-static inline bool sonde_cpu_has_link_register(const struct sonde_cpu *cpu)
-{
-    return cpu->decode != NULL;
-}
+struct sonde_decoded sonde_decode(const struct sonde_cpu *cpu, struct sonde_bytes *code);
 
 /* The low `bits` (1 to 64) of a value, as a signed number. */
 static inline int64_t sonde_sign_extend(uint64_t value, unsigned bits)

@@ -5,142 +5,188 @@ enum {
     RISCV_RA = 1,
     RISCV_SP = 2,
     RISCV_T1 = 6,
-    RISCV_FP = 8
+    RISCV_FP = 8,
+    RISCV_MEPC = SONDE_FIRST_SPECIAL,
+    RISCV_SEPC,
+    RISCV_MSCRATCH,
+    RISCV_SSCRATCH
 };
 
-static struct sonde_decoded riscv_store_on_stack(unsigned source, int64_t offset)
+static unsigned register_at(uint32_t code, unsigned low)
 {
-    unsigned set = source == RISCV_FP ? SONDE_SAVES_FP : source == RISCV_RA ? SONDE_SAVES_LINK : 0;
-    return (struct sonde_decoded){.effects = set, .frame_offset = offset, .link_offset = offset};
-}
-
-static struct sonde_decoded riscv_point_frame(int64_t offset)
-{
-    return (struct sonde_decoded){.effects = SONDE_SETS_FP, .frame_offset = offset};
-}
-
-static struct sonde_decoded riscv_load_from_stack(unsigned target)
-{
-    if (target == RISCV_FP || target == RISCV_RA)
-        return effects(target == RISCV_FP ? SONDE_RESTORES_FP : SONDE_RESTORES_LINK);
-    return effects(target == RISCV_SP ? SONDE_MOVES_SP : 0);
+    return bits(code, low + 4, low) ? bits(code, low + 4, low) : SONDE_ZERO;
 }
 
 /* A tail call that the linker could not shorten goes through t1. */
-static struct sonde_decoded riscv_jump_through(unsigned base)
+static unsigned jump_through(unsigned base)
 {
-    return effects(base == RISCV_RA || base == RISCV_T1 ? SONDE_RETURNS : SONDE_BRANCHES);
+    return base == RISCV_RA || base == RISCV_T1 ? SONDE_RETURNS : SONDE_GOES_ASTRAY;
 }
 
-static struct sonde_decoded decode_riscv_long(uint32_t code)
+static unsigned control_register(unsigned number)
 {
-    unsigned target = bits(code, 11, 7), base = bits(code, 19, 15);
-    bool adds_to_sp = base == RISCV_SP && bits(code, 14, 12) == 0;
+    return number == 0x341   ? RISCV_MEPC
+           : number == 0x141 ? RISCV_SEPC
+           : number == 0x340 ? RISCV_MSCRATCH
+           : number == 0x140 ? RISCV_SSCRATCH
+                             : SONDE_UNKNOWN;
+}
+
+static void decode_system(uint32_t code, struct sonde_decoded *decoded)
+{
+    unsigned control = control_register(bits(code, 31, 20)), source = register_at(code, 15);
+    if (code == 0x30200073 || code == 0x10200073) { /* mret, sret */
+        return_from_trap(decoded, bits(code, 29, 29) ? RISCV_MEPC : RISCV_SEPC, 0);
+        return;
+    }
+    add(decoded, SONDE_TEMPORARY, control, 0);
+    if (bits(code, 14, 12) == 1) /* csrrw */
+        add(decoded, control, source, 0);
+    else if (source != SONDE_ZERO)
+        clobber(decoded, control);
+    add(decoded, register_at(code, 7), SONDE_TEMPORARY, 0);
+}
+
+static void decode_long(uint32_t code, unsigned word_size, struct sonde_decoded *decoded)
+{
+    unsigned target = register_at(code, 7), base = register_at(code, 15), kind = bits(code, 14, 12);
+    int64_t immediate = sonde_sign_extend(bits(code, 31, 20), 12);
+    bool is_word = 1u << kind == word_size;
     switch (bits(code, 6, 0)) {
     case 0x03: /* loads */
-        if (base == RISCV_SP)
-            return riscv_load_from_stack(target);
+        transfer(decoded, true, target, is_word ? base : SONDE_UNKNOWN, immediate);
         break;
-    case 0x13: /* addi */
-        if (adds_to_sp && target == RISCV_SP)
-            return stack_change(sonde_sign_extend(bits(code, 31, 20), 12));
-        if (adds_to_sp && target == RISCV_FP)
-            return riscv_point_frame(sonde_sign_extend(bits(code, 31, 20), 12));
+    case 0x13: /* addi, and the like */
+        add(decoded, target, kind == 0 ? base : SONDE_UNKNOWN, immediate);
+        decoded->effects = code == 0x13 ? SONDE_IS_PADDING : 0;
+        break;
+    case 0x17: /* auipc */
+    case 0x37: /* lui */
+        add(decoded, target, bits(code, 5, 5) ? SONDE_ZERO : SONDE_INSTRUCTION_ADDRESS,
+            sonde_sign_extend(code & 0xfffff000, 32));
         break;
     case 0x23: /* stores */
-        if (base != RISCV_SP || bits(code, 14, 13) != 1)
-            return effects(0);
-        return riscv_store_on_stack(bits(code, 24, 20),
-                                    sonde_sign_extend(bits(code, 31, 25) << 5 | target, 12));
-    case 0x33: /* add, and the like */
+        transfer(decoded, false, is_word ? register_at(code, 20) : SONDE_UNKNOWN, base,
+                 sonde_sign_extend(bits(code, 31, 25) << 5 | bits(code, 11, 7), 12));
+        break;
+    case 0x1b: /* addiw, add, addw, atomics, and the like */
+    case 0x2f:
+    case 0x33:
+    case 0x3b:
+        clobber(decoded, target);
         break;
     case 0x63:
-        return effects(SONDE_BRANCHES);
+        go(decoded, SONDE_BRANCHES,
+           bits(code, 31, 31) << 12 | bits(code, 7, 7) << 11 | bits(code, 30, 25) << 5 |
+               bits(code, 11, 8) << 1,
+           13);
+        break;
     case 0x67: /* jalr */
-        return target ? effects(SONDE_CALLS) : riscv_jump_through(base);
+        decoded->effects = target != SONDE_ZERO ? SONDE_CALLS : jump_through(base);
+        break;
     case 0x6f: /* jal */
-        return jump(target != 0,
-                    bits(code, 31, 31) << 20 | bits(code, 19, 12) << 12 | bits(code, 20, 20) << 11 |
-                        bits(code, 30, 21) << 1,
-                    21);
+        go(decoded, target != SONDE_ZERO ? SONDE_CALLS : SONDE_JUMPS,
+           bits(code, 31, 31) << 20 | bits(code, 19, 12) << 12 | bits(code, 20, 20) << 11 |
+               bits(code, 30, 21) << 1,
+           21);
+        break;
+    case 0x73:
+        decode_system(code, decoded);
+        break;
     default:
-        return effects(0);
+        break;
     }
-    return effects(target == RISCV_SP ? SONDE_MOVES_SP : 0);
 }
 
 /* c.jr, c.jalr, c.mv and c.add share an opcode. */
-static struct sonde_decoded decode_riscv_register_form(uint32_t code)
+static void decode_register_form(uint32_t code, struct sonde_decoded *decoded)
 {
-    unsigned target = bits(code, 11, 7), source = bits(code, 6, 2);
-    if (source == 0)
-        return bits(code, 12, 12) ? effects(SONDE_CALLS) : riscv_jump_through(target);
-    return effects(target == RISCV_SP ? SONDE_MOVES_SP : 0);
+    unsigned target = register_at(code, 7), source = register_at(code, 2);
+    if (source == SONDE_ZERO)
+        decoded->effects = bits(code, 12, 12) ? SONDE_CALLS : jump_through(target);
+    else
+        add(decoded, target, bits(code, 12, 12) ? SONDE_UNKNOWN : source, 0);
 }
 
-static struct sonde_decoded decode_riscv_short(uint32_t code, unsigned word_size)
+/* c.lw, c.ld, c.sw and c.sd, and their forms for the stack. */
+static void decode_short_transfer(uint32_t code, unsigned word_size, struct sonde_decoded *decoded)
 {
-    unsigned target = bits(code, 11, 7);
-    switch (code & 0xe003) {
-    case 0x0000: /* c.addi4spn, whose register 0 is s0 */
-        if (!code || bits(code, 4, 2))
-            return effects(0);
-        return riscv_point_frame(bits(code, 10, 7) << 6 | bits(code, 12, 11) << 4 |
-                                 bits(code, 5, 5) << 3 | bits(code, 6, 6) << 2);
-    case 0x0001: /* c.addi */
-        if (target != RISCV_SP)
-            return effects(0);
-        return stack_change(sonde_sign_extend(bits(code, 12, 12) << 5 | bits(code, 6, 2), 6));
-    case 0x6001: /* c.addi16sp */
-        if (target != RISCV_SP)
-            return effects(0);
-        return stack_change(sonde_sign_extend(bits(code, 12, 12) << 9 | bits(code, 4, 3) << 7 |
-                                                  bits(code, 5, 5) << 6 | bits(code, 2, 2) << 5 |
-                                                  bits(code, 6, 6) << 4,
-                                              10));
-    case 0x2001: /* c.jal on riscv32, but c.addiw on riscv64 */
-    case 0xa001: /* c.j */
-        if (word_size == 8 && !bits(code, 15, 15))
-            return effects(0);
-        return jump(!bits(code, 15, 15),
-                    bits(code, 12, 12) << 11 | bits(code, 8, 8) << 10 | bits(code, 10, 9) << 8 |
-                        bits(code, 6, 6) << 7 | bits(code, 7, 7) << 6 | bits(code, 2, 2) << 5 |
-                        bits(code, 11, 11) << 4 | bits(code, 5, 3) << 1,
-                    12);
-    case 0xc001: /* c.beqz */
-    case 0xe001: /* c.bnez */
-        return effects(SONDE_BRANCHES);
-    case 0x8002:
-        return decode_riscv_register_form(code);
-    default:
-        break;
+    bool is_load = !bits(code, 15, 15), is_wide = bits(code, 13, 13);
+    unsigned number = 8 + bits(code, 4, 2), base = 8 + bits(code, 9, 7);
+    unsigned offset =
+        bits(code, 12, 10) << 3 |
+        (is_wide ? bits(code, 6, 5) << 6 : bits(code, 5, 5) << 6 | bits(code, 6, 6) << 2);
+    if (bits(code, 1, 1)) {
+        unsigned field = is_load ? bits(code, 12, 12) << 5 | bits(code, 6, 2) : bits(code, 12, 7);
+        unsigned low_bits = field & (is_wide ? 7 : 3); /* are the offset's highest */
+        offset = low_bits << 6 | (field - low_bits);
+        number = register_at(code, is_load ? 7 : 2);
+        base = RISCV_SP;
     }
-    unsigned load_word_from_stack = word_size == 4 ? 0x4002 : 0x6002;
-    if ((code & 0xe003) == load_word_from_stack)
-        return riscv_load_from_stack(target);
-    if ((code & 0xe003) == (load_word_from_stack | 0x8000))
-        return riscv_store_on_stack(
-            bits(code, 6, 2), word_size == 4 ? bits(code, 8, 7) << 6 | bits(code, 12, 9) << 2
-                                             : bits(code, 9, 7) << 6 | bits(code, 12, 10) << 3);
-    return effects(0);
+    if (is_wide == (word_size == 8))
+        transfer(decoded, is_load, number, base, offset);
+    else if (is_load && !is_wide)
+        clobber(decoded, number);
 }
 
-static struct sonde_decoded decode_riscv(struct sonde_bytes *cursor, unsigned word_size)
+static void decode_short(uint32_t code, unsigned word_size, struct sonde_decoded *decoded)
+{
+    unsigned target = register_at(code, 7);
+    int64_t immediate = sonde_sign_extend(bits(code, 12, 12) << 5 | bits(code, 6, 2), 6);
+    unsigned form = code & 0xe003;
+    if (code <= 1) /* zeros, c.nop */
+        decoded->effects = SONDE_IS_PADDING;
+    else if (form == 0x0000) /* c.addi4spn */
+        add(decoded, 8 + bits(code, 4, 2), RISCV_SP,
+            bits(code, 10, 7) << 6 | bits(code, 12, 11) << 4 | bits(code, 5, 5) << 3 |
+                bits(code, 6, 6) << 2);
+    else if (form == 0x0001 || form == 0x4001) /* c.addi, c.li */
+        add(decoded, target, form == 0x0001 ? target : SONDE_ZERO, immediate);
+    else if (form == 0x6001 && target == RISCV_SP) /* c.addi16sp */
+        add(decoded, target, target,
+            sonde_sign_extend(bits(code, 12, 12) << 9 | bits(code, 4, 3) << 7 |
+                                  bits(code, 5, 5) << 6 | bits(code, 2, 2) << 5 |
+                                  bits(code, 6, 6) << 4,
+                              10));
+    else if (form == 0xa001 || (form == 0x2001 && word_size == 4)) /* c.j, c.jal */
+        go(decoded, form == 0xa001 ? SONDE_JUMPS : SONDE_CALLS,
+           bits(code, 12, 12) << 11 | bits(code, 8, 8) << 10 | bits(code, 10, 9) << 8 |
+               bits(code, 6, 6) << 7 | bits(code, 7, 7) << 6 | bits(code, 2, 2) << 5 |
+               bits(code, 11, 11) << 4 | bits(code, 5, 3) << 1,
+           12);
+    else if (form == 0xc001 || form == 0xe001) /* c.beqz, c.bnez */
+        go(decoded, SONDE_BRANCHES,
+           bits(code, 12, 12) << 8 | bits(code, 6, 5) << 6 | bits(code, 2, 2) << 5 |
+               bits(code, 11, 10) << 3 | bits(code, 4, 3) << 1,
+           9);
+    else if (form == 0x8002)
+        decode_register_form(code, decoded);
+    else if (form == 0x8001) /* arithmetic */
+        clobber(decoded, 8 + bits(code, 9, 7));
+    else if (form == 0x2001 || form == 0x6001 || form == 0x0002) /* c.addiw, c.lui, c.slli */
+        clobber(decoded, target);
+    else if (bits(code, 14, 14))
+        decode_short_transfer(code, word_size, decoded);
+}
+
+static void decode_riscv(struct sonde_bytes *cursor, unsigned word_size,
+                         struct sonde_decoded *decoded)
 {
     uint32_t code = sonde_bytes_integer(cursor, 2);
     if (bits(code, 1, 0) != 3)
-        return decode_riscv_short(code, word_size);
-    return decode_riscv_long(code | sonde_bytes_integer(cursor, 2) << 16);
+        decode_short(code, word_size, decoded);
+    else
+        decode_long(code | sonde_bytes_integer(cursor, 2) << 16, word_size, decoded);
 }
 
-static struct sonde_decoded decode_riscv32(struct sonde_bytes *cursor)
+static void decode_riscv32(struct sonde_bytes *cursor, struct sonde_decoded *decoded)
 {
-    return decode_riscv(cursor, 4);
+    decode_riscv(cursor, 4, decoded);
 }
 
-static struct sonde_decoded decode_riscv64(struct sonde_bytes *cursor)
+static void decode_riscv64(struct sonde_bytes *cursor, struct sonde_decoded *decoded)
 {
-    return decode_riscv(cursor, 8);
+    decode_riscv(cursor, 8, decoded);
 }
 
 static const char *const prefixes[] = {"riscv64-linux-gnu-",
@@ -179,9 +225,12 @@ const struct sonde_cpu sonde_cpu_riscv64 = {
     .frame_pointer = RISCV_FP,
     .return_register = RISCV_RA,
     .gdb_layouts = (const struct sonde_gdb_layout[]){{0, 8, 32, NULL}, {0}},
+    .preserved_registers = REGISTER_RANGE(2, 4) | REGISTER_RANGE(8, 9) | REGISTER_RANGE(18, 27),
+    .has_link_register = true,
     .frame_record = -2,
     .has_leaf_records = true,
     .decode = decode_riscv64,
+    .special_registers = {"mepc", "sepc", "mscratch", "sscratch"},
 };
 
 const struct sonde_cpu sonde_cpu_riscv32 = {
@@ -196,7 +245,10 @@ const struct sonde_cpu sonde_cpu_riscv32 = {
     .frame_pointer = RISCV_FP,
     .return_register = RISCV_RA,
     .gdb_layouts = (const struct sonde_gdb_layout[]){{0, 4, 32, NULL}, {0}},
+    .preserved_registers = REGISTER_RANGE(2, 4) | REGISTER_RANGE(8, 9) | REGISTER_RANGE(18, 27),
+    .has_link_register = true,
     .frame_record = -2,
     .has_leaf_records = true,
     .decode = decode_riscv32,
+    .special_registers = {"mepc", "sepc", "mscratch", "sscratch"},
 };

@@ -56,7 +56,7 @@ struct evaluation {
 bool sonde_state_register(const struct sonde_machine_state *state, uint64_t number, uint64_t *value)
 {
     /* On x86 the return address's column doubles as the program counter. */
-    if (number == state->cpu->return_register && !sonde_cpu_has_link_register(state->cpu)) {
+    if (number == state->cpu->return_register && !state->cpu->has_link_register) {
         *value = state->pc;
         return true;
     }

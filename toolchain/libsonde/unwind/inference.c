@@ -35,7 +35,7 @@ static struct sonde_inferred use_frame_record(const struct sonde_cpu *cpu, bool 
     set_saved(row, cpu->frame_pointer, has_return ? -2 * word : -word);
     if (has_return)
         set_saved(row, cpu->return_register, -word);
-    return (struct sonde_inferred){.cfa_is_estimate = sonde_cpu_has_link_register(cpu)};
+    return (struct sonde_inferred){.cfa_is_estimate = cpu->has_link_register};
 }
 
 enum {
@@ -125,7 +125,7 @@ static struct passage look_behind(const struct sonde_code *code)
     struct sonde_bytes bytes = code_at(code, code->start, SONDE_MIN(distance, MAX_SCAN_BEHIND));
     struct passage passage = {.effects = sonde_bytes_left(&bytes) < distance ? SONDE_JUMPS : 0};
     while (sonde_bytes_left(&bytes))
-        add_to_passage(&passage, code->cpu->decode(&bytes));
+        add_to_passage(&passage, sonde_decode(code->cpu, &bytes));
     return passage;
 }
 
@@ -138,7 +138,7 @@ static bool is_tail_call(const struct sonde_code *code, uint64_t target)
 static struct passage look_ahead(const struct sonde_code *code)
 {
     const unsigned ends =
-        SONDE_CALLS | SONDE_RETURNS | SONDE_JUMPS | SONDE_BRANCHES | SONDE_MOVES_SP | SONDE_SETS_FP;
+        SONDE_NEVER_GOES_ON | SONDE_CALLS | SONDE_BRANCHES | SONDE_MOVES_SP | SONDE_SETS_FP;
     struct sonde_bytes bytes =
         code_at(code, code->address, code->start + code->size - code->address);
     const uint8_t *first = bytes.at;
@@ -146,7 +146,7 @@ static struct passage look_ahead(const struct sonde_code *code)
     for (int i = 0; i < MAX_SCAN_AHEAD && sonde_bytes_left(&bytes) && !(passage.effects & ends);
          i++) {
         uint64_t address = code->address + (uint64_t)(bytes.at - first);
-        struct sonde_decoded decoded = code->cpu->decode(&bytes);
+        struct sonde_decoded decoded = sonde_decode(code->cpu, &bytes);
         if (decoded.effects & SONDE_JUMPS && is_tail_call(code, address + decoded.distance))
             decoded.effects = SONDE_RETURNS;
         add_to_passage(&passage, decoded);
@@ -228,15 +228,13 @@ struct sonde_inferred sonde_infer_row(const struct sonde_code *code, struct sond
     struct sonde_bytes body = code_at(code, code->start, code->size);
     if (!sonde_bytes_left(&body))
         return use_frame_record(code->cpu, true, row);
-    return sonde_cpu_has_link_register(code->cpu) ? infer_with_link(code, row)
-                                                  : infer_x86(code, row);
+    return code->cpu->has_link_register ? infer_with_link(code, row) : infer_x86(code, row);
 }
 
 struct sonde_inferred sonde_correct_row(const struct sonde_code *code, struct sonde_cfi_row *row)
 {
     const struct sonde_cpu *cpu = code->cpu;
-    if (!sonde_cpu_has_link_register(cpu) || code->is_return ||
-        row->cfa.kind != SONDE_RULE_IS_REGISTER)
+    if (!cpu->has_link_register || code->is_return || row->cfa.kind != SONDE_RULE_IS_REGISTER)
         return (struct sonde_inferred){0};
     struct passage behind = look_behind(code);
     if (row->cfa.base == cpu->stack_pointer && runs_straight(behind)) {
@@ -289,11 +287,11 @@ bool sonde_follows_call(const struct sonde_code *code, uint64_t *callee)
     struct sonde_bytes last = code_at(code, code->address - 1, 1);
     if (!sonde_bytes_left(&last))
         return true;
-    if (!sonde_cpu_has_link_register(code->cpu))
+    if (!code->cpu->has_link_register)
         return follows_x86_call(code, callee);
     for (unsigned length = 4; length >= 2; length -= 2) {
         struct sonde_bytes bytes = code_at(code, code->address - length, length);
-        struct sonde_decoded decoded = code->cpu->decode(&bytes);
+        struct sonde_decoded decoded = sonde_decode(code->cpu, &bytes);
         if (!(decoded.effects & SONDE_CALLS) || bytes.failed || sonde_bytes_left(&bytes))
             continue;
         if (decoded.distance)

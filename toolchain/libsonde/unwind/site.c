@@ -136,7 +136,7 @@ static int32_t find_return_slot(const struct sonde_code *code, const struct sond
     struct sonde_machine_state state = {
         .cpu = cpu, .pc = code->address, .valid = (uint64_t)1 << cpu->stack_pointer};
     uint64_t cfa;
-    if (sonde_cpu_has_link_register(cpu) || rule->kind != SONDE_RULE_AT_OFFSET ||
+    if (cpu->has_link_register || rule->kind != SONDE_RULE_AT_OFFSET ||
         !sonde_state_apply(&state, &row->cfa, NULL, &cfa) || cfa + rule->offset > INT32_MAX)
         return SONDE_NO_SLOT;
     return (int32_t)((cfa + rule->offset) / cpu->word_size);
@@ -206,7 +206,7 @@ static const struct sonde_site *study(struct sites *sites, struct sonde_place pl
     site.function = symbol ? symbol->address : code.start;
     site.cfa_is_estimate = inferred.cfa_is_estimate;
     site.link_is_return =
-        sonde_cpu_has_link_register(cpu) && !is_return &&
+        cpu->has_link_register && !is_return &&
         (is_in_prologue || row.registers[site.return_register].kind == SONDE_RULE_UNCHANGED);
     site.frame_pointer = classify_frame_pointer(&site, &row, stage);
     site.return_slot = find_return_slot(&code, &site, &row);
@@ -228,7 +228,7 @@ const struct sonde_site *sonde_site_at(const struct sonde_address_space *space, 
     if (!sites->cpu)
         return NULL;
     /* A hook gives its return address minus one, where these CPUs can have no instruction. */
-    is_return |= sonde_cpu_has_link_register(sites->cpu) && place.address & 1;
+    is_return |= sites->cpu->has_link_register && place.address & 1;
     uint64_t *known = sonde_map_at(&sites->known, place.address * 2 + is_return);
     if (!*known)
         *known = (uintptr_t)study(sites, place, is_return);

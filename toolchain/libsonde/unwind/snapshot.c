@@ -49,7 +49,7 @@ static bool apply_rules(struct unwinder *unwinder)
     if (has_cfa && !site->is_signal_frame && cfa < unwinder->last_cfa + unwinder->pc_is_return)
         return false;
     set_register(&caller, site->cpu->stack_pointer, cfa, has_cfa && !site->cfa_is_estimate);
-    if (unwinder->pc_is_return && sonde_cpu_has_link_register(site->cpu))
+    if (unwinder->pc_is_return && site->cpu->has_link_register)
         set_register(&caller, site->cpu->return_register, 0, false);
     for (const struct sonde_rule *rule = site->rules; rule < site->rules + site->rule_count;
          rule++) {
@@ -60,7 +60,7 @@ static bool apply_rules(struct unwinder *unwinder)
     if (!(caller.valid >> site->return_register & 1))
         return false;
     caller.pc = caller.registers[site->return_register];
-    if (!sonde_cpu_has_link_register(site->cpu))
+    if (!site->cpu->has_link_register)
         set_register(&caller, site->return_register, 0, false);
     if (has_cfa)
         unwinder->last_cfa = cfa;
@@ -103,7 +103,7 @@ static bool search_for_caller(struct unwinder *unwinder)
     const struct sonde_site *site = unwinder->site;
     bool has_frame = site->frame_pointer == SONDE_FP_OWN;
     uint64_t top, address, record = state->registers[cpu->frame_pointer];
-    if (site->has_cfi || site->return_slot != SONDE_NO_SLOT || sonde_cpu_has_link_register(cpu) ||
+    if (site->has_cfi || site->return_slot != SONDE_NO_SLOT || cpu->has_link_register ||
         !sonde_state_register(state, cpu->stack_pointer, &top) ||
         (has_frame && (unwinder->pc_is_return ||
                        returns_from_here(unwinder, record + cpu->word_size, &address))))
@@ -172,7 +172,7 @@ static void load_state(struct sonde_machine_state *state, const struct sonde_cpu
     for (unsigned i = 0; i < SONDE_REGISTER_COUNT; i++)
         if (snapshot->valid_registers >> i & 1)
             set_register(state, i, snapshot->registers[i], true);
-    if (!sonde_cpu_has_link_register(cpu))
+    if (!cpu->has_link_register)
         set_register(state, cpu->return_register, 0, false);
     if (sonde_state_register(state, cpu->stack_pointer, &state->stack_start)) {
         state->stack = snapshot->stack;

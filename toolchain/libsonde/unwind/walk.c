@@ -158,9 +158,8 @@ void sonde_unwind_walk(const struct sonde_walk *walk, const struct sonde_address
     *result = (struct sonde_unwound){.frames = result->frames, .capacity = result->capacity};
     sonde_unwound_add(result, pc, false);
     if (repair.site && !repair.site->is_outermost) {
-        bool is_trusted = sonde_cpu_has_link_register(repair.site->cpu)
-                              ? add_linked_caller(&repair)
-                              : add_stacked_callers(&repair);
+        bool is_trusted = repair.site->cpu->has_link_register ? add_linked_caller(&repair)
+                                                              : add_stacked_callers(&repair);
         /* A walk that starts with a call to the right function did start at the right frame. */
         if (!is_trusted && !repair.has_ended && !(repair.site && walk_returns_from_here(&repair)))
             end_here(&repair, false);
