@@ -137,13 +137,18 @@ static void put_event(struct sonde_chrome *chrome, const struct sonde_event *eve
                       const char *name)
 {
     uint64_t start_ns = event->time_ns;
-    bool is_at_end = event->type == SONDE_TYPE_SIGNPOST || event->type == SONDE_TYPE_FILESYSTEM;
+    bool is_at_end = event->type == SONDE_TYPE_SIGNPOST || event->type == SONDE_TYPE_FILESYSTEM ||
+                     event->type == SONDE_TYPE_INTERRUPTS_OFF;
+    bool is_the_cpus =
+        event->type == SONDE_TYPE_INTERRUPT || event->type == SONDE_TYPE_INTERRUPTS_OFF;
     if (is_at_end && event->has_duration)
         start_ns -= SONDE_MIN(event->duration_ns, start_ns);
     if (event->type == SONDE_TYPE_CONTEXT_SWITCH && event->has_duration)
         name = event->context_switch.is_blocked ? "blocked" : "preempted";
     sonde_chrome_begin(chrome, event->has_duration ? 'X' : 'I', sonde_type_names[event->type], name,
-                       chrome->tracks.items[event->thread->index], start_ns);
+                       is_the_cpus ? sonde_chrome_interrupt_track(chrome, event->cpu)
+                                   : chrome->tracks.items[event->thread->index],
+                       start_ns);
     if (event->has_duration)
         sonde_chrome_put_duration(chrome, event->duration_ns);
     else
@@ -232,6 +237,7 @@ bool sonde_export_chrome(const struct sonde_export *export, struct sonde_output 
     sonde_chrome_put_samples(&chrome);
     put_events(&chrome);
     sonde_chrome_put_schedule(&chrome);
+    sonde_chrome_put_wakeups(&chrome);
     sonde_chrome_put_heaps(&chrome);
     const struct sonde_profile_thread *thread;
     for (size_t i = 0; (thread = sonde_profile_thread(export->profile, i)); i++)
@@ -239,5 +245,6 @@ bool sonde_export_chrome(const struct sonde_export *export, struct sonde_output 
             put_counters(&chrome, thread);
     sonde_put(output, "\n]}\n");
     free(chrome.tracks.items);
+    free(chrome.is_interrupt_track_named.items);
     return true;
 }

@@ -15,6 +15,7 @@ struct sonde_chrome {
     SONDE_ARRAY(struct sonde_chrome_track) tracks; /* by thread */
     int64_t machine_pid;                           /* made up, for the CPUs and the kernel's heap */
     int64_t first_cpu_tid;
+    SONDE_ARRAY(bool) is_interrupt_track_named; /* by CPU */
     bool has_events;
 };
 
@@ -27,9 +28,13 @@ void sonde_chrome_put_duration(struct sonde_chrome *chrome, uint64_t duration_ns
 void sonde_chrome_put_name(struct sonde_chrome *chrome, const char *what,
                            struct sonde_chrome_track track, const char *name);
 
+/* A CPU's track of interrupts, which is named at its first use. */
+struct sonde_chrome_track sonde_chrome_interrupt_track(struct sonde_chrome *chrome, uint32_t cpu);
+
 /* Each walks the profile once. */
 void sonde_chrome_put_samples(struct sonde_chrome *chrome);
 void sonde_chrome_put_schedule(struct sonde_chrome *chrome);
+void sonde_chrome_put_wakeups(struct sonde_chrome *chrome);
 void sonde_chrome_put_heaps(struct sonde_chrome *chrome);
 
 #endif

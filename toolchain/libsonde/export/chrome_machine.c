@@ -1,4 +1,5 @@
-/* Writes the tracks that belong to no thread: what each CPU ran, and the size of each heap. */
+/* Writes the tracks that belong to no thread: what each CPU ran, its interrupts, and the size of
+ * each heap. */
 #include "export/chrome.h"
 
 #include "analysis/heap.h"
@@ -13,6 +14,22 @@ static void name_machine(struct sonde_chrome *chrome)
 {
     sonde_chrome_put_name(chrome, "process_name",
                           (struct sonde_chrome_track){chrome->machine_pid, 0}, "Machine");
+}
+
+struct sonde_chrome_track sonde_chrome_interrupt_track(struct sonde_chrome *chrome, uint32_t cpu)
+{
+    unsigned cpu_count = sonde_profile_facts(chrome->export->profile)->cpu_count;
+    struct sonde_chrome_track track = {chrome->machine_pid,
+                                       chrome->first_cpu_tid + cpu_count + cpu};
+    bool *is_named = SONDE_AT(chrome->is_interrupt_track_named, cpu);
+    if (!*is_named) {
+        char *name = sonde_format("CPU %u interrupts", cpu);
+        name_machine(chrome);
+        sonde_chrome_put_name(chrome, "thread_name", track, name);
+        free(name);
+        *is_named = true;
+    }
+    return track;
 }
 
 static void put_turn(void *context, const struct sonde_turn *turn)

@@ -28,6 +28,10 @@ const char *sonde_event_name(const struct sonde_profile *profile, const struct s
         return event->probe.function;
     case SONDE_TYPE_PROVIDER:
         return provided_name(event->provider.description, storage);
+    case SONDE_TYPE_INTERRUPT:
+        return *event->interrupt.name ? event->interrupt.name : sonde_type_names[event->type];
+    case SONDE_TYPE_LOCK:
+        return *event->lock.name ? event->lock.name : sonde_type_names[event->type];
     default:
         return sonde_type_names[event->type];
     }

@@ -177,7 +177,8 @@ static void ends_delay(struct sonde_replay *replay, struct sonde_actor *actor, u
 {
     (void)cpu;
     struct inquiry *inquiry = replay->context;
-    if (ending == SONDE_ENDED_AS_SEEN && inquiry->until.what == SONDE_UNTIL_PREEMPTED) {
+    if (ending == SONDE_ENDED_AS_SEEN && inquiry->until.what == SONDE_UNTIL_PREEMPTED &&
+        actor != inquiry->subject) {
         inquiry->until.agent = actor->party;
         inquiry->until.agents_waker = *SONDE_AT(inquiry->wakers, actor->index);
     }

@@ -3,6 +3,8 @@
 #include "sonde/sheet/sheet_options.h"
 #include "sonde/weight_option.h"
 
+#include <inttypes.h>
+
 enum {
     ROWS_ON_A_TERMINAL = 25
 };
@@ -22,6 +24,7 @@ static const struct option *view_option;
 static int grouping = -1, order;
 static double smallest_share = -1;
 static bool shows_inlined;
+static uint64_t moment_ns;
 
 static bool choose_view(const struct option *option, const char *text, struct sonde_error *error)
 {
@@ -30,6 +33,12 @@ static bool choose_view(const struct option *option, const char *text, struct so
         return sonde_fail(error, "it cannot be combined with --%s", view_option->name);
     view_option = option;
     return true;
+}
+
+static bool choose_moment(const struct option *option, const char *text, struct sonde_error *error)
+{
+    return choose_view(option, text, error) &&
+           option_duration(&(struct option){.target = &moment_ns}, text, error);
 }
 
 #define VIEW(name, help, ...)                                               \
@@ -48,6 +57,13 @@ static const struct option views[] = {
     VIEW("syscalls", "count, errors and latency, by name", .show = show_syscalls),
     VIEW("faults", "page faults, by stack and by mapping", .show = show_faults),
     VIEW("waits", "time off the CPU, blocked or preempted, by stack", .show = show_waits),
+    VIEW("interrupts", "each handler's time, and the longest sections with interrupts off",
+         .show = show_interrupts),
+    VIEW("wakeups", "each thread's delay from ready to running, and its causes",
+         .show = show_wakeups),
+    VIEW("locks", "time waited and held, priority inversions and deadlocks", .show = show_locks),
+    {"why", 0, "TIME", "the chain behind the wait of --tid at this time after the start",
+     choose_moment, &(struct view){.show = show_why}, NULL},
     VIEW("files", "opens, reads and writes, by path", .show = show_files),
     VIEW("spans", "count, exact cost and latency of signpost spans", .show = show_spans),
     VIEW("probes", "calls of probed functions, with a latency histogram", .show = show_probes),
@@ -75,6 +91,28 @@ static struct view chosen_view(void)
     return (struct view){.show = show, .is_weighed = true};
 }
 
+/* --why needs one thread that is in the recording, and a time within it. */
+static int check_question(const struct sonde_profile *profile)
+{
+    const struct sonde_filter *filter = sonde_profile_filter(profile);
+    const struct sonde_facts *facts = sonde_profile_facts(profile);
+    if (!filter || filter->tid_count != 1)
+        return print_usage_error("--why needs one thread, as in --tid 7");
+    const struct sonde_profile_thread *thread;
+    size_t i = 0;
+    while ((thread = sonde_profile_thread(profile, i)) && (uint64_t)thread->tid != filter->tids[0])
+        i++;
+    struct sonde_error error;
+    if (!thread)
+        sonde_fail(&error, "the recording has no thread %" PRIu64, filter->tids[0]);
+    else if (moment_ns > facts->end_ns - facts->start_ns)
+        sonde_fail(&error, "--why counts from the recording's start, and it lasts only %s",
+                   sonde_time_figure(facts->end_ns - facts->start_ns).text);
+    else
+        return EXIT_DONE;
+    return print_failure(&error);
+}
+
 static int run(char **operands)
 {
     struct view view = chosen_view();
@@ -93,6 +131,7 @@ static int run(char **operands)
         .sheet = &sheet,
         .grouping = grouping < 0 ? BY_FUNCTION : (enum report_grouping)grouping,
         .function = operands[1],
+        .moment_ns = moment_ns,
         .smallest_share = smallest_share,
         .shows_inlined = shows_inlined,
         .sorts_by_total = order == 1,
@@ -100,6 +139,8 @@ static int run(char **operands)
     int status = open_weighed_input(operands[0], &report.profile, &report.weight);
     if (status != EXIT_DONE)
         return status;
+    if (view.show == show_why && (status = check_question(report.profile)) != EXIT_DONE)
+        return close_input(report.profile, status);
 
     open_chosen_sheet(&sheet);
     bool is_for_a_screen = sheet.format == SHEET_TEXT && sheet.terminal.is_interactive;
@@ -131,6 +172,8 @@ const struct command command_report = {
             {"sonde report app.sonde --memory", "What leaks? Record with -t malloc,free."},
             {"sonde report app.sonde --tree --weight waiting",
              "Where does it wait? Record with -t context_switch."},
+            {"sonde report app.sonde --why 12.5ms --tid 7",
+             "What was thread 7 waiting for? Record with -t wakeup,lock,interrupt."},
             {0},
         },
     .least_operands = 1,

@@ -24,6 +24,7 @@ struct report {
     struct sonde_weight weight;
     enum report_grouping grouping;
     const char *function; /* where a tree starts, or NULL */
+    uint64_t moment_ns;   /* that --why asks about, after the recording's start */
     double smallest_share;
     bool shows_inlined, sorts_by_total;
 };
@@ -33,6 +34,7 @@ typedef void report_view(const struct report *report);
 report_view show_code, show_owners, show_stacks, show_tree, show_callers;
 report_view show_memory, show_syscalls, show_faults, show_waits, show_files, show_spans;
 report_view show_probes, show_providers, show_branches, show_stat;
+report_view show_interrupts, show_wakeups, show_locks, show_why;
 
 /* Writes how far the walk that just ended can be trusted, and says how to record the events of
  * `types` if there are none. */
