@@ -57,7 +57,8 @@ enum sonde_seal {
 
 enum {
     SONDE_LANE_STATE = 0x80,  /* what gives addresses meaning */
-    SONDE_LANE_REFUSED = 0x81 /* only a ledger: events nested too deep for any writer */
+    SONDE_LANE_REFUSED = 0x81, /* only a ledger: events nested too deep for any writer */
+    SONDE_LANE_ENDING = 0x82 /* the host's, for how the run ended */
 };
 
 enum sonde_clock {
@@ -97,6 +98,19 @@ enum {
     SONDE_EXECUTABLE = 2, /* a mapping of code */
     SONDE_IN_KERNEL = 4,  /* a mapping in the kernel, such as a module: every process has it */
     SONDE_UNFOLLOWED = 8  /* an exec of a set-id program: the recording leaves this process */
+};
+
+/* Whose stack a run's ending lists. A call or a trap is one of the last before the end. */
+enum sonde_last_role {
+    SONDE_LAST_OF_CPU = 0,
+    SONDE_LAST_OF_THREAD = 1,
+    SONDE_LAST_CALL = 2,
+    SONDE_LAST_TRAP = 3
+};
+
+/* A flag of such a stack's frames, beside SONDE_IN_KERNEL. */
+enum {
+    SONDE_IS_RETURN = 1
 };
 
 enum sonde_switch_reason {
@@ -191,7 +205,8 @@ enum sonde_description_field {
 enum {
     SONDE_IS_SYSTEM_WIDE = 1,
     SONDE_IS_UNPRIVILEGED = 2, /* kernel addresses are hidden */
-    SONDE_IS_LINUX_ABI = 4     /* syscall numbers are Linux's for this CPU */
+    SONDE_IS_LINUX_ABI = 4, /* syscall numbers are Linux's for this CPU */
+    SONDE_HAS_EXACT_STACKS = 8 /* they were not walked by frame pointers, so need no repair */
 };
 
 enum sonde_mode {

@@ -102,8 +102,13 @@ static void amend_description(struct capture *capture, size_t start)
     struct sonde_bytes record = sonde_bytes_of(chunks->items + start, chunks->count - start);
     uint64_t tag = sonde_bytes_integer(&record, 1), field_count = sonde_bytes_integer(&record, 1);
     sonde_bytes_uleb(&record); /* its time */
-    for (uint64_t field = 0; field < field_count; field++)
-        capture->has_stopped |= sonde_bytes_uleb(&record) && field == SONDE_DESCRIBE_STOP_TIME;
+    for (uint64_t field = 0; field < field_count; field++) {
+        uint64_t value = sonde_bytes_uleb(&record);
+        if (field == SONDE_DESCRIBE_STOP_TIME && value > 0) {
+            capture->has_stopped = true;
+            capture->last_time = SONDE_MAX(capture->last_time, value);
+        }
+    }
     if (record.failed || capture->kernel_id.count == 0)
         return;
     size_t fields_end = record.at - chunks->items;
@@ -113,6 +118,17 @@ static void amend_description(struct capture *capture, size_t start)
     chunks->count = fields_end;
     sonde_buffer_uleb(chunks, capture->kernel_id.count);
     sonde_buffer_append(chunks, capture->kernel_id.items, capture->kernel_id.count);
+}
+
+static void note_latest(struct capture *capture, const struct sonde_chunk_header *header,
+                        const uint8_t *payload)
+{
+    struct sonde_ledger_times times = {0};
+    if (header->kind == SONDE_CHUNK_LEDGER && header->length >= sizeof times)
+        memcpy(&times, payload, sizeof times);
+    if (header->recording_id >= capture->last_header.recording_id)
+        capture->last_header = *header;
+    capture->last_time = SONDE_MAX(capture->last_time, SONDE_MAX(header->base_time, times.last_event));
 }
 
 static void add_chunk(struct capture *capture, struct sonde_chunk_header header,
@@ -125,6 +141,7 @@ static void add_chunk(struct capture *capture, struct sonde_chunk_header header,
         return;
     capture->recording = recording;
     capture->chunk_count++;
+    note_latest(capture, &header, payload);
 
     struct sonde_buffer *chunks = &capture->unwritten;
     size_t start = chunks->count + HEADER_SIZE;
@@ -134,6 +151,8 @@ static void add_chunk(struct capture *capture, struct sonde_chunk_header header,
         amend_description(capture, start);
     if (capture->counts_instructions)
         header.clock = SONDE_CLOCK_INSTRUCTIONS;
+    if (capture->uses_wall_clock)
+        header.clock = SONDE_CLOCK_WALL;
     if (header.seal == SONDE_OPEN)
         header.seal = SONDE_RESCUED;
     header.length = chunks->count - start;
@@ -141,6 +160,12 @@ static void add_chunk(struct capture *capture, struct sonde_chunk_header header,
     memcpy(chunks->items + start - HEADER_SIZE, &header, HEADER_SIZE);
     if (chunks->count >= SONDE_MAX_CHUNK_SIZE)
         flush(capture);
+}
+
+void capture_add(struct capture *capture, const struct sonde_chunk_header *header, const void *payload)
+{
+    add_chunk(capture, *header, payload);
+    flush(capture);
 }
 
 /* Adds the chunks that start in the first `size` bytes, and returns where the search stopped. */

@@ -6,6 +6,7 @@
 
 #include <errno.h>
 #include <signal.h>
+#include <stdio.h>
 
 void outcome_begin(struct outcome *outcome)
 {
@@ -14,14 +15,28 @@ void outcome_begin(struct outcome *outcome)
     outcome->deadline = outcome->timeout_ns ? outcome->start_time + outcome->timeout_ns : 0;
 }
 
+void outcome_revise(struct outcome *outcome, enum sonde_ending ending, int status, const char *cause)
+{
+    terminal_clear_progress();
+    outcome->is_decided = true;
+    outcome->ending = ending;
+    outcome->status = status;
+    snprintf(outcome->cause, sizeof outcome->cause, "%.255s", cause ? cause : "");
+}
+
+void outcome_decide_as(struct outcome *outcome, enum sonde_ending ending, int status, const char *cause)
+{
+    if (!outcome->is_decided)
+        outcome_revise(outcome, ending, status, cause);
+}
+
 void outcome_decide(struct outcome *outcome, int status, const char *message)
 {
     terminal_clear_progress();
     if (message)
         outcome->say("%s", message);
-    if (!outcome->is_decided)
-        outcome->status = status;
-    outcome->is_decided = true;
+    outcome_decide_as(outcome, status == STATUS_SONDE_FAILED ? SONDE_ENDING_FAILURE : SONDE_ENDING_EXIT,
+                      status, message);
 }
 
 void outcome_fail(struct outcome *outcome, const struct sonde_error *error)
@@ -34,9 +49,10 @@ bool outcome_check(struct outcome *outcome)
     if (outcome->is_decided)
         return true;
     if (host_signal()) {
-        outcome_decide(outcome, STATUS_SIGNALLED + host_signal(), "interrupted");
+        outcome_decide_as(outcome, SONDE_ENDING_INTERRUPTED, STATUS_SIGNALLED + host_signal(), NULL);
+        outcome->say("interrupted");
     } else if (outcome->deadline && host_time_ns() > outcome->deadline) {
-        outcome_decide(outcome, STATUS_TIMED_OUT, NULL);
+        outcome_decide_as(outcome, SONDE_ENDING_TIMEOUT, STATUS_TIMED_OUT, NULL);
         outcome->say("timed out after %g s", (double)outcome->timeout_ns / NS_PER_SECOND);
     }
     outcome->was_cut_short = outcome->is_decided;
@@ -51,7 +67,7 @@ bool outcome_forward(struct outcome *outcome, int descriptor, const void *bytes,
     if (errno == ETIMEDOUT) {
         outcome_check(outcome);
     } else if (errno == EPIPE) {
-        outcome_decide(outcome, STATUS_SIGNALLED + SIGPIPE, NULL);
+        outcome_decide_as(outcome, SONDE_ENDING_INTERRUPTED, STATUS_SIGNALLED + SIGPIPE, NULL);
     } else {
         sonde_fail_errno(&error, "cannot pass on the guest's output");
         outcome_fail(outcome, &error);

@@ -18,12 +18,18 @@ struct outcome {
     bool is_decided;
     bool was_cut_short; /* by a signal or the timeout */
     int status;
+    enum sonde_ending ending;
+    char cause[256]; /* a phrase; may be empty */
 };
 
 /* Starts the clock, and from here on turns signals into an outcome. */
 void outcome_begin(struct outcome *outcome);
 /* The first status holds. `message` may be NULL. */
 void outcome_decide(struct outcome *outcome, int status, const char *message);
+/* The same without a word, for an ending that is neither a plain exit nor a failure. */
+void outcome_decide_as(struct outcome *outcome, enum sonde_ending ending, int status, const char *cause);
+/* Replaces what was decided, when more is known. */
+void outcome_revise(struct outcome *outcome, enum sonde_ending ending, int status, const char *cause);
 void outcome_fail(struct outcome *outcome, const struct sonde_error *error);
 /* Decides it if a signal has come or the time is up. True if it is decided, by whatever cause. */
 bool outcome_check(struct outcome *outcome);

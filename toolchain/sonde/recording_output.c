@@ -103,6 +103,12 @@ bool finish_capture(struct capture *capture)
     return saved && !capture->has_failed;
 }
 
+int finish_run(struct capture *capture, const struct outcome *outcome, const struct last_stacks *stacks)
+{
+    ending_write(capture, outcome, stacks);
+    return finish_capture(capture) ? outcome->status : STATUS_SONDE_FAILED;
+}
+
 int print_run_failure(const struct sonde_error *error)
 {
     print_failure(error);

@@ -2,7 +2,7 @@
 #ifndef SONDE_RECORDING_OUTPUT_H
 #define SONDE_RECORDING_OUTPUT_H
 
-#include "machine/capture.h"
+#include "machine/ending.h"
 
 /* Without a `path`, it is named for its subject: app.sonde for bin/app or app.elf. It refuses to
  * overwrite the subject. Close it also after a failure. */
@@ -12,6 +12,10 @@ bool open_capture(struct capture *capture, const char *path, const char *subject
 bool label_capture(struct capture *capture, const char *kernel_path, struct sonde_error *error);
 /* Saves the recording and says what it holds and what was lost. False, after saying why. */
 bool finish_capture(struct capture *capture);
+
+/* The same for a run that sonde made: adds its ending first, and prints a crash report afterwards.
+ * `stacks` may be NULL. Returns the exit status. */
+int finish_run(struct capture *capture, const struct outcome *outcome, const struct last_stacks *stacks);
 
 /* Says why, and returns STATUS_SONDE_FAILED. */
 int print_run_failure(const struct sonde_error *error);

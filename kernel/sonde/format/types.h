@@ -159,6 +159,18 @@ enum sonde_role {
     ROW(RECORD_NAME, 35, "name", MARK, SONDE_MASK_STATE, RECORD_NAME, \
         SONDE_AS_ONE_OF("of", 0, "syscall\0interrupt\0object\0"), SONDE_AS(UNSIGNED, "number", 1), \
         SONDE_AS(TEXT, "name", 0)) \
+    /* The host adds these three after a run. The frames of a stack follow it, innermost first. */ \
+    ROW(RECORD_ENDING, 36, "ending", MARK, 0, RECORD_ENDING, \
+        SONDE_AS_ONE_OF("kind", 0, "unknown\0exit\0halt\0expected\0stopped\0interrupted\0timeout\0" \
+                                   "reset\0failure\0panic\0fault\0triple_fault\0lockup\0"), \
+        SONDE_AS(UNSIGNED, "status", 1), SONDE_AS(TEXT, "cause", 0)) \
+    ROW(RECORD_LAST_STACK, 37, "last_stack", MARK, 0, RECORD_LAST_STACK, \
+        SONDE_AS_ONE_OF("of", 0, "cpu\0thread\0call\0trap\0"), SONDE_AS(UNSIGNED, "on_cpu", 1), \
+        SONDE_AS(TEXT, "note", 0), SONDE_AS_BIT("cut", 2, SONDE_WALK_CUT), \
+        SONDE_AS_BIT("broken", 2, SONDE_WALK_BAD_POINTER)) \
+    ROW(RECORD_LAST_FRAME, 38, "last_frame", MARK, 0, RECORD_LAST_FRAME, \
+        SONDE_AS(ADDRESS, "address", 0), SONDE_AS_BIT("is_return", 1, SONDE_IS_RETURN), \
+        SONDE_AS_BIT("in_kernel", 1, SONDE_IN_KERNEL)) \
     /* New rows go above this line. */
 
 /* Each of these takes one thing from every row. */

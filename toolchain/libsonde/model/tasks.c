@@ -264,6 +264,8 @@ struct model_thread *sonde_follow_record(struct sonde_profile *profile,
         note_loss(&profile->walk, record);
         return profile->threads.count > 0 ? profile->threads.items[0] : NULL;
     }
+    if (record->type >= SONDE_RECORD_ENDING && record->type <= SONDE_RECORD_LAST_FRAME)
+        return NULL;
     if (record->type == SONDE_RECORD_NAME) {
         note_name(profile, record);
         return NULL;

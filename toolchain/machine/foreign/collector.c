@@ -17,6 +17,7 @@ static void collect(struct run *run, struct capture *capture)
 void collector_run(struct run *run, struct capture *capture)
 {
     capture->counts_instructions = run->qemu.repeats && run->qemu.icount_shift == 0;
+    capture->uses_wall_clock = !capture->counts_instructions;
     if (!run_start(run))
         return;
     while (run_advance(run) != RUN_ENDED)

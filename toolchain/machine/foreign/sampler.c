@@ -44,10 +44,10 @@ bool sampler_open(struct sampler *sampler, int socket, struct capture *capture,
         return sonde_fail(error, "%s is not for x86, RISC-V or Arm", sampler->kernel_path);
     if (!list_threads(sampler, error))
         return sonde_fail_within(error, "the gdb stub");
-    sampler->writer = (struct sample_writer){.capture = capture,
-                                             .word_size = elf->word_size,
-                                             .elf_machine = elf->machine,
-                                             .cpu_count = SONDE_MAX(sampler->threads.count, 1)};
+    sampler->cpu_count = SONDE_MAX(sampler->threads.count, 1);
+    sampler->writer = (struct chunk_writer){
+        .capture = capture,
+        .header = {.word_size = elf->word_size, .elf_machine = elf->machine, .ticks_per_second = NS_PER_SECOND}};
     return true;
 }
 
@@ -170,17 +170,32 @@ static bool has_code_at(const struct sonde_elf *elf, uint64_t address)
     return false;
 }
 
+static void describe(struct sampler *sampler, uint64_t rate_hz, uint64_t stop_time)
+{
+    chunk_writer_describe(&sampler->writer, (uint64_t[SONDE_DESCRIPTION_FIELDS]){
+        [SONDE_DESCRIBE_FLAGS] = SONDE_IS_SYSTEM_WIDE,
+        [SONDE_DESCRIBE_MASK] = SONDE_MASK(SONDE_SAMPLE),
+        [SONDE_DESCRIBE_MODE] = SONDE_STREAM,
+        [SONDE_DESCRIBE_SAMPLING] = SONDE_SAMPLING_DEBUGGER,
+        [SONDE_DESCRIBE_RATE_HZ] = rate_hz,
+        [SONDE_DESCRIBE_DEPTH] = SONDE_MAX_DEPTH,
+        [SONDE_DESCRIBE_STACK_COPY_SIZE] = MOST_STACK_COPY,
+        [SONDE_DESCRIBE_CPUS] = sampler->cpu_count,
+        [SONDE_DESCRIBE_STOP_TIME] = stop_time,
+    });
+}
+
 /* Firmware and boot loaders are not what was asked about. */
 static bool watch_for_kernel(struct sampler *sampler, struct sonde_error *error)
 {
-    for (unsigned cpu = 0; cpu < sampler->writer.cpu_count; cpu++) {
+    for (unsigned cpu = 0; cpu < sampler->cpu_count; cpu++) {
         struct registers registers = {0};
         if (!read_registers(sampler, cpu, &registers, error))
             return false;
         sampler->has_entered_kernel |= has_code_at(&sampler->kernel, registers.pc);
     }
     if (sampler->has_entered_kernel) {
-        sample_writer_describe(&sampler->writer, sampler->rate_hz, MOST_STACK_COPY, 0);
+        describe(sampler, sampler->rate_hz, 0);
         find_slowing_command(sampler);
     }
     return true;
@@ -188,13 +203,13 @@ static bool watch_for_kernel(struct sampler *sampler, struct sonde_error *error)
 
 static bool sample_all_cpus(struct sampler *sampler, struct sonde_error *error)
 {
-    for (unsigned cpu = 0; cpu < sampler->writer.cpu_count; cpu++) {
+    for (unsigned cpu = 0; cpu < sampler->cpu_count; cpu++) {
         struct registers registers = {0};
         if (!read_registers(sampler, cpu, &registers, error))
             return false;
         bool goes_on = copy_stack(sampler, &registers);
-        sample_writer_add(&sampler->writer, cpu, sampler->run_ns, &registers, &sampler->stack,
-                          goes_on);
+        struct sonde_snapshot copy = {registers.pc, registers.values, (UINT64_C(1) << registers.count) - 1, sampler->stack.items, sampler->stack.count, goes_on};
+        chunk_writer_add(&sampler->writer, &(struct host_record){.type = SONDE_SAMPLE, .cpu = cpu, .time = sampler->run_ns, .tid = cpu, .kernel.copy = &copy});
     }
     sampler->rounds++;
     return true;
@@ -217,19 +232,16 @@ bool sampler_step(struct sampler *sampler, struct sonde_error *error)
 
 void sampler_close(struct sampler *sampler)
 {
-    sample_writer_flush(&sampler->writer);
+    chunk_writer_flush(&sampler->writer);
     /* Stops take longer than was asked for, so the rate that was reached is the one to state. */
     if (sampler->rounds > 0)
-        sample_writer_describe(
-            &sampler->writer,
-            SONDE_MAX(1, (sampler->rounds * NS_PER_SECOND + sampler->run_ns / 2) / sampler->run_ns),
-            MOST_STACK_COPY, sampler->run_ns);
+        describe(sampler, SONDE_MAX(1, (sampler->rounds * NS_PER_SECOND + sampler->run_ns / 2) / sampler->run_ns), sampler->run_ns);
     /* Connecting has stopped the guest, so it is let go even if sampling never began. */
     gdb_ask(&sampler->gdb, NULL, "D");
     gdb_close(&sampler->gdb);
     sonde_finder_free(sampler->finder);
     sonde_elf_close(&sampler->kernel);
-    sample_writer_free(&sampler->writer);
+    chunk_writer_close(&sampler->writer);
     for (size_t i = 0; i < sampler->threads.count; i++)
         free(sampler->threads.items[i]);
     free(sampler->threads.items);

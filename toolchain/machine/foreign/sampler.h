@@ -2,8 +2,9 @@
 #ifndef MACHINE_FOREIGN_SAMPLER_H
 #define MACHINE_FOREIGN_SAMPLER_H
 
+#include "machine/chunk_writer.h"
 #include "machine/foreign/gdb.h"
-#include "machine/foreign/sample_writer.h"
+#include "machine/foreign/registers.h"
 #include "symbols/elf.h"
 
 /* The caller sets the first two, and zeroes the rest. */
@@ -14,7 +15,8 @@ struct sampler {
     struct sonde_elf kernel;
     struct sonde_finder *finder;
     struct gdb gdb;
-    struct sample_writer writer;
+    struct chunk_writer writer;
+    unsigned cpu_count;
     SONDE_ARRAY(char *) threads; /* the stub's name for each CPU */
     struct sonde_buffer block, stack;
     const char *slowing_command; /* the monitor's, if it has one */

@@ -24,7 +24,7 @@ static struct outcome outcome = {.say = print_note};
 
 static uint64_t sample_count(void)
 {
-    return sampler.rounds * sampler.writer.cpu_count;
+    return sampler.rounds * sampler.cpu_count;
 }
 
 static bool has_enough(const struct capture *capture)
@@ -122,9 +122,7 @@ static int attach(char **command, struct capture *capture)
         run_close(&run);
     }
     outcome_end();
-    if (sampler.rounds > 0 && capture->size > 0 && !finish_capture(capture))
-        return STATUS_SONDE_FAILED;
-    return outcome.status;
+    return sampler.rounds > 0 && capture->size > 0 ? finish_run(capture, &outcome, NULL) : outcome.status;
 }
 
 static int run(char **operands)

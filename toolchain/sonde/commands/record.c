@@ -92,7 +92,7 @@ static int record_kernel(char **command, struct capture *capture)
 static int conclude(struct capture *capture, int status)
 {
     if (capture->size > 0)
-        return finish_capture(capture) ? status : STATUS_SONDE_FAILED;
+        return finish_run(capture, &machine_outcome, NULL);
     if (status != STATUS_SONDE_FAILED)
         print_note("nothing was recorded");
     return machine_outcome.was_cut_short ? status : STATUS_SONDE_FAILED;
