@@ -56,9 +56,9 @@ enum sonde_seal {
 };
 
 enum {
-    SONDE_LANE_STATE = 0x80,  /* what gives addresses meaning */
+    SONDE_LANE_STATE = 0x80,   /* what gives addresses meaning */
     SONDE_LANE_REFUSED = 0x81, /* only a ledger: events nested too deep for any writer */
-    SONDE_LANE_ENDING = 0x82 /* the host's, for how the run ended */
+    SONDE_LANE_ENDING = 0x82   /* the host's, for how the run ended */
 };
 
 enum sonde_clock {
@@ -205,7 +205,7 @@ enum sonde_description_field {
 enum {
     SONDE_IS_SYSTEM_WIDE = 1,
     SONDE_IS_UNPRIVILEGED = 2, /* kernel addresses are hidden */
-    SONDE_IS_LINUX_ABI = 4, /* syscall numbers are Linux's for this CPU */
+    SONDE_IS_LINUX_ABI = 4,    /* syscall numbers are Linux's for this CPU */
     SONDE_HAS_EXACT_STACKS = 8 /* they were not walked by frame pointers, so need no repair */
 };
 

@@ -1,6 +1,6 @@
 /* What a full disk and a late signal do to the file that a recording becomes. */
 #include "check.h"
-#include "machine/foreign/sample_writer.h"
+#include "machine/chunk_writer.h"
 
 #include <signal.h>
 #include <sys/resource.h>
@@ -8,12 +8,11 @@
 
 static void add_samples(struct capture *capture, uint64_t count)
 {
-    struct sample_writer writer = {.capture = capture, .word_size = 8, .cpu_count = 1};
+    struct chunk_writer writer = {.capture = capture,
+                                  .header = {.word_size = 8, .ticks_per_second = 1000}};
     for (uint64_t time = 0; time < count; time++)
-        sample_writer_add(&writer, 0, time, &(struct registers){.pc = time},
-                          &(struct sonde_buffer){0}, false);
-    sample_writer_flush(&writer);
-    sample_writer_free(&writer);
+        chunk_writer_add(&writer, &(struct host_record){.type = SONDE_SAMPLE, .time = time});
+    chunk_writer_close(&writer);
 }
 
 /* A limit on the size of files stands in for the disk. */

@@ -128,7 +128,8 @@ static void note_latest(struct capture *capture, const struct sonde_chunk_header
         memcpy(&times, payload, sizeof times);
     if (header->recording_id >= capture->last_header.recording_id)
         capture->last_header = *header;
-    capture->last_time = SONDE_MAX(capture->last_time, SONDE_MAX(header->base_time, times.last_event));
+    capture->last_time =
+        SONDE_MAX(capture->last_time, SONDE_MAX(header->base_time, times.last_event));
 }
 
 static void add_chunk(struct capture *capture, struct sonde_chunk_header header,
@@ -162,7 +163,8 @@ static void add_chunk(struct capture *capture, struct sonde_chunk_header header,
         flush(capture);
 }
 
-void capture_add(struct capture *capture, const struct sonde_chunk_header *header, const void *payload)
+void capture_add(struct capture *capture, const struct sonde_chunk_header *header,
+                 const void *payload)
 {
     add_chunk(capture, *header, payload);
     flush(capture);

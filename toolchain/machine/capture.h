@@ -22,8 +22,8 @@ struct capture {
 
     uint64_t chunk_count, recording, damaged_lines;
     struct sonde_chunk_header last_header; /* of the recording with the highest IDs */
-    uint64_t last_time; /* in its ticks: no record of it is known to be later */
-    bool has_stopped; /* the last description has a stop time */
+    uint64_t last_time;                    /* in its ticks: no record of it is known to be later */
+    bool has_stopped;                      /* the last description has a stop time */
     struct sonde_map seen;
     struct sonde_buffer arriving, unwritten;
     bool has_failed;
@@ -35,7 +35,8 @@ struct capture {
 bool capture_open(struct capture *capture, const char *path, struct sonde_error *error);
 
 /* Adds one chunk, and gives it its checksum. */
-void capture_add(struct capture *capture, const struct sonde_chunk_header *header, const void *payload);
+void capture_add(struct capture *capture, const struct sonde_chunk_header *header,
+                 const void *payload);
 /* Adds the chunks that start in the first `size` bytes; they may run `beyond` bytes further. */
 void capture_search(struct capture *capture, const uint8_t *bytes, size_t size, size_t beyond);
 /* The same for bytes that come in portions. After the last, call capture_end_stream. */

@@ -107,10 +107,11 @@ static void open_chunk(struct chunk_lane *lane, uint64_t time)
 /* The running value that a type's first field is a difference from, or NULL. */
 static uint64_t *last_address(struct running_state *running, unsigned type)
 {
-    return type == SONDE_MALLOC || type == SONDE_FREE     ? &running->addresses[SONDE_LAST_HEAP]
-           : type == SONDE_KMALLOC || type == SONDE_KFREE ? &running->addresses[SONDE_LAST_KERNEL_HEAP]
-           : type == SONDE_PAGE_FAULT                     ? &running->addresses[SONDE_LAST_FAULT]
-                                                          : NULL;
+    return type == SONDE_MALLOC || type == SONDE_FREE ? &running->addresses[SONDE_LAST_HEAP]
+           : type == SONDE_KMALLOC || type == SONDE_KFREE
+               ? &running->addresses[SONDE_LAST_KERNEL_HEAP]
+           : type == SONDE_PAGE_FAULT ? &running->addresses[SONDE_LAST_FAULT]
+                                      : NULL;
 }
 
 static void put_fields(const struct chunk_writer *writer, struct chunk_lane *lane,
@@ -184,7 +185,8 @@ static unsigned put_frames(const struct chunk_writer *writer, struct chunk_lane 
     put_number(&lane->records, (count - kept) << SONDE_WALK_FLAG_BITS | end);
     for (size_t i = kept; i < count; i++) {
         last->callers[i] = callers[count - 1 - i];
-        put_signed(writer, &lane->records, last->callers[i] - (i ? last->callers[i - 1] : last->pc));
+        put_signed(writer, &lane->records,
+                   last->callers[i] - (i ? last->callers[i - 1] : last->pc));
     }
     last->count = count;
     last->end = end;
@@ -202,7 +204,8 @@ static void put_stack(const struct chunk_writer *writer, struct chunk_lane *lane
     size_t bits_at = lane->records.count;
     SONDE_APPEND(lane->records, 0);
     for (unsigned which = 0; which < SONDE_PARTS; which++) {
-        const struct host_stack *part = which == SONDE_KERNEL_PART ? &record->kernel : &record->user;
+        const struct host_stack *part =
+            which == SONDE_KERNEL_PART ? &record->kernel : &record->user;
         unsigned bits = part->copy    ? put_copy(&lane->records, part->copy)
                         : part->count ? put_frames(writer, lane, part, which)
                                       : 0;
@@ -222,7 +225,8 @@ void chunk_writer_add(struct chunk_writer *writer, const struct host_record *rec
         open_chunk(lane, time);
     if (record->pid != running->pid || record->tid != running->tid)
         put_plain(&lane->records, SONDE_RECORD_THREAD, (uint64_t[]){record->pid, record->tid}, 2);
-    bool is_followed = record->type == SONDE_CONTEXT_SWITCH && record->field_count > SONDE_AT_REASON &&
+    bool is_followed = record->type == SONDE_CONTEXT_SWITCH &&
+                       record->field_count > SONDE_AT_REASON &&
                        record->fields[SONDE_AT_REASON] & SONDE_SWITCH_FOLLOWED;
     running->pid = is_followed ? record->fields[SONDE_AT_NEXT_PID] : record->pid;
     running->tid = is_followed ? record->fields[SONDE_AT_NEXT_TID] : record->tid;

@@ -1,4 +1,5 @@
-/* How a source on the host writes a recording: any row of the table of types, as the core's chunks. */
+/* How a source on the host writes a recording: any row of the table of types, as the core's chunks.
+ */
 #ifndef MACHINE_CHUNK_WRITER_H
 #define MACHINE_CHUNK_WRITER_H
 
@@ -27,7 +28,7 @@ struct host_record {
 };
 
 /* For a record's initializer: HOST_FIELDS(1, 2), HOST_TEXT("init"). */
-#define HOST_FIELDS(...)                    \
+#define HOST_FIELDS(...)                       \
     .fields = (const uint64_t[]){__VA_ARGS__}, \
     .field_count = sizeof((const uint64_t[]){__VA_ARGS__}) / sizeof(uint64_t)
 #define HOST_TEXT(text) .bytes = (text), .size = strlen(text)

@@ -15,7 +15,8 @@ void last_stacks_free(struct last_stacks *stacks)
 
 static void write_stack(struct chunk_writer *writer, uint64_t time, const struct last_stack *stack)
 {
-    unsigned flags = (stack->is_cut ? SONDE_WALK_CUT : 0) | (stack->is_broken ? SONDE_WALK_BAD_POINTER : 0);
+    unsigned flags =
+        (stack->is_cut ? SONDE_WALK_CUT : 0) | (stack->is_broken ? SONDE_WALK_BAD_POINTER : 0);
     const char *note = stack->note ? stack->note : "";
     struct host_record record = {.type = SONDE_RECORD_LAST_STACK,
                                  .time = time,

@@ -15,7 +15,8 @@ void outcome_begin(struct outcome *outcome)
     outcome->deadline = outcome->timeout_ns ? outcome->start_time + outcome->timeout_ns : 0;
 }
 
-void outcome_revise(struct outcome *outcome, enum sonde_ending ending, int status, const char *cause)
+void outcome_revise(struct outcome *outcome, enum sonde_ending ending, int status,
+                    const char *cause)
 {
     terminal_clear_progress();
     outcome->is_decided = true;
@@ -24,7 +25,8 @@ void outcome_revise(struct outcome *outcome, enum sonde_ending ending, int statu
     snprintf(outcome->cause, sizeof outcome->cause, "%.255s", cause ? cause : "");
 }
 
-void outcome_decide_as(struct outcome *outcome, enum sonde_ending ending, int status, const char *cause)
+void outcome_decide_as(struct outcome *outcome, enum sonde_ending ending, int status,
+                       const char *cause)
 {
     if (!outcome->is_decided)
         outcome_revise(outcome, ending, status, cause);
@@ -35,7 +37,8 @@ void outcome_decide(struct outcome *outcome, int status, const char *message)
     terminal_clear_progress();
     if (message)
         outcome->say("%s", message);
-    outcome_decide_as(outcome, status == STATUS_SONDE_FAILED ? SONDE_ENDING_FAILURE : SONDE_ENDING_EXIT,
+    outcome_decide_as(outcome,
+                      status == STATUS_SONDE_FAILED ? SONDE_ENDING_FAILURE : SONDE_ENDING_EXIT,
                       status, message);
 }
 
@@ -49,7 +52,8 @@ bool outcome_check(struct outcome *outcome)
     if (outcome->is_decided)
         return true;
     if (host_signal()) {
-        outcome_decide_as(outcome, SONDE_ENDING_INTERRUPTED, STATUS_SIGNALLED + host_signal(), NULL);
+        outcome_decide_as(outcome, SONDE_ENDING_INTERRUPTED, STATUS_SIGNALLED + host_signal(),
+                          NULL);
         outcome->say("interrupted");
     } else if (outcome->deadline && host_time_ns() > outcome->deadline) {
         outcome_decide_as(outcome, SONDE_ENDING_TIMEOUT, STATUS_TIMED_OUT, NULL);

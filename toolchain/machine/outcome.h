@@ -10,6 +10,23 @@ enum {
     STATUS_SIGNALLED = 128,
 };
 
+/* How a run ended. Those from SONDE_ENDING_PANIC on are crashes of the guest's kernel. */
+enum sonde_ending {
+    SONDE_ENDING_UNKNOWN,
+    SONDE_ENDING_EXIT, /* the program ended, or the guest powered off */
+    SONDE_ENDING_HALT,
+    SONDE_ENDING_EXPECTED, /* its last --expect was met */
+    SONDE_ENDING_STOPPED,  /* by the user's keys, or with enough samples */
+    SONDE_ENDING_INTERRUPTED,
+    SONDE_ENDING_TIMEOUT,
+    SONDE_ENDING_RESET,
+    SONDE_ENDING_FAILURE, /* of sonde or QEMU */
+    SONDE_ENDING_PANIC,
+    SONDE_ENDING_FAULT,
+    SONDE_ENDING_TRIPLE_FAULT,
+    SONDE_ENDING_LOCKUP,
+};
+
 struct outcome {
     void (*say)(const char *format, ...) SONDE_PRINTF(1, 2);
     uint64_t timeout_ns; /* 0 for none */
@@ -27,9 +44,11 @@ void outcome_begin(struct outcome *outcome);
 /* The first status holds. `message` may be NULL. */
 void outcome_decide(struct outcome *outcome, int status, const char *message);
 /* The same without a word, for an ending that is neither a plain exit nor a failure. */
-void outcome_decide_as(struct outcome *outcome, enum sonde_ending ending, int status, const char *cause);
+void outcome_decide_as(struct outcome *outcome, enum sonde_ending ending, int status,
+                       const char *cause);
 /* Replaces what was decided, when more is known. */
-void outcome_revise(struct outcome *outcome, enum sonde_ending ending, int status, const char *cause);
+void outcome_revise(struct outcome *outcome, enum sonde_ending ending, int status,
+                    const char *cause);
 void outcome_fail(struct outcome *outcome, const struct sonde_error *error);
 /* Decides it if a signal has come or the time is up. True if it is decided, by whatever cause. */
 bool outcome_check(struct outcome *outcome);

@@ -103,7 +103,8 @@ bool finish_capture(struct capture *capture)
     return saved && !capture->has_failed;
 }
 
-int finish_run(struct capture *capture, const struct outcome *outcome, const struct last_stacks *stacks)
+int finish_run(struct capture *capture, const struct outcome *outcome,
+               const struct last_stacks *stacks)
 {
     ending_write(capture, outcome, stacks);
     return finish_capture(capture) ? outcome->status : STATUS_SONDE_FAILED;

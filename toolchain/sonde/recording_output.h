@@ -15,7 +15,8 @@ bool finish_capture(struct capture *capture);
 
 /* The same for a run that sonde made: adds its ending first, and prints a crash report afterwards.
  * `stacks` may be NULL. Returns the exit status. */
-int finish_run(struct capture *capture, const struct outcome *outcome, const struct last_stacks *stacks);
+int finish_run(struct capture *capture, const struct outcome *outcome,
+               const struct last_stacks *stacks);
 
 /* Says why, and returns STATUS_SONDE_FAILED. */
 int print_run_failure(const struct sonde_error *error);

@@ -112,10 +112,12 @@ static void unwind_run(struct sonde_repairs *repairs, const struct sonde_raw_run
     }
     for (uint32_t i = run->caller_count; i-- > 0;)
         repairs->returns[walk.return_count++] = run->callers[i];
-    /* Exact stacks and other kernels' dumps have no hints, so to repair their stacks could only shorten them. */
+    /* Exact stacks and other kernels' dumps have no hints, so to repair their stacks could only
+     * shorten them. */
     const struct sonde_profile *profile = repairs->site.profile;
-    bool has_hints = profile->facts.format_version > 0 &&
-                     !(sonde_field(&profile->source->summary, SONDE_DESCRIBE_FLAGS) & SONDE_HAS_EXACT_STACKS);
+    bool has_hints =
+        profile->facts.format_version > 0 &&
+        !(sonde_field(&profile->source->summary, SONDE_DESCRIBE_FLAGS) & SONDE_HAS_EXACT_STACKS);
     struct sonde_address_space space = {has_hints ? locate : locate_nothing, &repairs->site};
     struct sonde_unwound unwound = room_left(repairs);
     sonde_unwind_walk(&walk, &space, &unwound);

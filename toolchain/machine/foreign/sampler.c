@@ -45,9 +45,10 @@ bool sampler_open(struct sampler *sampler, int socket, struct capture *capture,
     if (!list_threads(sampler, error))
         return sonde_fail_within(error, "the gdb stub");
     sampler->cpu_count = SONDE_MAX(sampler->threads.count, 1);
-    sampler->writer = (struct chunk_writer){
-        .capture = capture,
-        .header = {.word_size = elf->word_size, .elf_machine = elf->machine, .ticks_per_second = NS_PER_SECOND}};
+    sampler->writer = (struct chunk_writer){.capture = capture,
+                                            .header = {.word_size = elf->word_size,
+                                                       .elf_machine = elf->machine,
+                                                       .ticks_per_second = NS_PER_SECOND}};
     return true;
 }
 
@@ -173,16 +174,16 @@ static bool has_code_at(const struct sonde_elf *elf, uint64_t address)
 static void describe(struct sampler *sampler, uint64_t rate_hz, uint64_t stop_time)
 {
     chunk_writer_describe(&sampler->writer, (uint64_t[SONDE_DESCRIPTION_FIELDS]){
-        [SONDE_DESCRIBE_FLAGS] = SONDE_IS_SYSTEM_WIDE,
-        [SONDE_DESCRIBE_MASK] = SONDE_MASK(SONDE_SAMPLE),
-        [SONDE_DESCRIBE_MODE] = SONDE_STREAM,
-        [SONDE_DESCRIBE_SAMPLING] = SONDE_SAMPLING_DEBUGGER,
-        [SONDE_DESCRIBE_RATE_HZ] = rate_hz,
-        [SONDE_DESCRIBE_DEPTH] = SONDE_MAX_DEPTH,
-        [SONDE_DESCRIBE_STACK_COPY_SIZE] = MOST_STACK_COPY,
-        [SONDE_DESCRIBE_CPUS] = sampler->cpu_count,
-        [SONDE_DESCRIBE_STOP_TIME] = stop_time,
-    });
+                                                [SONDE_DESCRIBE_FLAGS] = SONDE_IS_SYSTEM_WIDE,
+                                                [SONDE_DESCRIBE_MASK] = SONDE_MASK(SONDE_SAMPLE),
+                                                [SONDE_DESCRIBE_MODE] = SONDE_STREAM,
+                                                [SONDE_DESCRIBE_SAMPLING] = SONDE_SAMPLING_DEBUGGER,
+                                                [SONDE_DESCRIBE_RATE_HZ] = rate_hz,
+                                                [SONDE_DESCRIBE_DEPTH] = SONDE_MAX_DEPTH,
+                                                [SONDE_DESCRIBE_STACK_COPY_SIZE] = MOST_STACK_COPY,
+                                                [SONDE_DESCRIBE_CPUS] = sampler->cpu_count,
+                                                [SONDE_DESCRIBE_STOP_TIME] = stop_time,
+                                            });
 }
 
 /* Firmware and boot loaders are not what was asked about. */
@@ -208,8 +209,14 @@ static bool sample_all_cpus(struct sampler *sampler, struct sonde_error *error)
         if (!read_registers(sampler, cpu, &registers, error))
             return false;
         bool goes_on = copy_stack(sampler, &registers);
-        struct sonde_snapshot copy = {registers.pc, registers.values, (UINT64_C(1) << registers.count) - 1, sampler->stack.items, sampler->stack.count, goes_on};
-        chunk_writer_add(&sampler->writer, &(struct host_record){.type = SONDE_SAMPLE, .cpu = cpu, .time = sampler->run_ns, .tid = cpu, .kernel.copy = &copy});
+        struct sonde_snapshot copy = {
+            registers.pc,         registers.values,     (UINT64_C(1) << registers.count) - 1,
+            sampler->stack.items, sampler->stack.count, goes_on};
+        chunk_writer_add(&sampler->writer, &(struct host_record){.type = SONDE_SAMPLE,
+                                                                 .cpu = cpu,
+                                                                 .time = sampler->run_ns,
+                                                                 .tid = cpu,
+                                                                 .kernel.copy = &copy});
     }
     sampler->rounds++;
     return true;
@@ -235,7 +242,10 @@ void sampler_close(struct sampler *sampler)
     chunk_writer_flush(&sampler->writer);
     /* Stops take longer than was asked for, so the rate that was reached is the one to state. */
     if (sampler->rounds > 0)
-        describe(sampler, SONDE_MAX(1, (sampler->rounds * NS_PER_SECOND + sampler->run_ns / 2) / sampler->run_ns), sampler->run_ns);
+        describe(
+            sampler,
+            SONDE_MAX(1, (sampler->rounds * NS_PER_SECOND + sampler->run_ns / 2) / sampler->run_ns),
+            sampler->run_ns);
     /* Connecting has stopped the guest, so it is let go even if sampling never began. */
     gdb_ask(&sampler->gdb, NULL, "D");
     gdb_close(&sampler->gdb);

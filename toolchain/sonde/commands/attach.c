@@ -122,7 +122,8 @@ static int attach(char **command, struct capture *capture)
         run_close(&run);
     }
     outcome_end();
-    return sampler.rounds > 0 && capture->size > 0 ? finish_run(capture, &outcome, NULL) : outcome.status;
+    return sampler.rounds > 0 && capture->size > 0 ? finish_run(capture, &outcome, NULL)
+                                                   : outcome.status;
 }
 
 static int run(char **operands)
