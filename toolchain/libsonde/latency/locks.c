@@ -266,9 +266,17 @@ static int compare_contentions(const void *first, const void *second)
                                       : SONDE_COMPARE(a->longest.start_ns, b->longest.start_ns);
 }
 
+/* Waiting for what nobody holds, such as an empty queue, is seldom a fault. */
+static bool is_contended(const struct sonde_lock_total *total)
+{
+    return total->waits.count > 0 && total->holds.count > 0;
+}
+
 static int compare_locks(const void *first, const void *second)
 {
     const struct sonde_lock_total *a = first, *b = second;
+    if (is_contended(a) != is_contended(b))
+        return is_contended(a) ? -1 : 1;
     if (a->waits.sum != b->waits.sum)
         return SONDE_COMPARE(b->waits.sum, a->waits.sum);
     return a->holds.sum != b->holds.sum ? SONDE_COMPARE(b->holds.sum, a->holds.sum)

@@ -61,7 +61,7 @@ struct sonde_deadlock {
 };
 
 struct sonde_lock_totals {
-    SONDE_ARRAY(struct sonde_lock_total) locks;     /* the longest waited for first */
+    SONDE_ARRAY(struct sonde_lock_total) locks;     /* those with holders first, by time waited */
     SONDE_ARRAY(struct sonde_inversion) inversions; /* the longest first */
     SONDE_ARRAY(struct sonde_deadlock) deadlocks;   /* in time order */
 };

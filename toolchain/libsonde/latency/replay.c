@@ -258,11 +258,25 @@ static struct sonde_actor *lock_user(const struct sonde_replay *replay, struct s
     return occupant && occupant->party.kind == SONDE_PARTY_HANDLER ? occupant : thread;
 }
 
+/* An event is the leaving thread's for a moment after its switch, so switches count for more. */
+static bool shows_who_runs(const struct sonde_replay *replay, const struct sonde_actor *actor,
+                           const struct sonde_event *event)
+{
+    if (event->type == SONDE_TYPE_PRIORITY || event->type == SONDE_TYPE_THREAD_EXIT)
+        return false;
+    const struct sonde_actor *known =
+        event->cpu < replay->cpus.count ? replay->cpus.items[event->cpu].thread : NULL;
+    return event->type == SONDE_TYPE_CONTEXT_SWITCH || !known ||
+           (known->party.kind == SONDE_PARTY_OUTSIDE &&
+            !(actor->will_resume && actor->resume_ns > replay->now_ns) &&
+            (actor->will_resume || actor->activity != SONDE_IS_BLOCKED) &&
+            actor->activity != SONDE_HAS_EXITED);
+}
+
 static void follow(struct sonde_replay *replay, const struct sonde_event *event)
 {
     struct sonde_actor *actor = actor_for(replay, party_for(replay, event->thread), event->cpu);
-    /* These two may be told by another thread. */
-    if (event->type != SONDE_TYPE_PRIORITY && event->type != SONDE_TYPE_THREAD_EXIT)
+    if (shows_who_runs(replay, actor, event))
         start_running(replay, actor, event->cpu, false);
     if (replay->visitor->sees)
         replay->visitor->sees(replay, event);

@@ -21,6 +21,7 @@ enum sonde_activity {
 struct sonde_replayed_lock {
     uint32_t index;
     struct sonde_lock_name name;
+    bool was_sought;            /* among the variables */
     struct sonde_actor *holder; /* NULL if it is free, or that is not known */
     uint32_t holder_stack, holder_cpu, depth;
     uint64_t taken_ns;

@@ -1,6 +1,8 @@
 /* Follows who holds each lock, and who waits for it. */
 #include "latency/replay.h"
 
+#include "model/variables.h"
+
 /* Waits that never end would otherwise pile up. */
 enum {
     DEEPEST_WAITS = 16
@@ -19,9 +21,15 @@ struct sonde_replayed_lock *sonde_replayed_lock(struct sonde_replay *replay,
             event->lock.address, is_in_process ? event->process : NULL, event->lock.kind, ""};
         SONDE_APPEND(replay->locks, lock);
     }
-    if (*event->lock.name)
-        replay->locks.items[index]->name.name = event->lock.name;
-    return replay->locks.items[index];
+    struct sonde_replayed_lock *lock = replay->locks.items[index];
+    if (*event->lock.name) {
+        lock->name.name = event->lock.name;
+    } else if (!*lock->name.name && !lock->was_sought && event->stack) {
+        lock->name.name =
+            sonde_variable_at(replay->profile, event->stack, !is_in_process, event->lock.address);
+        lock->was_sought = true;
+    }
+    return lock;
 }
 
 static struct sonde_open_wait *wait_for(const struct sonde_actor *actor,
