@@ -9,7 +9,7 @@ static struct sonde_log received;
 
 static void put_char(char character)
 {
-    sonde_log_unframe(&received, &character, 1, NULL);
+    sonde_log_unframe(&received, &character, 1);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
@@ -23,7 +23,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     sonde_frame_chunk(&header, bytes, put_char);
     require(received.frames == 1 && received.chunks.count == sizeof header + header.length);
     require(size == 0 || !memcmp(received.chunks.items + sizeof header, bytes, header.length));
-    sonde_log_unframe(&received, bytes, size, NULL);
+    sonde_log_unframe(&received, bytes, size);
     sonde_log_free(&received);
     use_input(bytes, size);
     return 0;

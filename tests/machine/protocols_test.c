@@ -127,7 +127,7 @@ TEST(frames_are_taken_out_of_serial_text_byte_by_byte)
         serial_tap_split(&tap, sonde_bytes_of(at, 1), &frames, &text);
     }
     CHECK(tap.has_seen_panic);
-    CHECK_TEXT(sonde_buffer_text(&frames), "@sonde:1:2@\n@sonde:cut\n");
+    CHECK_TEXT(sonde_buffer_text(&frames), serial);
     CHECK_TEXT(sonde_buffer_text(&text), "a@@so\n> me@sonde.org\nPANIC: no\n");
     sonde_buffer_free(&frames);
     sonde_buffer_free(&text);

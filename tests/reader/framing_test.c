@@ -2,6 +2,7 @@
 #include "check.h"
 #include "format/encode.h"
 #include "format/framing.h"
+#include "machine/foreign/serial_tap.h"
 #include "read/chunks.h"
 
 enum {
@@ -47,9 +48,11 @@ static void send_chunks(void)
 static void receive(const struct sonde_buffer *bytes, size_t step)
 {
     sonde_log_free(&got);
+    struct serial_tap tap = {0};
     text.count = 0;
+    serial_tap_split(&tap, sonde_bytes_of(bytes->items, bytes->count), NULL, &text);
     for (size_t at = 0; at < bytes->count; at += step)
-        sonde_log_unframe(&got, bytes->items + at, SONDE_MIN(step, bytes->count - at), &text);
+        sonde_log_unframe(&got, bytes->items + at, SONDE_MIN(step, bytes->count - at));
 }
 
 static bool has_all(void)

@@ -95,11 +95,13 @@ static size_t sonde_drop_duplicates(struct sonde_listed_chunk *chunks, size_t co
     return kept;
 }
 
-static void sonde_take_ledger(struct sonde_listed_writer *writer, struct sonde_slice payload,
+/* False if it tells nothing that an earlier ledger did not. */
+static bool sonde_take_ledger(struct sonde_listed_writer *writer, struct sonde_slice payload,
                               unsigned word_size)
 {
     if (payload.size < sizeof writer->ledger_times)
-        return;
+        return false;
+    bool is_news = false;
     struct sonde_slice times = sonde_slice_take(&payload, sizeof writer->ledger_times);
     for (unsigned type = 0; type < SONDE_TYPE_LIMIT && payload.size >= word_size; type++) {
         uint64_t count = 0;
@@ -107,8 +109,10 @@ static void sonde_take_ledger(struct sonde_listed_writer *writer, struct sonde_s
         if (count > writer->ledger[type]) {
             writer->ledger[type] = count;
             sonde_copy(&writer->ledger_times, times.bytes, times.size);
+            is_news = true;
         }
     }
+    return is_news;
 }
 
 static struct sonde_listed_writer *sonde_writer_of(struct sonde_catalog *catalog,
@@ -143,7 +147,7 @@ void sonde_catalog_close(struct sonde_catalog *catalog)
     for (size_t i = 0; i < catalog->chunks.count; i++) {
         const struct sonde_listed_chunk *chunk = &chunks[i];
         struct sonde_listed_writer *writer;
-        catalog->unverified += chunk->seal != SONDE_SEALED;
+        bool is_used = true;
         if (chunk->kind == SONDE_CHUNK_DESCRIPTION) {
             catalog->description = chunk;
         } else if (chunk->kind == SONDE_CHUNK_AUX) {
@@ -154,9 +158,11 @@ void sonde_catalog_close(struct sonde_catalog *catalog)
             if (chunk->kind == SONDE_CHUNK_RECORDS)
                 writer->end = chunk + 1;
             else
-                sonde_take_ledger(writer, sonde_catalog_load(catalog, chunk, &buffer, NULL),
-                                  catalog->first.word_size);
+                is_used =
+                    sonde_take_ledger(writer, sonde_catalog_load(catalog, chunk, &buffer, NULL),
+                                      catalog->first.word_size);
         }
+        catalog->unverified += is_used && chunk->seal != SONDE_SEALED;
     }
     sonde_vector_free(catalog->heap, &buffer);
 }

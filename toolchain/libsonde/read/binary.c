@@ -216,8 +216,8 @@ enum sonde_reading sonde_read_log(struct sonde_profile *profile, const char *tex
     sonde_profile_own(profile, joined, free_joined_log);
     if (sonde_find_bytes(text, size, SONDE_LOG_PREFIX, strlen(SONDE_LOG_PREFIX)))
         sonde_log_read(&joined->log, text, size, false);
-    if (memchr(text, SONDE_FRAME_END, size))
-        sonde_log_unframe(&joined->log, text, size, NULL);
+    else if (memchr(text, SONDE_FRAME_END, size))
+        sonde_log_unframe(&joined->log, text, size);
     if (log->lines + log->frames == 0)
         return SONDE_NOT_THIS_FORMAT;
     profile->facts.format = "log";

@@ -45,16 +45,15 @@ struct sonde_log {
     SONDE_ARRAY(struct sonde_log_chunk) pieces;
     struct sonde_buffer frame; /* as far as it has come */
     bool is_in_frame;
+    size_t unframed; /* how many of the bytes that are to be offered again */
     uint64_t bytes_in_vain;
 };
 
 /* Reads more of the log, and returns how much. If it is still growing, a line that has only begun
  * is left: offer it again with what follows. */
 size_t sonde_log_read(struct sonde_log *log, const char *text, size_t size, bool is_growing);
-/* Reads the binary frames in the log's next bytes, and appends all else to `text`, if that is
- * given. */
-void sonde_log_unframe(struct sonde_log *log, const void *bytes, size_t size,
-                       struct sonde_buffer *text);
+/* Its part for binary frames, which takes each byte once. */
+void sonde_log_unframe(struct sonde_log *log, const void *bytes, size_t size);
 void sonde_log_free(struct sonde_log *log);
 
 #endif

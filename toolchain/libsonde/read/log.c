@@ -56,7 +56,9 @@ size_t sonde_log_read(struct sonde_log *log, const char *text, size_t size, bool
         at += verdict == SONDE_LINE_IS_GOOD ? line.size : 1;
     }
     sonde_buffer_free(&line.bytes);
-    return at ? (size_t)(at - text) : size;
+    sonde_log_unframe(log, text + log->unframed, size - log->unframed);
+    log->unframed = at ? (size_t)(end - at) : 0;
+    return size - log->unframed;
 }
 
 void sonde_log_free(struct sonde_log *log)

@@ -75,8 +75,7 @@ static void end_frame(struct sonde_log *log)
     log->frame.count = 0;
 }
 
-void sonde_log_unframe(struct sonde_log *log, const void *bytes, size_t size,
-                       struct sonde_buffer *text)
+void sonde_log_unframe(struct sonde_log *log, const void *bytes, size_t size)
 {
     for (const uint8_t *at = bytes; size > 0; at++, size--) {
         if (*at == SONDE_FRAME_BEGIN || *at == SONDE_FRAME_END ||
@@ -90,7 +89,5 @@ void sonde_log_unframe(struct sonde_log *log, const void *bytes, size_t size,
             SONDE_APPEND(log->frame, *at);
         else if (!log->is_in_frame)
             log->frame.count = 0;
-        if (text && !(log->is_in_frame && *at & SONDE_FRAME_MARK))
-            SONDE_APPEND(*text, *at);
     }
 }

@@ -17,7 +17,16 @@ enum {
     CHECKSUM_DIGITS = 2,
     REPEAT_BIAS = 29,   /* "x* " stands for x and 3 more */
     MEMORY_STEP = 1024, /* what any stub can answer at once; it also divides a page */
+    SMALL_MEMORY_STEP = 128,
+    SMALLEST_MEMORY_STEP = 4,
+    LARGEST_MEMORY_STEP = 4096,
+    PACKET_OVERHEAD = 4,
     MOST_STRAY_PACKETS = 1000,
+    MOST_TRIES = 50,
+    SHORTEST_WAIT_MS = 30,
+    FIRST_WAIT_MS = 500,
+    PATIENT_WAIT_SECONDS = 10,
+    IMPATIENT_LIMIT_SECONDS = 5, /* of silence; the patient wait three times */
 };
 
 static int hex_byte(const uint8_t *digits)
@@ -56,11 +65,17 @@ enum gdb_verdict gdb_parse_packet(struct sonde_bytes *input, struct sonde_buffer
     while (input->at < input->end && *input->at == '+')
         input->at++;
     size_t left = sonde_bytes_left(input);
-    if (left > 0 && *input->at != '$')
+    if (left == 0)
+        return GDB_NEEDS_MORE;
+    const uint8_t *end = memchr(input->at, '#', left), *next = memchr(input->at + 1, '$', left - 1);
+    bool is_whole = end && input->end - end > CHECKSUM_DIGITS;
+    if (*input->at != '$' || (next && (!end || next <= end + CHECKSUM_DIGITS)) ||
+        (!is_whole && left > GDB_LONGEST_PACKET)) {
+        input->at = next ? next : input->end;
         return GDB_IS_GARBLED;
-    const uint8_t *end = memchr(input->at, '#', left);
-    if (!end || input->end - end <= CHECKSUM_DIGITS)
-        return left > GDB_LONGEST_PACKET ? GDB_IS_GARBLED : GDB_NEEDS_MORE;
+    }
+    if (!is_whole)
+        return GDB_NEEDS_MORE;
     const uint8_t *text = input->at + 1;
     input->at = end + 1 + CHECKSUM_DIGITS;
     bool is_sound = hex_byte(end + 1) == checksum_of(text, end - text) &&
@@ -82,41 +97,14 @@ bool gdb_parse_hex(const char *text, struct sonde_buffer *bytes)
     return bytes->count > start;
 }
 
-static const char *receive(struct gdb *gdb, struct sonde_error *error)
-{
-    struct sonde_buffer *received = &gdb->received;
-    for (;;) {
-        struct sonde_bytes input = sonde_bytes_of(received->items, received->count);
-        enum gdb_verdict verdict = gdb_parse_packet(&input, &gdb->packet);
-        received->count = sonde_bytes_left(&input);
-        if (received->count > 0)
-            memmove(received->items, input.at, received->count);
-        if (verdict == GDB_HAS_PACKET) {
-            gdb->owes_acknowledgement = true;
-            return sonde_buffer_text(&gdb->packet);
-        }
-        if (verdict == GDB_IS_GARBLED)
-            sonde_fail(error, "it does not speak the gdb protocol");
-        gdb->is_lost = verdict == GDB_IS_GARBLED || !host_receive(gdb->socket, received, error);
-        if (gdb->is_lost)
-            return NULL;
-    }
-}
-
-/* The acknowledgement of the last reply goes along, which saves a round trip. */
-static bool send_command(struct gdb *gdb, const char *command, struct sonde_error *error)
-{
-    char *packet = sonde_format("%s$%s#%02x", gdb->owes_acknowledgement ? "+" : "", command,
-                                checksum_of(command, strlen(command)));
-    gdb->is_lost = gdb->is_lost || !sonde_write_all(gdb->socket, packet, strlen(packet));
-    free(packet);
-    gdb->owes_acknowledgement = false;
-    return !gdb->is_lost || sonde_fail(error, "the connection is lost");
-}
-
 static bool is_stop(const char *reply)
 {
     return reply[0] == 'T' || reply[0] == 'S';
+}
+
+static bool is_end(const char *reply)
+{
+    return reply[0] == 'W' || reply[0] == 'X';
 }
 
 static bool is_console_output(const char *reply)
@@ -124,19 +112,201 @@ static bool is_console_output(const char *reply)
     return reply[0] == 'O' && strcmp(reply, "OK") != 0;
 }
 
-/* Passes over what a stub says unasked, such as that connecting has stopped the target. */
-static const char *receive_reply(struct gdb *gdb, bool wants_stop, bool *has_printed,
-                                 struct sonde_error *error)
+/* Each tells a command's reply from what a stub says unasked, or said to an earlier command. */
+typedef bool reply_test(const char *reply);
+
+static bool is_answer(const char *reply)
 {
-    for (int i = 0; i < MOST_STRAY_PACKETS; i++) {
-        const char *reply = receive(gdb, error);
-        if (!reply || !(is_console_output(reply) || (is_stop(reply) && !wants_stop)))
-            return reply;
-        if (has_printed)
-            *has_printed |= is_console_output(reply);
+    return !is_stop(reply);
+}
+
+static bool is_memory(const char *reply)
+{
+    return *reply && !is_stop(reply);
+}
+
+static bool is_state(const char *reply)
+{
+    return is_stop(reply) || is_end(reply);
+}
+
+static bool is_empty(const char *reply)
+{
+    return !*reply;
+}
+
+/* One command, on its way to a reply. */
+struct exchange {
+    const char *command; /* NULL: the reply is to an interrupt */
+    reply_test *accepts; /* NULL: an acknowledgement is enough */
+    bool is_acknowledged, has_printed, has_met_stale;
+    unsigned strays;
+};
+
+enum progress {
+    ANSWERED,
+    UNANSWERED, /* so far */
+    REFUSED,    /* the command arrived damaged */
+    GARBLED,    /* and so did the reply */
+};
+
+/* The acknowledgement of the last reply goes along, which saves a round trip. */
+static void transmit(struct gdb *gdb, const char *text)
+{
+    char *bytes = sonde_format("%s%s", gdb->owes_acknowledgement ? "+" : "", text);
+    gdb->is_lost = gdb->is_lost || !sonde_write_all(gdb->socket, bytes, strlen(bytes));
+    gdb->owes_acknowledgement = false;
+    free(bytes);
+}
+
+static void send_command(struct gdb *gdb, const char *command)
+{
+    char *packet = sonde_format("$%s#%02x", command, checksum_of(command, strlen(command)));
+    transmit(gdb, packet);
+    free(packet);
+}
+
+static enum progress take_packet(struct gdb *gdb, struct exchange *exchange)
+{
+    const char *reply = sonde_buffer_text(&gdb->packet);
+    if (gdb->owes_acknowledgement)
+        transmit(gdb, "");
+    gdb->has_answered = true;
+    gdb->is_lost |= ++exchange->strays > MOST_STRAY_PACKETS;
+    /* What comes before the acknowledgement was sent before the command arrived. Most stubs take
+     * the command in place of a plus sign, and one too many would stop a running QEMU. */
+    if (exchange->command && !exchange->is_acknowledged &&
+        (gdb->acknowledges || (is_stop(reply) && exchange->accepts != is_state))) {
+        exchange->has_met_stale = true;
+        return UNANSWERED;
     }
-    sonde_fail(error, "it never answers the question");
-    return NULL;
+    gdb->owes_acknowledgement = true;
+    exchange->has_printed |= is_console_output(reply);
+    return !is_console_output(reply) && exchange->accepts && exchange->accepts(reply) ? ANSWERED
+                                                                                      : UNANSWERED;
+}
+
+static enum progress take_received(struct gdb *gdb, struct exchange *exchange)
+{
+    struct sonde_buffer *received = &gdb->received;
+    struct sonde_bytes input = sonde_bytes_of(received->items, received->count);
+    enum progress progress = UNANSWERED;
+    while (progress == UNANSWERED && input.at < input.end) {
+        if (*input.at != '$') {
+            uint8_t byte = *input.at++;
+            gdb->is_qmp |= byte == '{' && !gdb->has_answered &&
+                           sonde_find_bytes(input.at, sonde_bytes_left(&input), "QMP", 3);
+            gdb->is_lost |= gdb->is_qmp;
+            exchange->is_acknowledged |= byte == '+';
+            gdb->acknowledges |= byte == '+';
+            if (byte == '+' && !exchange->accepts)
+                progress = ANSWERED;
+            else if (byte == '-' && gdb->has_answered && !exchange->is_acknowledged)
+                progress = REFUSED;
+            continue;
+        }
+        enum gdb_verdict verdict = gdb_parse_packet(&input, &gdb->packet);
+        if (verdict == GDB_NEEDS_MORE)
+            break;
+        progress = verdict == GDB_HAS_PACKET ? take_packet(gdb, exchange) : GARBLED;
+    }
+    received->count = sonde_bytes_left(&input);
+    if (received->count > 0)
+        memmove(received->items, input.at, received->count);
+    return progress;
+}
+
+static enum progress await(struct gdb *gdb, struct exchange *exchange, uint64_t wait_ns)
+{
+    uint64_t deadline = host_time_ns() + wait_ns;
+    for (;;) {
+        enum progress progress = take_received(gdb, exchange);
+        uint64_t now = host_time_ns();
+        gdb->is_lost |= host_signal_repeated();
+        if (progress != UNANSWERED || gdb->is_lost || now >= deadline)
+            return progress;
+        /* A stub may hold its reply back until its last packet is acknowledged. */
+        if (gdb->owes_acknowledgement)
+            transmit(gdb, "");
+        int wait_ms = (int)SONDE_MIN((deadline - now) / NS_PER_MS + 1, POLL_INTERVAL_MS);
+        if (host_is_readable(gdb->socket, wait_ms))
+            gdb->is_lost |= !host_receive(gdb->socket, &gdb->received, NULL);
+    }
+}
+
+static uint64_t usual_wait_ns(const struct gdb *gdb)
+{
+    return !gdb->is_impatient       ? PATIENT_WAIT_SECONDS * NS_PER_SECOND
+           : !gdb->slowest_reply_ns ? FIRST_WAIT_MS * NS_PER_MS
+                                    : SHORTEST_WAIT_MS * NS_PER_MS + 2 * gdb->slowest_reply_ns;
+}
+
+static bool converse(struct gdb *gdb, struct exchange *exchange, struct sonde_error *error)
+{
+    uint64_t wait_ns = usual_wait_ns(gdb), waited_ns = 0, start = host_time_ns();
+    uint64_t limit_ns = gdb->is_impatient ? IMPATIENT_LIMIT_SECONDS * NS_PER_SECOND : 3 * wait_ns;
+    enum progress progress = UNANSWERED;
+    for (int tries = 0; tries < MOST_TRIES && waited_ns < limit_ns && !gdb->is_lost; tries++) {
+        gdb->may_repeat_itself |= tries > 0;
+        if (progress == GARBLED) {
+            transmit(gdb, "-");
+        } else if (exchange->command) {
+            gdb->owes_acknowledgement |= exchange->has_met_stale;
+            exchange->is_acknowledged = exchange->has_met_stale = false;
+            send_command(gdb, exchange->command);
+        }
+        progress = await(gdb, exchange, wait_ns);
+        if (progress == ANSWERED) {
+            if (tries == 0 && exchange->command)
+                gdb->slowest_reply_ns = SONDE_MAX(gdb->slowest_reply_ns, host_time_ns() - start);
+            return true;
+        }
+        if (progress == UNANSWERED) {
+            waited_ns += wait_ns;
+            wait_ns += gdb->is_impatient ? wait_ns / 2 : 0;
+        }
+    }
+    const char *cause = gdb->is_qmp         ? "it speaks QMP, and not the gdb protocol"
+                        : gdb->is_lost      ? "the connection is lost"
+                        : gdb->has_answered ? "it has stopped answering, or the line is too noisy"
+                                            : "it does not answer; is another client connected?";
+    gdb->is_lost = true;
+    return sonde_fail(error, "%s", cause);
+}
+
+/* Replies name no command, so a late one would be taken for the next command's. They keep their
+ * order, though: once the empty reply to an unknown command has come, so have all before it. */
+static const char *exchange_packets(struct gdb *gdb, struct exchange *exchange,
+                                    struct sonde_error *error)
+{
+    if (gdb->may_repeat_itself &&
+        !converse(gdb, &(struct exchange){.command = "vMustReplyEmpty", .accepts = is_empty},
+                  error))
+        return NULL;
+    gdb->may_repeat_itself = false;
+    return converse(gdb, exchange, error) ? sonde_buffer_text(&gdb->packet) : NULL;
+}
+
+static const char *ask_for(struct gdb *gdb, const char *command, reply_test *accepts,
+                           struct sonde_error *error)
+{
+    return exchange_packets(gdb, &(struct exchange){.command = command, .accepts = accepts}, error);
+}
+
+bool gdb_greet(struct gdb *gdb, struct sonde_error *error)
+{
+    gdb->is_impatient = true;
+    transmit(gdb, "+" INTERRUPT);
+    const char *features = ask_for(gdb, "qSupported", is_answer, error);
+    if (!features)
+        return false;
+    const char *stated = strstr(features, "PacketSize=");
+    uint64_t room = stated ? strtoull(stated + strlen("PacketSize="), NULL, 16) : 0;
+    gdb->read_size = room ? LARGEST_MEMORY_STEP : SMALL_MEMORY_STEP;
+    while (room && 2 * gdb->read_size + PACKET_OVERHEAD > room &&
+           gdb->read_size > SMALLEST_MEMORY_STEP)
+        gdb->read_size /= 2;
+    return true;
 }
 
 const char *gdb_ask(struct gdb *gdb, struct sonde_error *error, const char *format, ...)
@@ -146,7 +316,7 @@ const char *gdb_ask(struct gdb *gdb, struct sonde_error *error, const char *form
     va_start(arguments, format);
     vsnprintf(command, sizeof command, format, arguments);
     va_end(arguments);
-    return send_command(gdb, command, error) ? receive_reply(gdb, false, NULL, error) : NULL;
+    return ask_for(gdb, command, is_answer, error);
 }
 
 bool gdb_monitor(struct gdb *gdb, const char *command)
@@ -154,42 +324,81 @@ bool gdb_monitor(struct gdb *gdb, const char *command)
     char packet[LONGEST_COMMAND] = "qRcmd,";
     for (size_t at = strlen(packet); *command && at < sizeof packet; at += 2)
         snprintf(packet + at, sizeof packet - at, "%02x", (uint8_t)*command++);
-    bool has_printed = false;
-    const char *reply =
-        send_command(gdb, packet, NULL) ? receive_reply(gdb, false, &has_printed, NULL) : NULL;
-    return reply && strcmp(reply, "OK") == 0 && !has_printed;
+    struct exchange exchange = {.command = packet, .accepts = is_answer};
+    const char *reply = exchange_packets(gdb, &exchange, NULL);
+    return reply && strcmp(reply, "OK") == 0 && !exchange.has_printed;
 }
 
+/* A stub may give less than was asked for, or refuse so much at once. */
 void gdb_read_memory(struct gdb *gdb, uint64_t address, size_t size, struct sonde_buffer *bytes)
 {
+    size_t most = gdb->read_size ? gdb->read_size : MEMORY_STEP;
     while (size > 0) {
-        size_t step = SONDE_MIN(size, MEMORY_STEP - address % MEMORY_STEP);
-        const char *reply = gdb_ask(gdb, NULL, "m%" PRIx64 ",%zx", address, step);
-        if (!reply || strlen(reply) != 2 * step || !gdb_parse_hex(reply, bytes))
+        char command[LONGEST_COMMAND];
+        size_t step = SONDE_MIN(size, most - address % most);
+        snprintf(command, sizeof command, "m%" PRIx64 ",%zx", address, step);
+        const char *reply = ask_for(gdb, command, is_memory, NULL);
+        size_t given = reply ? strlen(reply) / 2 : 0;
+        if (reply && given <= step && gdb_parse_hex(reply, bytes)) {
+            gdb->has_read |= step == most;
+            gdb->read_size = gdb->has_read ? most : gdb->read_size;
+            address += given;
+            size -= given;
+        } else if (reply && gdb->is_impatient && !gdb->has_read && most > SMALLEST_MEMORY_STEP) {
+            most /= 2;
+        } else {
             return;
-        address += step;
-        size -= step;
+        }
     }
 }
 
-enum gdb_stop gdb_run_for(struct gdb *gdb, uint64_t nanoseconds)
+/* Without its acknowledgement the command is not sent again, since any byte stops a running QEMU.
+ */
+void gdb_resume(struct gdb *gdb)
 {
-    /* Counted from the acknowledgement, or on a busy host the guest would often not run at all. */
-    gdb->is_lost =
-        !send_command(gdb, "c", NULL) || !host_receive(gdb->socket, &gdb->received, NULL);
-    if (gdb->is_lost)
-        return GDB_GONE;
-    host_sleep_ns(nanoseconds);
-    sonde_write_all(gdb->socket, INTERRUPT, strlen(INTERRUPT));
-    const char *reply = receive_reply(gdb, true, NULL, NULL);
-    gdb->is_lost = !reply || !is_stop(reply);
+    struct exchange exchange = {.command = "c"};
+    enum progress progress = REFUSED;
+    for (int tries = 0; tries < MOST_TRIES && progress == REFUSED; tries++) {
+        send_command(gdb, exchange.command);
+        progress = await(gdb, &exchange, usual_wait_ns(gdb));
+    }
+}
+
+enum gdb_stop gdb_interrupt(struct gdb *gdb)
+{
+    transmit(gdb, INTERRUPT);
+    if (await(gdb, &(struct exchange){.accepts = is_state}, usual_wait_ns(gdb)) != ANSWERED) {
+        gdb->may_repeat_itself = true;
+        transmit(gdb, INTERRUPT);
+        converse(gdb, &(struct exchange){.command = "?", .accepts = is_state}, NULL);
+    }
+    const char *reply = sonde_buffer_text(&gdb->packet);
+    gdb->is_lost |= !is_stop(reply);
     if (gdb->is_lost)
         return GDB_GONE;
     return sonde_starts_with(reply + 1, INTERRUPT_SIGNAL) ? GDB_INTERRUPTED : GDB_STOPPED_ITSELF;
 }
 
+enum gdb_stop gdb_run_for(struct gdb *gdb, uint64_t nanoseconds)
+{
+    /* Counted from the acknowledgement, or on a busy host the guest would often not run at all. */
+    gdb_resume(gdb);
+    if (!gdb->is_lost)
+        host_sleep_ns(nanoseconds);
+    return gdb_interrupt(gdb);
+}
+
+/* Sent again too soon, it would stop the target that it has just let go. */
+void gdb_detach(struct gdb *gdb)
+{
+    gdb->slowest_reply_ns = NS_PER_SECOND;
+    gdb_ask(gdb, NULL, "D");
+}
+
 void gdb_close(struct gdb *gdb)
 {
+    if (gdb->owes_acknowledgement)
+        transmit(gdb, "");
     host_close(&gdb->socket);
     sonde_buffer_free(&gdb->received);
     sonde_buffer_free(&gdb->packet);

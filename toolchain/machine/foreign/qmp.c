@@ -6,7 +6,6 @@
 
 #include <fcntl.h>
 #include <stdio.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #define DUMP_NAME "sonde-dump"
@@ -185,21 +184,4 @@ bool qmp_search_memory(struct qmp *qmp, struct capture *capture, struct sonde_er
     return started && qmp_ask(qmp, "query-dump", &dump, error) &&
            (strcmp(dump.status, "completed") == 0 ||
             sonde_fail(error, "its memory dump broke off"));
-}
-
-bool qmp_search_guest(const char *address, struct capture *capture, struct sonde_error *error)
-{
-    struct qmp qmp;
-    int socket = host_connect(address, error);
-    if (socket < 0)
-        return false;
-    bool searched = qmp_open(&qmp, socket, error) && qmp_search_memory(&qmp, capture, error);
-    qmp_close(&qmp);
-    return searched || sonde_fail_within(error, "QEMU at %s", address);
-}
-
-bool qmp_is_socket(const char *path)
-{
-    struct stat status;
-    return stat(path, &status) == 0 && S_ISSOCK(status.st_mode);
 }

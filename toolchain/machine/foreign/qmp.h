@@ -37,8 +37,5 @@ bool qmp_ask(struct qmp *qmp, const char *command, struct qmp_message *result,
 bool qmp_take_events(struct qmp *qmp);
 /* Adds the chunks that lie in the guest's memory. The guest is paused meanwhile. */
 bool qmp_search_memory(struct qmp *qmp, struct capture *capture, struct sonde_error *error);
-/* The same, on a connection of its own. */
-bool qmp_search_guest(const char *address, struct capture *capture, struct sonde_error *error);
-bool qmp_is_socket(const char *path);
 
 #endif

@@ -1,7 +1,7 @@
 /* Separates a recording's lines from a kernel's other output, without delaying a prompt. */
 #include "machine/foreign/serial_tap.h"
 
-#include "format.h"
+#include "format/framing.h"
 
 #include <ctype.h>
 
@@ -18,19 +18,15 @@ static bool announces_panic(char *line)
     return false;
 }
 
-static void take_frame_byte(struct serial_tap *tap, uint8_t byte, struct sonde_buffer *frames)
+static void take_line_byte(struct serial_tap *tap, uint8_t byte)
 {
-    SONDE_APPEND(*frames, byte);
     if (byte != '@' && byte != '\n')
         return;
     tap->matched = 0;
     tap->is_at_end = byte == '@';
-    if (tap->is_at_end)
-        SONDE_APPEND(*frames, '\n');
 }
 
-static void take_text_byte(struct serial_tap *tap, uint8_t byte, struct sonde_buffer *frames,
-                           struct sonde_buffer *text)
+static void take_text_byte(struct serial_tap *tap, uint8_t byte, struct sonde_buffer *text)
 {
     if (byte != (uint8_t)SONDE_LOG_PREFIX[tap->matched]) {
         sonde_buffer_append(text, SONDE_LOG_PREFIX, tap->matched);
@@ -38,21 +34,33 @@ static void take_text_byte(struct serial_tap *tap, uint8_t byte, struct sonde_bu
     }
     if (byte != (uint8_t)SONDE_LOG_PREFIX[tap->matched])
         SONDE_APPEND(*text, byte);
-    else if (++tap->matched == PREFIX_SIZE)
-        sonde_buffer_append(frames, SONDE_LOG_PREFIX, PREFIX_SIZE);
+    else
+        tap->matched++;
 }
 
-void serial_tap_split(struct serial_tap *tap, struct sonde_bytes input, struct sonde_buffer *frames,
+static bool is_binary(struct serial_tap *tap, uint8_t byte)
+{
+    if (byte != SONDE_FRAME_BEGIN && byte != SONDE_FRAME_END)
+        return tap->is_in_binary_frame && byte & SONDE_FRAME_MARK;
+    tap->is_in_binary_frame = byte == SONDE_FRAME_BEGIN;
+    return true;
+}
+
+void serial_tap_split(struct serial_tap *tap, struct sonde_bytes input, struct sonde_buffer *log,
                       struct sonde_buffer *text)
 {
+    if (log)
+        sonde_buffer_append(log, input.at, sonde_bytes_left(&input));
     for (const uint8_t *at = input.at; at < input.end; at++) {
+        if (is_binary(tap, *at))
+            continue;
         bool ends_frame_line = tap->is_at_end && (*at == '\r' || *at == '\n');
         tap->is_at_end &= *at == '\r';
         if (tap->matched == PREFIX_SIZE)
-            take_frame_byte(tap, *at, frames);
+            take_line_byte(tap, *at);
         else if (!ends_frame_line)
-            take_text_byte(tap, *at, frames, text);
+            take_text_byte(tap, *at, text);
+        for (struct sonde_bytes one = sonde_bytes_of(at, 1); console_next_line(&tap->line, &one);)
+            tap->has_seen_panic |= announces_panic(tap->line.text);
     }
-    while (console_next_line(&tap->line, &input))
-        tap->has_seen_panic |= announces_panic(tap->line.text);
 }

@@ -1,4 +1,4 @@
-/* Follows what someone's kernel prints: keeps the framed lines, and lets the rest through. */
+/* Follows what someone's kernel prints: keeps a recording's lines and frames off the screen. */
 #ifndef MACHINE_FOREIGN_SERIAL_TAP_H
 #define MACHINE_FOREIGN_SERIAL_TAP_H
 
@@ -8,12 +8,14 @@
 struct serial_tap {
     size_t matched; /* bytes of a frame, or of what may become one, that are held back */
     bool is_at_end; /* of a frame, whose line end is left out too */
+    bool is_in_binary_frame;
     struct console_line line;
     bool has_seen_panic;
 };
 
-/* Appends frames, one to a line, to `frames`, and all else to `text`. */
-void serial_tap_split(struct serial_tap *tap, struct sonde_bytes input, struct sonde_buffer *frames,
+/* Appends what is for people to `text`. `log`, if given, gets everything: where other output has
+ * broken into a line, only the log's reader can tell the parts apart. */
+void serial_tap_split(struct serial_tap *tap, struct sonde_bytes input, struct sonde_buffer *log,
                       struct sonde_buffer *text);
 
 #endif

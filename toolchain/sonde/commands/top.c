@@ -1,9 +1,9 @@
 /* sonde top: the busiest functions of the last few seconds, again and again. */
 #include "analysis/flat.h"
-#include "machine/foreign/qmp.h"
 #include "machine/system.h"
 #include "sonde/input.h"
 #include "sonde/sheet/sheet.h"
+#include "sonde/target_options.h"
 
 #include <inttypes.h>
 #include <poll.h>
@@ -18,7 +18,6 @@ enum {
     BAR_WIDTH = 12,
 };
 
-static const char *monitor_address;
 static uint64_t interval_ns = NS_PER_SECOND, window_ns = 5 * NS_PER_SECOND, table_limit;
 
 static int busiest_first(const void *first, const void *second)
@@ -92,8 +91,9 @@ static bool look(const char *source, struct capture *capture, struct sonde_profi
 {
     struct stat status;
     struct sonde_open_options settings = input_settings();
-    if (monitor_address || qmp_is_socket(source)) {
-        if (!qmp_search_guest(source, capture, error))
+    if (chosen_target.address) {
+        chosen_target.kernel_path = settings.elf_file_count ? settings.elf_files[0] : NULL;
+        if (!search_chosen_target(capture, error))
             return false;
         *profile = capture_read(capture, &settings, error);
         return true;
@@ -120,9 +120,10 @@ static bool refresh(const char *source, uint64_t number, int *status)
     struct capture capture;
     struct sonde_error error;
     struct sonde_profile *profile = NULL;
+    bool is_last = number == table_limit;
+    chosen_target.is_searched_again = !is_last;
     bool is_there =
         capture_open(&capture, NULL, &error) && look(source, &capture, &profile, &error);
-    bool is_last = number == table_limit;
     *status = EXIT_DONE;
     if (!is_there && number > 1)
         print_note("the source has gone: %s", error.message);
@@ -138,22 +139,21 @@ static bool refresh(const char *source, uint64_t number, int *status)
 
 static int run(char **operands)
 {
-    if ((operands[0] != NULL) == (monitor_address != NULL))
-        return print_usage_error("give either a file that grows or a QMP socket");
-    const char *source = operands[0] ? operands[0] : monitor_address;
+    const char *source = choose_source(operands[0], "a file that grows");
+    if (!source)
+        return EXIT_USAGE;
     if (strcmp(source, "-") == 0)
         return print_usage_error("standard input cannot be read again and again; give a file");
     int status;
     for (uint64_t number = 1; !refresh(source, number, &status) && pause_between_tables();)
         number++;
+    target_close(&chosen_target);
     return status;
 }
 
 static const struct option_group options = {
     "Options",
     (const struct option[]){
-        {"qmp", 0, "SOCKET", "a running QEMU's QMP socket: a path, or [HOST]:PORT", option_text,
-         &monitor_address, NULL},
         {"interval", 'd', "SECONDS", "between tables (default 1)", option_duration, &interval_ns,
          NULL},
         {"window", 'w', "SECONDS", "of the guest's time that count (default 5; 0 is all)",
@@ -167,12 +167,14 @@ const struct command command_top = {
     .name = "top",
     .summary = "a live table of the busiest functions",
     .usage = "[OPTION]... FILE\n"
-             "[OPTION]... --qmp SOCKET",
-    .description = "Follows a serial log or a recording while it grows, or looks into a running "
-                   "QEMU's memory, and shows the functions with the most samples of late. Ctrl-C "
-                   "ends it.\n"
-                   "Each look through QMP pauses the guest while its RAM is searched.",
-    .groups = OPTION_GROUPS(&options, &input_options),
+             "[OPTION]... --qmp SOCKET\n"
+             "[OPTION]... --gdb SOCKET --elf KERNEL",
+    .description =
+        "Follows a serial log or a recording while it grows, or looks into a running "
+        "machine's memory, and shows the functions with the most samples of late. Ctrl-C "
+        "ends it.\n"
+        "Each look through QMP or a gdb server pauses the machine while its memory is searched.",
+    .groups = OPTION_GROUPS(&options, &target_options, &input_options),
     .examples =
         (const struct example[]){
             {"sonde top app.sonde", "Watches a `sonde record` or `sonde attach` that is running."},
