@@ -58,7 +58,8 @@ enum sonde_effect {
 
 struct sonde_decoded {
     unsigned effects;
-    int64_t distance; /* from its start to the target of a direct jump, branch or call; or 0 */
+    int64_t distance;    /* from its start to the target of a direct jump, branch or call; or 0 */
+    int64_t call_offset; /* that an indirect call adds to its register */
     struct sonde_move moves[SONDE_MOST_MOVES]; /* in order */
     unsigned move_count;
     /* These too follow from its moves. */

@@ -83,6 +83,7 @@ static void decode_long(uint32_t code, unsigned word_size, struct sonde_decoded 
         break;
     case 0x67: /* jalr */
         decoded->effects = target != SONDE_ZERO ? SONDE_CALLS : jump_through(base);
+        decoded->call_offset = immediate;
         break;
     case 0x6f: /* jal */
         go(decoded, target != SONDE_ZERO ? SONDE_CALLS : SONDE_JUMPS,

@@ -161,6 +161,8 @@ const struct sonde_frame *sonde_frame_at(const struct model_site *site, uint64_t
     frame->shown.mapping = mapping ? &mapping->shown : NULL;
     if (!sonde_locate(site, address - is_return, &frame->place))
         frame->place = (struct sonde_place){0};
+    if (!frame->place.object && !mapping && site->is_kernel && !is_hidden(site, address))
+        sonde_finder_note_kernel_miss(site->profile->finder, address);
     frame->shown.function = find_function(site, frame);
     return &frame->shown;
 }

@@ -36,7 +36,8 @@ static uint32_t crc32_of(struct sonde_file file)
 
 static bool has_debug_information(const struct sonde_object *object)
 {
-    return sonde_elf_section(&object->elf, ".debug_info") != NULL;
+    return sonde_elf_section(&object->elf, ".debug_info") ||
+           sonde_elf_section(&object->elf, ".zdebug_info");
 }
 
 static bool take_if_matching(struct sonde_object *object, struct sonde_object *candidate,

@@ -3,7 +3,7 @@
 
 #include <unistd.h>
 
-static bool is_mangled(const char *name)
+bool sonde_is_mangled(const char *name)
 {
     return name && name[0] == '_' && (name[1] == 'Z' || name[1] == 'R') && !strchr(name, '\n');
 }
@@ -25,7 +25,7 @@ void sonde_demangle(struct sonde_object *object, const struct sonde_names *names
     struct sonde_buffer input = {0}, output = {0};
     for (size_t i = 0; i < names->count; i++) {
         const char *name = *names->items[i];
-        if (is_mangled(name)) {
+        if (sonde_is_mangled(name)) {
             sonde_buffer_append(&input, name, strlen(name));
             sonde_buffer_append(&input, "\n", 1);
         }
@@ -36,24 +36,11 @@ void sonde_demangle(struct sonde_object *object, const struct sonde_names *names
     if (run_filter(object, &input, &output, &error)) {
         char *rest = sonde_arena_copy(&object->arena, sonde_buffer_text(&output), output.count);
         for (size_t i = 0; i < names->count && *rest; i++)
-            if (is_mangled(*names->items[i]))
+            if (sonde_is_mangled(*names->items[i]))
                 *names->items[i] = sonde_cut_line(&rest);
     } else {
         sonde_finder_warn(object->finder, "C++ and Rust names stay mangled: %s.", error.message);
     }
     sonde_buffer_free(&input);
     sonde_buffer_free(&output);
-}
-
-const char *sonde_object_symbol_name(struct sonde_object *object, const struct sonde_symbol *symbol)
-{
-    if (!object->has_demangled && is_mangled(symbol->raw_name)) {
-        struct sonde_names names = {0};
-        for (size_t i = 0; i < object->symbols.count; i++)
-            SONDE_APPEND(names, &object->symbols.items[i].name);
-        sonde_demangle(object, &names);
-        object->has_demangled = true;
-        free((void *)names.items);
-    }
-    return ((const struct sonde_symbol_entry *)symbol)->name;
 }

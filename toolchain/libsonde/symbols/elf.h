@@ -82,6 +82,8 @@ struct sonde_elf_symbol {
     uint64_t address, size; /* a Thumb function's address has bit 0 cleared */
     const struct sonde_elf_section *section;
     bool is_function, is_label, is_global, is_weak;
+    bool is_file;       /* it names the source of the local symbols that follow */
+    bool has_mode_bits; /* a Thumb function */
 };
 
 bool sonde_is_elf(const void *bytes, size_t size);

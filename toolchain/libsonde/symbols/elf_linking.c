@@ -4,6 +4,7 @@
 enum {
     TYPE_NONE = 0,
     TYPE_FUNCTION = 2,
+    TYPE_FILE = 4,
     TYPE_INDIRECT_FUNCTION = 10,
     BINDING_GLOBAL = 1,
     BINDING_WEAK = 2,
@@ -46,14 +47,17 @@ bool sonde_elf_symbol_in(const struct sonde_elf *elf, const struct sonde_elf_sec
     unsigned type = info & 0xf, binding = info >> 4;
     symbol->is_function = type == TYPE_FUNCTION || type == TYPE_INDIRECT_FUNCTION;
     symbol->is_label = type == TYPE_NONE;
+    symbol->is_file = type == TYPE_FILE;
     symbol->is_global = binding == BINDING_GLOBAL;
     symbol->is_weak = binding == BINDING_WEAK;
     if (section && section < SONDE_MIN(elf->section_count, FIRST_RESERVED_SECTION))
         symbol->section = &elf->sections[section];
     if (symbol->section && elf->type == SONDE_ELF_RELOCATABLE)
         symbol->address += symbol->section->address;
-    if (symbol->is_function)
-        symbol->address = sonde_cpu_code_address(elf->cpu, symbol->address);
+    uint64_t code = sonde_cpu_code_address(elf->cpu, symbol->address);
+    symbol->has_mode_bits = symbol->is_function && code != symbol->address;
+    if (symbol->has_mode_bits)
+        symbol->address = code;
     return true;
 }
 

@@ -1,18 +1,7 @@
 /* Decides which file on this machine stands for each object that a recording names. */
-#include "format.h"
 #include "symbols/internal.h"
 
-/* From here up, an address is a kernel's on every 32-bit system, and on xv6. */
-static const uint64_t KERNEL_TERRITORY = 0x80000000;
-
-/* What a recording says of an object. */
-struct wanted {
-    struct sonde_finder *finder;
-    const char *path;     /* NULL for the kernel */
-    const char *build_id; /* "" if it is not known */
-    const struct sonde_placement *placement;
-    struct sonde_object *refused;
-};
+#include <inttypes.h>
 
 struct sonde_finder *sonde_finder_new(void)
 {
@@ -35,20 +24,89 @@ void sonde_finder_free(struct sonde_finder *finder)
     sonde_interner_free(&finder->source_paths);
     free(finder->objects.items);
     free(finder->offered.items);
+    free(finder->perf_maps.items);
+    sonde_map_free(&finder->perf_map_of_pid);
     free(finder->answers.items);
     free(finder->sources.items);
+    sonde_given_files_free(&finder->unopened);
     free(finder->sysroot);
     free(finder);
 }
 
-bool sonde_finder_add_file(struct sonde_finder *finder, const char *path, struct sonde_error *error)
+/* Nobody chose the files of a folder, so a bad one among them is only passed over. */
+static bool offer(struct sonde_finder *finder, const struct sonde_given_file *file,
+                  struct sonde_error *error)
 {
-    struct sonde_object *object = sonde_object_open(finder, path, error);
-    if (!object)
-        return false;
+    struct sonde_error cause;
+    struct sonde_object *object = sonde_object_open(finder, file->path, &cause);
+    if (!object && !file->is_from_folder)
+        return sonde_fail(error, "%s", cause.message);
+    if (!object) {
+        sonde_finder_warn(finder, "A file was passed over: %s.", cause.message);
+        return true;
+    }
     object->is_given = true;
-    SONDE_APPEND(finder->offered, object);
+    object->is_from_folder = file->is_from_folder;
+    object->has_address = file->has_address;
+    object->address = file->address;
+    sonde_finder_offer(finder, object);
     return true;
+}
+
+void sonde_finder_offer(struct sonde_finder *finder, struct sonde_object *object)
+{
+    if (object->is_perf_map)
+        SONDE_APPEND(finder->perf_maps, object);
+    else
+        SONDE_APPEND(finder->offered, object);
+}
+
+bool sonde_finder_add_file(struct sonde_finder *finder, const char *argument,
+                           struct sonde_error *error)
+{
+    struct sonde_given_files files = {0};
+    bool is_well = sonde_expand_given(&argument, 1, &files, error);
+    for (size_t i = 0; i < files.count && is_well; i++) {
+        /* A distribution has thousands, and each takes a program to expand. */
+        if (files.items[i].is_from_folder && sonde_is_compressed_module(files.items[i].path)) {
+            SONDE_APPEND(finder->unopened, files.items[i]);
+            files.items[i].path = NULL;
+        } else {
+            is_well = offer(finder, &files.items[i], error);
+        }
+    }
+    sonde_given_files_free(&files);
+    return is_well;
+}
+
+bool sonde_finder_has_given(const struct sonde_finder *finder)
+{
+    for (size_t i = 0; i < finder->offered.count; i++)
+        if (finder->offered.items[i]->is_given)
+            return true;
+    return finder->unopened.count > 0;
+}
+
+static struct sonde_object *find_perf_map(struct sonde_finder *finder, int64_t pid)
+{
+    for (size_t i = 0; i < finder->perf_maps.count; i++)
+        if (finder->perf_maps.items[i]->pid == pid)
+            return finder->perf_maps.items[i];
+    char *path =
+        sonde_format("%s/tmp/perf-%" PRId64 ".map", finder->sysroot ? finder->sysroot : "", pid);
+    struct sonde_object *map = finder->sysroot ? sonde_object_open(finder, path, NULL) : NULL;
+    free(path);
+    return map;
+}
+
+struct sonde_object *sonde_finder_perf_map(struct sonde_finder *finder, int64_t pid)
+{
+    if (!finder->perf_maps.count && !finder->sysroot)
+        return NULL;
+    if (!sonde_map_find(&finder->perf_map_of_pid, (uint64_t)pid))
+        *sonde_map_at(&finder->perf_map_of_pid, (uint64_t)pid) =
+            (uintptr_t)sonde_put_to_use(find_perf_map(finder, pid), NULL);
+    return (struct sonde_object *)(uintptr_t)*sonde_map_at(&finder->perf_map_of_pid, (uint64_t)pid);
 }
 
 void sonde_finder_set_sysroot(struct sonde_finder *finder, const char *folder)
@@ -69,49 +127,53 @@ void sonde_finder_keep_warning(struct sonde_finder *finder, char *text)
     free(text);
 }
 
-const char *sonde_finder_warning(const struct sonde_finder *finder, size_t index)
+const char *sonde_finder_warning(struct sonde_finder *finder, size_t index)
 {
+    if (index >= finder->warnings.count)
+        sonde_explain_kernel_miss(finder);
     return index < finder->warnings.count ? finder->warnings.items[index].text : NULL;
 }
 
 /* "_cat", "cat.elf" and "cat.nm" all stand for "cat"; xv6's build makes the first. */
-static bool stands_for(const struct sonde_object *object, const char *path)
+static bool stands_for(const char *file, const char *path)
 {
-    const char *own = sonde_base_name(object->name), *name = sonde_base_name(path);
+    const char *own = sonde_base_name(file), *name = sonde_base_name(path);
     size_t length = strlen(name);
     own += own[0] == '_' && name[0] != '_';
     return length && strncmp(own, name, length) == 0 && (!own[length] || own[length] == '.');
 }
 
-/* Of two files that stand for a path, one with code is better, and then one of its very name. */
+/* Of two files that stand for a path, one that was chosen is best, then one with code, and then
+ * one of its very name. */
 static unsigned merit(const struct sonde_object *object, const char *path)
 {
     bool has_name = strcmp(sonde_base_name(object->name), sonde_base_name(path)) == 0;
-    return 2 * sonde_elf_has_code(&object->elf) + has_name;
+    return 4 * !object->is_from_folder + 2 * sonde_elf_has_code(&object->elf) + has_name;
 }
 
-static struct sonde_object *better_named(struct sonde_object *best, struct sonde_object *next,
-                                         const char *path)
+struct sonde_object *sonde_better_named(struct sonde_object *best, struct sonde_object *next,
+                                        const char *path)
 {
-    bool is_better = stands_for(next, path) && (!best || merit(next, path) > merit(best, path));
+    bool is_better =
+        stands_for(next->name, path) && (!best || merit(next, path) > merit(best, path));
     return is_better ? next : best;
 }
 
-static bool has_identity(struct sonde_object *object, const char *build_id)
+bool sonde_has_identity(struct sonde_object *object, const char *build_id)
 {
     return !object->is_listing && strcmp(sonde_object_identity(object), build_id) == 0;
 }
 
 /* Passes a candidate on, unless its build ID shows it to be another build. */
-static struct sonde_object *check(struct wanted *wanted, struct sonde_object *candidate)
+static struct sonde_object *check(struct sonde_wanted *wanted, struct sonde_object *candidate)
 {
-    if (!candidate || !*wanted->build_id || has_identity(candidate, wanted->build_id))
+    if (!candidate || !*wanted->build_id || sonde_has_identity(candidate, wanted->build_id))
         return candidate;
     wanted->refused = wanted->refused ? wanted->refused : candidate;
     return NULL;
 }
 
-static void warn_of_refusal(const struct wanted *wanted, struct sonde_object *object)
+void sonde_warn_of_refusal(const struct sonde_wanted *wanted, struct sonde_object *object)
 {
     sonde_finder_warn(wanted->finder,
                       "Refused %s: its build ID %s does not match the recording's %s for %s.",
@@ -119,11 +181,11 @@ static void warn_of_refusal(const struct wanted *wanted, struct sonde_object *ob
                       wanted->path ? wanted->path : "the kernel");
 }
 
-static struct sonde_object *offered_by_identity(const struct wanted *wanted, bool needs_code)
+static struct sonde_object *offered_by_identity(const struct sonde_wanted *wanted, bool needs_code)
 {
     for (size_t i = 0; i < wanted->finder->offered.count && *wanted->build_id; i++) {
         struct sonde_object *object = wanted->finder->offered.items[i];
-        if (has_identity(object, wanted->build_id) &&
+        if (sonde_has_identity(object, wanted->build_id) &&
             (!needs_code || sonde_elf_has_code(&object->elf)))
             return object;
     }
@@ -131,7 +193,7 @@ static struct sonde_object *offered_by_identity(const struct wanted *wanted, boo
 }
 
 /* The exact path is best. With a build ID to go by, only listings are taken by name. */
-static struct sonde_object *offered_by_name(const struct wanted *wanted)
+static struct sonde_object *offered_by_name(const struct sonde_wanted *wanted)
 {
     struct sonde_object *best = NULL;
     for (size_t i = 0; i < wanted->finder->offered.count; i++) {
@@ -141,26 +203,74 @@ static struct sonde_object *offered_by_name(const struct wanted *wanted)
         if (strcmp(object->name, wanted->path) == 0)
             return object;
         if (object->is_given)
-            best = better_named(best, object, wanted->path);
+            best = sonde_better_named(best, object, wanted->path);
     }
     return best;
 }
 
-static struct sonde_object *offered_by_extent(const struct wanted *wanted)
+/* FILE@ADDRESS says what lies there, whatever its name. */
+static struct sonde_object *offered_by_address(const struct sonde_wanted *wanted)
 {
-    for (size_t i = 0; i < wanted->finder->offered.count; i++) {
+    const struct sonde_placement *placement = wanted->placement;
+    for (size_t i = 0; i < wanted->finder->offered.count && placement; i++) {
         struct sonde_object *object = wanted->finder->offered.items[i];
-        if (object->is_given && !object->is_used && (object->is_listing || !*wanted->build_id) &&
-            sonde_object_fits(object, wanted->placement)) {
-            sonde_finder_warn(wanted->finder, "Took %s for %s, by its size and place alone.",
-                              object->path, wanted->path);
+        uint64_t own;
+        if (object->has_address && (object->is_listing || !*wanted->build_id) &&
+            (object->address - placement->start < placement->size ||
+             sonde_object_unmove(object, placement->start, &own) ||
+             sonde_object_unmove(object, placement->start + placement->size - 1, &own) ||
+             (object->address < placement->start && placement->has_file_offset &&
+              placement->start - object->address == placement->file_offset)))
             return object;
-        }
     }
     return NULL;
 }
 
-static struct sonde_object *in_sysroot(struct wanted *wanted)
+static bool has_same_code(const struct sonde_object *one, const struct sonde_object *other)
+{
+    bool has_code = false;
+    for (size_t i = 0; i < one->elf.section_count; i++) {
+        const struct sonde_elf_section *section = &one->elf.sections[i];
+        if (!(section->flags & SONDE_SECTION_IS_CODE) || !section->bytes)
+            continue;
+        struct sonde_bytes code = sonde_object_code(other, section->address, section->size);
+        if (sonde_bytes_left(&code) != section->size ||
+            memcmp(code.at, section->bytes, section->size) != 0)
+            return false;
+        has_code = true;
+    }
+    return has_code && one->code_start == other->code_start && one->code_end == other->code_end;
+}
+
+/* A hash changes when a file is stripped. A given file with the very same code is still the same
+ * build, and wins over the one that was found. */
+static struct sonde_object *given_twin(const struct sonde_wanted *wanted,
+                                       struct sonde_object *found)
+{
+    for (size_t i = 0; i < wanted->finder->offered.count && found && !found->is_given; i++) {
+        struct sonde_object *object = wanted->finder->offered.items[i];
+        if (object->is_given && !object->elf.build_id[0] && !found->elf.build_id[0] &&
+            has_same_code(object, found)) {
+            memcpy(object->identity, sonde_object_identity(found), sizeof object->identity);
+            return object;
+        }
+    }
+    return found;
+}
+
+static void open_modules_for(const struct sonde_wanted *wanted)
+{
+    struct sonde_given_files *files = &wanted->finder->unopened;
+    for (size_t i = files->count; i-- > 0;) {
+        if (!stands_for(files->items[i].path, wanted->path))
+            continue;
+        offer(wanted->finder, &files->items[i], NULL);
+        free(files->items[i].path);
+        files->items[i] = files->items[--files->count];
+    }
+}
+
+static struct sonde_object *in_sysroot(struct sonde_wanted *wanted)
 {
     /* SerenityOS names some libraries without their folder. */
     static const char *const folders[] = {"", "usr/lib/", "lib/"};
@@ -179,7 +289,7 @@ static struct sonde_object *in_sysroot(struct wanted *wanted)
 }
 
 /* A file that only shares a path or a cache entry with the guest's must prove itself. */
-static struct sonde_object *proven(struct wanted *wanted, char *path)
+static struct sonde_object *proven(struct sonde_wanted *wanted, char *path)
 {
     if (*wanted->build_id)
         return check(wanted, sonde_object_try(wanted->finder, path));
@@ -187,12 +297,14 @@ static struct sonde_object *proven(struct wanted *wanted, char *path)
     return NULL;
 }
 
-static struct sonde_object *search(struct wanted *wanted)
+static struct sonde_object *search(struct sonde_wanted *wanted)
 {
     const char *id = wanted->build_id, *path = wanted->path;
     struct sonde_object *found = offered_by_identity(wanted, true);
     if (!found && path && !*id)
         found = offered_by_name(wanted);
+    if (!found && !*id)
+        found = offered_by_address(wanted);
     found = found ? found : proven(wanted, sonde_cache_path(id, false));
     found = found ? found : in_sysroot(wanted);
     if (!found && path && *path == '/')
@@ -201,12 +313,30 @@ static struct sonde_object *search(struct wanted *wanted)
     found = found ? found : proven(wanted, sonde_cache_path(id, true));
     found = found ? found : proven(wanted, sonde_system_debug_path(wanted->finder->sysroot, id));
     found = found ? found : proven(wanted, sonde_system_debug_path("", id));
-    if (!found && path)
-        found = offered_by_name(wanted);
-    return found || !path ? found : offered_by_extent(wanted);
+    return given_twin(wanted, found);
 }
 
-static struct sonde_object *put_to_use(struct sonde_object *object, const char *guest_path)
+void sonde_name_by_listing(struct sonde_object *object, struct sonde_object *listing)
+{
+    if (!object->has_read_symbols && listing->code_start < object->code_end &&
+        object->code_start < listing->code_end)
+        object->listing = sonde_put_to_use(listing, NULL);
+}
+
+struct sonde_object *sonde_search_for(struct sonde_wanted *wanted)
+{
+    if (wanted->path)
+        open_modules_for(wanted);
+    struct sonde_object *found = search(wanted), *listing = NULL;
+    if (wanted->path && *wanted->build_id && !(found && found->is_given) &&
+        !(listing = offered_by_name(wanted)))
+        listing = offered_by_address(wanted);
+    if (found && listing)
+        sonde_name_by_listing(found, listing);
+    return sonde_put_to_use(found ? found : listing, wanted->path ? wanted->path : "kernel");
+}
+
+struct sonde_object *sonde_put_to_use(struct sonde_object *object, const char *guest_path)
 {
     if (!object || object->is_used)
         return object;
@@ -220,46 +350,52 @@ static struct sonde_object *put_to_use(struct sonde_object *object, const char *
 }
 
 /* Whoever gave a file for this object must hear that it was not used. */
-static bool refuse_given_files(const struct wanted *wanted)
+static bool refuse_given_files(const struct sonde_wanted *wanted)
 {
     bool has_refused = false;
     if (!*wanted->build_id || offered_by_identity(wanted, false))
         return false;
     for (size_t i = 0; i < wanted->finder->offered.count; i++) {
         struct sonde_object *object = wanted->finder->offered.items[i];
-        if (object->is_given && !object->is_listing && stands_for(object, wanted->path)) {
-            warn_of_refusal(wanted, object);
+        if (object->is_given && !object->is_listing && stands_for(object->name, wanted->path)) {
+            sonde_warn_of_refusal(wanted, object);
             has_refused = true;
         }
     }
     return has_refused;
 }
 
-static void warn_of_absence(const struct wanted *wanted)
+void sonde_warn_of_mismatch(const struct sonde_object *object, const char *program)
 {
-    const char *id = wanted->build_id;
-    sonde_finder_warn(wanted->finder, "No symbols for %s%s%s%s: give it with --elf%s.",
-                      wanted->path ? wanted->path : "the kernel", *id ? " (build ID " : "", id,
-                      *id ? ")" : "", wanted->path ? " or --sysroot" : "");
+    sonde_finder_warn(object->finder,
+                      "%s was not used for %s: no build ID shows that they are the same, and their "
+                      "names differ. If they are, rename it, or give it as %s@ADDRESS.",
+                      object->path, program, object->path);
 }
 
 /* A file under another name may have been meant too, if nothing else turned up. */
-static void explain_absence(struct wanted *wanted)
+static void explain_absence(struct sonde_wanted *wanted)
 {
-    for (size_t i = 0; i < wanted->finder->offered.count && *wanted->build_id; i++) {
+    const char *id = wanted->build_id;
+    for (size_t i = 0; i < wanted->finder->offered.count; i++) {
         struct sonde_object *object = wanted->finder->offered.items[i];
-        if (object->is_given && !object->is_listing && !object->is_used &&
+        if (object->is_given && !object->is_from_folder && !object->is_used &&
             sonde_object_fits(object, wanted->placement))
             wanted->refused = object;
     }
-    if (wanted->refused)
-        warn_of_refusal(wanted, wanted->refused);
+    if (wanted->refused && *id && !wanted->refused->is_listing)
+        sonde_warn_of_refusal(wanted, wanted->refused);
+    else if (wanted->refused)
+        sonde_warn_of_mismatch(wanted->refused, wanted->path);
     else
-        warn_of_absence(wanted);
+        sonde_finder_warn(wanted->finder, "No symbols for %s%s%s%s: %s.", wanted->path,
+                          *id ? " (build ID " : "", id, *id ? ")" : "",
+                          sonde_finder_has_given(wanted->finder)
+                              ? "it is none of the files that were given"
+                              : "give it with --elf or --sysroot");
 }
 
-/* Where the answer to a question is kept. The pointer holds until the next question. */
-static struct sonde_object **answer_to(const struct wanted *wanted, bool *is_new)
+struct sonde_object **sonde_answer_to(const struct sonde_wanted *wanted, bool *is_new)
 {
     struct sonde_finder *finder = wanted->finder;
     char *question = sonde_format("%s %s", wanted->build_id, wanted->path ? wanted->path : "");
@@ -276,105 +412,15 @@ struct sonde_object *sonde_finder_object(struct sonde_finder *finder, const char
     const char *region = strstr(guest_path, ": .");
     char *path =
         sonde_duplicate(guest_path, region ? (size_t)(region - guest_path) : strlen(guest_path));
-    struct wanted wanted = {finder, path, build_id ? build_id : "", placement, NULL};
+    struct sonde_wanted wanted = {finder, path, build_id ? build_id : "", placement, NULL};
     bool is_new;
-    struct sonde_object **answer = answer_to(&wanted, &is_new);
+    struct sonde_object **answer = sonde_answer_to(&wanted, &is_new);
     bool names_a_file = *path && *path != '['; /* unlike "[vdso]" */
     if (is_new && (names_a_file || *wanted.build_id)) {
-        bool has_refused = refuse_given_files(&wanted);
-        *answer = put_to_use(search(&wanted), path);
-        if (!*answer && !has_refused)
+        *answer = sonde_search_for(&wanted);
+        if (!refuse_given_files(&wanted) && !*answer)
             explain_absence(&wanted);
     }
     free(path);
     return *answer;
-}
-
-static bool covers(const struct sonde_object *object, uint64_t address)
-{
-    return object->elf.type != SONDE_ELF_RELOCATABLE && sonde_object_spans(object, address);
-}
-
-static bool place_in(struct sonde_object *object, uint64_t address, struct sonde_place *place)
-{
-    *place = (struct sonde_place){put_to_use(object, NULL), address};
-    return object != NULL;
-}
-
-/* A kernel has been moved if its code lies wholly elsewhere, and is of the recorded size. */
-static uint64_t kernel_address(const struct sonde_object *kernel, uint64_t address)
-{
-    enum {
-        SLACK = 4096
-    };
-    uint64_t start = kernel->finder->kernel_text, size = kernel->finder->kernel_text_size;
-    bool has_size = kernel->code_end - kernel->code_start - size + SLACK <= 2 * SLACK;
-    bool is_moved = size && has_size &&
-                    (kernel->code_end <= start || kernel->code_start >= start + size ||
-                     kernel->elf.type == SONDE_ELF_SHARED);
-    return is_moved ? address - start + kernel->code_start : address;
-}
-
-/* Warns of a given kernel that is another build; and takes one that cannot be checked. */
-static struct sonde_object *given_kernel(const struct wanted *wanted, uint64_t address,
-                                         bool is_found)
-{
-    struct sonde_object *best = NULL;
-    for (size_t i = 0; i < wanted->finder->offered.count; i++) {
-        struct sonde_object *object = wanted->finder->offered.items[i];
-        if (!object->is_given || !covers(object, kernel_address(object, address)))
-            continue;
-        if (*wanted->build_id && !object->is_listing) {
-            if (!has_identity(object, wanted->build_id))
-                warn_of_refusal(wanted, object);
-        } else if (!is_found && (!best || !sonde_elf_has_code(&best->elf))) {
-            best = object;
-        }
-    }
-    return best;
-}
-
-bool sonde_finder_place_kernel(struct sonde_finder *finder, const char *build_id, uint64_t address,
-                               struct sonde_place *place)
-{
-    struct wanted wanted = {.finder = finder, .build_id = build_id ? build_id : ""};
-    bool is_new;
-    struct sonde_object **answer = answer_to(&wanted, &is_new);
-    if (is_new)
-        *answer = put_to_use(search(&wanted), "kernel");
-    bool is_found = *answer && covers(*answer, kernel_address(*answer, address));
-    struct sonde_object *given = given_kernel(&wanted, address, is_found);
-    struct sonde_object *kernel = is_found ? *answer : given;
-    if (kernel)
-        kernel->is_kernel = true;
-    else if (is_new && !*answer && address != SONDE_HIDDEN_ADDRESS)
-        warn_of_absence(&wanted);
-    return place_in(kernel, kernel ? kernel_address(kernel, address) : address, place);
-}
-
-bool sonde_finder_place_unmapped(struct sonde_finder *finder, const char *executable,
-                                 uint64_t address, struct sonde_place *place)
-{
-    struct sonde_object *named = NULL, *only = NULL;
-    size_t covering = 0;
-    for (size_t i = 0; i < finder->offered.count; i++) {
-        struct sonde_object *object = finder->offered.items[i];
-        if (!object->is_given || !covers(object, address))
-            continue;
-        if (executable)
-            named = better_named(named, object, executable);
-        /* A debug file is only its program over again. */
-        if (!only || sonde_elf_has_code(&object->elf)) {
-            covering += !only || sonde_elf_has_code(&only->elf);
-            only = object;
-        }
-    }
-    if (named)
-        return place_in(named, address, place);
-    if (covering != 1)
-        return false;
-    if (executable && *executable && !only->is_kernel && only->code_start < KERNEL_TERRITORY)
-        sonde_finder_warn(finder, "Took %s for %s, by its addresses alone.", only->path,
-                          executable);
-    return place_in(only, address, place);
 }

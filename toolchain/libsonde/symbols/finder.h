@@ -9,8 +9,9 @@ struct sonde_finder;
 struct sonde_finder *sonde_finder_new(void);
 void sonde_finder_free(struct sonde_finder *finder);
 
-/* --elf: an ELF file or an nm or System.map listing, which may be compressed. */
-bool sonde_finder_add_file(struct sonde_finder *finder, const char *path,
+/* Takes one --elf argument: an ELF file or a listing, which may be compressed and may have
+ * @ADDRESS after it, or a folder. */
+bool sonde_finder_add_file(struct sonde_finder *finder, const char *argument,
                            struct sonde_error *error);
 /* --sysroot: the folder that stands for the guest's root. */
 void sonde_finder_set_sysroot(struct sonde_finder *finder, const char *folder);
@@ -20,7 +21,7 @@ void sonde_finder_set_kernel_text(struct sonde_finder *finder, uint64_t start, u
 /* The object that the guest knew by this path ("/lib/libc.so: .text" will do) and build ID (hex;
  * NULL or "" if unknown). NULL, with a warning, if it is missing or does not match. Repeated
  * calls give the same answer and no second warning. Call it only once an address needs it.
- * `placement` may be NULL; it lets a given file of another name stand in where its code fits. */
+ * `placement` may be NULL; it lets a file that was given with an address there stand in. */
 struct sonde_object *sonde_finder_object(struct sonde_finder *finder, const char *guest_path,
                                          const char *build_id,
                                          const struct sonde_placement *placement);
@@ -33,7 +34,15 @@ bool sonde_finder_place_kernel(struct sonde_finder *finder, const char *build_id
 bool sonde_finder_place_unmapped(struct sonde_finder *finder, const char *executable,
                                  uint64_t address, struct sonde_place *place);
 
+/* Tells it that a kernel frame, and no mere guess at one, could not be placed. */
+void sonde_finder_note_kernel_miss(struct sonde_finder *finder, uint64_t address);
+
+/* The perf-PID.map that names the code which a process generated; or NULL. */
+struct sonde_object *sonde_finder_perf_map(struct sonde_finder *finder, int64_t pid);
+/* Whether any file was given with --elf. */
+bool sonde_finder_has_given(const struct sonde_finder *finder);
+
 /* Whole sentences on what was missing, refused or failed so far; NULL after the last. */
-const char *sonde_finder_warning(const struct sonde_finder *finder, size_t index);
+const char *sonde_finder_warning(struct sonde_finder *finder, size_t index);
 
 #endif

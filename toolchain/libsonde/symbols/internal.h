@@ -6,12 +6,32 @@
 #include "base/text.h"
 #include "symbols/elf.h"
 #include "symbols/finder.h"
+#include "symbols/given.h"
+
+struct sonde_alias {
+    struct sonde_alias *next;
+    const char *name;
+    bool is_peer; /* as good a name for the function as the one that is shown */
+};
 
 struct sonde_symbol_entry {
     struct sonde_symbol symbol; /* first, so that a symbol leads back to its entry */
-    const char *name;           /* demangled */
-    uint64_t limit;             /* where a label must end at the latest */
-    unsigned rank;              /* of several at one address, the lowest is shown */
+    const char *stem;           /* the raw name, without a compiler's suffix */
+    const char *name;           /* that, demangled */
+    const char *file;           /* of a local symbol, if the table names it; else NULL */
+    struct sonde_alias *aliases;
+    const struct sonde_function_names *function; /* NULL until it is asked for */
+    uint64_t limit;                              /* where a label must end at the latest */
+    uint32_t outer;                              /* the entry that it lies within, plus one */
+    uint32_t namesake;                           /* the next entry of the same name, in a ring */
+    uint8_t rank; /* of several at one address, the lowest is shown */
+    bool is_function, is_local, is_weak, has_size;
+};
+
+/* From an address on, the code is in this instruction set. */
+struct sonde_code_mode {
+    uint64_t address;
+    bool has_mode_bits;
 };
 
 struct sonde_object {
@@ -22,16 +42,24 @@ struct sonde_object {
     bool owns_file;
     bool is_plain_file; /* an uncompressed ELF file at `path`, which other tools can read */
     bool is_listing;
-    bool is_given; /* by --elf, so that its addresses alone may choose it */
-    bool is_packed, is_used, is_kernel;
+    bool is_given; /* by --elf, so that its name or its addresses may choose it */
+    bool is_from_folder, has_address;
+    uint64_t address; /* where its first loaded segment runs, by FILE@ADDRESS */
+    bool is_perf_map;
+    int64_t pid; /* of a perf map */
+    bool is_packed, is_used;
     struct sonde_elf elf;
     char identity[SONDE_BUILD_ID_TEXT_SIZE];
     uint64_t code_start, code_end;
-    struct sonde_object *debug; /* its separate debug file */
+    struct sonde_object *debug;   /* its separate debug file */
+    struct sonde_object *listing; /* a given one, whose names replace its own */
 
     struct sonde_arena arena;
     SONDE_ARRAY(struct sonde_symbol_entry) symbols;
-    bool has_read_symbols, has_demangled;
+    SONDE_ARRAY(struct sonde_code_mode) modes;
+    bool has_read_symbols, has_demangled, has_found_namesakes, has_found_callees;
+    struct sonde_map callees;
+    struct sonde_elf embedded; /* the symbols in .gnu_debugdata */
     struct sonde_elf expanded; /* with its debug sections decompressed */
     bool has_expanded;
     struct sonde_dwarf *dwarf;
@@ -52,7 +80,14 @@ struct sonde_source_file {
 struct sonde_finder {
     SONDE_ARRAY(struct sonde_object *) objects; /* all that it has read */
     SONDE_ARRAY(struct sonde_object *) offered; /* those from --elf or a pack */
+    struct sonde_given_files unopened;          /* compressed modules from folders */
     char *sysroot;
+    SONDE_ARRAY(struct sonde_object *) perf_maps; /* offered too */
+    struct sonde_map perf_map_of_pid;
+    struct sonde_object *kernel; /* the file that kernel addresses were first found in */
+    char kernel_id[SONDE_BUILD_ID_TEXT_SIZE];
+    bool has_kernel_miss, has_refused_kernel;
+    uint64_t kernel_miss; /* the first kernel frame that lay in no file */
     uint64_t kernel_text, kernel_text_size;
     struct sonde_interner questions, warnings;
     struct sonde_interner texts;                /* the files of source lines */
@@ -61,6 +96,7 @@ struct sonde_finder {
     SONDE_ARRAY(struct sonde_source_file) sources; /* by path */
 };
 
+void sonde_finder_offer(struct sonde_finder *finder, struct sonde_object *object);
 /* Equal warnings are kept once. */
 #define sonde_finder_warn(finder, ...) sonde_finder_keep_warning(finder, sonde_format(__VA_ARGS__))
 void sonde_finder_keep_warning(struct sonde_finder *finder, char *text);
@@ -77,6 +113,12 @@ void sonde_object_free(struct sonde_object *object);
 const char *sonde_object_identity(struct sonde_object *object);
 /* Whether a mapping has the place and size that the object's code would have. */
 bool sonde_object_fits(const struct sonde_object *object, const struct sonde_placement *placement);
+/* Undoes FILE@ADDRESS. False if it has none, or if the address then lies outside its code. */
+bool sonde_object_unmove(const struct sonde_object *object, uint64_t address,
+                         uint64_t *own_address);
+/* The object's code from an address on, up to `most` bytes. */
+struct sonde_bytes sonde_object_code(const struct sonde_object *object, uint64_t address,
+                                     uint64_t most);
 
 static inline bool sonde_object_spans(const struct sonde_object *object, uint64_t address)
 {
@@ -84,12 +126,42 @@ static inline bool sonde_object_spans(const struct sonde_object *object, uint64_
 }
 
 bool sonde_read_listing(struct sonde_object *object, struct sonde_error *error);
-/* Adds a symbol, and once all are added, orders them and gives labels their sizes. */
+/* Adds a symbol, and once all are added, orders them and gives labels their sizes. `file` may be
+ * NULL. */
 void sonde_add_symbol(struct sonde_object *object, const struct sonde_elf_symbol *symbol,
-                      uint64_t limit);
+                      uint64_t limit, const char *file);
 void sonde_settle_symbols(struct sonde_object *object);
+/* Takes the labels that lie inside functions out of the ordered symbols. */
+void sonde_drop_inner_labels(struct sonde_object *object);
 /* The other symbols must be settled before, and all of them again afterwards. */
 void sonde_add_stub_symbols(struct sonde_object *object);
+
+/* What a recording says of an object. */
+struct sonde_wanted {
+    struct sonde_finder *finder;
+    const char *path;     /* NULL for the kernel */
+    const char *build_id; /* "" if it is not known */
+    const struct sonde_placement *placement;
+    struct sonde_object *refused;
+};
+
+/* Looks everywhere, and readies what it finds; NULL if there is nothing. */
+struct sonde_object *sonde_search_for(struct sonde_wanted *wanted);
+/* Where the answer to a question is kept. The pointer holds until the next question. */
+struct sonde_object **sonde_answer_to(const struct sonde_wanted *wanted, bool *is_new);
+/* Readies an object that has been chosen. Both may be NULL. */
+struct sonde_object *sonde_put_to_use(struct sonde_object *object, const char *guest_path);
+/* Of two objects, the first of which may be NULL, the one whose name better stands for a path. */
+struct sonde_object *sonde_better_named(struct sonde_object *best, struct sonde_object *next,
+                                        const char *path);
+bool sonde_has_identity(struct sonde_object *object, const char *build_id);
+void sonde_warn_of_refusal(const struct sonde_wanted *wanted, struct sonde_object *object);
+/* That a given file was not used for a program, since its name is another. */
+void sonde_warn_of_mismatch(const struct sonde_object *object, const char *program);
+/* Lets a listing name the code of a binary that was not given. */
+void sonde_name_by_listing(struct sonde_object *object, struct sonde_object *listing);
+/* Says why kernel frames lay in no file, if any did. */
+void sonde_explain_kernel_miss(struct sonde_finder *finder);
 
 /* Sets object->debug, if it needs a separate debug file and one can be found. */
 void sonde_find_debug_file(struct sonde_object *object);
@@ -111,12 +183,17 @@ char *sonde_cut_line(char **rest);
 /* The object's file with its debug sections readable; an empty one if they cannot be made so. */
 const struct sonde_elf *sonde_expanded_elf(struct sonde_object *object);
 
+/* The file in its .gnu_debugdata section; an empty one if there is none. */
+const struct sonde_elf *sonde_embedded_elf(struct sonde_object *object);
+struct sonde_dwarf *sonde_object_dwarf(struct sonde_object *object);
+
 /* The places of names, any of which may be NULL. */
 struct sonde_names {
     const char ***items;
     size_t count, capacity;
 };
 
+bool sonde_is_mangled(const char *name);
 /* Replaces those that are mangled, in one run of c++filt. */
 void sonde_demangle(struct sonde_object *object, const struct sonde_names *names);
 

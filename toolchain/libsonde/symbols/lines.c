@@ -7,6 +7,14 @@ struct lines {
     struct sonde_source_line items[];
 };
 
+struct sonde_dwarf *sonde_object_dwarf(struct sonde_object *object)
+{
+    if (!object->dwarf)
+        object->dwarf =
+            sonde_dwarf_open(sonde_expanded_elf(object->debug ? object->debug : object));
+    return object->dwarf;
+}
+
 /* Equal files are equal pointers. */
 static const char *keep_path(struct sonde_object *object, const char *path)
 {
@@ -17,7 +25,7 @@ static struct lines *look_up(struct sonde_object *object, uint64_t address,
                              struct sonde_names *names)
 {
     struct sonde_source_line found[SONDE_MAX_INLINE_DEPTH];
-    size_t count = sonde_dwarf_lines(object->dwarf, address, found);
+    size_t count = sonde_dwarf_lines(sonde_object_dwarf(object), address, found);
     struct lines *lines =
         sonde_arena_allocate(&object->arena, sizeof *lines + count * sizeof *found);
     lines->count = count;
@@ -31,9 +39,6 @@ static struct lines *look_up(struct sonde_object *object, uint64_t address,
 
 static void answer_wanted(struct sonde_object *object)
 {
-    if (!object->dwarf)
-        object->dwarf =
-            sonde_dwarf_open(sonde_expanded_elf(object->debug ? object->debug : object));
     struct sonde_names names = {0};
     for (size_t i = 0; i < object->wanted_lines.count; i++) {
         uint64_t address = object->wanted_lines.items[i];

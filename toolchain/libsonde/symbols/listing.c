@@ -1,4 +1,5 @@
-/* Reads symbols from text: nm's output (also with -S or -C), System.map or /proc/kallsyms. */
+/* Reads symbols from text: nm's output (also with -S or -C), System.map, /proc/kallsyms or
+ * the perf-PID.map of a program that generates code. */
 #include "base/text.h"
 #include "read/lines.h"
 #include "symbols/internal.h"
@@ -21,8 +22,7 @@ static void skip_blanks(struct sonde_bytes *line)
         line->at++;
 }
 
-/* A number has at least two digits, which tells it from the letter for a type. */
-static bool take_hex(struct sonde_bytes *line, uint64_t *value)
+static bool take_hex(struct sonde_bytes *line, size_t least_digits, uint64_t *value)
 {
     struct sonde_bytes rest = *line;
     if (sonde_bytes_left(&rest) > 2 && memcmp(rest.at, "0x", 2) == 0)
@@ -31,7 +31,7 @@ static bool take_hex(struct sonde_bytes *line, uint64_t *value)
     size_t digits = 0;
     for (; sonde_bytes_left(&rest) && sonde_hex_digit(*rest.at) >= 0; rest.at++, digits++)
         number = number << 4 | (uint64_t)sonde_hex_digit(*rest.at);
-    if (digits < 2 || digits > 16 || !sonde_bytes_left(&rest) || !isspace(*rest.at))
+    if (digits < least_digits || digits > 16 || !sonde_bytes_left(&rest) || !isspace(*rest.at))
         return false;
     skip_blanks(&rest);
     *line = rest;
@@ -39,16 +39,29 @@ static bool take_hex(struct sonde_bytes *line, uint64_t *value)
     return true;
 }
 
+/* In nm's lines a number has at least two digits, which tells it from the letter for a type. */
+static int take_type(struct sonde_bytes *line, struct sonde_elf_symbol *symbol)
+{
+    if (!take_hex(line, 2, &symbol->address))
+        return 0;
+    take_hex(line, 2, &symbol->size);
+    int type = (int)sonde_bytes_integer(line, 1);
+    return isalpha(type) && isspace((int)sonde_bytes_integer(line, 1)) && tolower(type) != 'a'
+               ? type
+               : 0;
+}
+
 static bool parse_line(struct sonde_object *object, struct sonde_bytes line, struct listed *listed)
 {
     struct sonde_elf_symbol *symbol = &listed->symbol;
     *listed = (struct listed){0};
     skip_blanks(&line);
-    if (!take_hex(&line, &symbol->address))
+    int type = 'T';
+    if (!object->is_perf_map)
+        type = take_type(&line, symbol);
+    else if (!take_hex(&line, 1, &symbol->address) || !take_hex(&line, 1, &symbol->size))
         return false;
-    take_hex(&line, &symbol->size);
-    int type = (int)sonde_bytes_integer(&line, 1);
-    if (!isalpha(type) || !isspace((int)sonde_bytes_integer(&line, 1)) || tolower(type) == 'a')
+    if (!type)
         return false;
     skip_blanks(&line);
     /* After a tab, kallsyms gives the module and nm -l the source line. */
@@ -57,6 +70,7 @@ static bool parse_line(struct sonde_object *object, struct sonde_bytes line, str
     while (sonde_bytes_left(&line) && isspace(line.end[-1]))
         line.end--;
     symbol->name = sonde_arena_copy(&object->arena, line.at, sonde_bytes_left(&line));
+    symbol->is_function = object->is_perf_map;
     symbol->is_global = type == 'T';
     symbol->is_weak = type == 'W';
     listed->is_code = strchr("TtWi", type) != NULL;
@@ -88,7 +102,7 @@ static void add_code(struct sonde_object *object, const struct listed *entries, 
         if (!entries[i].is_code || marks_end_of_code(symbol->name))
             next_data = symbol->address;
         else
-            sonde_add_symbol(object, symbol, next_data);
+            sonde_add_symbol(object, symbol, next_data, NULL);
     }
     sonde_settle_symbols(object);
 }
@@ -114,6 +128,8 @@ bool sonde_read_listing(struct sonde_object *object, struct sonde_error *error)
                                  "but root");
     if (object->file.size == 0)
         return sonde_fail(error, "it is empty; if it is in /proc, give a copy of it");
+    if (!object->symbols.count && object->is_perf_map)
+        return sonde_fail(error, "it has no line of the form ADDRESS SIZE NAME");
     if (!object->symbols.count)
         return sonde_fail(error, "neither an ELF file nor a listing of functions, as from nm");
     const struct sonde_symbol *last = &object->symbols.items[object->symbols.count - 1].symbol;

@@ -31,6 +31,7 @@ static bool read_contents(struct sonde_object *object, struct sonde_error *error
 {
     const struct sonde_elf *elf = &object->elf;
     object->is_listing = !sonde_is_elf(object->file.bytes, object->file.size);
+    object->is_perf_map = object->is_listing && sonde_is_perf_map(object->path, &object->pid);
     if (object->is_listing)
         return sonde_read_listing(object, error);
     if (!sonde_elf_parse(&object->elf, object->file.bytes, object->file.size, error))
@@ -130,7 +131,10 @@ void sonde_object_free(struct sonde_object *object)
         sonde_file_unmap(&object->file);
     sonde_dwarf_close(object->dwarf);
     sonde_elf_close(&object->expanded);
+    sonde_elf_close(&object->embedded);
     sonde_elf_close(&object->elf);
+    sonde_map_free(&object->callees);
+    free(object->modes.items);
     sonde_map_free(&object->lines);
     sonde_map_free(&object->disassemblies);
     sonde_arena_free(&object->arena);
@@ -156,6 +160,22 @@ const char *sonde_object_identity(struct sonde_object *object)
     if (!object->identity[0] && !object->is_listing)
         sonde_elf_identity(&object->elf, object->identity);
     return object->identity;
+}
+
+struct sonde_bytes sonde_object_code(const struct sonde_object *object, uint64_t address,
+                                     uint64_t most)
+{
+    size_t size = 0;
+    const uint8_t *bytes = sonde_elf_bytes_at(&object->elf, address, &size);
+    return sonde_bytes_of(bytes, SONDE_MIN(size, most));
+}
+
+bool sonde_object_unmove(const struct sonde_object *object, uint64_t address, uint64_t *own_address)
+{
+    uint64_t first =
+        object->is_listing ? object->code_start : sonde_elf_first_address(&object->elf);
+    *own_address = address - object->address + first;
+    return object->has_address && sonde_object_spans(object, *own_address);
 }
 
 static bool runs_where_linked(const struct sonde_object *object,
@@ -210,8 +230,13 @@ bool sonde_object_translate(const struct sonde_object *object,
 {
     const struct sonde_elf *elf = &object->elf;
     uint64_t distance = address - placement->start;
-    if (placement->has_file_offset && elf->segment_count && !runs_where_linked(object, placement) &&
-        sonde_elf_has_code(elf))
+    if (sonde_object_unmove(object, address, own_address))
+        return true;
+    /* A kernel that loads programs as flat images gives the offset 0, which means nothing. */
+    bool is_flat = runs_where_linked(object, placement) &&
+                   !(placement->file_offset &&
+                     translate_file_offset(elf, placement->file_offset, own_address));
+    if (placement->has_file_offset && elf->segment_count && !is_flat && sonde_elf_has_code(elf))
         return translate_file_offset(elf, placement->file_offset + distance, own_address);
     *own_address = own_start(object, placement) + distance;
     return sonde_object_spans(object, *own_address);

@@ -8,6 +8,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+struct sonde_cpu;
 struct sonde_elf;
 struct sonde_error;
 struct sonde_object;
@@ -27,6 +28,16 @@ struct sonde_placement {
 struct sonde_symbol {
     uint64_t address, size;
     const char *raw_name;
+    bool is_part; /* the compiler split it off a function, which jumps to it or calls it */
+};
+
+/* A function, to which several symbols may belong: its parts, and copies for certain callers. */
+struct sonde_function_names {
+    const char *name;  /* demangled, and without a suffix such as ".cold" */
+    const char *label; /* the name, and what tells it from others of the object */
+    const char *file;  /* its source file, if another function has the same name; else "" */
+    const char *const *aliases; /* the other names of its address */
+    size_t alias_count;
 };
 
 struct sonde_source_line {
@@ -50,14 +61,22 @@ bool sonde_object_translate(const struct sonde_object *object,
                             const struct sonde_placement *placement, uint64_t address,
                             uint64_t *own_address);
 
-/* The function or label around an address, or NULL. Equal functions are equal pointers. */
+/* The function or label around an address, or NULL. Equal symbols are equal pointers. */
 const struct sonde_symbol *sonde_object_symbol(struct sonde_object *object, uint64_t address);
-/* Its name, demangled. The first mangled name costs one run of c++filt for the whole object. */
+/* The function that it belongs to. Equal functions are equal pointers. */
+const struct sonde_function_names *sonde_object_function(struct sonde_object *object,
+                                                         const struct sonde_symbol *symbol);
+/* That function's name. The first mangled name costs one run of c++filt for the whole object. */
 const char *sonde_object_symbol_name(struct sonde_object *object,
                                      const struct sonde_symbol *symbol);
 
 /* Whether a function is entered there. The cold part that gcc splits off is not a function. */
 bool sonde_object_starts_function(struct sonde_object *object, uint64_t address);
+
+/* Whether any instruction of the object calls that address directly. The first use reads all. */
+bool sonde_object_calls(struct sonde_object *object, uint64_t address);
+/* The descriptor for the instruction set that is used at an address; NULL if there is none. */
+const struct sonde_cpu *sonde_object_cpu_at(struct sonde_object *object, uint64_t address);
 
 /* Announces an address, so that one run of c++filt serves all that were announced. */
 void sonde_object_want_lines(struct sonde_object *object, uint64_t address);

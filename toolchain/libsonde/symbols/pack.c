@@ -3,6 +3,8 @@
 
 #include "symbols/internal.h"
 
+#include <inttypes.h>
+
 static const uint8_t MAGIC[] = {0x89, 'S', 'O', 'N', 'P', 'K', '\r', '\n'};
 
 enum {
@@ -55,6 +57,11 @@ static bool offer(struct sonde_finder *finder, const struct member *member,
                   struct sonde_error *error)
 {
     char *name = sonde_duplicate(member->name.at, sonde_bytes_left(&member->name));
+    char *at = member->role == ROLE_GIVEN ? strrchr(name, '@') : NULL;
+    uint64_t address = 0;
+    bool has_address = at && sonde_starts_with(at, "@0x") && sonde_parse_number(at + 1, &address);
+    if (has_address)
+        *at = '\0';
     struct sonde_object *object = sonde_object_borrow(finder, name, member->contents.at,
                                                       sonde_bytes_left(&member->contents), error);
     free(name);
@@ -62,7 +69,9 @@ static bool offer(struct sonde_finder *finder, const struct member *member,
         return sonde_fail_within(error, "in the pack");
     object->is_packed = true;
     object->is_given = member->role == ROLE_GIVEN;
-    SONDE_APPEND(finder->offered, object);
+    object->has_address = has_address;
+    object->address = address;
+    sonde_finder_offer(finder, object);
     return true;
 }
 
@@ -113,9 +122,14 @@ static void put_member(struct sonde_output *output, enum role role, const char *
 /* A given file keeps only its base name, so that a pack does not tell where it was made. */
 static void put_object(struct sonde_output *output, const struct sonde_object *object)
 {
-    put_member(output, object->is_given ? ROLE_GIVEN : ROLE_FOUND,
-               object->is_given || !object->is_used ? sonde_base_name(object->name) : object->name,
-               object->file.bytes, object->file.size);
+    const char *name = object->is_given || object->is_perf_map || !object->is_used
+                           ? sonde_base_name(object->name)
+                           : object->name;
+    char *full_name = object->has_address ? sonde_format("%s@0x%" PRIx64, name, object->address)
+                                          : sonde_format("%s", name);
+    put_member(output, object->is_given ? ROLE_GIVEN : ROLE_FOUND, full_name, object->file.bytes,
+               object->file.size);
+    free(full_name);
 }
 
 size_t sonde_pack_write(struct sonde_finder *finder, const void *recording, size_t size,

@@ -50,7 +50,7 @@ static void name_stubs(struct sonde_object *object, const struct sonde_elf_secti
                                               sonde_arena_copy(&object->arena, text, strlen(text)),
                                           .address = section->address + offset,
                                           .is_function = true};
-        sonde_add_symbol(object, &symbol, section->address + section->size);
+        sonde_add_symbol(object, &symbol, section->address + section->size, NULL);
         free(text);
     }
 }
@@ -68,8 +68,9 @@ void sonde_add_stub_symbols(struct sonde_object *object)
     for (size_t i = 0; i < SONDE_COUNT(stubs); i++) {
         if (!(section = sonde_elf_section(elf, stubs[i])) || !section->bytes)
             continue;
-        struct sonde_elf_symbol whole = {.name = stubs[i], .address = section->address};
-        sonde_add_symbol(object, &whole, section->address + section->size);
+        struct sonde_elf_symbol whole = {
+            .name = stubs[i], .address = section->address, .is_global = true};
+        sonde_add_symbol(object, &whole, section->address + section->size, NULL);
         name_stubs(object, section, &names);
     }
     sonde_map_free(&names);

@@ -1,6 +1,7 @@
 /* Reads prologues and epilogues, to make or mend the rules for a frame. */
 #include "unwind/inference.h"
 
+#include "symbols/internal.h"
 #include "trace/x86.h"
 
 enum {
@@ -10,9 +11,7 @@ enum {
 
 static struct sonde_bytes code_at(const struct sonde_code *code, uint64_t address, uint64_t most)
 {
-    size_t size = 0;
-    const uint8_t *bytes = sonde_elf_bytes_at(sonde_object_elf(code->object), address, &size);
-    return sonde_bytes_of(bytes, SONDE_MIN(size, most));
+    return sonde_object_code(code->object, address, most);
 }
 
 static void set_cfa(struct sonde_cfi_row *row, unsigned base, int64_t offset)

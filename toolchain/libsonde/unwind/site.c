@@ -24,7 +24,8 @@ static void free_sites(void *memory)
 static void add_cfi(struct sites *sites, struct sonde_object *object)
 {
     const struct sonde_elf_section *frames = sonde_elf_section(&object->elf, ".debug_frame");
-    bool is_compressed = frames && frames->flags & SONDE_SECTION_IS_COMPRESSED;
+    bool is_compressed = frames ? frames->flags & SONDE_SECTION_IS_COMPRESSED
+                                : sonde_elf_section(&object->elf, ".zdebug_frame") != NULL;
     sonde_cfi_add(&sites->table, is_compressed ? sonde_expanded_elf(object) : &object->elf);
 }
 
