@@ -11,7 +11,7 @@
 #define CONTROL(letter) ((letter)&0x1f)
 #define DELETE 0x7f
 
-static struct termios settings = {
+static struct termios2 settings = {
     .c_iflag = ICRNL,
     .c_oflag = OPOST | ONLCR,
     .c_cflag = B115200 | CS8 | CREAD,
@@ -143,10 +143,17 @@ static long console_ioctl(struct file *file, unsigned request, uintptr_t argumen
     (void)file;
     switch (request) {
     case TCGETS:
+        return copy_to_user(argument, &settings, sizeof(struct termios));
+    case TCGETS2:
         return copy_to_user(argument, &settings, sizeof settings);
     case TCSETS:
     case TCSETSW:
     case TCSETSF:
+        make_readable();
+        return copy_from_user(&settings, argument, sizeof(struct termios));
+    case TCSETS2:
+    case TCSETSW2:
+    case TCSETSF2:
         make_readable();
         return copy_from_user(&settings, argument, sizeof settings);
     case TIOCGWINSZ:

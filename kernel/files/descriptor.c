@@ -1,9 +1,10 @@
 /* Each process's table of descriptors. */
-#include "boot/boot.h"
 #include "files/file.h"
 #include "memory/memory.h"
 #include "process/process.h"
 #include "syscall/syscall.h"
+
+#include <asm/ioctls.h>
 
 #define FIRST_TABLE_SIZE 8
 #define CHANGEABLE_FLAGS (O_APPEND | O_NONBLOCK)
@@ -53,6 +54,15 @@ int descriptor_add(struct file *file, unsigned lowest, bool close_on_exec)
     }
     current_process()->descriptors[fd] = (struct descriptor){file, close_on_exec};
     return fd;
+}
+
+int descriptor_create(const char *path, const struct file_operations *operations, int flags)
+{
+    struct file *file = file_create_unnamed(path, 0600, flags | O_RDWR);
+    if (!file)
+        return -ENOMEM;
+    file->operations = operations;
+    return descriptor_add(file, 0, flags & O_CLOEXEC);
 }
 
 int descriptors_copy(struct process *child)
@@ -146,33 +156,14 @@ SYSCALL(ioctl, int fd, unsigned request, uintptr_t argument)
     struct file *file = descriptor_file(fd);
     if (!file)
         return -EBADF;
+    if (request == FIONBIO) {
+        int is_on;
+        if (copy_from_user(&is_on, argument, sizeof is_on))
+            return -EFAULT;
+        file->flags = (file->flags & ~O_NONBLOCK) | (is_on ? O_NONBLOCK : 0);
+        return 0;
+    }
     if (!file->operations || !file->operations->ioctl)
         return -ENOTTY;
     return file->operations->ioctl(file, request, argument);
 }
-
-static struct file *standard_input(void)
-{
-    return descriptor_file(0);
-}
-
-static struct file *standard_output(void)
-{
-    return descriptor_file(1);
-}
-
-static struct file *standard_error(void)
-{
-    return descriptor_file(2);
-}
-
-static void register_standard_streams(void)
-{
-    static const struct file_operations input = {.substitute = standard_input},
-                                        output = {.substitute = standard_output},
-                                        error = {.substitute = standard_error};
-    device_register("/dev/stdin", 0666, &input);
-    device_register("/dev/stdout", 0666, &output);
-    device_register("/dev/stderr", 0666, &error);
-}
-INITCALL(register_standard_streams);

@@ -13,8 +13,8 @@ struct file;
 /* Each may be NULL. Buffers are user addresses. read and write may sleep. */
 struct file_operations {
     int (*open)(struct file *file);
-    /* An open file to share, in place of a new one. */
-    struct file *(*substitute)(void);
+    /* An open file to share, in place of a new one of that name. */
+    struct file *(*substitute)(const char *name);
     long (*read)(struct file *file, uintptr_t buffer, size_t size);
     long (*write)(struct file *file, uintptr_t buffer, size_t size);
     /* What is ready, as POLL* bits; call poll_notify() when that changes. NULL: always ready. */
@@ -29,8 +29,11 @@ struct file {
     uint64_t offset;
     struct inode *inode;
     const struct file_operations *operations; /* NULL for a regular file or a directory */
-    void *data;                               /* for those operations */
-    char path[];                              /* absolute, or such as "pipe" */
+    union {                                   /* for those operations */
+        void *data;
+        uint64_t count;
+    };
+    char path[]; /* absolute, or such as "pipe" */
 };
 
 struct descriptor {
@@ -74,10 +77,16 @@ struct file *descriptor_file(int fd);
 struct file *descriptor_take(int fd);
 /* Gives the caller's reference to the lowest free descriptor from `lowest`, or drops it. */
 int descriptor_add(struct file *file, unsigned lowest, bool close_on_exec);
+/* Opens a file that has only its operations, and returns its descriptor. */
+int descriptor_create(const char *path, const struct file_operations *operations, int flags);
 int descriptors_copy(struct process *child);
 void descriptors_close_on_exec(void);
 void descriptors_close_all(struct process *process);
 
 void poll_notify(void);
+extern uint64_t poll_changes; /* counts those calls */
+/* Sleeps until the next one, as wait_on() does. */
+int poll_wait(uint64_t deadline);
+void epoll_forget(const struct file *file);
 
 #endif

@@ -45,7 +45,8 @@ struct inode {
     const struct file_operations *operations;
     file_generator *generate;
     struct process *process;
-    /* Brings a directory's entry (all for NULL) or a link's target up to date before use. */
+    /* Brings up to date before use: a directory's entry (all for NULL), a link's target, or the
+     * contents of a file, which is given its path. */
     int (*refresh)(struct inode *inode, const char *name);
 };
 

@@ -32,6 +32,8 @@ void file_release(struct file *file)
         return;
     if (file->operations && file->operations->close)
         file->operations->close(file);
+    if (file->operations)
+        epoll_forget(file);
     inode_release(file->inode);
     kfree(file);
 }
@@ -61,7 +63,7 @@ int file_open_location(const struct location *location, int flags, struct file *
 {
     struct inode *inode = location->inode;
     if (inode->operations && inode->operations->substitute) {
-        struct file *other = inode->operations->substitute();
+        struct file *other = inode->operations->substitute(location->name);
         if (other)
             *opened = file_share(other);
         return other ? 0 : -ENOENT;
@@ -75,8 +77,12 @@ int file_open_location(const struct location *location, int flags, struct file *
         error = inode->generate(file->inode, inode->process);
     else if (inode->operations)
         error = open_device(file, inode->operations);
+    else if (S_ISREG(inode->mode))
+        error = inode_refresh(inode, file->path)
+                    ?: (flags & O_TRUNC) && file_can_write(file) ? inode_resize(inode, 0)
+                                                                 : 0;
     else
-        error = (flags & O_TRUNC) && file_can_write(file) ? inode_resize(inode, 0) : 0;
+        error = 0;
     if (error)
         file_release(file);
     else

@@ -1,5 +1,6 @@
 /* From paths to inodes, and back. */
 #include "files/file.h"
+#include "host/requests.h"
 #include "memory/memory.h"
 #include "process/process.h"
 
@@ -65,6 +66,14 @@ static int walk(struct location *at, struct inode *start, const char *path, bool
     return 0;
 }
 
+static __attribute__((noinline)) void report_missing(const struct inode *start, const char *path)
+{
+    static char buffer[PATH_MAX];
+    const char *folder = *path == '/' ? "" : path_of(start, "", buffer);
+    if (folder)
+        host_tell_missing("%s%s%s", folder, *folder ? "/" : "", path);
+}
+
 int path_lookup(int base, const char *path, int flags, struct location *found)
 {
     if (!*path)
@@ -79,7 +88,10 @@ int path_lookup(int base, const char *path, int flags, struct location *found)
             return -ENOTDIR;
     }
     int error = walk(found, start, path, flags & LOOKUP_FOLLOW, &(int){0});
-    return !error && !found->inode && !(flags & LOOKUP_MAY_CREATE) ? -ENOENT : error;
+    if ((flags & LOOKUP_MAY_CREATE) || (error ? error != -ENOENT : found->inode != NULL))
+        return error;
+    report_missing(start, path);
+    return -ENOENT;
 }
 
 int path_lookup_user(int base, uintptr_t path, int flags, struct location *found)

@@ -7,10 +7,17 @@
 #define SET_WORDS (MAX_DESCRIPTORS / 64)
 
 static struct list pollers = LIST_INIT(pollers);
+uint64_t poll_changes;
 
 void poll_notify(void)
 {
+    poll_changes++;
     wake_all(&pollers);
+}
+
+int poll_wait(uint64_t deadline)
+{
+    return wait_on(&pollers, deadline);
 }
 
 static int readiness(int fd)
@@ -43,7 +50,7 @@ long poll_descriptors(uintptr_t requests, unsigned count, uint64_t deadline)
         return -EINVAL;
     long result;
     do
-        result = scan_requests(requests, count) ?: wait_on(&pollers, deadline);
+        result = scan_requests(requests, count) ?: poll_wait(deadline);
     while (result == 0);
     return result == -ETIMEDOUT ? 0 : result;
 }
@@ -90,7 +97,7 @@ long select_descriptors(int count, const uintptr_t sets[3], uint64_t deadline)
     }
     long result;
     do
-        result = scan_sets(&selection, count) ?: wait_on(&pollers, deadline);
+        result = scan_sets(&selection, count) ?: poll_wait(deadline);
     while (result == 0);
     if (result < 0 && result != -ETIMEDOUT)
         return result;

@@ -1,8 +1,9 @@
 /* /dev/host: a device for each channel of the link. */
 #include "boot/boot.h"
 #include "files/file.h"
+#include "host/lending.h"
 #include "host/queue.h"
-#include "host/transport.h"
+#include "host/requests.h"
 #include "memory/space.h"
 #include "scheduler/scheduler.h"
 #include "time/time.h"
@@ -27,33 +28,16 @@ static long write_frames(enum link_channel channel, uintptr_t buffer, size_t siz
     return done;
 }
 
-/* Page-aligned, so that the host never writes beside code that QEMU has translated. */
-static _Alignas(PAGE_SIZE) struct link_input_reply reply;
-
-static int64_t ask_for_input(size_t size)
-{
-    static struct link_input_request request;
-    request.reply_offset = virtual_to_physical(&reply) - transport_ram_start;
-    request.size = MIN(size, sizeof reply.bytes);
-    queue_add(&request, sizeof request);
-    for (size_t left = LINK_FRAME_LIMIT - sizeof request; left > 0;) {
-        size_t padding = MIN(left, sizeof reply.bytes);
-        queue_add(reply.bytes, padding);
-        left -= padding;
-    }
-    queue_send(LINK_INPUT_REQUEST);
-    return reply.size;
-}
-
 static long read_input(struct file *file, uintptr_t buffer, size_t size)
 {
-    while (ask_for_input(size) == LINK_INPUT_NOT_YET) {
+    const struct link_reply *reply;
+    while ((reply = host_ask(LINK_ASK_INPUT, "", 0, size))->size == LINK_INPUT_NOT_YET) {
         if (file->flags & O_NONBLOCK)
             return -EAGAIN;
         if (wait_on(NULL, clock_ns() + INPUT_RETRY_NS) == -EINTR)
             return -EINTR;
     }
-    return copy_to_user(buffer, reply.bytes, reply.size) < 0 ? -EFAULT : reply.size;
+    return copy_to_user(buffer, reply->bytes, reply->size) < 0 ? -EFAULT : reply->size;
 }
 
 #define OUTPUT_DEVICE(name, channel)                                           \
@@ -85,5 +69,6 @@ static void host_devices_init(void)
     device_register("/dev/host/recording", 0200, &recording_device);
     device_register("/dev/host/status", 0200, &status_device);
     device_register("/dev/host/files", 0200, &files_device);
+    lending_start();
 }
 INITCALL(host_devices_init);

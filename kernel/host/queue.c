@@ -49,6 +49,11 @@ bool queue_start(void)
     return true;
 }
 
+bool queue_is_started(void)
+{
+    return pieces;
+}
+
 void queue_add(const void *bytes, size_t size)
 {
     struct piece *previous = &pieces[last_piece++];

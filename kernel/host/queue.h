@@ -7,6 +7,7 @@
 
 /* False if the machine has no device for it. */
 bool queue_start(void);
+bool queue_is_started(void);
 /* Adds physically contiguous bytes to the frame. They must stay in place until it is sent. */
 void queue_add(const void *bytes, size_t size);
 /* Returns when the host has taken the frame. */

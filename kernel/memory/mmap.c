@@ -156,9 +156,17 @@ SYSCALL(madvise, uintptr_t start, size_t size, int advice)
 {
     if (!is_user_range(start, size))
         return -EINVAL;
-    if (advice == MADV_DONTNEED)
+    switch (advice) {
+    case MADV_DONTNEED:
         space_drop_pages(current_process()->space, start, ALIGN_UP(start + size, PAGE_SIZE));
-    return 0;
+        return 0;
+    case MADV_NORMAL ... MADV_WILLNEED:
+    case MADV_FREE:
+    case MADV_MERGEABLE ... MADV_DODUMP:
+        return 0; /* hints, which may be ignored */
+    default:
+        return -EINVAL; /* a program may rely on the rest, as glibc does for guard pages */
+    }
 }
 
 static int resize_heap(struct address_space *space, uintptr_t old_end, uintptr_t new_end)

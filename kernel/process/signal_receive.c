@@ -72,7 +72,9 @@ static bool may_restart(unsigned long syscall)
     case __NR_poll:
     case __NR_select:
     case __NR_pause:
+    case __NR_epoll_wait:
 #endif
+    case __NR_epoll_pwait:
     case __NR_ppoll:
     case __NR_pselect6:
     case __NR_nanosleep:

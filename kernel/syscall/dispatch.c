@@ -1,4 +1,5 @@
 /* From a syscall's trap to its function. */
+#include "host/requests.h"
 #include "profiling/hooks.h"
 #include "syscall/syscall.h"
 
@@ -23,6 +24,7 @@ static long unknown_syscall(unsigned long number)
         const char *name = number < SYSCALL_LIMIT ? syscall_names[number] : NULL;
         kprintf("kernel: %s called syscall %ld (%s), which is not implemented\n",
                 current_process()->name, (long)number, name ?: "unnamed");
+        host_tell_missing("%ld (%s)", (long)number, name ?: "unnamed");
     }
     return -ENOSYS;
 }

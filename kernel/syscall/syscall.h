@@ -50,6 +50,9 @@ long sys_symlinkat(uintptr_t target, int base, uintptr_t path);
 long sys_readlinkat(int base, uintptr_t path, uintptr_t buffer, int size);
 long sys_fchmodat(int base, uintptr_t path, unsigned mode);
 long sys_fchownat(int base, uintptr_t path, unsigned uid, unsigned gid, int flags);
+long sys_epoll_create1(int flags);
+long sys_epoll_pwait(int fd, uintptr_t events, int most, int milliseconds, uintptr_t mask);
+long sys_eventfd2(unsigned count, int flags);
 long process_clone(unsigned long flags, uintptr_t stack, uintptr_t parent_tid, uintptr_t child_tid,
                    uintptr_t tls);
 long poll_descriptors(uintptr_t requests, unsigned count, uint64_t deadline);

@@ -1,5 +1,6 @@
 /* Syscalls about the machine as a whole, and those that programs can do without. */
 #include "files/file.h"
+#include "host/requests.h"
 #include "memory/memory.h"
 #include "process/process.h"
 #include "syscall/syscall.h"
@@ -65,8 +66,21 @@ SYSCALL(prlimit64, int pid, unsigned resource, uintptr_t new_limit, uintptr_t ol
     return old_limit ? copy_to_user(old_limit, &limit, sizeof limit) : 0;
 }
 
+SYSCALL(getrlimit, unsigned resource, uintptr_t limit)
+{
+    return sys_prlimit64(0, resource, 0, limit);
+}
+
+CONSTANT_SYSCALL(setrlimit, 0)
 CONSTANT_SYSCALL(getpriority, DEFAULT_PRIORITY)
 CONSTANT_SYSCALL(setpriority, 0)
+
+/* C libraries try it to look up users, so only a program that then fails is told of it. */
+SYSCALL(socket, void)
+{
+    host_tell_missing("%d (socket)", __NR_socket);
+    return -EAFNOSUPPORT;
+}
 
 /* Libraries try these, and fall back quietly when they fail. */
 CONSTANT_SYSCALL(clone3, -ENOSYS)
@@ -77,9 +91,16 @@ CONSTANT_SYSCALL(getpeername, -ENOTSOCK)
 CONSTANT_SYSCALL(getxattr, -EOPNOTSUPP)
 CONSTANT_SYSCALL(lgetxattr, -EOPNOTSUPP)
 CONSTANT_SYSCALL(membarrier, -ENOSYS)
+CONSTANT_SYSCALL(pidfd_open, -ENOSYS)
 CONSTANT_SYSCALL(rseq, -ENOSYS)
 CONSTANT_SYSCALL(sendfile, -EINVAL)
 CONSTANT_SYSCALL(set_robust_list, -ENOSYS)
-CONSTANT_SYSCALL(socket, -EAFNOSUPPORT)
 CONSTANT_SYSCALL(statfs, -ENOSYS)
 CONSTANT_SYSCALL(statx, -ENOSYS)
+CONSTANT_SYSCALL(waitid, -ENOSYS)
+#ifdef __riscv
+#ifndef __NR_riscv_hwprobe
+#define __NR_riscv_hwprobe 258 /* programs may be newer than the headers */
+#endif
+CONSTANT_SYSCALL(riscv_hwprobe, -ENOSYS)
+#endif

@@ -60,6 +60,12 @@ void timers_run(void);
 int timespec_from_user(uintptr_t address, uint64_t *ns);
 /* The deadline for a user's relative timeout, which may be null. */
 int deadline_from_user(uintptr_t timeout, uint64_t *deadline);
+/* The same for milliseconds, where less than 0 means none. */
+static inline uint64_t deadline_in_milliseconds(int milliseconds)
+{
+    return milliseconds < 0 ? UINT64_MAX : clock_ns() + milliseconds * (NS_PER_SECOND / 1000);
+}
+
 struct timeval;
 int timeval_to_ns(const struct timeval *time, uint64_t *ns);
 /* Writes a struct rusage for that much run time. */

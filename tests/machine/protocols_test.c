@@ -13,11 +13,13 @@ static void add_frame(struct sonde_buffer *link, uint32_t channel, const void *b
 
 TEST(frames_read_the_same_in_any_portions)
 {
-    static struct link_input_request padded[LINK_FRAME_LIMIT / sizeof(struct link_input_request)] =
-        {{4096, 7}};
+    static union {
+        struct link_request request;
+        char frame[LINK_FRAME_LIMIT];
+    } padded = {.request = {.reply_offset = 4096, .size = 7}};
     struct sonde_buffer link = {0};
     add_frame(&link, LINK_STDOUT, "one", 3);
-    add_frame(&link, LINK_INPUT_REQUEST, padded, sizeof padded);
+    add_frame(&link, LINK_REQUEST, &padded, sizeof padded);
     add_frame(&link, LINK_STDOUT, "two", 3);
     for (size_t portion = 1; portion < link.count; portion = portion * 3 + 1) {
         struct link_reader reader = {0};
@@ -29,8 +31,7 @@ TEST(frames_read_the_same_in_any_portions)
                 if (piece.channel == LINK_STDOUT)
                     sonde_buffer_append(&seen, piece.bytes, piece.size);
                 else
-                    SONDE_APPEND(seen,
-                                 '0' + ((const struct link_input_request *)piece.bytes)->size);
+                    SONDE_APPEND(seen, '0' + ((const struct link_request *)piece.bytes)->size);
             }
         }
         CHECK_TEXT(sonde_buffer_text(&seen), "one7two");
@@ -41,11 +42,8 @@ TEST(frames_read_the_same_in_any_portions)
 
 TEST(impossible_frames_are_refused)
 {
-    static const struct link_frame frames[] = {{0, 1},
-                                               {99, 1},
-                                               {LINK_STDOUT, 0},
-                                               {LINK_STDOUT, LINK_FRAME_LIMIT + 1},
-                                               {LINK_INPUT_REQUEST, 16}};
+    static const struct link_frame frames[] = {
+        {0, 1}, {99, 1}, {LINK_STDOUT, 0}, {LINK_STDOUT, LINK_FRAME_LIMIT + 1}, {LINK_REQUEST, 16}};
     for (size_t i = 0; i < SONDE_COUNT(frames); i++) {
         struct sonde_bytes input = sonde_bytes_of(&frames[i], sizeof frames[i]);
         CHECK_EQUAL(link_next(&(struct link_reader){0}, &input, &(struct link_piece){0}),

@@ -3,6 +3,7 @@
 
 #include "../../kernel/host/protocol.h"
 #include "base/units.h"
+#include "machine/guest/lending.h"
 
 enum {
     MOST_CPUS = 8,
@@ -14,7 +15,7 @@ enum {
 struct guest_settings machine_settings = {.cpus = 1};
 struct outcome machine_outcome = {.say = print_note};
 static int board_index;
-static struct text_list added_paths, variables;
+static struct text_list added_paths, lent_folders, variables;
 
 /* As for QEMU, a bare number is megabytes, unless that would be absurd. */
 static bool option_memory(const struct option *option, const char *text, struct sonde_error *error)
@@ -71,8 +72,11 @@ const struct option_group machine_options = {
          &machine_settings.kernel_arguments, NULL},
         {"realtime", 0, NULL, "use the wall clock, not the instruction clock", option_flag,
          &machine_settings.uses_wall_clock, NULL},
-        {"add", 0, "PATH", "put a program on the guest's PATH, or a file or folder in /out",
+        {"add", 0, "PATH",
+         "put a program on the guest's PATH, a file or folder in /out, or SOURCE:TARGET at TARGET",
          option_list, &added_paths, NULL},
+        {"lend", 0, "FOLDER", "let the guest read a folder at its own path, fetching what it opens",
+         option_list, &lent_folders, NULL},
         {"env", 0, "NAME=VALUE", "set a variable in the guest", option_variable, &variables, NULL},
         {"out", 0, "DIR", "receive what the guest writes in /out", option_text,
          &machine_settings.out_folder, NULL},
@@ -90,6 +94,7 @@ const char *reference_only_option(void)
            : machine_settings.kernel_arguments ? "--append"
            : machine_settings.out_folder       ? "--out"
            : added_paths.count                 ? "--add"
+           : lent_folders.count                ? "--lend"
            : variables.count                   ? "--env"
                                                : NULL;
 }
@@ -100,6 +105,9 @@ bool stage_machine(struct staging *staging, struct sonde_error *error)
         return false;
     for (size_t i = 0; i < added_paths.count; i++)
         if (!staging_add(staging, added_paths.items[i], error))
+            return false;
+    for (size_t i = 0; i < lent_folders.count; i++)
+        if (!lending_add(staging, lent_folders.items[i], error))
             return false;
     for (size_t i = 0; i < variables.count; i++)
         staging_job_line(staging, JOB_VARIABLE, variables.items[i]);

@@ -33,9 +33,11 @@ int main(int argc, char **argv)
     parameters = only_name;
 
     if (argc > 2 && strcmp(argv[1], "-c") == 0) {
-        input.text = argv[2];
-        if (argc > 3)
-            parameters = argv + 3;
+        /* glibc's system() and popen() put "--" before the commands. */
+        char **rest = argv + 2 + (argc > 3 && strcmp(argv[2], "--") == 0);
+        input.text = rest[0];
+        if (rest[1])
+            parameters = rest + 1;
     } else if (argc > 1 && strcmp(argv[1], "-i") != 0) {
         if (argv[1][0] == '-')
             errx(STATUS_MISUSE, "usage: sh [-i | -c COMMANDS | SCRIPT] [ARGUMENT]...");

@@ -6,8 +6,6 @@
 #include <linux/sched.h>
 #include <linux/time.h>
 
-#define NS_PER_MILLISECOND 1000000UL
-
 /* One that is a newer syscall with some arguments filled in. */
 #define OLD_SYSCALL(name, call, ...) \
     SYSCALL(name, __VA_ARGS__)       \
@@ -41,6 +39,12 @@ OLD_SYSCALL(pipe, sys_pipe2(fds, 0), uintptr_t fds)
 OLD_SYSCALL(fork, process_clone(SIGCHLD, 0, 0, 0, 0), void)
 OLD_SYSCALL(vfork, process_clone(CLONE_VM | CLONE_VFORK | SIGCHLD, 0, 0, 0, 0), void)
 OLD_SYSCALL(getpgrp, current_process()->group, void)
+OLD_SYSCALL(poll, poll_descriptors(requests, count, deadline_in_milliseconds(milliseconds)),
+            uintptr_t requests, unsigned count, int milliseconds)
+OLD_SYSCALL(epoll_create, size > 0 ? sys_epoll_create1(0) : -EINVAL, int size)
+OLD_SYSCALL(epoll_wait, sys_epoll_pwait(fd, events, most, milliseconds, 0), int fd,
+            uintptr_t events, int most, int milliseconds)
+OLD_SYSCALL(eventfd, sys_eventfd2(count, 0), unsigned count)
 OLD_SYSCALL(pause, poll_descriptors(0, 0, NO_DEADLINE), void)
 
 SYSCALL(dup2, int fd, int new_fd)
@@ -48,13 +52,6 @@ SYSCALL(dup2, int fd, int new_fd)
     if (fd == new_fd)
         return descriptor_file(fd) ? fd : -EBADF;
     return sys_dup3(fd, new_fd, 0);
-}
-
-SYSCALL(poll, uintptr_t requests, unsigned count, int milliseconds)
-{
-    uint64_t deadline =
-        milliseconds < 0 ? NO_DEADLINE : clock_ns() + milliseconds * NS_PER_MILLISECOND;
-    return poll_descriptors(requests, count, deadline);
 }
 
 SYSCALL(select, int count, uintptr_t reads, uintptr_t writes, uintptr_t errors, uintptr_t timeout)

@@ -4,6 +4,9 @@
 #include <dirent.h>
 #include <limits.h>
 #include <poll.h>
+#include <sys/epoll.h>
+#include <sys/eventfd.h>
+#include <sys/ioctl.h>
 #include <sys/select.h>
 #include <sys/uio.h>
 
@@ -227,4 +230,93 @@ TEST(modes_and_times)
     write_text("dated", "new", 0);
     CHECK_EQUAL(chmod("dated", 0700), 0);
     CHECK(stat("dated", &info) == 0 && info.st_mtime > 3 && info.st_mode == (S_IFREG | 0700));
+}
+
+static int watch(int epoll, int operation, int fd, unsigned events)
+{
+    return epoll_ctl(epoll, operation, fd, &(struct epoll_event){events, {.fd = fd}});
+}
+
+/* The events that are ready now, which must all be of that one descriptor. */
+static unsigned ready_events(int epoll, int fd)
+{
+    struct epoll_event events[2] = {0};
+    int count = epoll_wait(epoll, events, 2, 1);
+    CHECK(count == 0 || (count == 1 && events[0].data.fd == fd));
+    return events[0].events;
+}
+
+TEST(epoll_on_levels_edges_and_single_shots)
+{
+    int epoll = epoll_create1(EPOLL_CLOEXEC), plain = open("plain", O_CREAT | O_RDONLY, 0600);
+    CHECK_EQUAL(pipe(ends) || watch(epoll, EPOLL_CTL_ADD, ends[0], EPOLLIN), 0);
+    CHECK_ERROR(watch(epoll, EPOLL_CTL_ADD, ends[0], EPOLLIN), EEXIST);
+    CHECK_ERROR(watch(epoll, EPOLL_CTL_MOD, ends[1], EPOLLIN), ENOENT);
+    CHECK_ERROR(watch(epoll, EPOLL_CTL_ADD, plain, EPOLLIN), EPERM);
+    CHECK_ERROR(watch(epoll, EPOLL_CTL_ADD, epoll, EPOLLIN), EINVAL);
+    CHECK_EQUAL(ready_events(epoll, ends[0]), 0);
+    CHECK_EQUAL(write(ends[1], "x", 1), 1);
+    CHECK(ready_events(epoll, ends[0]) == EPOLLIN && ready_events(epoll, ends[0]) == EPOLLIN);
+    CHECK_EQUAL(poll(&(struct pollfd){epoll, POLLIN, 0}, 1, 0), 1);
+
+    CHECK_EQUAL(watch(epoll, EPOLL_CTL_MOD, ends[0], EPOLLIN | EPOLLET), 0);
+    CHECK(ready_events(epoll, ends[0]) == EPOLLIN && ready_events(epoll, ends[0]) == 0);
+    CHECK(write(ends[1], "x", 1) == 1 && ready_events(epoll, ends[0]) == EPOLLIN);
+
+    CHECK_EQUAL(watch(epoll, EPOLL_CTL_MOD, ends[0], EPOLLIN | EPOLLONESHOT), 0);
+    CHECK_EQUAL(ready_events(epoll, ends[0]), EPOLLIN);
+    CHECK(close(ends[1]) == 0 && ready_events(epoll, ends[0]) == 0);
+    CHECK_EQUAL(watch(epoll, EPOLL_CTL_MOD, ends[0], EPOLLIN), 0);
+    CHECK_EQUAL(ready_events(epoll, ends[0]), EPOLLIN | EPOLLHUP);
+    CHECK(close(ends[0]) == 0 && ready_events(epoll, ends[0]) == 0);
+}
+
+TEST(epoll_starves_no_descriptor)
+{
+    int epoll = epoll_create1(0), first = eventfd(1, 0), second = eventfd(1, 0);
+    struct epoll_event events[2];
+    CHECK(!watch(epoll, EPOLL_CTL_ADD, first, EPOLLIN));
+    CHECK(!watch(epoll, EPOLL_CTL_ADD, second, EPOLLIN));
+    CHECK(epoll_wait(epoll, events, 1, -1) == 1 && epoll_wait(epoll, events + 1, 1, -1) == 1);
+    CHECK(events[0].data.fd == first && events[1].data.fd == second);
+}
+
+static void add_later(void)
+{
+    usleep(1000);
+    CHECK_EQUAL(eventfd_write(ends[0], 5), 0);
+}
+
+TEST(eventfd_counts_and_wakes)
+{
+    eventfd_t count;
+    int tickets = eventfd(2, EFD_SEMAPHORE | EFD_NONBLOCK);
+    CHECK(eventfd_read(tickets, &count) == 0 && eventfd_read(tickets, &count) == 0 && count == 1);
+    CHECK_ERROR(eventfd_read(tickets, &count), EAGAIN);
+    CHECK_ERROR(eventfd_write(tickets, UINT64_MAX), EINVAL);
+    CHECK_EQUAL(eventfd_write(tickets, UINT64_MAX - 1), 0);
+    CHECK_ERROR(eventfd_write(tickets, 1), EAGAIN);
+
+    ends[0] = eventfd(0, 0);
+    pid_t child = start_child(add_later);
+    CHECK(eventfd_read(ends[0], &count) == 0 && count == 5);
+    CHECK_EQUAL(wait_status(child), 0);
+    CHECK_EQUAL(ioctl(ends[0], FIONBIO, &(int){1}), 0);
+    CHECK_ERROR(eventfd_read(ends[0], &count), EAGAIN);
+}
+
+TEST(descriptors_have_names)
+{
+    CHECK(pipe(ends) == 0 && dup2(ends[0], 63) == 63 && write(ends[1], "named", 5) == 5);
+    CHECK_TEXT(text_of("/dev/fd/63"), "named");
+    close(63);
+    CHECK_ERROR(access("/dev/fd/63", F_OK), ENOENT);
+}
+
+TEST(the_shell_takes_commands_after_two_dashes)
+{
+    pid_t child = fork();
+    if (child == 0)
+        _exit(execl("/bin/sh", "sh", "-c", "--", "exit $1", "name", "7", NULL));
+    CHECK_EQUAL(wait_status(child), 7 << 8);
 }

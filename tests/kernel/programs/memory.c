@@ -154,3 +154,10 @@ CHILD_TEST(the_stack_holds_seven_megabytes, 0)
 {
     CHECK_EQUAL(descend(7 * 256), 7 * 256);
 }
+
+TEST(advice_that_is_not_understood_is_refused)
+{
+    char *page = map_pages(1, MAP_PRIVATE);
+    CHECK_EQUAL(madvise(page, PAGE, MADV_SEQUENTIAL), 0);
+    CHECK_ERROR(madvise(page, PAGE, 9999), EINVAL);
+}

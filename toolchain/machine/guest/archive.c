@@ -11,8 +11,6 @@ enum {
     HEADER_SIZE = 110,
     WORD_SIZE = 4,
     GUEST_PAGE_SIZE = 4096,
-    KIND_FOLDER = 0040000,
-    KIND_FILE = 0100000,
     PARENT_PERMISSIONS = 0755,
     SIZE_LIMIT_MIB = 1024,
 };
@@ -75,13 +73,17 @@ static bool add_entry(struct archive *archive, const char *path, unsigned mode, 
 bool archive_add_folder(struct archive *archive, const char *path, unsigned permissions,
                         struct sonde_error *error)
 {
-    return add_entry(archive, path, KIND_FOLDER | permissions, NULL, 0, error);
+    if (sonde_interner_find(&archive->files, path, strlen(path)) != UINT32_MAX)
+        return sonde_fail(error, "the guest's %s is a file, so nothing can go into it", path);
+    return add_entry(archive, path, GUEST_KIND_FOLDER | permissions, NULL, 0, error);
 }
 
 bool archive_add_file(struct archive *archive, const char *path, unsigned permissions,
                       const void *bytes, size_t size, struct sonde_error *error)
 {
-    return add_entry(archive, path, KIND_FILE | permissions, bytes, size, error);
+    if (!archive_has(archive, path))
+        sonde_intern(&archive->files, path, strlen(path));
+    return add_entry(archive, path, GUEST_KIND_FILE | permissions, bytes, size, error);
 }
 
 bool archive_finish(struct archive *archive, struct sonde_error *error)
@@ -95,4 +97,5 @@ void archive_close(struct archive *archive)
 {
     host_close(&archive->file);
     sonde_interner_free(&archive->paths);
+    sonde_interner_free(&archive->files);
 }

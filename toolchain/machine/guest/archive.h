@@ -4,10 +4,16 @@
 
 #include "base/map.h"
 
+/* A mode's kind of file, whatever the host's own numbers are. */
+enum {
+    GUEST_KIND_FOLDER = 0040000,
+    GUEST_KIND_FILE = 0100000,
+};
+
 struct archive {
     int file;
     uint64_t size;
-    struct sonde_interner paths;
+    struct sonde_interner paths, files; /* all entries, and those that are no folders */
 };
 
 bool archive_open(struct archive *archive, struct sonde_error *error);

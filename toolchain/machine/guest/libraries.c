@@ -48,6 +48,16 @@ const char *standard_library_folder(struct sonde_arena *arena, const struct boar
     return NULL;
 }
 
+const char *find_system_libraries(struct sonde_arena *arena, const struct board *board)
+{
+    for (size_t i = 0; i < CROSS_FOLDER; i++) {
+        const char *folder = path_keep(arena, system_folder(board, i));
+        if (is_binary_for(board, path_join(arena, folder, "libc.so.6")))
+            return folder;
+    }
+    return NULL;
+}
+
 static void try_folder(struct search *search, const char *folder)
 {
     char *path = sonde_format("%s/%s", folder, search->name);

@@ -11,6 +11,8 @@ const char *find_loader(struct sonde_arena *arena, const struct board *board, co
 /* `user` needs the library, and lies in the folder `origin`. */
 const char *find_library(struct sonde_arena *arena, const struct board *board, const char *name,
                          const struct sonde_elf *user, const char *origin);
+/* The first of the loader's own folders that holds the C library. */
+const char *find_system_libraries(struct sonde_arena *arena, const struct board *board);
 /* If the host's loader searches `folder` unasked, the guest's folder that stands for it. */
 const char *standard_library_folder(struct sonde_arena *arena, const struct board *board,
                                     const char *folder);

@@ -11,9 +11,9 @@ bool link_gather(struct sonde_bytes *input, void *object, size_t size, size_t *g
 
 static bool is_valid(const struct link_frame *frame)
 {
-    if (frame->channel == LINK_INPUT_REQUEST)
+    if (frame->channel == LINK_REQUEST)
         return frame->size == LINK_FRAME_LIMIT;
-    return frame->channel >= LINK_STDOUT && frame->channel <= LINK_FILES && frame->size > 0 &&
+    return frame->channel >= LINK_STDOUT && frame->channel <= LINK_MISSING && frame->size > 0 &&
            frame->size <= LINK_FRAME_LIMIT;
 }
 
@@ -24,7 +24,7 @@ enum link_result link_next(struct link_reader *reader, struct sonde_bytes *input
     while (link_gather(input, &reader->frame, sizeof *frame, &reader->header_size)) {
         if (!is_valid(frame))
             return LINK_IS_GARBLED;
-        bool is_request = frame->channel == LINK_INPUT_REQUEST;
+        bool is_request = frame->channel == LINK_REQUEST;
         if (is_request && reader->body_size < sizeof reader->request) {
             if (!link_gather(input, &reader->request, sizeof reader->request, &reader->body_size))
                 break;

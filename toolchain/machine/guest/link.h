@@ -8,11 +8,11 @@
 /* Empty when zeroed. */
 struct link_reader {
     struct link_frame frame;
-    struct link_input_request request;
+    struct link_request request;
     size_t header_size, body_size; /* as far as they have come */
 };
 
-/* Some bytes of a channel. For LINK_INPUT_REQUEST, a whole struct link_input_request. */
+/* Some bytes of a channel. For LINK_REQUEST, a whole struct link_request. */
 struct link_piece {
     enum link_channel channel;
     const void *bytes;

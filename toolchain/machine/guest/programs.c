@@ -5,9 +5,11 @@
 #include "base/file.h"
 #include "base/program.h"
 #include "base/text.h"
+#include "machine/guest/lending.h"
 #include "machine/guest/libraries.h"
 #include "machine/guest/paths.h"
 
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum {
@@ -74,11 +76,44 @@ static const char *stage_program(struct staging *staging, const char *path,
     const char *folder = path_in_guest(path_real_folder(&staging->arena, path));
     const char *target = path_join(&staging->arena, folder, sonde_base_name(path));
     add_to_set(&staging->program_folders, folder);
-    return staging_copy_file(staging, path, target, ALL_MAY_RUN, error) ? target : NULL;
+    bool is_staged = staging_copy_file(staging, path, target, ALL_MAY_RUN, error) &&
+                     (!launch->cpu || lending_add_own_folders(staging, path, error));
+    return is_staged ? target : NULL;
+}
+
+/* As with cp, a target that ends in a slash is the folder to put it in. */
+static bool add_at(struct staging *staging, const char *source, const char *target,
+                   struct sonde_error *error)
+{
+    struct sonde_arena *arena = &staging->arena;
+    struct stat status;
+    if (!*source || !*target)
+        return sonde_fail(error, "cannot add %s:%s: SOURCE:TARGET needs both paths", source,
+                          target);
+    bool is_folder = stat(source, &status) == 0 && S_ISDIR(status.st_mode);
+    if (!is_folder && target[strlen(target) - 1] == '/')
+        target = path_join(arena, target, sonde_base_name(source));
+    target = path_tidy(arena, target[0] == '/' ? target : path_join(arena, JOB_FOLDER, target));
+    if (strcmp(target, "/") == 0 || path_is_the_kernels(target) ||
+        path_is_within(target, JOB_PATH) || path_is_within(target, JOB_LENT_PATH))
+        return sonde_fail(error, "cannot add %s as %s: the guest needs that for itself", source,
+                          target);
+    if (!is_folder && archive_has(&staging->archive, target))
+        return sonde_fail(error, "cannot add %s: the guest has a %s already", source, target);
+    return staging_copy_tree(staging, source, target, error);
 }
 
 bool staging_add(struct staging *staging, const char *path, struct sonde_error *error)
 {
+    /* A file whose own name has a colon is still just that file. */
+    const char *colon = strrchr(path, ':');
+    if (colon && access(path, F_OK) != 0) {
+        const char *before_root = strstr(path, ":/");
+        colon = before_root ? before_root : colon;
+        return add_at(staging, sonde_arena_copy(&staging->arena, path, colon - path), colon + 1,
+                      error);
+    }
+
     struct launch launch;
     if (read_launch(staging, path, &launch, NULL) &&
         (launch.cpu || (launch.interpreter && access(path, X_OK) == 0)))

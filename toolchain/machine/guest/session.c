@@ -6,8 +6,9 @@
 #include "base/text.h"
 #include "machine/console.h"
 #include "machine/guest/delivery.h"
-#include "machine/guest/input.h"
+#include "machine/guest/missing.h"
 #include "machine/guest/panic.h"
+#include "machine/guest/requests.h"
 #include "machine/system.h"
 #include "machine/terminal.h"
 
@@ -23,7 +24,7 @@ enum {
     PANIC_PATIENCE_MS = 200,
 };
 
-_Static_assert(HOST_READ_SIZE + PIPE_CAPACITY < LINK_FRAME_LIMIT,
+_Static_assert(sizeof(struct link_request) + HOST_READ_SIZE + PIPE_CAPACITY < LINK_FRAME_LIMIT,
                "a request's padding holds the guest until it is answered");
 
 enum stage {
@@ -35,14 +36,15 @@ enum stage {
 
 struct session {
     const struct guest_settings *settings;
-    const char *kernel_path;
+    const struct staging *staging;
     const char *banner_end; /* while the firmware still talks */
     struct capture *capture;
     struct outcome *outcome;
     struct guest guest;
     struct link_reader link;
     struct delivery delivery;
-    struct input input;
+    struct requests requests;
+    struct missing missing;
     struct console_line line;
 
     enum stage stage;
@@ -121,9 +123,13 @@ static void take_piece(struct session *session, const struct link_piece *piece)
         take_files(session, piece);
         session->stage_time = session->activity_time = host_time_ns();
         break;
-    case LINK_INPUT_REQUEST:
-        if (!input_begin(&session->input, piece->bytes))
-            give_up(session, "the guest's request for input makes no sense");
+    case LINK_REQUEST:
+        if (!requests_begin(&session->requests, piece->bytes))
+            give_up(session, "the guest's request makes no sense");
+        break;
+    case LINK_MISSING:
+        if (session->job_status < 0)
+            missing_receive(&session->missing, session->staging, piece->bytes, piece->size);
         break;
     }
 }
@@ -144,7 +150,7 @@ static void take_console_line(struct session *session, const char *line)
 {
     bool is_panic = session->panic_time || sonde_starts_with(line, PANIC_PREFIX);
     if (*line && !session->settings->is_on_console) {
-        char *named = is_panic ? panic_line_with_name(line, session->kernel_path) : NULL;
+        char *named = is_panic ? panic_line_with_name(line, session->staging->kernel) : NULL;
         terminal_clear_progress();
         session->outcome->say("%s", named ? named : line);
         free(named);
@@ -183,22 +189,22 @@ static void read_keyboard(struct session *session)
         type_on_console(session, keys, size);
 }
 
-static void serve_input(struct session *session)
+static void serve_request(struct session *session)
 {
     struct sonde_error error;
     /* On the wall clock the rest of the guest goes on meanwhile. */
     bool may_wait = !session->settings->uses_wall_clock && session->stage == RUNNING &&
                     session->guest.console >= 0;
-    if (!input_serve(&session->input, may_wait, &error))
+    if (!requests_serve(&session->requests, may_wait, &error))
         give_up(session, error.message);
 }
 
 static void serve(struct session *session)
 {
-    bool wants_input = session->input.is_waiting || session->settings->is_on_console;
+    bool wants_input = session->requests.is_waiting || session->settings->is_on_console;
     struct pollfd watched[] = {
         {.fd = session->guest.console, .events = POLLIN},
-        {.fd = session->input.is_waiting ? -1 : session->guest.link, .events = POLLIN},
+        {.fd = session->requests.is_waiting ? -1 : session->guest.link, .events = POLLIN},
         {.fd = wants_input ? STDIN_FILENO : -1, .events = POLLIN},
     };
     poll(watched, SONDE_COUNT(watched), POLL_INTERVAL_MS);
@@ -208,7 +214,7 @@ static void serve(struct session *session)
         read_link(session);
     if (watched[2].revents && session->settings->is_on_console)
         read_keyboard(session);
-    serve_input(session);
+    serve_request(session);
 }
 
 static void pass_on_complaints(struct session *session)
@@ -262,7 +268,7 @@ static void supervise(struct session *session)
         give_up(session, "the guest's kernel panicked");
     else if (outcome_check(session->outcome))
         press_for_the_end(session);
-    else if (session->capture && !session->input.is_waiting)
+    else if (session->capture && !session->requests.is_waiting)
         terminal_show_progress("recording, %.0f s, %s bytes; Ctrl-C ends it",
                                outcome_seconds(session->outcome),
                                sonde_count_figure(session->capture->size).text);
@@ -287,6 +293,9 @@ static void conclude(struct session *session)
     struct capture *capture = session->capture;
     if (capture && !capture->has_failed && (session->job_status < 0 || !capture->has_stopped))
         rescue_recording(session);
+    if (session->job_status > 0 && !session->outcome->is_decided &&
+        !session->settings->is_on_console)
+        missing_explain(&session->missing, session->outcome->say);
     size_t file_count = session->delivery.file_count;
     if (session->settings->out_folder && !session->delivery.is_complete)
         session->outcome->say("the files in " JOB_FOLDER " did not all arrive");
@@ -301,11 +310,12 @@ static void conclude(struct session *session)
 static void attend(struct session *session, const struct staging *staging)
 {
     struct sonde_error error;
-    session->kernel_path = staging->kernel;
+    session->staging = staging;
     session->banner_end = staging->board->banner_end;
-    session->input.ram = session->guest.ram.file;
-    session->input.ram_size = session->guest.ram.size;
-    session->input.fills_requests = !session->settings->uses_wall_clock && !isatty(STDIN_FILENO);
+    session->requests.ram = session->guest.ram.file;
+    session->requests.lent_folders = &staging->lent_folders;
+    session->requests.ram_size = session->guest.ram.size;
+    session->requests.fills_input = !session->settings->uses_wall_clock && !isatty(STDIN_FILENO);
     /* Done here, while QEMU starts, it adds no time. */
     if (!staging_keep_binaries(staging, &error))
         session->outcome->say("warning: %s", error.message);
@@ -331,6 +341,7 @@ void session_run(const struct guest_settings *settings, const struct staging *st
             attend(&session, staging);
         guest_end(&session.guest);
     }
+    missing_free(&session.missing);
     delivery_close(&session.delivery);
     if (!outcome->is_decided)
         outcome_fail(outcome, &error);

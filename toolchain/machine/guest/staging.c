@@ -109,11 +109,6 @@ bool staging_copy_file(struct staging *staging, const char *source, const char *
     return staged;
 }
 
-static int by_bytes(const struct dirent **a, const struct dirent **b)
-{
-    return strcmp((*a)->d_name, (*b)->d_name);
-}
-
 static bool copy_tree(struct staging *staging, const char *source, const char *target, int depth,
                       struct sonde_error *error)
 {
@@ -126,7 +121,7 @@ static bool copy_tree(struct staging *staging, const char *source, const char *t
     if (depth > FOLDER_DEPTH_LIMIT)
         return sonde_fail(error, "folders nest more than %d deep at %s", FOLDER_DEPTH_LIMIT,
                           source);
-    int count = scandir(source, &entries, NULL, by_bytes);
+    int count = scandir(source, &entries, NULL, path_entry_order);
     if (count < 0)
         return sonde_fail_errno(error, "cannot add %s", source);
     bool staged = archive_add_folder(&staging->archive, target, OPEN_TO_ALL, error);
@@ -194,6 +189,18 @@ static void set_search_path(struct staging *staging, const char *variable,
         staging_job_line(staging, JOB_VARIABLE, line);
 }
 
+static bool list_lent_folders(struct staging *staging, struct sonde_error *error)
+{
+    struct sonde_buffer list = {0};
+    for (size_t i = 0; i < staging->lent_folders.count; i++)
+        sonde_buffer_append(&list, staging->lent_folders.items[i].text,
+                            staging->lent_folders.items[i].size + 1);
+    bool listed = list.count == 0 || archive_add_file(&staging->archive, JOB_LENT_PATH,
+                                                      ALL_MAY_READ, list.items, list.count, error);
+    sonde_buffer_free(&list);
+    return listed;
+}
+
 bool staging_finish(struct staging *staging, struct sonde_error *error)
 {
     add_to_set(&staging->program_folders, GUEST_PROGRAMS);
@@ -202,7 +209,7 @@ bool staging_finish(struct staging *staging, struct sonde_error *error)
     staging_job_line(staging, JOB_VARIABLE, "HOME=" JOB_FOLDER);
     return archive_add_file(&staging->archive, JOB_PATH, ALL_MAY_READ, staging->job.items,
                             staging->job.count, error) &&
-           archive_finish(&staging->archive, error);
+           list_lent_folders(staging, error) && archive_finish(&staging->archive, error);
 }
 
 bool staging_keep_binaries(const struct staging *staging, struct sonde_error *error)
@@ -221,5 +228,6 @@ void staging_close(struct staging *staging)
     sonde_interner_free(&staging->library_folders);
     sonde_interner_free(&staging->libraries);
     sonde_interner_free(&staging->binaries);
+    sonde_interner_free(&staging->lent_folders);
     sonde_arena_free(&staging->arena);
 }

@@ -19,6 +19,7 @@ struct staging {
     struct sonde_interner program_folders, library_folders; /* for the two search paths */
     struct sonde_interner libraries;                        /* their names */
     struct sonde_interner binaries;                         /* the host's paths of ELF files */
+    struct sonde_interner lent_folders;
     struct sonde_arena arena;
 };
 
