@@ -33,6 +33,8 @@ void profiling_process_exec(struct process *process, bool is_set_id, uintptr_t b
         branches_flush();
     sonde_process_exec(&process->profiling.core, process->path, is_set_id);
     current_thread()->profiling.user_calls.count = 0;
+    current_thread()->profiling.allocation.return_address = 0;
+    process->profiling.reports_allocations = false;
     process->profiling.has_breakpoints = false;
     profiling_credentials_changed(process);
     if (is_set_id) {

@@ -2,11 +2,13 @@
 #ifndef PROFILING_STATE_H
 #define PROFILING_STATE_H
 
+#include "arch/arch.h"
 #include "sonde.h"
 
 struct process_profiling {
     struct sonde_process core;
     bool has_breakpoints;
+    bool reports_allocations;    /* so probes on its allocator would count them twice */
     bool has_obeyed_environment; /* or an ancestor has, whose recording follows it */
     uintptr_t bulletin_address;
     uint32_t bulletin_uid;
@@ -20,11 +22,20 @@ struct open_calls {
     unsigned starting; /* how many the last breakpoint added */
 };
 
+/* The last call of a C library's allocator. */
+struct allocation {
+    unsigned allocator;           /* a sonde_allocator */
+    uintptr_t return_address, sp; /* as they will be once it has returned; 0 after that */
+    uintptr_t arguments[3];
+    struct trap_frame entry;
+};
+
 struct thread_profiling {
     struct sonde_task *task;     /* `own_task`, but the idle threads share one */
     struct sonde_counts *counts; /* `own_counts`, or the page of `counts_file` */
     struct sonde_task own_task;
     struct open_calls user_calls, kernel_calls;
+    struct allocation allocation;
     bool has_exited; /* it is listed a while longer, but must be given nothing more to free */
     unsigned restorations_seen;
     struct tracer *tracer; /* while its branches are traced */

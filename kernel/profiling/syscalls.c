@@ -41,5 +41,7 @@ long profiling_syscall(unsigned long number, const uintptr_t arguments[6])
     if (syscall_is_event(number))
         return control(number, arguments);
     current_thread()->profiling.counts->syscalls--; /* it is for the profiler's sake */
+    current_process()->profiling.reports_allocations |=
+        (number == SONDE_CALL_EVENT) & (arguments[0] == SONDE_MASK(SONDE_MALLOC));
     return sonde_call(number, arguments);
 }

@@ -124,9 +124,22 @@ enum sonde_read_flag {
 
 enum sonde_probe_flag {
     SONDE_PROBE_RETURNS = 1,
-    SONDE_PROBE_IN_KERNEL = 2,     /* for root alone */
-    SONDE_PROBE_RETURNS_TWICE = 4, /* it is setjmp: a second return ends the calls made since */
-    SONDE_PROBE_FLAGS = 7
+    SONDE_PROBE_IN_KERNEL = 2,       /* for root alone */
+    SONDE_PROBE_RETURNS_TWICE = 4,   /* it is setjmp: a second return ends the calls made since */
+    SONDE_PROBE_ALLOCATOR_SHIFT = 3, /* the four bits from here hold a sonde_allocator, or 0 */
+    SONDE_PROBE_FLAGS = 127
+};
+
+/* A probe on a function of this shape gives malloc and free events, and no others. */
+enum sonde_allocator {
+    SONDE_ALLOCATOR_MALLOC = 1,
+    SONDE_ALLOCATOR_CALLOC,
+    SONDE_ALLOCATOR_REALLOC,
+    SONDE_ALLOCATOR_MEMALIGN,
+    SONDE_ALLOCATOR_POSIX_MEMALIGN,
+    SONDE_ALLOCATOR_FREE,
+    SONDE_ALLOCATOR_NEW,   /* it calls one of those, whose event gets this call's stack */
+    SONDE_ALLOCATOR_UNSEEN /* what it allocates is left out */
 };
 
 struct sonde_probe_request {

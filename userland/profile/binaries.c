@@ -1,5 +1,6 @@
 /* Finds the files in which a function to be probed may be. */
 #include "symbols.h"
+#include <dirent.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -8,10 +9,12 @@
 #define KERNEL_SYMBOLS "/boot/kernel.symbols"
 
 #if defined(__x86_64__)
-#define TRIPLET "x86_64-linux-gnu"
+#define CPU "x86_64"
 #else
-#define TRIPLET "riscv64-linux-gnu"
+#define CPU "riscv64"
 #endif
+#define TRIPLET CPU "-linux-gnu"
+#define MUSL "/lib/ld-musl-" CPU ".so.1" /* its loader is its C library */
 #define LIBRARY_FOLDERS "/lib/" TRIPLET ":/usr/lib/" TRIPLET ":/lib64:/usr/lib64:/lib:/usr/lib"
 
 static const char *last_name(const char *path)
@@ -76,19 +79,53 @@ static void add_mapped_code(struct binary **list, pid_t pid)
     fclose(maps);
 }
 
+static void add_needed_libraries(struct binary **list)
+{
+    const char *name;
+    for (const struct binary *binary = *list; binary; binary = binary->next)
+        for (size_t i = 0; (name = needed_library(binary, i)); i++)
+            add_library(list, strcmp(name, "libc.so") == 0 ? MUSL : name);
+}
+
+void add_binaries_in_use(struct binary **list, const char *program, pid_t pid)
+{
+    if (program) {
+        add_binary(list, program);
+        add_needed_libraries(list);
+    } else if (pid > 0) {
+        add_mapped_code(list, pid);
+    }
+}
+
+static void add_folder(struct binary **list, const char *path)
+{
+    DIR *folder = opendir(path);
+    if (!folder)
+        return;
+    for (struct dirent *entry; (entry = readdir(folder));)
+        add_from_folders(list, path, entry->d_name);
+    closedir(folder);
+}
+
+void add_binaries_of_children(struct binary **list)
+{
+    for (const char *folders = getenv("PATH"); folders && *folders;) {
+        char path[PATH_MAX];
+        int length = (int)strcspn(folders, ":");
+        snprintf(path, sizeof path, "%.*s", length, folders);
+        if (strcmp(path, "/bin") != 0 && strcmp(path, "/usr/bin") != 0)
+            add_folder(list, path);
+        folders += length + (folders[length] == ':');
+    }
+    add_library(list, "libc.so.6");
+    add_library(list, MUSL);
+    add_needed_libraries(list);
+}
+
 struct binary *list_binaries(const char *program, pid_t pid)
 {
     struct binary *list = NULL;
-    const char *name;
-
-    if (program) {
-        add_binary(&list, program);
-        for (const struct binary *binary = list; binary; binary = binary->next)
-            for (size_t i = 0; (name = needed_library(binary, i)); i++)
-                add_library(&list, name);
-    } else if (pid > 0) {
-        add_mapped_code(&list, pid);
-    }
+    add_binaries_in_use(&list, program, pid);
     struct binary *kernel = add_binary(&list, KERNEL_SYMBOLS);
     if (kernel)
         kernel->is_kernel = true;

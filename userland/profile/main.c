@@ -21,6 +21,7 @@ static void enable(pid_t target)
         profiling_disable(target);
         _exit(failure_status());
     }
+    watch_allocators(target);
     if (request.options.event_mask & kernel_heap && geteuid() != 0 && !request.quiet)
         warnx("only root gets the kernel heap's events");
 }
@@ -164,6 +165,7 @@ int main(int argc, char **argv)
     const char *program = request.command ? find_program(request.command[0]) : NULL;
     prepare_branches(program, request.pid);
     find_probes(program, request.pid);
+    find_allocators(program, request.pid);
     if (request.command)
         return record_command(program);
     if (request.actions == WAIT && request.output_path)

@@ -64,6 +64,8 @@ static void set_wait(UNUSED const char *value)
 static void add_types(const char *value)
 {
     request.options.event_mask |= parse_event_types(value);
+    request.names_heap_events |=
+        strncmp(value, "malloc", strlen("malloc")) == 0 || strstr(value, ",malloc");
 }
 
 static void set_rate(const char *value)

@@ -46,9 +46,8 @@ static const char *reason_for(int error)
     }
 }
 
-/* Returns why it was refused, or null. */
-static const char *request_probe(pid_t target, const struct binary *binary,
-                                 const struct function *function, const char *name, unsigned flags)
+const char *request_probe(pid_t target, const struct binary *binary,
+                          const struct function *function, const char *name, unsigned flags)
 {
     const struct sonde_probe_request probe = {
         .size = sizeof probe,

@@ -39,6 +39,7 @@ struct request {
     bool quiet;
     bool prints_counters;
     bool mode_given;
+    bool names_heap_events; /* and not only `all` */
     struct sonde_options options;
 };
 
@@ -80,6 +81,15 @@ void add_probe(const char *text);
 bool has_probes(void);
 void find_probes(const char *program, pid_t pid);
 bool set_probes(pid_t target);
+struct binary;
+struct function;
+/* Returns why it was refused, or null. */
+const char *request_probe(pid_t target, const struct binary *binary,
+                          const struct function *function, const char *name, unsigned flags);
+
+/* allocators.c. What cannot be seen is an error if it was asked for by name, and else a warning. */
+void find_allocators(const char *program, pid_t pid);
+void watch_allocators(pid_t target);
 
 /* providers.c */
 void add_providers(const char *text);

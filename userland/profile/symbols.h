@@ -35,6 +35,10 @@ bool debug_information_names(const struct binary *binary, const char *name);
 
 /* binaries.c. The target's program, its libraries, and the kernel if the user may read it. */
 struct binary *list_binaries(const char *program, pid_t pid);
+/* The same without the kernel. The program comes first. */
+void add_binaries_in_use(struct binary **list, const char *program, pid_t pid);
+/* What a child may run: the system's C libraries, and the user's own programs on the PATH. */
+void add_binaries_of_children(struct binary **list);
 /* One of those, or else a program or library that is found by this name. NULL if there is none. */
 struct binary *find_binary(struct binary **list, const char *name);
 

@@ -34,10 +34,19 @@ static inline bool probe_watches(const struct probe *probe, const struct process
     return probe->is_on && (probe->core.member_bit & process->profiling.core.recordings);
 }
 
+static inline unsigned probe_allocator(const struct probe *probe)
+{
+    return probe->flags >> SONDE_PROBE_ALLOCATOR_SHIFT;
+}
+
 static inline bool probe_awaits_returns(const struct probe *probe)
 {
-    return probe->flags & (SONDE_PROBE_RETURNS | SONDE_PROBE_RETURNS_TWICE);
+    return probe->flags & ~SONDE_PROBE_IN_KERNEL;
 }
+
+/* allocators.c. The first is for every breakpoint in a program, in case a call returns there. */
+void allocators_settle(struct trap_frame *frame);
+void allocators_enter(enum sonde_allocator allocator, struct trap_frame *frame);
 
 /* open_calls.c. `now` is when the breakpoint was hit. */
 /* Records the returns of the calls that end at this frame's pc, and forgets those left behind. */

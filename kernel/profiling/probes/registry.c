@@ -61,6 +61,7 @@ void probes_thread_exit(struct thread *thread)
 void probes_fork(const struct process *parent, struct process *child)
 {
     child->profiling.has_breakpoints = parent->profiling.has_breakpoints;
+    child->profiling.reports_allocations = parent->profiling.reports_allocations;
     if (child->profiling.has_breakpoints && child->space != parent->space &&
         child->profiling.core.recordings != parent->profiling.core.recordings)
         user_code_refresh(child);
@@ -148,7 +149,8 @@ static int insert(const struct probe *wanted)
         if (probe->core.recording != wanted->core.recording)
             continue;
         if (probe->inode == wanted->inode && probe->place == wanted->place &&
-            probe->core.name == wanted->core.name) {
+            probe->core.name == wanted->core.name &&
+            probe_allocator(probe) == probe_allocator(wanted)) {
             probe->flags |= wanted->flags;
             return 0;
         }
@@ -173,13 +175,20 @@ static int insert(const struct probe *wanted)
     return 0;
 }
 
+static bool are_valid_flags(unsigned flags)
+{
+    unsigned allocator = flags >> SONDE_PROBE_ALLOCATOR_SHIFT;
+    return !(flags & ~SONDE_PROBE_FLAGS) &&
+           allocator <= (flags & SONDE_PROBE_IN_KERNEL ? 0 : SONDE_ALLOCATOR_UNSEEN);
+}
+
 long probes_add(int pid, uintptr_t user_request)
 {
     struct sonde_probe_request request;
 
     if (copy_from_user(&request, user_request, sizeof request))
         return -EFAULT;
-    if (request.size != sizeof request || (request.flags & ~SONDE_PROBE_FLAGS))
+    if (request.size != sizeof request || !are_valid_flags(request.flags))
         return -EINVAL;
     struct probe wanted = {.place = request.place, .flags = request.flags};
     int error = sonde_probe_init_for_caller(&wanted.core, pid, &request);

@@ -14,17 +14,25 @@ static uintptr_t await_return(const struct probe *probe, const struct trap_frame
     return is_caught ? caller : 0;
 }
 
-static void record(const struct trap_frame *frame, uint64_t now)
+static void record(struct trap_frame *frame, uint64_t now)
 {
     struct open_calls *open = &current_thread()->profiling.user_calls;
     const struct mapping *mapping = space_find(current_process()->space, frame_pc(frame));
     uint64_t offset = file_offset_of(mapping, frame_pc(frame));
+    unsigned allocator = 0;
 
+    allocators_settle(frame);
     open_calls_settle(open, frame, now);
     FOR_EACH_PROBE_AT(probe, mapping->file->inode, offset) {
-        if (probe_watches(probe, current_process()))
+        if (!probe_watches(probe, current_process()))
+            continue;
+        if (probe_allocator(probe))
+            allocator = probe_allocator(probe);
+        else
             open_calls_enter(open, probe, frame, await_return(probe, frame));
     }
+    if (allocator)
+        allocators_enter(allocator, frame);
 }
 
 static bool leave_slot(struct trap_frame *frame)
