@@ -1,28 +1,40 @@
-// Starts the machine's own Chromium, with no window and no network.
+// Starts the machine's own Chromium or Firefox, with no window and no network.
 import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
-import { chromium } from "playwright-core";
+import { chromium, firefox } from "playwright-core";
 
 export const LAPTOP = { width: 1366, height: 768 };
 
-/** $CHROMIUM, or the first chromium on PATH. */
-function findChromium() {
+/** The program that a variable names, or else the first of this name on PATH. */
+function findProgram(variable, name) {
     const folders = (process.env.PATH ?? "").split(delimiter);
     const path =
-        process.env.CHROMIUM ?? folders.map((folder) => join(folder, "chromium")).find(existsSync);
-    if (!path) throw new Error("chromium is not on PATH; `meta/setup interop` installs it");
+        process.env[variable] ?? folders.map((folder) => join(folder, name)).find(existsSync);
+    if (!path) throw new Error(`${name} is not on PATH; \`meta/setup interop\` installs it`);
     return path;
 }
 
-export function launchBrowser() {
-    return chromium.launch({
-        executablePath: findChromium(),
-        args: [
-            "--disable-gpu",
-            "--disable-quic",
-            "--disable-background-networking",
-            "--disable-component-update",
-            "--disable-sync",
-        ],
-    });
+const LAUNCHERS = {
+    chromium: () =>
+        chromium.launch({
+            executablePath: findProgram("CHROMIUM", "chromium"),
+            args: [
+                "--disable-gpu",
+                "--disable-quic",
+                "--disable-background-networking",
+                "--disable-component-update",
+                "--disable-sync",
+            ],
+        }),
+    // This channel speaks WebDriver BiDi, which a stock Firefox understands.
+    firefox: () =>
+        firefox.launch({
+            channel: "moz-firefox",
+            executablePath: findProgram("FIREFOX", "firefox-esr"),
+            env: { ...process.env, MOZ_DISABLE_NONLOCAL_CONNECTIONS: "1" },
+        }),
+};
+
+export function launchBrowser(name = "chromium") {
+    return LAUNCHERS[name]();
 }

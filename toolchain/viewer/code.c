@@ -31,40 +31,50 @@ struct listing_list {
 static int hottest_first(const void *first, const void *second)
 {
     const struct listing *a = first, *b = second;
-    if (a->heat != b->heat || !a->function || !b->function)
+    if (a->heat != b->heat)
         return SONDE_COMPARE(b->heat, a->heat);
-    return SONDE_COMPARE(a->function->index, b->function->index);
+    if (a->function != b->function)
+        return SONDE_COMPARE(a->function->index, b->function->index);
+    return SONDE_COMPARE(a->symbol->address, b->symbol->address);
 }
 
-static void add_heat(struct listing_list *list, struct sonde_profile *profile,
-                     const struct sonde_frame *frame, double heat)
+/* To be freed. */
+static double *heat_by_frame(struct page_data *data)
 {
-    struct listing *listing = SONDE_AT(*list, frame->function->index);
-    if (!listing->function) {
-        struct sonde_place place = sonde_profile_place(profile, frame);
-        listing->function = frame->function;
-        listing->object = place.object;
-        listing->symbol = place.object ? sonde_object_symbol(place.object, place.address) : NULL;
-    }
-    if (listing->symbol)
-        listing->heat += heat;
-}
-
-static struct listing_list choose_functions(struct page_data *data)
-{
-    struct listing_list list = {0};
+    double *by_frame = sonde_allocate(sonde_profile_frame_count(data->profile), sizeof *by_frame);
     double *heat = data->stack_heat.items;
     for (size_t id = data->stack_heat.count; id-- > 1;) {
-        if (heat[id] == 0)
-            continue;
         struct sonde_stack stack = sonde_profile_stack(data->profile, (uint32_t)id);
-        add_heat(&list, data->profile, sonde_profile_frame(data->profile, stack.frame), heat[id]);
+        by_frame[stack.frame] += heat[id];
         heat[stack.caller] += heat[id] * HEAT_PASSED_ON;
     }
+    return by_frame;
+}
+
+/* A listing is of one symbol, because several may share a name. */
+static struct listing_list choose_listings(struct page_data *data)
+{
+    struct listing_list list = {0};
+    struct sonde_map numbers = {0};
+    double *heat = heat_by_frame(data);
+    for (uint32_t i = 0; i < sonde_profile_frame_count(data->profile); i++) {
+        const struct sonde_frame *frame = sonde_profile_frame(data->profile, i);
+        const struct sonde_symbol *symbol = heat[i] > 0 ? data_symbol(data, frame) : NULL;
+        if (!symbol)
+            continue;
+        uint64_t *number = sonde_map_at(&numbers, (uintptr_t)symbol);
+        if (*number == 0)
+            *number = list.count + 1;
+        struct listing *listing = SONDE_AT(list, *number - 1);
+        listing->function = frame->function;
+        listing->object = sonde_profile_place(data->profile, frame).object;
+        listing->symbol = symbol;
+        listing->heat += heat[i];
+    }
+    free(heat);
+    sonde_map_free(&numbers);
     SONDE_SORT(list, hottest_first);
     list.count = SONDE_MIN(list.count, data->options->code_limit);
-    while (list.count > 0 && list.items[list.count - 1].heat == 0)
-        list.count--;
     return list;
 }
 
@@ -88,39 +98,42 @@ struct extent {
     uint32_t first, last;
 };
 
-/* The function's own line for an address, which for inlined code is that of the call; or 0. */
-static uint32_t extend(struct extent *extent, const struct sonde_source_line *lines, size_t count)
+/* A function's own file comes first, and then any that it includes in its body. */
+struct extents {
+    struct extent *items;
+    size_t count, capacity;
+};
+
+/* Returns the index of the line's file. */
+static size_t extend(struct extents *extents, const struct sonde_source_line *own)
 {
-    const struct sonde_source_line *own = count > 0 ? &lines[count - 1] : NULL;
-    if (!own || !own->file || own->line == 0)
-        return 0;
-    if (!extent->file)
-        *extent = (struct extent){own->file, own->line, own->line};
-    if (strcmp(extent->file, own->file) != 0)
-        return 0;
+    size_t index = 0;
+    while (index < extents->count && strcmp(extents->items[index].file, own->file) != 0)
+        index++;
+    if (index == extents->count)
+        SONDE_APPEND(*extents, (struct extent){own->file, own->line, own->line});
+    struct extent *extent = &extents->items[index];
     extent->first = SONDE_MIN(extent->first, own->line);
     extent->last = SONDE_MAX(extent->last, own->line);
-    return own->line;
+    return index;
 }
 
-static struct extent add_instructions(struct page_data *data, const struct listing *listing)
+/* Its line is the function's own, which for inlined code is that of the call. */
+static void add_instruction(struct page_data *data, struct sonde_object *object,
+                            const struct sonde_instruction *instruction, struct extents *extents)
 {
-    struct extent extent = {0};
-    data_member(data, "instructions");
-    sonde_put_char(&data->json, '[');
-    for (size_t i = 0; i < listing->instruction_count; i++) {
-        const struct sonde_instruction *instruction = &listing->instructions[i];
-        const struct sonde_source_line *lines;
-        size_t count = sonde_object_lines(listing->object, instruction->address, &lines);
-        data_item(data);
-        sonde_put_format(&data->json, "[\"%" PRIx64 "\",", instruction->address);
-        sonde_put_json(&data->json, instruction->text);
-        sonde_put_format(&data->json, ",%" PRIu32 ",", extend(&extent, lines, count));
-        sonde_put_json(&data->json, count > 1 ? lines[0].function : NULL);
-        sonde_put_char(&data->json, ']');
-    }
+    const struct sonde_source_line *lines;
+    size_t count = sonde_object_lines(object, instruction->address, &lines);
+    const struct sonde_source_line *own = count > 0 ? &lines[count - 1] : NULL;
+    bool has_line = own && own->file && own->line > 0;
+    data_item(data);
+    sonde_put_format(&data->json, "[\"%" PRIx64 "\",", instruction->address);
+    sonde_put_json(&data->json, instruction->text);
+    sonde_put_format(&data->json, ",%zu,%" PRIu32, has_line ? extend(extents, own) : 0,
+                     has_line ? own->line : 0);
+    for (size_t i = 0; i + 1 < count; i++)
+        sonde_put_json_after(&data->json, ",", lines[i].function ? lines[i].function : "?");
     sonde_put_char(&data->json, ']');
-    return extent;
 }
 
 static void add_source(struct page_data *data, struct sonde_object *object, struct extent extent)
@@ -131,7 +144,7 @@ static void add_source(struct page_data *data, struct sonde_object *object, stru
     data_number_member(data, "firstLine", first);
     data_member(data, "lines");
     sonde_put_char(&data->json, '[');
-    for (uint32_t i = 0; extent.file && i < count; i++) {
+    for (uint32_t i = 0; i < count; i++) {
         const char *text = sonde_object_source_text(object, extent.file, first + i);
         if (!text)
             break;
@@ -141,23 +154,44 @@ static void add_source(struct page_data *data, struct sonde_object *object, stru
     sonde_put_char(&data->json, ']');
 }
 
+static void add_listing(struct page_data *data, const struct listing *listing)
+{
+    struct extents extents = {0};
+    data_item(data);
+    sonde_put_char(&data->json, '{');
+    data_number_member(data, "func", listing->function->index);
+    data_text_member(data, "failure", listing->failure);
+    data_member(data, "instructions");
+    sonde_put_char(&data->json, '[');
+    for (size_t i = 0; i < listing->instruction_count; i++)
+        add_instruction(data, listing->object, &listing->instructions[i], &extents);
+    sonde_put_char(&data->json, ']');
+    if (extents.count > 0)
+        add_source(data, listing->object, extents.items[0]);
+    data_member(data, "included");
+    sonde_put_char(&data->json, '[');
+    for (size_t i = 1; i < extents.count; i++) {
+        data_item(data);
+        sonde_put_char(&data->json, '{');
+        add_source(data, listing->object, extents.items[i]);
+        sonde_put_char(&data->json, '}');
+    }
+    sonde_put(&data->json, "]}");
+    free(extents.items);
+}
+
 void add_code(struct page_data *data)
 {
-    struct listing_list list = choose_functions(data);
+    struct listing_list list = choose_listings(data);
     for (size_t i = 0; i < list.count; i++)
         disassemble(&list.items[i]);
 
     data_member(data, "code");
     sonde_put_char(&data->json, '[');
     for (size_t i = 0; i < list.count; i++) {
-        const struct listing *listing = &list.items[i];
-        data_item(data);
-        sonde_put_char(&data->json, '{');
-        data_number_member(data, "func", listing->function->index);
-        data_text_member(data, "failure", listing->failure);
-        add_source(data, listing->object, add_instructions(data, listing));
-        sonde_put_char(&data->json, '}');
-        free(listing->failure);
+        *sonde_map_at(&data->listings, (uintptr_t)list.items[i].symbol) = i + 1;
+        add_listing(data, &list.items[i]);
+        free(list.items[i].failure);
     }
     sonde_put_char(&data->json, ']');
     free(list.items);

@@ -3,6 +3,7 @@
 
 #include "analysis/syscall_names.h"
 #include "analysis/trust.h"
+#include "model/model.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -33,10 +34,22 @@ uint64_t data_time(const struct page_data *data, uint64_t time_ns)
     return time_ns - SONDE_MIN(time_ns, data->facts->start_ns);
 }
 
+bool data_is_in_window(const struct page_data *data, uint64_t start_ns, uint64_t duration_ns)
+{
+    uint64_t time = data_time(data, start_ns);
+    return time < data->until_ns && (time >= data->from_ns || time + duration_ns > data->from_ns);
+}
+
 uint64_t data_stack(struct page_data *data, uint32_t stack)
 {
     *SONDE_AT(data->is_stack_used, stack) = true;
     return stack;
+}
+
+const struct sonde_symbol *data_symbol(struct page_data *data, const struct sonde_frame *frame)
+{
+    struct sonde_place place = sonde_profile_place(data->profile, frame);
+    return place.object ? sonde_object_symbol(place.object, place.address) : NULL;
 }
 
 uint64_t data_event_name(struct page_data *data, const struct sonde_event *event)

@@ -21,6 +21,8 @@ struct page_data {
     SONDE_ARRAY(struct named_table) tables;
     SONDE_ARRAY(bool) is_stack_used;
     SONDE_ARRAY(double) stack_heat; /* its share of each weight, added up */
+    struct sonde_map listings;      /* a symbol -> its place in "code", from 1 */
+    uint64_t from_ns, until_ns;     /* what --from and --until keep, after the recording's start */
     uint64_t events_passed;         /* in this walk; it stands in for time where there is none */
 };
 
@@ -30,6 +32,10 @@ struct table *data_table(struct page_data *data, const char *format, ...) SONDE_
 uint64_t data_string(struct page_data *data, const char *text);
 uint64_t data_time(const struct page_data *data, uint64_t time_ns);
 uint64_t data_stack(struct page_data *data, uint32_t stack);
+/* Whether something that lasts has a part between --from and --until. */
+bool data_is_in_window(const struct page_data *data, uint64_t start_ns, uint64_t duration_ns);
+/* The symbol whose code a frame lies in, or NULL. */
+const struct sonde_symbol *data_symbol(struct page_data *data, const struct sonde_frame *frame);
 /* The string that says what an event is about: a syscall's name, a span's, a path; or "". */
 uint64_t data_event_name(struct page_data *data, const struct sonde_event *event);
 
@@ -56,6 +62,7 @@ void add_events(struct page_data *data);
 void add_tracks(struct page_data *data);
 void add_traced_calls(struct page_data *data);
 void add_difference(struct page_data *data, const struct sonde_weight *weight, size_t index);
+void add_facts(struct page_data *data);
 void add_code(struct page_data *data);
 /* Returns the page's number for each of the profile's stacks, to be freed. */
 uint32_t *add_stacks(struct page_data *data);

@@ -16,9 +16,10 @@ void add_intervals(struct page_data *data, const char *name, struct interval_lis
         struct open_ends *ends = SONDE_AT(by_thread, interval->thread);
         while (ends->count > 0 && ends->items[ends->count - 1] <= interval->start_ns)
             ends->count--;
-        TABLE_ROW(table, data_time(data, interval->start_ns), interval->thread, interval->cpu,
-                  data_stack(data, interval->stack), interval->duration_ns, interval->name,
-                  interval->outcome, ends->count);
+        if (data_is_in_window(data, interval->start_ns, interval->duration_ns))
+            TABLE_ROW(table, data_time(data, interval->start_ns), interval->thread, interval->cpu,
+                      data_stack(data, interval->stack), interval->duration_ns, interval->name,
+                      interval->outcome, ends->count);
         SONDE_APPEND(*ends, interval->start_ns + interval->duration_ns);
     }
     for (size_t i = 0; i < by_thread.count; i++)

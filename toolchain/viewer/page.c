@@ -4,20 +4,6 @@
 /* Generated from page/ by build.mk. */
 extern const unsigned char page_markup[], page_script[];
 
-static void add_facts(struct page_data *data)
-{
-    const struct sonde_facts *facts = data->facts;
-    data_text_member(data, "title", data->options->title);
-    data_text_member(data, "baseTitle", data->options->base_title);
-    data_text_member(data, "version", SONDE_VERSION);
-    data_flag_member(data, "hasTime", facts->has_time);
-    data_number_member(data, "duration",
-                       facts->has_time ? data_time(data, facts->end_ns) : data->events_passed);
-    data_number_member(data, "cpuCount", facts->cpu_count);
-    bool is_periodic = facts->has_time && facts->sampler != SONDE_SAMPLER_COUNTER;
-    data_number_member(data, "samplePeriod", is_periodic ? facts->sample_period : 0);
-}
-
 static void add_warnings(struct page_data *data)
 {
     data_member(data, "warnings");
@@ -89,6 +75,9 @@ void write_page(struct sonde_profile *profile, const struct page_options *option
 {
     struct page_data data = {
         .profile = profile, .facts = sonde_profile_facts(profile), .options = options};
+    const struct sonde_filter *filter = sonde_profile_filter(profile);
+    data.from_ns = filter ? filter->from_ns : 0;
+    data.until_ns = filter && filter->to_ns ? filter->to_ns : UINT64_MAX;
     struct column_store store = {0};
     sonde_output_to_memory(&data.json);
     gather(&data, &store);
@@ -105,6 +94,7 @@ void write_page(struct sonde_profile *profile, const struct page_options *option
     sonde_interner_free(&store.texts);
     sonde_interner_free(&data.strings);
     sonde_output_discard(&data.json);
+    sonde_map_free(&data.listings);
     free(data.tables.items);
     free(data.is_stack_used.items);
     free(data.stack_heat.items);

@@ -1,30 +1,36 @@
 /* The page's functions, frames and tree of stacks. */
-#include "model/model.h"
+#include "analysis/cost.h"
 #include "viewer/data.h"
 
 static void add_functions(struct page_data *data)
 {
     struct table *table = data_table(data, "functions");
-    TABLE_COLUMNS(table, "name", "object", "isKernel", "isResolved");
+    TABLE_COLUMNS(table, "name", "object", "isKernel", "isResolved", "isProfiler");
     for (uint32_t i = 0; i < sonde_profile_function_count(data->profile); i++) {
         const struct sonde_function *function = sonde_profile_function(data->profile, i);
         TABLE_ROW(table, data_string(data, function->name), data_string(data, function->object),
-                  function->is_kernel, function->is_resolved);
+                  function->is_kernel, function->is_resolved, sonde_is_profiler(function));
     }
 }
 
 static void add_frames(struct page_data *data)
 {
-    struct table *table = data_table(data, "frames");
-    TABLE_COLUMNS(table, "function", "address", "ownAddress", "file", "line", "inlined");
+    struct table *table = data_table(data, "frames"), *inlines = data_table(data, "inlines");
+    TABLE_COLUMNS(table, "function", "address", "ownAddress", "file", "line", "hasSymbol",
+                  "listing");
+    TABLE_COLUMNS(inlines, "frame", "name");
     for (uint32_t i = 0; i < sonde_profile_frame_count(data->profile); i++) {
         const struct sonde_frame *frame = sonde_profile_frame(data->profile, i);
+        const struct sonde_symbol *symbol = data_symbol(data, frame);
         const struct sonde_line *lines;
         size_t count = sonde_profile_lines(data->profile, frame, &lines);
         const struct sonde_line *own = &lines[count - 1];
         TABLE_ROW(table, frame->function->index, frame->address,
                   sonde_profile_place(data->profile, frame).address, data_string(data, own->file),
-                  own->line, count > 1 ? data_string(data, lines[0].function->name) : 0);
+                  own->line, symbol != NULL,
+                  symbol ? *sonde_map_at(&data->listings, (uintptr_t)symbol) : 0);
+        for (const struct sonde_line *line = lines; line < own; line++)
+            TABLE_ROW(inlines, i, data_string(data, line->function->name));
     }
 }
 

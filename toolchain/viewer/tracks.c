@@ -16,6 +16,7 @@ struct tracks {
     struct page_data *data;
     SONDE_ARRAY(struct thread_track) threads;
     struct interval_list syscalls, spans, probes;
+    SONDE_ARRAY(uint64_t) earlier_heap_sizes; /* by heap: its size at --from, until it is written */
     struct table *runs, *waits, *marks, *files, *losses, *heaps;
 };
 
@@ -27,15 +28,17 @@ static struct thread_track *track_of(struct tracks *tracks, const struct sonde_e
 static void add_run(void *context, const struct sonde_turn *turn)
 {
     struct tracks *tracks = context;
-    TABLE_ROW(tracks->runs, data_time(tracks->data, turn->start_ns), turn->thread->index, turn->cpu,
-              turn->end_ns - turn->start_ns);
+    if (data_is_in_window(tracks->data, turn->start_ns, turn->end_ns - turn->start_ns))
+        TABLE_ROW(tracks->runs, data_time(tracks->data, turn->start_ns), turn->thread->index,
+                  turn->cpu, turn->end_ns - turn->start_ns);
 }
 
 static void add_wait(struct tracks *tracks, const struct sonde_event *event)
 {
     struct page_data *data = tracks->data;
     uint64_t wait_ns;
-    if (sonde_event_weight(data->profile, &sonde_weights[SONDE_WEIGHT_WAITING], event, &wait_ns))
+    if (sonde_event_weight(data->profile, &sonde_weights[SONDE_WEIGHT_WAITING], event, &wait_ns) &&
+        data_is_in_window(data, event->time_ns, wait_ns))
         TABLE_ROW(tracks->waits, EVENT_VALUES(data, event), wait_ns,
                   event->context_switch.is_blocked);
 }
@@ -99,6 +102,7 @@ static void add_file_operation(struct tracks *tracks, const struct sonde_event *
 static void add_to_track(struct tracks *tracks, const struct sonde_event *event)
 {
     struct page_data *data = tracks->data;
+    bool is_in_window = data_is_in_window(data, event->time_ns, 0);
     switch (event->type) {
     case SONDE_TYPE_CONTEXT_SWITCH:
         add_wait(tracks, event);
@@ -114,20 +118,31 @@ static void add_to_track(struct tracks *tracks, const struct sonde_event *event)
             begin_span(tracks, event);
         else if (event->signpost.phase == SONDE_PHASE_END)
             end_span(tracks, event);
-        else
+        else if (is_in_window)
             TABLE_ROW(tracks->marks, EVENT_VALUES(data, event), data_event_name(data, event));
         break;
     case SONDE_TYPE_PROVIDER:
-        TABLE_ROW(tracks->marks, EVENT_VALUES(data, event),
-                  data_string(data, event->provider.description->name));
+        if (is_in_window)
+            TABLE_ROW(tracks->marks, EVENT_VALUES(data, event),
+                      data_string(data, event->provider.description->name));
         break;
     case SONDE_TYPE_FILESYSTEM:
-        add_file_operation(tracks, event);
+        if (is_in_window)
+            add_file_operation(tracks, event);
         break;
     default:
-        TABLE_ROW(tracks->losses, data_time(data, event->time_ns), event->duration_ns,
-                  data_string(data, sonde_type_names[event->lost.type]), event->lost.count);
+        if (data_is_in_window(data, event->time_ns, event->duration_ns + 1))
+            TABLE_ROW(tracks->losses, data_time(data, event->time_ns), event->duration_ns,
+                      data_string(data, sonde_type_names[event->lost.type]), event->lost.count);
     }
+}
+
+static void add_earlier_heap_size(struct tracks *tracks, size_t heap)
+{
+    uint64_t *size = SONDE_AT(tracks->earlier_heap_sizes, heap);
+    if (*size > 0)
+        TABLE_ROW(tracks->heaps, tracks->data->from_ns, heap, *size);
+    *size = 0;
 }
 
 static void add_heap_size(void *context, const struct sonde_block *block, size_t heap,
@@ -135,10 +150,16 @@ static void add_heap_size(void *context, const struct sonde_block *block, size_t
 {
     (void)block;
     struct tracks *tracks = context;
-    TABLE_ROW(tracks->heaps, data_time(tracks->data, time_ns), heap, size);
+    uint64_t time = data_time(tracks->data, time_ns);
+    if (time < tracks->data->from_ns) {
+        *SONDE_AT(tracks->earlier_heap_sizes, heap) = size;
+    } else if (time < tracks->data->until_ns) {
+        add_earlier_heap_size(tracks, heap);
+        TABLE_ROW(tracks->heaps, time, heap, size);
+    }
 }
 
-void add_tracks(struct page_data *data)
+static void add_lasting_things(struct page_data *data)
 {
     struct tracks tracks = {.data = data};
     TABLE_COLUMNS(tracks.runs = data_table(data, "runs"), "time", "thread", "cpu", "duration");
@@ -163,9 +184,23 @@ void add_tracks(struct page_data *data)
     TABLE_COLUMNS(tracks.heaps = data_table(data, "heaps"), "time", "heap", "size");
     sonde_walk_heap_sizes(data->profile, sonde_weights[SONDE_WEIGHT_LIVE].types, add_heap_size,
                           &tracks);
-    add_traced_calls(data);
+    for (size_t heap = 0; heap < tracks.earlier_heap_sizes.count; heap++)
+        add_earlier_heap_size(&tracks, heap);
 
     for (size_t i = 0; i < tracks.threads.count; i++)
         free(tracks.threads.items[i].open_spans.items);
     free(tracks.threads.items);
+    free(tracks.earlier_heap_sizes.items);
+}
+
+/* What began before --from may last into the window, so these walks cover all of the time. */
+void add_tracks(struct page_data *data)
+{
+    const struct sonde_filter *given = sonde_profile_filter(data->profile);
+    struct sonde_filter filter = given ? *given : (struct sonde_filter){0}, timeless = filter;
+    timeless.from_ns = timeless.to_ns = 0;
+    sonde_profile_set_filter(data->profile, &timeless);
+    add_lasting_things(data);
+    sonde_profile_set_filter(data->profile, &filter);
+    add_traced_calls(data);
 }

@@ -43,6 +43,19 @@ static void add_amounts(struct page_data *data, const struct sonde_weight *weigh
     free(weighing.by_stack.items);
 }
 
+static void add_types(struct page_data *data, uint64_t types)
+{
+    data_member(data, "types");
+    sonde_put_char(&data->json, '[');
+    for (int type = 0; type < SONDE_TYPE_COUNT; type++) {
+        if (!(types & SONDE_TYPE_BIT(type)))
+            continue;
+        data_item(data);
+        sonde_put_json(&data->json, sonde_type_names[type]);
+    }
+    sonde_put_char(&data->json, ']');
+}
+
 static void add_weight(struct page_data *data, const struct sonde_weight *weight, size_t index)
 {
     data_item(data);
@@ -53,6 +66,7 @@ static void add_weight(struct page_data *data, const struct sonde_weight *weight
     data_number_member(data, "decimals", weight->decimals);
     data_flag_member(data, "isSampled", weight->is_sampled);
     data_flag_member(data, "isRecorded", sonde_has_weight(data->profile, weight));
+    add_types(data, weight->types);
     add_amounts(data, weight, index);
 
     data_trust_member(data, "trust", data->profile, weight);

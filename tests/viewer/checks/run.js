@@ -1,4 +1,5 @@
 // Runs every function that the other files here export, each in a fresh tab. ONLY=PATTERN picks.
+// usage: node run.js chromium|firefox
 import { LAPTOP, launchBrowser } from "../browser.js";
 import { Driver } from "./driver.js";
 import * as edges from "./edges.js";
@@ -7,7 +8,7 @@ import * as handling from "./handling.js";
 import * as numbers from "./numbers.js";
 
 const only = new RegExp(process.env.ONLY ?? "");
-const browser = await launchBrowser();
+const browser = await launchBrowser(process.argv[2]);
 const context = await browser.newContext({ viewport: LAPTOP, offline: true });
 context.setDefaultTimeout(60_000);
 

@@ -56,7 +56,7 @@ struct sonde_cost sonde_exact_cost(const struct sonde_profile *profile)
     return cost;
 }
 
-static bool is_profiler(const struct sonde_function *function)
+bool sonde_is_profiler(const struct sonde_function *function)
 {
     return function->is_kernel && (sonde_starts_with(function->name, "sonde_") ||
                                    sonde_starts_with(function->name, "profiling_"));
@@ -66,7 +66,7 @@ static uint32_t passes_profiler(void *context, uint32_t caller_does,
                                 const struct sonde_frame *frame)
 {
     (void)context;
-    return caller_does || is_profiler(frame->function);
+    return caller_does || sonde_is_profiler(frame->function);
 }
 
 struct sonde_work sonde_sample_work(struct sonde_profile *profile)

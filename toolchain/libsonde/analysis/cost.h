@@ -29,6 +29,9 @@ bool sonde_lost_some_cost(const struct sonde_facts *facts);
 
 struct sonde_cost sonde_exact_cost(const struct sonde_profile *profile);
 
+/* Whether a function is one of the profiler's own, in the core or in a kernel's port of it. */
+bool sonde_is_profiler(const struct sonde_function *function);
+
 /* The samples of the work: none of an idle thread, and none inside the profiler's own hooks. */
 struct sonde_work {
     struct sonde_totals samples; /* the selected ones, by stack; free(samples.items) ends it */

@@ -6,19 +6,21 @@ import { make, onKeys } from "./parts/dom.js";
 import { toggleInverted } from "./parts/frame.js";
 import { zoomTimeline } from "./timeline/selection_bar.js";
 import { toggleTimeline } from "./timeline/timeline.js";
-import { nextWeight, openTab, TABS } from "./toolbar.js";
+import { focusView, nextWeight, openTab, TABS } from "./toolbar.js";
 
 const HELP = [
     ["1 … 9", "Open a view"],
     ["W", "Weigh the next thing"],
-    ["/", "Search"],
+    ["/", "Search, for part of a name or a pattern such as sys_*"],
+    ["N P", "Go to the next or the previous match; so does Enter in the search"],
     ["I", "Invert the flame graph and the call tree"],
     ["+ −", "Narrow or widen the range"],
     ["[ ]", "Move the range"],
     ["Z", "Zoom the timeline to the range, or out"],
-    ["← ↑ ↓ →", "Move between boxes or rows"],
+    ["← ↑ ↓ →", "Move between boxes, rows or tracks"],
+    ["G", "Go to the timeline's tracks, or back to the view"],
     ["Enter", "Zoom to the box, or open the row"],
-    ["Backspace", "Zoom the flame graph out by one call"],
+    ["Backspace", "Zoom the flame graph or the flame chart out"],
     ["Esc", "Drop the search, the zoom, the range, the tracks, in turn"],
     ["S", "Say how far the recording can be trusted"],
     ["H", "Hide or show the timeline's tracks"],
@@ -38,6 +40,7 @@ export function showHelp() {
 function dropOneThing() {
     const order = /** @type {const} */ ([
         "search",
+        "name",
         "focus",
         "func",
         "range",
@@ -52,17 +55,26 @@ function dropOneThing() {
 /** @param {(range: import("./data/range.js").Range) => import("./data/range.js").Range} change */
 const changeRange = (change) => () => adjust({ range: rangeText(change(parseRange(state.range))) });
 
-/** @param {HTMLInputElement} search */
-export function listenForKeys(search) {
+/** @param {import("./search_box.js").SearchBox} search @param {import("./timeline/timeline.js").Timeline} timeline */
+export function listenForKeys(search, timeline) {
     const narrow = changeRange((range) => scaled(range, 0.5));
     const openAndFocus = (/** @type {(typeof TABS)[number]} */ tab) => () => {
         openTab(tab.id);
-        /** @type {HTMLElement | null} */ (tab.view().element.querySelector(".scroller"))?.focus();
+        focusView();
     };
     onKeys(document.body, {
         ...Object.fromEntries(TABS.map((tab) => [tab.key, openAndFocus(tab)])),
         w: nextWeight,
-        "/": () => search.focus(),
+        "/": () => {
+            search.input.focus();
+            search.input.select();
+        },
+        n: () => search.step(1),
+        p: () => search.step(-1),
+        g: () =>
+            timeline.element.contains(document.activeElement)
+                ? focusView()
+                : timeline.focusTrack(0),
         i: toggleInverted,
         "+": narrow,
         "=": narrow,

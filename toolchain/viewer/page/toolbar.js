@@ -2,8 +2,8 @@
 import { once } from "./data/memo.js";
 import { recording } from "./data/recording.js";
 import { currentWeight } from "./data/selection.js";
-import { adjust, state, update } from "./data/state.js";
-import { button, make, menu, onKeys } from "./parts/dom.js";
+import { state, update } from "./data/state.js";
+import { button, make, menu } from "./parts/dom.js";
 import { callTreeView } from "./views/call_tree.js";
 import { differenceView } from "./views/difference.js";
 import { eventsView } from "./views/events.js";
@@ -37,7 +37,12 @@ export function currentTab() {
 /** What only one view understands is left behind. @param {string} view */
 export function openTab(view) {
     const keepsFocus = view !== "difference" && currentTab().id !== "difference";
-    update({ view, row: "", sort: "", focus: keepsFocus ? state.focus : "" });
+    update({ view, row: "", sort: "", name: "", focus: keepsFocus ? state.focus : "" });
+}
+
+export function focusView() {
+    const scroller = currentTab().view().element.querySelector(":not([hidden]) > .scroller");
+    /** @type {HTMLElement | null} */ (scroller)?.focus();
 }
 
 /** @param {string} weight */
@@ -51,7 +56,8 @@ export function nextWeight() {
     if (next) chooseWeight(next.name);
 }
 
-export function toolbar() {
+/** @param {HTMLElement} search */
+export function toolbar(search) {
     const tabs = TABS.map(({ id, title, key }) =>
         button({ role: "tab", title: `${title} (${key})` }, () => openTab(id), title),
     );
@@ -73,20 +79,6 @@ export function toolbar() {
         ],
         (value) => update({ side: value }),
     );
-    const search = make("input", {
-        type: "search",
-        placeholder: "Search  /",
-        "aria-label": "Search",
-        spellcheck: "false",
-    });
-    search.addEventListener("input", () => adjust({ search: search.value }));
-    onKeys(search, {
-        Enter: () => search.blur(),
-        Escape: () => {
-            search.blur();
-            update({ search: "" });
-        },
-    });
 
     const element = make(
         "nav",
@@ -100,7 +92,6 @@ export function toolbar() {
         );
         weight.value = currentWeight().name;
         side.value = state.side;
-        if (search.value !== state.search) search.value = state.search;
     };
-    return { element, render, search };
+    return { element, render };
 }

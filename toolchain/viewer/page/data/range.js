@@ -6,19 +6,19 @@ import { recording } from "./recording.js";
 const SHORTEST = 4;
 
 /** @type {Range} */
-export const WHOLE = { from: 0, to: recording.duration + (recording.hasTime ? 1 : 0) || 1 };
+export const WHOLE = { from: recording.from, to: recording.until };
 
 /** @param {string} text */
 export function parseRange(text) {
     const [, from, to] = (/^(\d{1,18})-(\d{1,18})$/.exec(text) ?? []).map(Number);
-    return from < to ? { from, to } : WHOLE;
+    return from < to && to > WHOLE.from ? { from: Math.max(from, WHOLE.from), to } : WHOLE;
 }
 
 /** As the state holds it: moved inside the recording, and "" for all of it. @param {Range} range */
 export function rangeText({ from, to }) {
     const length = Math.max(Math.round(to - from), SHORTEST);
-    if (length >= WHOLE.to) return "";
-    const start = Math.min(Math.max(Math.round(from), 0), WHOLE.to - length);
+    if (length >= WHOLE.to - WHOLE.from) return "";
+    const start = Math.min(Math.max(Math.round(from), WHOLE.from), WHOLE.to - length);
     return `${start}-${start + length}`;
 }
 

@@ -5,7 +5,7 @@
 import { Table } from "./columns.js";
 
 /**
- * @typedef {"count" | "ns" | "bytes"} Unit
+ * @typedef {"count" | "ns" | "bytes" | "instructions" | "calls" | "cycles"} Unit
  *
  * @typedef {{summary: string[], doubts: string[]}} Trust
  *
@@ -13,10 +13,14 @@ import { Table } from "./columns.js";
  * @property {string} name
  * @property {string} title
  * @property {Unit} unit
+ * @property {number} decimals its amounts are whole: 1.25 with 3 decimals is 1250
+ * @property {boolean} isSampled else it was counted. Its table may have each event's "count" of samples
+ * @property {string[]} types of its events
  * @property {boolean} isRecorded
  * @property {Trust} trust
  * @property {Trust} [baseTrust]
  * @property {Unit} [differenceUnit] of the tables "changedCallsN" and "changedFunctionsN"
+ * @property {number} [differenceDecimals]
  * @property {string} [whyIncomparable]
  *
  * @typedef {{pid: number, name: string, executable: string, status?: number}} Process
@@ -36,22 +40,31 @@ import { Table } from "./columns.js";
  * @property {string} [name]
  * @property {{name: string, kind: string}[]} fields
  *
- * @typedef {[address: string, text: string, line: number, inlined: string | null]} Instruction
+ * @typedef {[address: string, text: string, file: number, line: number, ...inlined: string[]]} Instruction
+ *     Its file is 0 for the function's own, and else one of `included`, from 1.
  *
- * @typedef {object} Code
+ * @typedef {object} Code Of one symbol. The column "listing" of its frames is its place, from 1.
  * @property {number} func
  * @property {string | null} failure why it could not be disassembled
  * @property {Instruction[]} instructions
- * @property {string | null} file
- * @property {number} firstLine
- * @property {string[]} lines
+ * @property {string} [file]
+ * @property {number} [firstLine]
+ * @property {string[]} [lines]
+ * @property {{file: string, firstLine: number, lines: string[]}[]} included
  *
  * @typedef {object} Recording
  * @property {string} title
  * @property {string | null} baseTitle
  * @property {string} version
  * @property {boolean} hasTime
- * @property {number} duration
+ * @property {number} origin the recording's start, on the clock that events' own fields use
+ * @property {number} from
+ * @property {number} until the end of the time axis, and itself outside it
+ * @property {string} [filter] the options that left events out, each after a space
+ * @property {Record<string, {kept: number, lost: number}>} types that were recorded, before the filter
+ * @property {boolean} hasLinuxSyscalls
+ * @property {boolean} samplesEachCpu so a sample on a CPU ends the one before it
+ * @property {number} codeLimit
  * @property {number} cpuCount
  * @property {number} samplePeriod 0 if unknown
  * @property {string | null} firstWeight
@@ -87,26 +100,31 @@ export function weightNamed(name) {
     return recording.weights.find((weight) => weight.name === name);
 }
 
-/** @typedef {{name: string, object: string, isKernel: boolean, isResolved: boolean}} Func */
+/** @typedef {{name: string, object: string, isKernel: boolean, isResolved: boolean, isProfiler?: boolean}} Func */
 
 function readFunctions() {
     const [name, object, isKernel, isResolved] = ["name", "object", "isKernel", "isResolved"].map(
         (column) => tables.functions.indexes(column),
     );
+    const isProfiler = tables.functions.indexes("isProfiler");
     return Array.from(name, (_, i) => ({
         name: strings[name[i]],
         object: strings[object[i]],
         isKernel: isKernel[i] === 1,
         isResolved: isResolved[i] === 1,
+        isProfiler: isProfiler[i] === 1,
     }));
 }
 
 /** The index of the function that stands for the root of every tree. */
 export const ALL = tables.functions.rows;
+/** The one that stands for all of the profiler's own, where they are folded. */
+export const PROFILER = ALL + 1;
 /** @type {Func[]} */
 export const functions = [
     ...readFunctions(),
     { name: "all", object: "", isKernel: false, isResolved: false },
+    { name: "[profiler]", object: "", isKernel: true, isResolved: true },
 ];
 
 /** @param {number} index */

@@ -32,7 +32,7 @@ export function rowsAround(table, rows, { from, to }) {
 }
 
 /** A counting sort, which keeps each group in time order. @param {Uint32Array} keys */
-function group(keys) {
+export function group(keys) {
     let highest = 0;
     for (let row = 0; row < keys.length; row++) highest = Math.max(highest, keys[row]);
     const starts = new Uint32Array(highest + 3);

@@ -8,8 +8,8 @@ const LONGEST_GAP = 2;
 export const samples = amountsOf(recording.weights[0]);
 
 /**
- * From each sample to the next on its CPU. Without context switches, it must also be of the same
- * thread, because some files put all threads on CPU 0.
+ * From each sample to the next on its CPU. In an imported file without context switches, it must
+ * also be of the same thread, because some put all threads on CPU 0.
  */
 function measureGaps() {
     const [time, thread, cpu] = [
@@ -17,7 +17,7 @@ function measureGaps() {
         samples.indexes("thread"),
         samples.indexes("cpu"),
     ];
-    const stride = tables.runs.rows > 0 ? 0 : recording.cpuCount;
+    const stride = tables.runs.rows > 0 || recording.samplesEachCpu ? 0 : recording.cpuCount;
     const next = new Float64Array(recording.threads.length * stride + recording.cpuCount).fill(
         Infinity,
     );
@@ -30,25 +30,23 @@ function measureGaps() {
     return gaps;
 }
 
-/** For a file that does not give its rate: the median gap. @param {Float64Array} gaps */
-function guessPeriod(gaps) {
+/** For a file that does not give its rate: the median gap. */
+function guessPeriod() {
     const amount = samples.numbers("amount");
-    const known = gaps.map((gap, row) => gap / amount[row]).filter((gap) => gap && gap < Infinity);
-    return known.sort()[known.length >> 1] ?? Math.max(recording.duration, 1);
+    const gaps = measureGaps().map((gap, row) => gap / amount[row]);
+    const known = gaps.filter((gap) => gap && gap < Infinity);
+    return known.sort()[known.length >> 1] ?? Math.max(recording.until - recording.from, 1);
 }
+
+const period = once(() => recording.samplePeriod || guessPeriod());
+
+export const longestGap = () => LONGEST_GAP * period();
 
 export const sampleLengths = once(() => {
     const amount = samples.numbers("amount");
     if (!recording.hasTime) return amount;
-    const lengths = measureGaps();
-    const period = recording.samplePeriod || guessPeriod(lengths);
+    const [lengths, usual] = [measureGaps(), period()];
     for (let row = 0; row < lengths.length; row++)
-        if (lengths[row] > LONGEST_GAP * period * amount[row]) lengths[row] = period * amount[row];
+        if (lengths[row] > LONGEST_GAP * usual * amount[row]) lengths[row] = usual * amount[row];
     return lengths;
 });
-
-/** Null where the weight's events take no time. @param {import("./recording.js").Weight} weight */
-export function lengthsOf(weight) {
-    if (weight === recording.weights[0]) return sampleLengths();
-    return weight.unit === "ns" ? amountsOf(weight).numbers("amount") : null;
-}

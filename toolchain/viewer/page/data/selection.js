@@ -86,14 +86,3 @@ export function selectedRows(table) {
     for (let row = first; row < end; row++) if (passes(row)) rows[count++] = row;
     return rows.subarray(0, count);
 }
-
-/** Whether the search, if there is one, finds this. @param {string} text */
-export function isFound(text) {
-    return text.toLowerCase().includes(state.search.toLowerCase());
-}
-
-/** A flag for each function. */
-export const foundFunctions = memo(
-    () => [state.search],
-    () => Uint8Array.from(functions, ({ name }, i) => Number(i !== ALL && isFound(name))),
-);

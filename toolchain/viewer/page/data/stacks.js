@@ -1,6 +1,8 @@
 // The tree of stacks, numbered depth first: stack 0 is the empty one, and the stacks that go on from
 // stack S are those from S + 1 up to end[S]. Two calls from one function are two stacks here.
+import { once } from "./memo.js";
 import { ALL, tables } from "./recording.js";
+import { group } from "./rows.js";
 
 export const STACK_IS_CUT = 1;
 export const STACK_IS_BROKEN = 2;
@@ -34,7 +36,7 @@ function readStacks() {
 }
 
 export const stacks = readStacks();
-const { frame, parent } = stacks;
+const { frame, end } = stacks;
 
 /** The function that a stack ends in. @param {number} stack */
 export function leafOf(stack) {
@@ -46,13 +48,24 @@ export function flagsOf(stack) {
     return stack === 0 ? 0 : tables.stacks.indexes("flags")[stack - 1];
 }
 
-/** The stacks that end in a function, and those one call further. @param {number} func */
-export function stacksAround(func) {
-    const own = [];
+const stacksByFunction = once(() => {
+    const leaves = new Uint32Array(frame.length);
+    for (let stack = 0; stack < leaves.length; stack++) leaves[stack] = leafOf(stack);
+    return group(leaves);
+});
+
+/** The stacks that end in any of these functions, in order. @param {number[]} funcs */
+export function stacksIn(...funcs) {
+    const lists = funcs.map(stacksByFunction());
+    return lists.length === 1
+        ? lists[0]
+        : Uint32Array.from(lists.flatMap((list) => [...list])).sort();
+}
+
+/** Those that are one call further, in order. @param {Uint32Array} some */
+export function stacksBelow(some) {
     const below = [];
-    for (let stack = 1; stack < frame.length; stack++) {
-        if (leafOf(stack) === func) own.push(stack);
-        if (leafOf(parent[stack]) === func) below.push(stack);
-    }
-    return { own, below };
+    for (const caller of some)
+        for (let stack = caller + 1; stack < end[caller]; stack = end[stack]) below.push(stack);
+    return Uint32Array.from(below).sort();
 }

@@ -22,6 +22,12 @@ const BLANK = {
     row: "",
     /** the one kind of event that is listed */
     kind: "",
+    /** the one path, syscall or span whose events are listed */
+    name: "",
+    /** the call tree's rows that were opened or closed: see open_rows.js */
+    open: "",
+    /** "shown" unfolds the profiler's own frames */
+    profiler: "",
     /** a column's title, with "-" before it for the largest first */
     sort: "",
     /** "old" sizes the difference's boxes by the older recording */

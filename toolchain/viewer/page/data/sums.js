@@ -1,14 +1,9 @@
 // Sums the selected events' weight: by stack, by function, and between callers and callees.
 import { memo, once } from "./memo.js";
 import { ALL, amountsOf, functions } from "./recording.js";
-import {
-    currentFunction,
-    currentWeight,
-    foundFunctions,
-    selectedRows,
-    selection,
-} from "./selection.js";
-import { leafOf, stacks, stacksAround } from "./stacks.js";
+import { foundStacks } from "./search.js";
+import { currentFunction, currentWeight, selectedRows, selection } from "./selection.js";
+import { leafOf, stacks, stacksBelow, stacksIn } from "./stacks.js";
 
 const { count, parent, end } = stacks;
 
@@ -56,24 +51,55 @@ class Sums {
     total(stack) {
         return this.running[this.before[end[stack]]] - this.running[this.before[stack]];
     }
+}
 
+/** Sums some stacks by key. It is prepared for one weight, and is then quick for any selection. */
+export class Tally {
     /**
-     * Sums the totals of some stacks by key. An event whose stack meets a key twice counts once.
-     * @param {number[]} some in rising order
+     * @param {Uint32Array} some in rising order
      * @param {(stack: number) => number} keyOf
      * @param {number} keys how many there are
      */
-    totalsBy(some, keyOf, keys) {
-        const totals = new Float64Array(keys);
+    constructor(some, keyOf, keys) {
+        const { before } = tipIndex();
         const countedUpTo = new Uint32Array(keys);
+        // Each is a list of key, first tip, and the tip after the last.
+        const [own, whole] = [new Uint32Array(3 * some.length), new Uint32Array(3 * some.length)];
+        let [owns, wholes] = [0, 0];
         for (let i = 0; i < some.length; i++) {
             const stack = some[i];
             const key = keyOf(stack);
+            if (before[stack + 1] > before[stack]) {
+                own[owns++] = key;
+                own[owns++] = before[stack];
+                own[owns++] = before[stack + 1];
+            }
             if (stack < countedUpTo[key]) continue;
             countedUpTo[key] = end[stack];
-            totals[key] += this.total(stack);
+            whole[wholes++] = key;
+            whole[wholes++] = before[stack];
+            whole[wholes++] = before[end[stack]];
         }
-        return totals;
+        this.keys = keys;
+        this.own = own.subarray(0, owns);
+        this.whole = whole.subarray(0, wholes);
+    }
+
+    /** @param {Uint32Array} list */
+    addUp(list) {
+        const [amounts, { running }] = [new Float64Array(this.keys), sums()];
+        for (let i = 0; i < list.length; i += 3)
+            amounts[list[i]] += running[list[i + 2]] - running[list[i + 1]];
+        return amounts;
+    }
+
+    selves() {
+        return this.addUp(this.own);
+    }
+
+    /** An event whose stack meets a key twice counts once. */
+    totals() {
+        return this.addUp(this.whole);
     }
 }
 
@@ -94,12 +120,28 @@ export const sums = memo(
     },
 );
 
+/** How many samples the selection's sums come from. */
+export const samplesWeighed = memo(
+    () => [weighedRows()],
+    () => {
+        const table = amountsOf(currentWeight());
+        if (!table.has("count")) return sums().whole;
+        const counts = table.numbers("count");
+        return weighedRows().reduce((sum, row) => sum + counts[row], 0);
+    },
+);
+
+const functionOfTip = memo(
+    () => [tipIndex()],
+    () => tipIndex().tips.map(leafOf),
+);
+
 export const selfByFunction = memo(
     () => [sums()],
     () => {
-        const { tips, amounts } = sums();
+        const [{ amounts }, leaves] = [sums(), functionOfTip()];
         const self = new Float64Array(functions.length);
-        for (let tip = 0; tip < tips.length; tip++) self[leafOf(tips[tip])] += amounts[tip];
+        for (let tip = 0; tip < leaves.length; tip++) self[leaves[tip]] += amounts[tip];
         return self;
     },
 );
@@ -117,15 +159,14 @@ const outermostStacks = once(() => {
     return found.subarray(0, length);
 });
 
+const functionTally = memo(
+    () => [tipIndex()],
+    () => new Tally(outermostStacks(), leafOf, functions.length),
+);
+
 export const totalByFunction = memo(
     () => [sums()],
-    () => {
-        const [all, outermost] = [sums(), outermostStacks()];
-        const total = new Float64Array(functions.length);
-        for (let i = 0; i < outermost.length; i++)
-            total[leafOf(outermost[i])] += all.total(outermost[i]);
-        return total;
-    },
+    () => functionTally().totals(),
 );
 
 /** The functions that have some, each as [function, amount]. @param {Float64Array} amounts */
@@ -138,38 +179,29 @@ export function entriesOf(amounts) {
 }
 
 const aroundCurrentFunction = memo(
-    () => [currentFunction()],
-    () => stacksAround(currentFunction()),
+    () => [currentFunction(), tipIndex()],
+    () => {
+        const own = stacksIn(currentFunction());
+        return {
+            whole: new Tally(own, () => 0, 1),
+            callers: new Tally(own, (stack) => leafOf(parent[stack]), functions.length),
+            callees: new Tally(stacksBelow(own), leafOf, functions.length),
+        };
+    },
 );
 
 /** The chosen function's total, and those of its callers and callees. */
 export function neighbors() {
-    const { own, below } = aroundCurrentFunction();
-    return {
-        total: sums().totalsBy(own, () => 0, 1)[0],
-        callers: sums().totalsBy(own, (stack) => leafOf(parent[stack]), functions.length),
-        callees: sums().totalsBy(below, leafOf, functions.length),
-    };
+    const { whole, callers, callees } = aroundCurrentFunction();
+    return { total: whole.totals()[0], callers: callers.totals(), callees: callees.totals() };
 }
 
-/** Flags the stacks in which the search finds a function. */
-export const foundStacks = memo(
-    () => [foundFunctions()],
-    () => {
-        const found = foundFunctions();
-        const flags = new Uint8Array(count);
-        for (let stack = 1; stack < count; stack++)
-            flags[stack] = flags[parent[stack]] | found[leafOf(stack)];
-        return flags;
-    },
-);
-
-/** Like sums(), but of those stacks only. */
+/** Like sums(), but only of the stacks in which the search finds a frame. */
 export const foundSums = memo(
     () => [sums(), foundStacks()],
     () => {
         const [{ tips }, amounts, flags] = [sums(), sums().amounts.slice(), foundStacks()];
-        for (let tip = 0; tip < tips.length; tip++) amounts[tip] *= flags[tips[tip]];
+        for (let tip = 0; tip < tips.length; tip++) if (!flags[tips[tip]]) amounts[tip] = 0;
         return new Sums(amounts);
     },
 );

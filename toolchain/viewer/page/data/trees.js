@@ -1,11 +1,11 @@
 // The weighed call tree and its inverse, as nodes that find their children only when asked.
+import { foldedLeafOf, foldedStacks } from "./folding.js";
 import { memo } from "./memo.js";
-import { ALL, functions } from "./recording.js";
+import { ALL, functions, PROFILER } from "./recording.js";
+import { foundFrames, foundFunctions, foundStacks, MOST_MATCHES } from "./search.js";
 import { leafOf, stacks } from "./stacks.js";
 import { state } from "./state.js";
 import { sums } from "./sums.js";
-
-const NO_STACKS = new Uint32Array();
 
 export class TreeNode {
     /**
@@ -13,27 +13,50 @@ export class TreeNode {
      * @param {number} key tells it from its siblings; in a call tree, its function
      * @param {number} total
      * @param {number} self
-     * @param {(node: TreeNode) => TreeNode[]} findChildren
-     * @param {Uint32Array} members in the call tree, the stacks that spell its path
      */
-    constructor(parent, key, total, self, findChildren, members = NO_STACKS) {
+    constructor(parent, key, total, self) {
         this.parent = parent;
         /** @type {number} */
         this.depth = parent ? parent.depth + 1 : 0;
         this.key = key;
         this.total = total;
         this.self = self;
-        this.members = members;
-        this.findChildren = findChildren;
         /** @type {TreeNode[] | undefined} */
         this.found = undefined;
     }
 
+    /** @returns {TreeNode[]} */
+    findChildren() {
+        return [];
+    }
+
+    /** Whether the search finds it, or anything under it. @returns {boolean} */
+    holdsMatch() {
+        return this.isMatch() || this.children().some((child) => child.holdsMatch());
+    }
+
+    /** @returns {boolean} */
+    isMatch() {
+        return foundFunctions()[this.key] === 1 && this.holdsMatch();
+    }
+
     /** The heaviest first. @returns {TreeNode[]} */
     children() {
-        return (this.found ??= this.findChildren(this).sort(
+        return (this.found ??= this.findChildren().sort(
             (a, b) => b.total - a.total || a.key - b.key,
         ));
+    }
+
+    /** The first nodes that the search finds, depth first. */
+    matches() {
+        const found = [];
+        const pending = state.search ? [/** @type {TreeNode} */ (this)] : [];
+        for (let node; found.length < MOST_MATCHES && (node = pending.pop());) {
+            if (!node.holdsMatch()) continue;
+            if (node.isMatch()) found.push(node);
+            for (const child of [...node.children()].reverse()) pending.push(child);
+        }
+        return found;
     }
 
     /** From the root down to this one. */
@@ -70,13 +93,15 @@ const tally = new Uint32Array(functions.length);
 /**
  * Sorts some stacks, in place, by the function that each ends in, and says where each function's are.
  * @param {Uint32Array} some
+ * @param {boolean} isFolded
  * @param {Uint32Array} [companions] are moved along with them
  */
-function sortByFunction(some, companions) {
+function sortByFunction(some, isFolded, companions) {
+    const keyOf = isFolded ? foldedLeafOf : leafOf;
     const leaves = new Uint32Array(some.length);
     const met = [];
     for (let i = 0; i < leaves.length; i++)
-        if (tally[(leaves[i] = leafOf(some[i]))]++ === 0) met.push(leaves[i]);
+        if (tally[(leaves[i] = keyOf(some[i]))]++ === 0) met.push(leaves[i]);
 
     let start = 0;
     const groups = met.map((func) => {
@@ -93,20 +118,46 @@ function sortByFunction(some, companions) {
     return groups;
 }
 
-/** @param {TreeNode} node @returns {TreeNode[]} */
-function findCallees(node) {
-    const all = sums();
-    const found = [];
-    for (const member of node.members)
-        for (let stack = member + 1; stack < end[member]; stack = end[stack])
-            if (all.total(stack) > 0) found.push(stack);
-    const callees = new Uint32Array(found);
-    return sortByFunction(callees).map(({ func, from, to }) => {
-        const members = callees.subarray(from, to);
-        const total = members.reduce((sum, stack) => sum + all.total(stack), 0);
-        const self = members.reduce((sum, stack) => sum + all.self(stack), 0);
-        return new TreeNode(node, func, total, self, findCallees, members);
-    });
+class CalleeNode extends TreeNode {
+    /**
+     * @param {TreeNode | null} parent
+     * @param {number} func
+     * @param {Uint32Array} members the stacks that spell its path
+     * @param {boolean} isFolded
+     */
+    constructor(parent, func, members, isFolded) {
+        const all = sums();
+        let [total, self] = [0, 0];
+        for (let i = 0; i < members.length; i++) {
+            total += all.total(members[i]);
+            self += all.self(members[i]);
+        }
+        super(parent, func, total, func === PROFILER ? total : self);
+        this.members = members;
+        this.isFolded = isFolded;
+    }
+
+    /** @returns {TreeNode[]} */
+    findChildren() {
+        const [all, { members, isFolded }] = [sums(), this];
+        const found = [];
+        for (const member of this.key === PROFILER ? [] : members)
+            for (let stack = member + 1; stack < end[member]; stack = end[stack])
+                if (all.total(stack) > 0) found.push(stack);
+        const callees = new Uint32Array(found);
+        return sortByFunction(callees, isFolded).map(
+            ({ func, from, to }) =>
+                new CalleeNode(this, func, callees.subarray(from, to), isFolded),
+        );
+    }
+
+    holdsMatch() {
+        const [{ tips, before, amounts }, innermost] = [sums(), foundStacks()];
+        for (const member of this.members)
+            for (let tip = before[member]; tip < before[end[member]]; tip++)
+                if (amounts[tip] > 0 && innermost[tips[tip]] >= Math.max(member, 1)) return true;
+        return false;
+    }
 }
 
 /** @typedef {{func: number, from: number, to: number, parts?: Stretch[]}} Stretch */
@@ -115,57 +166,101 @@ function findCallees(node) {
  * The inverted tree's shape, which holds for every selection. Each node is a stretch of `order`,
  * a list of the weight's tips, and `places` says how far out each tip has been followed.
  */
-const invertedShape = memo(
-    () => [sums().tips],
-    () => ({
-        order: sums().tips.map((_, tip) => tip),
-        places: sums().tips.slice(),
-        whole: { func: ALL, from: 0, to: sums().tips.length },
-    }),
-);
+class InvertedShape {
+    /** @param {boolean} isFolded */
+    constructor(isFolded) {
+        const { tips } = sums();
+        this.isFolded = isFolded;
+        this.starts = isFolded ? tips.map((tip) => foldedStacks()[tip]) : tips;
+        this.order = tips.map((_, tip) => tip);
+        this.places = this.starts.slice();
+        /** @type {Stretch} */
+        this.whole = { func: ALL, from: 0, to: tips.length };
+        /** The selection's running sums along `order`: a stretch's total is the difference of two. */
+        this.running = memo(
+            () => [sums()],
+            () => this.addUp(new Float64Array(tips.length + 1), this.whole),
+        );
+    }
 
-/** @param {Float64Array} running @param {Stretch} stretch */
-function addUp(running, { from, to }) {
-    const [{ order }, { amounts }] = [invertedShape(), sums()];
-    for (let i = from; i < to; i++) running[i + 1] = running[i] + amounts[order[i]];
-    return running;
+    /** @param {Float64Array} running @param {Stretch} stretch */
+    addUp(running, { from, to }) {
+        const [{ order }, { amounts }] = [this, sums()];
+        for (let i = from; i < to; i++) running[i + 1] = running[i] + amounts[order[i]];
+        return running;
+    }
+
+    /** Follows a stretch's tips one call further out. @param {Stretch} stretch */
+    split(stretch) {
+        const [{ order, places, isFolded }, { from, to }] = [this, stretch];
+        const groups = sortByFunction(
+            places.subarray(from, to),
+            isFolded,
+            order.subarray(from, to),
+        );
+        for (let i = from; i < to; i++) places[i] = callerOf[places[i]];
+        this.addUp(this.running(), stretch);
+        return groups.map((group) => ({ ...group, from: from + group.from, to: from + group.to }));
+    }
 }
 
-/** The selection's running sums along `order`: a stretch's total is the difference of two. */
-const runningSums = memo(
-    () => [sums()],
-    () => addUp(new Float64Array(sums().tips.length + 1), invertedShape().whole),
-);
-
-/** Follows a stretch's tips one call further out. @param {Stretch} stretch */
-function split(stretch) {
-    const { order, places } = invertedShape();
-    const { from, to } = stretch;
-    const groups = sortByFunction(places.subarray(from, to), order.subarray(from, to));
-    for (let i = from; i < to; i++) places[i] = callerOf[places[i]];
-    addUp(runningSums(), stretch);
-    return groups.map((group) => ({ ...group, from: from + group.from, to: from + group.to }));
-}
-
-/** @param {TreeNode} node @param {Stretch} stretch the node's @returns {TreeNode[]} */
-function findCallers(node, stretch) {
-    const parts = (stretch.parts ??= split(stretch));
-    const running = runningSums();
-    return parts.flatMap((part) => {
-        const total = running[part.to] - running[part.from];
-        if (part.func === ALL || total === 0) return [];
-        const self = node.parent ? 0 : total;
-        return new TreeNode(node, part.func, total, self, (child) => findCallers(child, part));
-    });
-}
-
-/** @param {TreeNode} root */
-const findLeaves = (root) => findCallers(root, invertedShape().whole);
-
-export const currentTree = memo(
-    () => [sums(), state.inverted],
+/** For each stack, how many frames there are from its innermost out to the last that is found. */
+const reachOfMatches = memo(
+    () => [foundFrames()],
     () => {
-        const find = state.inverted ? findLeaves : findCallees;
-        return new TreeNode(null, ALL, sums().whole, sums().self(0), find, Uint32Array.of(0));
+        const [reach, isFound] = [new Uint16Array(stacks.count), foundFrames()];
+        for (let stack = 1; stack < reach.length; stack++) {
+            const outer = reach[callerOf[stack]];
+            reach[stack] = outer > 0 ? outer + 1 : isFound[stacks.frame[stack]];
+        }
+        return reach;
     },
 );
+
+class CallerNode extends TreeNode {
+    /** @param {TreeNode | null} parent @param {InvertedShape} shape @param {Stretch} stretch */
+    constructor(parent, shape, stretch) {
+        const total = shape.running()[stretch.to] - shape.running()[stretch.from];
+        super(parent, stretch.func, total, parent ? (parent.parent ? 0 : total) : sums().self(0));
+        this.shape = shape;
+        this.stretch = stretch;
+    }
+
+    /** @returns {TreeNode[]} */
+    findChildren() {
+        const { shape, stretch } = this;
+        const parts = (stretch.parts ??= shape.split(stretch));
+        const running = shape.running();
+        return parts
+            .filter(({ func, from, to }) => func !== ALL && running[to] > running[from])
+            .map((part) => new CallerNode(this, shape, part));
+    }
+
+    holdsMatch() {
+        const [{ order, starts }, { amounts }, reach] = [this.shape, sums(), reachOfMatches()];
+        for (let i = this.stretch.from; i < this.stretch.to; i++)
+            if (amounts[order[i]] > 0 && reach[starts[order[i]]] >= Math.max(this.depth, 1))
+                return true;
+        return false;
+    }
+}
+
+const [wholeTree, foldedTree] = [false, true].map((isFolded) => {
+    const shape = memo(
+        () => [sums().tips],
+        () => new InvertedShape(isFolded),
+    );
+    return memo(
+        () => [sums(), state.inverted],
+        /** @returns {TreeNode} */
+        () =>
+            state.inverted
+                ? new CallerNode(null, shape(), shape().whole)
+                : new CalleeNode(null, ALL, Uint32Array.of(0), isFolded),
+    );
+});
+
+/** @param {boolean} isFolded whether the profiler's own frames are one node */
+export function currentTree(isFolded = false) {
+    return isFolded ? foldedTree() : wholeTree();
+}

@@ -1,6 +1,6 @@
 // The time axis: its ruler, and the gestures that zoom and move it.
 import { moved, scaled } from "../data/range.js";
-import { formatMoment } from "./format.js";
+import { formatMoment } from "./time.js";
 import { beginPainting, color, pointIn, setFontSize } from "./paint.js";
 
 const RULER_HEIGHT = 22;

@@ -1,6 +1,4 @@
-// Bars against time, from a plain list of intervals or from stacks.
-import { rowsAround } from "../data/rows.js";
-import { leafOf, stacks } from "../data/stacks.js";
+// Bars against time.
 
 /**
  * @typedef {import("../data/columns.js").Table} Table
@@ -33,48 +31,8 @@ export function barsOfIntervals(table, rows, axis) {
 }
 
 /**
- * Joins the stacks of successive events into bars, each with its function as its source.
- * Where events are closer than a pixel, the first in each pixel stands for it. A call that is there
- * on both sides of a gap, as when its thread was preempted, goes on through it.
- * @param {Table} table
- * @param {Uint32Array} rows of one thread
- * @param {Float64Array | null} lengths
- * @param {(row: number) => boolean} passes
- * @param {Axis} axis
- */
-export function barsOfStacks(table, rows, lengths, passes, axis) {
-    const [time, stack] = [table.numbers("time"), table.indexes("stack")];
-    /** @type {Bar[]} */
-    const bars = [];
-    /** @type {Bar[]} */
-    const open = [];
-    /** @type {import("../data/range.js").Range[]} */
-    const gaps = [];
-    const near = rowsAround(table, rows, axis);
-    for (let i = 0, covered = 0; i < near.length; i++) {
-        const row = near[i];
-        const end = time[row] + (lengths ? lengths[row] : 0);
-        if ((lengths ? end <= covered : end < covered) || !passes(row)) continue;
-        const from = Math.max(time[row], covered);
-        const to = Math.max(end, from + axis.grain);
-        const path = [];
-        for (let at = stack[row]; at !== 0; at = stacks.parent[at]) path.push(leafOf(at));
-        path.reverse();
-        if (from > covered) gaps.push({ from: covered, to: from });
-        let depth = 0;
-        for (; depth < path.length && open[depth]?.source === path[depth]; depth++)
-            open[depth].to = to;
-        for (open.length = depth; depth < path.length; depth++)
-            bars.push((open[depth] = { from, to, depth, source: path[depth] }));
-        covered = to;
-    }
-    const isInSight = (/** @type {import("../data/range.js").Range} */ { from, to }) =>
-        to > axis.from && from < axis.to;
-    return { bars: bars.filter(isInSight), gaps: gaps.filter(isInSight) };
-}
-
-/**
- * @param {Bar[]} bars
+ * @template {Bar} Some
+ * @param {Some[]} bars
  * @param {Axis} axis
  * @param {number} x
  * @param {number} depth

@@ -56,16 +56,16 @@ export function menu(label, choices, choose) {
 export function onKeys(element, actions) {
     element.addEventListener("keydown", (event) => {
         const isTaken = event.ctrlKey || event.altKey || event.metaKey || event.defaultPrevented;
-        const isTyping = event.target !== element && isField(event.target);
+        const isTyping = event.target !== element && event.target instanceof HTMLInputElement;
         if (isTaken || isTyping || !Object.hasOwn(actions, event.key)) return;
         event.preventDefault();
         actions[event.key]();
     });
 }
 
-/** @param {EventTarget | null} target */
-function isField(target) {
-    return target instanceof HTMLInputElement || target instanceof HTMLSelectElement;
+/** A figure that gives its exact value when the mouse is over it. @param {string} text @param {string} [exact] */
+export function rounded(text, exact) {
+    return make("span", exact ? { title: exact } : {}, text);
 }
 
 /** A colored square and its meaning. @param {string} color @param {string} meaning */

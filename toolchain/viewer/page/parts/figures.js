@@ -1,9 +1,10 @@
 // How a function and its weight look, in every view.
-import { amountsOf, functions, recording } from "../data/recording.js";
+import { hasProfilerFrames } from "../data/folding.js";
+import { functions, recording } from "../data/recording.js";
 import { currentWeight } from "../data/selection.js";
 import { state, update } from "../data/state.js";
-import { sums, foundSums } from "../data/sums.js";
-import { button, key, make, swatch } from "./dom.js";
+import { foundSums, samplesWeighed, sums } from "../data/sums.js";
+import { button, key, make, rounded, swatch } from "./dom.js";
 import {
     formatAmount,
     formatCount,
@@ -11,6 +12,7 @@ import {
     formatShare,
     formatWeight,
 } from "./format.js";
+import { formatLength, formatMoment } from "./time.js";
 import { amountColumn } from "./grid.js";
 
 /** @param {{name: string, isKernel: boolean, isResolved?: boolean}} func */
@@ -25,17 +27,26 @@ export function functionOrigin(index) {
     return object || (isKernel ? "[kernel]" : "");
 }
 
+/** @param {number} amount of the current weight */
+const exactly = (amount) => formatCount(amount / 10 ** currentWeight().decimals);
+
+/** Wide enough for a column of the current weight. */
+export function weightWidth() {
+    const { unit, decimals } = currentWeight();
+    return `${Math.max(formatAmount(sums().whole, unit, decimals).length * 8 + 22, 78)}px`;
+}
+
 /** An amount of the current weight, its share, and for samples the error. @param {number} amount */
 export function weighed(amount) {
     const { whole } = sums();
     const weight = currentWeight();
-    const isSampled = weight === recording.weights[0] && amount > 0 && amount < whole;
+    const isSampled = weight.isSampled && amount > 0 && amount < whole;
     return make(
         "span",
         "weighed",
         make("b", {}, formatShare(amount, whole)),
-        isSampled && make("span", "faint", formatSamplingError(amount, whole)),
-        make("span", { title: formatCount(amount) }, formatWeight(amount, weight)),
+        isSampled && make("span", "faint", formatSamplingError(amount / whole, samplesWeighed())),
+        make("span", { title: exactly(amount) }, formatWeight(amount, weight)),
     );
 }
 
@@ -56,8 +67,12 @@ export function weightColumns(title, amountOf) {
     const help = title === "Self" ? "In the function itself" : "In it and in all that it calls";
     const cell = (/** @type {Row} */ row) => shareBar(amountOf(row), sums().whole);
     return [
-        { ...amountColumn(title, currentWeight().unit, amountOf), help },
-        { title: `${title} %`, width: "92px", cell, isNumber: true, help, value: amountOf },
+        {
+            ...amountColumn(title, currentWeight(), amountOf, weightWidth()),
+            help,
+            spare: title === "Self" ? 1 : 2,
+        },
+        { title: `${title} %`, width: "84px", cell, isNumber: true, help, value: amountOf },
     ];
 }
 
@@ -77,8 +92,8 @@ export function functionList(title, entries, most = 50) {
             functionLabel(functions[func]),
             make(
                 "span",
-                { class: "amount", title: formatCount(amount) },
-                formatAmount(amount, currentWeight().unit),
+                { class: "amount", title: exactly(amount) },
+                formatAmount(amount, currentWeight().unit, currentWeight().decimals),
             ),
             shareBar(amount, whole),
         ),
@@ -101,21 +116,37 @@ export function weightSummary() {
     return make(
         "span",
         "summary",
-        make("b", { title: formatCount(whole) }, formatWeight(whole, currentWeight())),
+        make("b", { title: exactly(whole) }, formatWeight(whole, currentWeight())),
         stackless > 0 && make("span", "faint", `${formatShare(stackless, whole)} with no stack`),
         found && key("found", found),
     );
 }
 
-/** Why a view of the current weight is empty, or "" if it is not. */
-export function whyNothingWeighs() {
-    const weight = currentWeight();
-    if (sums().whole > 0) return "";
-    return amountsOf(weight).rows > 0
-        ? `The selection has no ${weight.title}.`
-        : `This recording has no ${weight.title}.`;
-}
-
 export function colorKeys() {
     return make("span", "keys", key("user-0", "user"), key("kernel-0", "kernel"));
+}
+
+/** The exact times that a tooltip's rounded ones stand for. @param {{from: number, to: number}} range @param {string} lasts @returns {[string, HTMLElement][]} */
+export function timeFacts({ from, to }, lasts = "For") {
+    const exact = (/** @type {number} */ time) =>
+        formatCount(time) + (recording.hasTime ? " ns" : "");
+    const start = rounded(formatMoment(from, (to - from) / 100), exact(from));
+    if (to === from) return [["At", start]];
+    return [
+        ["From", start],
+        [lasts, rounded(formatLength(to - from), exact(to - from))],
+    ];
+}
+
+/** Folds and unfolds the profiler's own frames, if there are any. */
+export function profilerButton() {
+    const title = "Show the profiler's own functions in place of the box [profiler]";
+    const toggle = () => update({ profiler: state.profiler ? "" : "shown", focus: "" });
+    const element = button(
+        { class: "toggle", title, "data-state": "profiler" },
+        toggle,
+        "Unfold profiler",
+    );
+    element.hidden = !hasProfilerFrames;
+    return element;
 }

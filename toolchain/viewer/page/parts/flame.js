@@ -1,13 +1,24 @@
 // Draws any tree as a flame graph, with its root at the top, and zooms it.
+import { memo } from "../data/memo.js";
+import { MOST_MATCHES } from "../data/search.js";
 import { adjust, state, update } from "../data/state.js";
 import { make, onKeys } from "./dom.js";
 import { counted } from "./format.js";
-import { beginPainting, outlineBox, paintBox, pointIn, ROW_HEIGHT } from "./paint.js";
+import {
+    beginPainting,
+    NARROWEST_MATCH,
+    outlineBox,
+    paintBox,
+    pointIn,
+    ROW_HEIGHT,
+} from "./paint.js";
 import { Scroller } from "./scroller.js";
 import { addTooltip } from "./tooltip.js";
 
 const MARGIN = 10;
 const NARROWEST_BOX = 1;
+/** A step to a match zooms in until it is this wide. */
+const READABLE_BOX = 60;
 
 /**
  * @typedef {import("../data/trees.js").TreeNode} TreeNode
@@ -17,6 +28,7 @@ const NARROWEST_BOX = 1;
  * @property {number} x
  * @property {number} width
  * @property {number} [lumped] then it stands for this many narrow children of `node`
+ * @property {boolean} [isFound] the search finds it, or something among those children
  *
  * @typedef {object} Look
  * @property {(node: TreeNode) => string} name
@@ -49,18 +61,24 @@ function layOut(focus, width) {
  * @param {Box[]} row
  */
 function placeChildren({ node, x }, scale, row) {
-    const rest = { node, x, width: 0, lumped: 0 };
+    const rest = { node, x, width: 0, lumped: 0, isFound: false };
     for (const child of node.children()) {
         const width = child.total * scale;
         if (width >= NARROWEST_BOX) {
-            row.push({ node: child, x: rest.x, width });
+            row.push({
+                node: child,
+                x: rest.x,
+                width,
+                isFound: Boolean(state.search) && child.isMatch(),
+            });
             rest.x += width;
         } else {
             rest.width += width;
             rest.lumped++;
+            rest.isFound ||= Boolean(state.search) && child.holdsMatch();
         }
     }
-    if (rest.width >= NARROWEST_BOX) row.push(rest);
+    if (rest.width >= NARROWEST_BOX || rest.isFound) row.push(rest);
 }
 
 export class Flame {
@@ -77,7 +95,41 @@ export class Flame {
         this.scroller = new Scroller(label, () => this.draw());
         this.scroller.stage.append(this.canvas);
         this.element = this.scroller.element;
+        /** @type {TreeNode | undefined} */
+        this.root = undefined;
+        this.found = memo(
+            () => [this.root, state.search],
+            () => this.root?.matches() ?? [],
+        );
+        this.laidOut = memo(
+            () => [this.focus, this.scroller.width, state.search],
+            () => (this.focus?.total ? layOut(this.focus, this.scroller.width - 2 * MARGIN) : []),
+        );
+        this.revealMatch = memo(
+            () => [state.search],
+            () => this.revealRow(this.rows.findIndex((row) => row.some((box) => box.isFound))),
+        );
         this.listen();
+    }
+
+    /** @param {number} depth */
+    revealRow(depth) {
+        if (depth >= 0) this.scroller.reveal(depth * ROW_HEIGHT, (depth + 1) * ROW_HEIGHT);
+    }
+
+    /** @returns {import("../data/search.js").Matches} */
+    matches() {
+        const found = this.found();
+        const show = (/** @type {number} */ index) => {
+            const node = found[index];
+            const widest = (node.total * (this.scroller.width - 2 * MARGIN)) / READABLE_BOX;
+            const focus = node.lineage().find(({ total }) => total <= widest) ?? node;
+            update({ focus: focus.path(), ...this.look.choose(node) });
+            this.cursor = node;
+            this.revealRow(node.depth);
+            this.draw();
+        };
+        return { count: found.length, isCut: found.length === MOST_MATCHES, show };
     }
 
     listen() {
@@ -102,7 +154,10 @@ export class Flame {
     boxAt(event) {
         const { x, y } = pointIn(event, this.canvas);
         const row = this.rows[Math.floor((y + this.scroller.top) / ROW_HEIGHT)];
-        return row?.find((box) => box.x <= x && x < box.x + box.width);
+        return (
+            row?.find((box) => box.x <= x && x < box.x + box.width) ??
+            row?.find((box) => box.isFound && box.x <= x && x < box.x + NARROWEST_MATCH)
+        );
     }
 
     /** @param {TreeNode | null | undefined} node */
@@ -116,7 +171,7 @@ export class Flame {
     moveTo(node) {
         if (!node) return;
         this.cursor = node;
-        this.scroller.reveal(node.depth * ROW_HEIGHT, (node.depth + 1) * ROW_HEIGHT);
+        this.revealRow(node.depth);
         adjust(this.look.choose(node));
     }
 
@@ -131,16 +186,17 @@ export class Flame {
         const focus = root.follow(state.focus);
         const hasZoomed = focus.depth !== this.focus?.depth;
         if (focus !== this.focus) this.cursor = focus;
+        this.root = root;
         this.focus = focus;
         this.draw();
-        if (hasZoomed)
-            this.scroller.reveal(focus.depth * ROW_HEIGHT, (focus.depth + 1) * ROW_HEIGHT);
+        if (hasZoomed) this.revealRow(focus.depth);
+        this.revealMatch();
     }
 
     draw() {
         const { focus, look, scroller } = this;
         if (!focus) return;
-        this.rows = focus.total > 0 ? layOut(focus, scroller.width - 2 * MARGIN) : [];
+        this.rows = this.laidOut();
         scroller.setContentHeight(this.rows.length * ROW_HEIGHT + MARGIN);
         this.canvas.setAttribute("aria-label", look.name(this.cursor ?? focus));
         const { top, width, height } = scroller;
@@ -148,15 +204,26 @@ export class Flame {
         const end = Math.min(Math.ceil((top + height) / ROW_HEIGHT), this.rows.length);
         for (let depth = Math.floor(top / ROW_HEIGHT); depth < end; depth++) {
             pen.globalAlpha = depth < focus.depth ? 0.55 : 1;
-            for (const box of this.rows[depth]) {
-                const { node, lumped } = box;
+            // A match may be widened over its neighbors, so it is drawn after them.
+            const row = this.rows[depth];
+            for (const box of [
+                ...row.filter((box) => !box.isFound),
+                ...row.filter((box) => box.isFound),
+            ]) {
+                const { node, lumped, isFound } = box;
                 const place = {
                     x: box.x,
                     y: depth * ROW_HEIGHT - top,
-                    width: box.width,
+                    width: Math.max(box.width, isFound ? NARROWEST_MATCH : 0),
                     height: ROW_HEIGHT,
                 };
-                if (lumped) paintBox(pen, place, "faded", counted(lumped, "narrow function"));
+                if (lumped)
+                    paintBox(
+                        pen,
+                        place,
+                        isFound ? "found" : "faded",
+                        counted(lumped, "narrow function"),
+                    );
                 else paintBox(pen, place, look.color(node), look.name(node));
                 if (node === this.cursor && node.parent && !lumped) outlineBox(pen, place);
             }

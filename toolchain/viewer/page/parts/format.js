@@ -1,10 +1,9 @@
-// Numbers as people read them.
-import { recording } from "../data/recording.js";
+// Numbers as people read them, and as the terminal shows them. It needs no page.
 
 const DEVIATIONS_AT_95_PERCENT = 1.96;
-const TIME_UNITS = ["ns", "µs", "ms", "s"];
+export const TIME_UNITS = ["ns", "µs", "ms", "s"];
 const BYTE_UNITS = ["B", "KiB", "MiB", "GiB", "TiB"];
-const grouped = new Intl.NumberFormat("en-US");
+const grouped = new Intl.NumberFormat("en-US", { maximumFractionDigits: 9 });
 
 /** @param {number | bigint} count */
 export function formatCount(count) {
@@ -21,7 +20,7 @@ export function counted(count, noun) {
  * @param {number} base
  * @param {string[]} units
  */
-function scale(value, base, units) {
+export function scale(value, base, units) {
     let power = 0;
     while (power < units.length - 1 && Math.abs(value) >= base ** (power + 1)) power++;
     return { size: base ** power, unit: units[power] };
@@ -33,21 +32,28 @@ function scale(value, base, units) {
  * @param {string[]} units
  */
 function toThreeDigits(value, base, units) {
-    const { size, unit } = scale(value, base, units);
+    const { size, unit } = scale(Math.abs(value) * (base / (base - 0.5)), base, units);
     const number = value / size;
-    const decimals = size === 1 || Math.abs(number) >= 100 ? 0 : Math.abs(number) >= 10 ? 1 : 2;
+    const decimals =
+        size === 1 || Math.abs(number) >= 99.95 ? 0 : Math.abs(number) >= 9.995 ? 1 : 2;
     return `${number.toFixed(decimals)} ${unit}`;
 }
 
 /**
- * @param {number} amount
+ * @param {number} amount in steps of the last decimal
  * @param {import("../data/recording.js").Unit} unit
  */
-export function formatAmount(amount, unit) {
-    if (unit === "count") return formatCount(amount);
-    return unit === "ns"
-        ? toThreeDigits(amount, 1000, TIME_UNITS)
-        : toThreeDigits(amount, 1024, BYTE_UNITS);
+export function formatAmount(amount, unit, decimals = 0) {
+    const value = amount / 10 ** decimals;
+    if (unit === "ns") return toThreeDigits(value, 1000, TIME_UNITS);
+    return unit === "bytes" ? toThreeDigits(value, 1024, BYTE_UNITS) : formatCount(value);
+}
+
+/** The same in full: "1,234,567 ns". @param {number} amount @param {import("../data/recording.js").Unit} unit */
+export function formatExactly(amount, unit, decimals = 0) {
+    return (
+        formatCount(amount / 10 ** decimals) + (unit === "ns" || unit === "bytes" ? ` ${unit}` : "")
+    );
 }
 
 /**
@@ -55,28 +61,16 @@ export function formatAmount(amount, unit) {
  * @param {number} amount
  * @param {import("../data/recording.js").Weight} weight
  */
-export function formatWeight(amount, { unit, title }) {
-    if (unit === "count") return counted(amount, title.replace(/s$/, ""));
-    const noun = unit === "ns" ? `of ${title}` : title.replace("bytes ", "");
-    return `${formatAmount(amount, unit)} ${noun}`;
+export function formatWeight(amount, { unit, decimals, title }) {
+    const figure = formatAmount(amount, unit, decimals);
+    if (unit === "ns") return `${figure} of ${title}`;
+    if (unit === "bytes") return `${figure} ${title.replace(/^bytes ?/, "")}`.trim();
+    return `${figure} ${figure === "1" ? title.replace(/s$/, "") : title}`;
 }
 
-/** A length of the time axis. @param {number} length */
-export function formatLength(length) {
-    return recording.hasTime ? formatAmount(length, "ns") : counted(Math.round(length), "sample");
-}
-
-/**
- * A place on the time axis, with as many digits as tell it from one that is `step` away.
- * @param {number} time
- * @param {number} step
- * @param {number} largest picks the unit
- */
-export function formatMoment(time, step = 1, largest = time) {
-    if (!recording.hasTime) return formatCount(Math.round(time));
-    const { size, unit } = scale(largest, 1000, TIME_UNITS);
-    const decimals = Math.ceil(Math.log10(size / Math.max(step, 1)) - 1e-9);
-    return `${(time / size).toFixed(Math.max(decimals, 0))} ${unit}`;
+/** By nearest rank. @param {Float64Array} sorted @param {number} share */
+export function percentile(sorted, share) {
+    return sorted.at(Math.ceil(share * sorted.length) - 1);
 }
 
 /** @param {number} part @param {number} whole */
@@ -85,12 +79,11 @@ export function formatShare(part, whole) {
     return percent > 0 && percent < 0.05 ? "<0.1%" : `${percent.toFixed(1)}%`;
 }
 
-/** Half of Wilson's 95% interval, as in the reports. @param {number} part @param {number} whole */
-export function formatSamplingError(part, whole) {
+/** Half of Wilson's 95% interval, as in the reports. @param {number} share @param {number} samples */
+export function formatSamplingError(share, samples) {
     const z = DEVIATIONS_AT_95_PERCENT;
-    const share = part / whole;
-    const spread = Math.sqrt((share * (1 - share)) / whole + (z * z) / (4 * whole * whole));
-    return `±${((100 * z * spread) / (1 + (z * z) / whole)).toFixed(1)}`;
+    const spread = Math.sqrt((share * (1 - share)) / samples + (z * z) / (4 * samples * samples));
+    return `±${((100 * z * spread) / (1 + (z * z) / samples)).toFixed(1)}`;
 }
 
 /** @param {bigint} address */

@@ -2,7 +2,12 @@
 import { state, update } from "../data/state.js";
 import { button, fill, make } from "./dom.js";
 
-/** @typedef {{element: HTMLElement, render: () => void}} View */
+/**
+ * @typedef {object} View
+ * @property {HTMLElement} element
+ * @property {() => void} render
+ * @property {() => import("../data/search.js").Matches} matches as of its last render
+ */
 
 export class Frame {
     /**
@@ -28,7 +33,7 @@ export class Frame {
     /**
      * @param {import("./dom.js").Content} summary
      * @param {string} hint
-     * @param {string} whyEmpty covers the body, unless it is ""
+     * @param {import("./dom.js").Content} whyEmpty covers the body, unless it is ""
      */
     explain(summary, hint, whyEmpty) {
         const figures = typeof summary === "string" ? make("b", "summary", summary) : summary;
@@ -38,10 +43,10 @@ export class Frame {
 }
 
 export function toggleInverted() {
-    update({ inverted: state.inverted ? "" : "1", focus: "" });
+    update({ inverted: state.inverted ? "" : "1", focus: "", open: "", row: "" });
 }
 
 export function invertButton() {
     const title = "Start from the innermost functions, and show who calls them (I)";
-    return button({ class: "toggle invert", title }, toggleInverted, "Invert");
+    return button({ class: "toggle", title, "data-state": "inverted" }, toggleInverted, "Invert");
 }

@@ -7,6 +7,7 @@ import { entriesOf, neighbors, selfByFunction, sums } from "../data/sums.js";
 import { button, facts, fill, make } from "./dom.js";
 import { functionLabel, functionList, functionOrigin, weighed } from "./figures.js";
 import { fileName } from "./format.js";
+import { showSource } from "./links.js";
 
 function hottest() {
     return [functionList("Heaviest by themselves", entriesOf(selfByFunction()))];
@@ -29,7 +30,7 @@ function details(func) {
             "p",
             "origin",
             make("span", {}, origin),
-            code && button("link", () => update({ view: "source" }), "Show source"),
+            code && button("link", () => showSource(func), "Show source"),
         ),
         facts([
             ["Total", weighed(total)],

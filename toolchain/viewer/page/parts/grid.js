@@ -1,39 +1,46 @@
 // A table of any length, of which only the rows in sight exist.
+import { memo } from "../data/memo.js";
 import { state, update } from "../data/state.js";
 import { button, fill, make, onKeys } from "./dom.js";
-import { formatAmount, formatCount } from "./format.js";
+import { formatAmount, formatExactly } from "./format.js";
 import { pointIn } from "./paint.js";
 import { Scroller } from "./scroller.js";
 
 const ROW_HEIGHT = 24;
 const CONTEXT_ROWS = 2;
+const SCROLL_BAR = 12;
 
 /**
  * @template Row
  * @typedef {object} Column
  * @property {string} title
- * @property {string} width as in grid-template-columns
+ * @property {string} width as in grid-template-columns; its first size in pixels is its least
  * @property {(row: Row) => import("./dom.js").Content} cell
  * @property {(row: Row) => number | string} [value] what it sorts by
  * @property {boolean} [isNumber]
  * @property {string} [help]
+ * @property {number} [spare] where room is short, columns are left out, the highest of these first
  */
 
 /**
  * A column of amounts. Its cells round them, and give them exactly as a tooltip.
  * @template Row
  * @param {string} title
- * @param {import("../data/recording.js").Unit} unit
+ * @param {import("../data/recording.js").Unit | import("../data/recording.js").Weight} measure
  * @param {(row: Row) => number | undefined} amountOf
  * @returns {Column<Row>}
  */
-export function amountColumn(title, unit, amountOf, width = "96px") {
-    const suffix = { count: "", ns: " ns", bytes: " bytes" }[unit];
+export function amountColumn(title, measure, amountOf, width = "88px") {
+    const { unit, decimals } =
+        typeof measure === "string" ? { unit: measure, decimals: 0 } : measure;
     const cell = (/** @type {Row} */ row) => {
         const amount = amountOf(row);
         if (amount === undefined) return "";
-        const attributes = { title: formatCount(amount) + suffix, class: amount ? "" : "faint" };
-        return make("span", attributes, formatAmount(amount, unit));
+        const attributes = {
+            title: formatExactly(amount, unit, decimals),
+            class: amount ? "" : "faint",
+        };
+        return make("span", attributes, formatAmount(amount, unit, decimals));
     };
     return { title, width, cell, isNumber: true, value: (row) => amountOf(row) ?? -1 };
 }
@@ -50,6 +57,40 @@ export function textColumn(title, width, textOf) {
     return { title, width, cell, value: textOf };
 }
 
+/** @param {{width: string}[]} columns */
+function leastWidth(columns) {
+    return columns.reduce((sum, { width }) => sum + Number(/([\d.]+)px/.exec(width)?.[1] ?? 0), 0);
+}
+
+/**
+ * @template Row
+ * @param {Column<Row>[]} columns
+ * @param {number} room
+ */
+function fitting(columns, room) {
+    let kept = columns;
+    const spares = columns
+        .filter(({ spare }) => spare)
+        .sort((a, b) => Number(b.spare) - Number(a.spare));
+    for (const column of spares)
+        if (leastWidth(kept) > room) kept = kept.filter((other) => other !== column);
+    return kept;
+}
+
+/**
+ * Equal rows keep their order.
+ * @template Row
+ * @param {ArrayLike<Row>} rows
+ * @param {(row: Row) => number | string} valueOf
+ * @param {number} sign
+ */
+function sortedBy(rows, valueOf, sign) {
+    const values = Array.from(rows, valueOf);
+    return Array.from(values.keys())
+        .sort((a, b) => (values[a] > values[b] ? sign : values[a] < values[b] ? -sign : 0))
+        .map((index) => rows[index]);
+}
+
 /** @template Row */
 export class Grid {
     /**
@@ -64,8 +105,31 @@ export class Grid {
         this.options = options;
         /** @type {Column<Row>[]} */
         this.columns = [];
+        /** Those that there is room for. @type {Column<Row>[]} */
+        this.shown = [];
+        /** @type {ArrayLike<Row>} */
+        this.given = [];
         /** @type {ArrayLike<Row>} */
         this.rows = [];
+        this.sorted = memo(
+            () => [this.given, this.sorting().column?.title, this.sorting().isDescending],
+            () => {
+                const { column, isDescending } = this.sorting();
+                return column?.value
+                    ? sortedBy(this.given, column.value, isDescending ? -1 : 1)
+                    : this.given;
+            },
+        );
+        this.drawHeading = memo(
+            () => [this.columns, state.sort, this.element.clientWidth],
+            () => {
+                this.shown = fitting(this.columns, this.element.clientWidth - SCROLL_BAR);
+                const { style } = this.element;
+                style.setProperty("--columns", this.shown.map(({ width }) => width).join(" "));
+                style.setProperty("--least", `${leastWidth(this.shown) + SCROLL_BAR}px`);
+                fill(this.heading, ...this.shown.map((column) => this.headingOf(column)));
+            },
+        );
         this.chosen = -1;
         this.heading = make("div", { class: "row heading", role: "row" });
         this.scroller = new Scroller(label, () => this.draw());
@@ -84,6 +148,7 @@ export class Grid {
         stage.addEventListener("mousedown", (event) => {
             const index = Math.floor((pointIn(event, stage).y + this.scroller.top) / ROW_HEIGHT);
             if (event.button !== 0 || event.defaultPrevented || index >= this.rows.length) return;
+            if (/** @type {Element} */ (event.target).closest("button")) return;
             event.preventDefault();
             element.focus();
             this.moveTo(index);
@@ -109,6 +174,17 @@ export class Grid {
         this.options.choose?.(this.rows[this.chosen]);
     }
 
+    /** For a list that the search narrows: each row is a match. @returns {import("../data/search.js").Matches} */
+    matches() {
+        return { count: this.rows.length, show: (index) => this.moveTo(index) };
+    }
+
+    /** @param {number} index */
+    center(index) {
+        this.scroller.top = (index + 0.5) * ROW_HEIGHT - this.scroller.height / 2;
+        this.draw();
+    }
+
     /** @param {number} index @param {number} margin rows to show around it too */
     reveal(index, margin = 0) {
         this.scroller.reveal((index - margin) * ROW_HEIGHT, (index + 1 + margin) * ROW_HEIGHT);
@@ -126,25 +202,14 @@ export class Grid {
         return usualSort && parse(state.sort).column ? parse(state.sort) : parse(usualSort ?? "");
     }
 
-    /** @param {ArrayLike<Row>} rows */
-    sorted(rows) {
-        const { column, isDescending } = this.sorting();
-        const valueOf = column?.value;
-        if (!valueOf) return rows;
-        const sign = isDescending ? -1 : 1;
-        return Array.from(rows, (row) => ({ row, value: valueOf(row) }))
-            .sort((a, b) => sign * (Number(a.value > b.value) - Number(a.value < b.value)))
-            .map(({ row }) => row);
-    }
-
     /** @param {Column<Row>} column */
     headingOf(column) {
         const attributes = { role: "columnheader", class: column.isNumber ? "number" : "" };
         const cell = make("div", { ...attributes, title: column.help ?? "" }, column.title);
         if (!this.options.usualSort || !column.value) return cell;
-        const { column: sortedBy, isDescending } = this.sorting();
-        const descends = sortedBy === column ? !isDescending : column.isNumber;
-        if (sortedBy === column)
+        const { column: current, isDescending } = this.sorting();
+        const descends = current === column ? !isDescending : column.isNumber;
+        if (current === column)
             cell.setAttribute("aria-sort", isDescending ? "descending" : "ascending");
         const sort = () => {
             update({ sort: (descends ? "-" : "") + column.title });
@@ -161,12 +226,11 @@ export class Grid {
      */
     show(columns, rows, isChosen) {
         this.columns = columns;
-        this.rows = this.sorted(rows);
+        this.given = rows;
+        this.rows = this.sorted();
         const before = this.chosen;
         this.chosen = isChosen ? Array.prototype.findIndex.call(this.rows, isChosen) : -1;
-        this.element.style.setProperty("--columns", columns.map(({ width }) => width).join(" "));
         this.element.setAttribute("aria-rowcount", String(rows.length));
-        fill(this.heading, ...columns.map((column) => this.headingOf(column)));
         this.draw();
         if (this.chosen >= 0 && this.chosen !== before) this.reveal(this.chosen, CONTEXT_ROWS);
     }
@@ -179,20 +243,21 @@ export class Grid {
             role: "row",
             "aria-selected": String(index === this.chosen),
         };
-        const cells = this.columns.map(({ isNumber, cell }) =>
+        const cells = this.shown.map(({ isNumber, cell }) =>
             make("div", { role: "gridcell", class: isNumber ? "number" : "" }, cell(row)),
         );
         return make("div", attributes, ...cells);
     }
 
     draw() {
+        this.drawHeading();
         this.scroller.setContentHeight(this.rows.length * ROW_HEIGHT);
         const { top, height, width, stage } = this.scroller;
         const first = Math.floor(top / ROW_HEIGHT);
         const end = Math.min(Math.ceil((top + height) / ROW_HEIGHT), this.rows.length);
         const rows = make("div", { style: `margin-top: ${first * ROW_HEIGHT - top}px` });
         for (let index = first; index < end; index++) rows.append(this.drawRow(index));
-        this.heading.style.paddingRight = `${this.element.clientWidth - width}px`;
+        this.heading.style.paddingRight = `${this.scroller.element.offsetWidth - width}px`;
         fill(stage, rows);
     }
 }

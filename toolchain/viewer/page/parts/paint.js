@@ -1,13 +1,15 @@
 // Drawing on a canvas, in the theme's colors.
 import { memo } from "../data/memo.js";
-import { functions } from "../data/recording.js";
-import { foundFunctions } from "../data/selection.js";
+import { functions, PROFILER } from "../data/recording.js";
+import { foundFunctions } from "../data/search.js";
 import { state } from "../data/state.js";
 
 export const ROW_HEIGHT = 20;
 const LABEL_INSET = 5;
 const NARROWEST_LABELED = 26;
 const SHADES = 4;
+/** However little a match weighs, it is drawn this wide. */
+export const NARROWEST_MATCH = 3;
 
 export const theme = () => document.documentElement.dataset.theme;
 
@@ -21,14 +23,22 @@ export function color(name) {
     return (palette()[name] ??= getComputedStyle(document.body).getPropertyValue(`--${name}`));
 }
 
-/** The name of a function's color. Shades only tell neighbors apart. @param {number} index */
-export function colorOfFunction(index) {
-    const { name, isKernel, isResolved } = functions[index];
-    if (state.search) return foundFunctions()[index] ? "found" : "faded";
+/** Shades only tell neighbors apart. @param {import("../data/recording.js").Func} func */
+function usualColor({ name, isKernel, isResolved }) {
     if (!isResolved && !isKernel) return "plain";
     let hash = 0;
     for (let i = 0; i < name.length; i++) hash = (hash * 31 + name.charCodeAt(i)) % 65521;
     return `${isKernel ? "kernel" : "user"}-${hash % SHADES}`;
+}
+
+/** @type {string[]} */
+const usualColors = [];
+usualColors[PROFILER] = "profiler";
+
+/** The name of a function's color. @param {number} index */
+export function colorOfFunction(index) {
+    if (state.search) return foundFunctions()[index] ? "found" : "faded";
+    return (usualColors[index] ??= usualColor(functions[index]));
 }
 
 /**

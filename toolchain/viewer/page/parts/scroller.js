@@ -19,7 +19,13 @@ export class Scroller {
             this.spacer,
         );
         this.hiddenHeight = 0;
-        this.element.addEventListener("scroll", onChange);
+        /** A browser forgets how far an element was scrolled while its view is closed. */
+        this.lastTop = 0;
+        this.element.addEventListener("scroll", () => {
+            this.lastTop = this.element.scrollTop;
+            onChange();
+        });
+        this.element.addEventListener("reopen", () => (this.element.scrollTop = this.lastTop));
         new ResizeObserver(() => this.element.isConnected && onChange()).observe(this.element);
     }
 
@@ -52,7 +58,7 @@ export class Scroller {
 
     /** Scrolls as little as shows this much of the content. @param {number} top @param {number} bottom */
     reveal(top, bottom) {
-        if (top < this.top) this.top = top;
+        if (top < this.top || bottom - top > this.height) this.top = top;
         else if (bottom > this.top + this.height) this.top = bottom - this.height;
     }
 }

@@ -4,7 +4,7 @@ import { facts, fill, make } from "./dom.js";
 const OFFSET = 14;
 const element = make("div", { class: "tooltip", role: "tooltip", hidden: "" });
 
-/** @typedef {{title: string, facts: [string, import("./dom.js").Content][]}} Tip */
+/** @typedef {{title: string, facts: [string, import("./dom.js").Content][], open?: () => void}} Tip */
 
 export function hideTooltip() {
     element.hidden = true;

@@ -5,7 +5,9 @@ import { firstWhere, rowsAround } from "../data/rows.js";
 import { sampleLengths, samples } from "../data/samples.js";
 import { leafOf } from "../data/stacks.js";
 import { barAt, barsOfIntervals } from "../parts/bars.js";
-import { formatAmount, formatLength, formatMoment } from "../parts/format.js";
+import { formatAmount } from "../parts/format.js";
+import { formatLength, formatMoment } from "../parts/time.js";
+import { occasionAt, showEvent } from "../parts/links.js";
 import { color, paintBox, setFontSize } from "../parts/paint.js";
 
 const GRAPH_HEIGHT = 20;
@@ -91,11 +93,12 @@ export function whenAndWhere(table, row) {
     ];
 }
 
-/** A syscall, span or probed call. @param {Table} table @param {number} row @param {string} sort @returns {Tip} */
-export function describeInterval(table, row, sort) {
+/** A syscall, span or probed call. @param {Table} table @param {number} row @param {string} sort @param {string} type @returns {Tip} */
+export function describeInterval(table, row, sort, type) {
     const outcome = table.indexes("outcome")[row];
     const isUnfinished = outcome === OUTCOME.unfinished;
     return {
+        open: () => showEvent(occasionAt(table, row, type)),
         title: `${sort} ${strings[table.indexes("name")[row]]}`,
         facts: [
             ...whenAndWhere(table, row).filter(([name]) => name !== "For" || !isUnfinished),
@@ -137,6 +140,7 @@ export function activityLane(rows, cpus) {
         describe: (row) => ({
             title: ["Sample in user code", "Sample in the kernel", "Idle sample"][shades[row]],
             facts: whenAndWhere(samples, row),
+            open: () => showEvent(occasionAt(samples, row, "sample")),
         }),
     };
     const paint = (/** @type {CanvasRenderingContext2D} */ pen, /** @type {Axis} */ axis) => {
@@ -187,9 +191,10 @@ export function stripLane(colors, allMarks) {
  * @param {Uint32Array} rows
  * @param {string} fill
  * @param {string} sort
+ * @param {string} type of its events
  * @returns {Lane}
  */
-export function barLane(table, rows, fill, sort) {
+export function barLane(table, rows, fill, sort, type) {
     const [depth, name] = [table.indexes("depth"), table.indexes("name")];
     const levels = Math.min(
         rows.reduce((most, row) => Math.max(most, depth[row]), 0) + 1,
@@ -211,7 +216,7 @@ export function barLane(table, rows, fill, sort) {
                 x,
                 Math.floor(y / BAR_HEIGHT),
             );
-            return bar && describeInterval(table, bar.source, sort);
+            return bar && describeInterval(table, bar.source, sort, type);
         },
     };
 }

@@ -1,9 +1,11 @@
 // The line under the timeline: what is selected, the ways to undo it, and the key to the colors.
+import { memo } from "../data/memo.js";
 import { parseRange, WHOLE } from "../data/range.js";
+import { recording } from "../data/recording.js";
 import { pickedTracks } from "../data/selection.js";
 import { state, update } from "../data/state.js";
-import { button, fill, key, make } from "../parts/dom.js";
-import { formatLength, formatMoment } from "../parts/format.js";
+import { button, fill, key, make, onKeys } from "../parts/dom.js";
+import { formatLength, formatMoment } from "../parts/time.js";
 import { listColors } from "./tracks.js";
 
 export function zoomTimeline() {
@@ -24,6 +26,33 @@ function rangeChip() {
     return chip(`${start} to ${end} (${formatLength(to - from)})`, { range: "" });
 }
 
+/** Puts the range on the clipboard as options for any command, and shows them, selected. */
+function copyButton() {
+    const { from, to } = parseRange(state.range);
+    const options = `--from ${from}ns --until ${to}ns`;
+    const copy = () => {
+        const field = make("input", {
+            class: "exact",
+            readonly: "",
+            value: options,
+            "aria-label": "Exact times",
+        });
+        element.replaceWith(field);
+        field.focus();
+        field.select();
+        onKeys(field, {
+            Escape: () => {
+                field.replaceWith(element);
+                element.focus();
+            },
+        });
+        // A page that is served without https has no clipboard, and the reader copies by hand.
+        navigator.clipboard?.writeText(options).catch(() => {});
+    };
+    const element = button({ class: "link", title: options }, copy, "Copy times");
+    return element;
+}
+
 /** @param {import("./tracks.js").Track[]} tracks */
 function tracksChip(tracks) {
     const ids = pickedTracks();
@@ -41,17 +70,22 @@ export function selectionBar(tracks) {
         "keys",
         ...listColors().map(([color, meaning]) => key(color, meaning)),
     );
-    const render = () => {
-        const chips = [rangeChip(), tracksChip(tracks)].filter(Boolean);
-        const zoomsIn = state.range && state.zoom !== state.range;
-        const hint = "Drag to select a range. Click a name to pick its track.";
-        fill(
-            words,
-            ...chips,
-            zoomsIn && button("link", zoomTimeline, "Zoom to range"),
-            state.zoom && button("link", () => update({ zoom: "" }), "Zoom out"),
-            chips.length === 0 && make("span", "hint", hint),
-        );
-    };
+    const render = memo(
+        () => [state.range, state.zoom, state.tracks],
+        () => {
+            const chips = [rangeChip(), tracksChip(tracks)].filter(Boolean);
+            const zoomsIn = state.range && state.zoom !== state.range;
+            const hint =
+                "Drag to select a range. Click a name to pick its track, and a mark twice for its event.";
+            fill(
+                words,
+                ...chips,
+                recording.hasTime && parseRange(state.range) !== WHOLE && copyButton(),
+                zoomsIn && button("link", zoomTimeline, "Zoom to range"),
+                state.zoom && button("link", () => update({ zoom: "" }), "Zoom out"),
+                chips.length === 0 && make("span", "hint", hint),
+            );
+        },
+    );
     return { element: make("div", "caption selection", words, keys), render };
 }

@@ -1,11 +1,13 @@
 // The timeline. Dragging a range in it, or picking tracks, narrows every view.
+import { chosenEvent, eventAt } from "../data/events.js";
 import { memo } from "../data/memo.js";
 import { parseRange, rangeText, WHOLE } from "../data/range.js";
+import { recording } from "../data/recording.js";
 import { firstWhere } from "../data/rows.js";
 import { pickedTracks } from "../data/selection.js";
 import { adjust, preview, state, update } from "../data/state.js";
 import { Axis, onDrag, onWheel } from "../parts/axis.js";
-import { button, fill, make } from "../parts/dom.js";
+import { button, fill, make, onKeys } from "../parts/dom.js";
 import { beginPainting, color, pointIn, theme } from "../parts/paint.js";
 import { Scroller } from "../parts/scroller.js";
 import { addTooltip } from "../parts/tooltip.js";
@@ -49,7 +51,7 @@ function trackLabel({ id, name, detail, isChild, height }) {
         title: `${name} ${detail}`,
     };
     const content = [make("span", {}, name), make("small", {}, detail)];
-    if (!id) return make("div", attributes, ...content);
+    if (!id) return make("div", { ...attributes, tabindex: "0" }, ...content);
     return button({ ...attributes, "data-track": id }, (event) => pick(id, event), ...content);
 }
 
@@ -63,7 +65,10 @@ export class Timeline {
         this.ruler = make("canvas", "ruler");
         this.canvas = make("canvas", { role: "img", "aria-label": "Tracks over time" });
         this.labels = make("div", "labels");
+        /** Only those in sight are in the page, and each is made once, so that it keeps the focus. @type {HTMLElement[]} */
+        this.labelOf = [];
         this.shade = make("div", "shade");
+        this.pin = make("div", "pin");
         this.scroller = new Scroller("Timeline", () => this.render());
         this.scroller.stage.append(this.labels, this.canvas);
         this.bar = selectionBar(this.tracks);
@@ -72,7 +77,7 @@ export class Timeline {
             toggleTimeline,
             "Timeline",
         );
-        this.overlay = make("div", "overlay", this.shade);
+        this.overlay = make("div", "overlay", this.shade, this.pin);
         this.element = make(
             "section",
             { class: "timeline", "aria-label": "Timeline", style: `--labels: ${LABEL_WIDTH}px` },
@@ -97,7 +102,46 @@ export class Timeline {
             ],
             () => this.paint(),
         );
+        this.followEvent = memo(
+            () => [chosenEvent()],
+            () =>
+                chosenEvent() >= 0 && this.revealTrack(this.trackOf(eventAt(chosenEvent()).thread)),
+        );
         for (const surface of [this.ruler, this.canvas]) this.listen(surface);
+        const focused = () =>
+            this.labelOf.indexOf(/** @type {HTMLElement} */ (document.activeElement));
+        onKeys(this.scroller.element, {
+            ArrowDown: () => this.focusTrack(focused() + 1),
+            ArrowUp: () => this.focusTrack(focused() - 1),
+            Home: () => this.focusTrack(0),
+            End: () => this.focusTrack(Infinity),
+        });
+        this.canvas.addEventListener("dblclick", (event) => {
+            const { x, y } = pointIn(event, this.canvas);
+            this.describe(x, y + this.scroller.top)?.open?.();
+        });
+    }
+
+    /** @param {number} thread */
+    trackOf(thread) {
+        const indexOf = (/** @type {string} */ id) =>
+            this.tracks.findIndex((track) => track.id === id);
+        return Math.max(indexOf(`t${thread}`), indexOf(`p${recording.threads[thread].process}`));
+    }
+
+    /** @param {number} index */
+    revealTrack(index) {
+        const track = this.tracks[index];
+        if (track) this.scroller.reveal(track.top, track.top + track.height);
+    }
+
+    /** @param {number} wanted */
+    focusTrack(wanted) {
+        const index = Math.min(Math.max(wanted, 0), this.tracks.length - 1);
+        if (state.timeline) toggleTimeline();
+        this.revealTrack(index);
+        this.render();
+        this.labelOf[index]?.focus({ preventScroll: true });
     }
 
     axis() {
@@ -167,7 +211,8 @@ export class Timeline {
     paint() {
         const axis = this.axis();
         const { top, height } = this.scroller;
-        const visible = this.tracks.slice(this.trackAt(top), this.trackAt(top + height) + 1);
+        const first = this.trackAt(top);
+        const visible = this.tracks.slice(first, this.trackAt(top + height) + 1);
         const pen = beginPainting(this.canvas, axis.width, height);
         axis.paintGrid(pen, 0, height);
         for (const track of visible) {
@@ -184,13 +229,20 @@ export class Timeline {
         paintLosses(pen, axis, height);
         paintLosses(axis.paintRuler(this.ruler), axis, this.ruler.clientHeight);
         this.labels.style.marginTop = `${(visible.at(0)?.top ?? 0) - top}px`;
-        fill(this.labels, ...visible.map(trackLabel));
+        const focused = /** @type {HTMLElement} */ (document.activeElement);
+        fill(
+            this.labels,
+            ...visible.map((track, i) => (this.labelOf[first + i] ??= trackLabel(track))),
+        );
+        if (this.labelOf.includes(focused))
+            (focused.isConnected ? focused : this.scroller.element).focus({ preventScroll: true });
     }
 
     render() {
         this.element.classList.toggle("folded", Boolean(state.timeline));
         this.toggle.setAttribute("aria-expanded", String(!state.timeline));
         this.scroller.setContentHeight(this.contentHeight);
+        this.followEvent();
         this.paintIfChanged();
 
         const [axis, range, ids] = [this.axis(), parseRange(state.range), pickedTracks()];
@@ -200,6 +252,8 @@ export class Timeline {
         this.overlay.style.width = `${axis.width}px`;
         this.shade.hidden = range === WHOLE;
         Object.assign(this.shade.style, { left: `${left}px`, width: `${right - left}px` });
+        this.pin.hidden = chosenEvent() < 0;
+        if (chosenEvent() >= 0) this.pin.style.left = `${axis.xOf(eventAt(chosenEvent()).time)}px`;
         for (const label of this.labels.querySelectorAll("button"))
             label.setAttribute("aria-pressed", String(ids.includes(label.dataset.track ?? "")));
         this.bar.render();

@@ -9,6 +9,7 @@ import {
 } from "../data/recording.js";
 import { rowsOf } from "../data/rows.js";
 import { samples } from "../data/samples.js";
+import { occasionAt, showEvent, showInChart } from "../parts/links.js";
 import {
     activityLane,
     barLane,
@@ -46,7 +47,11 @@ function marksOf(table, rows, titleOf, shadeOf = () => 0) {
         rows,
         lengths: () => (table.has("duration") ? table.numbers("duration") : null),
         shadeOf,
-        describe: (row) => ({ title: titleOf(row), facts: whenAndWhere(table, row) }),
+        describe: (row) => ({
+            title: titleOf(row),
+            facts: whenAndWhere(table, row),
+            open: () => (table.has("stack") ? showEvent : showInChart)(occasionAt(table, row)),
+        }),
     };
 }
 
@@ -58,6 +63,18 @@ function strip(colors, ...marks) {
 /** @param {string} column @param {number} key @param {number} cpus */
 function activity(column, key, cpus = 1) {
     return samples.rows > 0 ? [activityLane(rowsOf(samples, column, key), cpus)] : [];
+}
+
+/** Where a branch trace has every call. @param {Uint32Array} rows */
+function tracedStrip(rows) {
+    const { calls } = tables;
+    const outermost = rows.filter((row) => calls.indexes("depth")[row] === 0);
+    const marks = marksOf(calls, outermost, () => "Every call was traced here");
+    const open = (/** @type {number} */ row) => () => showInChart(occasionAt(calls, row));
+    return strip(["traced"], {
+        ...marks,
+        describe: (row) => ({ ...marks.describe(row), open: open(row) }),
+    });
 }
 
 /** @param {number} thread */
@@ -80,7 +97,7 @@ function threadLanes(thread) {
         ),
         ...strip(["syscall"], {
             ...marksOf(syscalls, own(syscalls), String),
-            describe: (row) => describeInterval(syscalls, row, "Syscall"),
+            describe: (row) => describeInterval(syscalls, row, "Syscall", "syscall"),
         }),
         ...strip(
             ["fault"],
@@ -90,8 +107,11 @@ function threadLanes(thread) {
             ["mark"],
             marksOf(marks, own(marks), (row) => strings[marks.indexes("name")[row]]),
         ),
-        ...(own(spans).length > 0 ? [barLane(spans, own(spans), "span", "Span")] : []),
-        ...(own(probes).length > 0 ? [barLane(probes, own(probes), "probe", "Call of")] : []),
+        ...(tables.calls ? tracedStrip(own(tables.calls)) : []),
+        ...(own(spans).length > 0 ? [barLane(spans, own(spans), "span", "Span", "signpost")] : []),
+        ...(own(probes).length > 0
+            ? [barLane(probes, own(probes), "probe", "Call of", "probe")]
+            : []),
     ];
 }
 
@@ -175,6 +195,7 @@ export function listColors() {
         [tables.marks.rows, "mark", "signpost or provider"],
         [tables.spans.rows, "span", "span"],
         [tables.probes.rows, "probe", "probe"],
+        [tables.calls?.rows, "traced", "traced"],
         [tables.losses.rows, "loss", "events lost"],
     ];
     return colors.flatMap(([isUsed, name, meaning]) => (isUsed ? [[name, meaning]] : []));

@@ -1,95 +1,85 @@
 // The call tree as a table whose rows open, from the outermost functions or from the innermost.
+import { memo } from "../data/memo.js";
+import { markOf, withMark } from "../data/open_rows.js";
 import { functions } from "../data/recording.js";
-import { foundFunctions } from "../data/selection.js";
-import { adjust, state } from "../data/state.js";
-import { foundSums } from "../data/sums.js";
+import { MOST_MATCHES } from "../data/search.js";
+import { adjust, state, update } from "../data/state.js";
 import { currentTree } from "../data/trees.js";
 import { make, onKeys } from "../parts/dom.js";
-import {
-    functionLabel,
-    functionOrigin,
-    weightColumns,
-    weightSummary,
-    whyNothingWeighs,
-} from "../parts/figures.js";
+import { whyNoFunctions } from "../parts/empty.js";
+import { functionLabel, functionOrigin, weightColumns, weightSummary } from "../parts/figures.js";
 import { Frame, invertButton } from "../parts/frame.js";
 import { functionPanel } from "../parts/function_panel.js";
 import { Grid, textColumn } from "../parts/grid.js";
 
-const INDENT = 14;
+const INDENT = 12;
+/** The indents leave at least this many pixels for a name. */
+const NAME_ROOM = 190;
 /** Deeper rows give their depth as a number, so that their names stay in sight. */
 const DEEPEST_INDENT = 24;
-/** At first, calls are open that have this share of the weight, or of what the search finds. */
+/** At first, calls are open that have this share of the weight. */
 const OPEN_SHARE = 0.15;
 const MOST_OPENED_AT_ONCE = 5000;
 
 /** @typedef {import("../data/trees.js").TreeNode} TreeNode */
 
-/** Names a node by its path, in a way that outlasts the tree. @type {Map<string, number>} */
-const identities = new Map();
-/** @type {WeakMap<TreeNode, number>} */
-const identityOfNode = new WeakMap();
+const matches = memo(
+    () => [currentTree(), state.search],
+    () => currentTree().matches(),
+);
 
-/** Its parent's must have been asked for. @param {TreeNode} node */
-function identityOf(node) {
-    const root = state.inverted ? "inverted" : "upright";
-    const name = `${(node.parent && identityOfNode.get(node.parent)) ?? root}.${node.key}`;
-    if (!identities.has(name)) identities.set(name, identities.size);
-    const identity = /** @type {number} */ (identities.get(name));
-    identityOfNode.set(node, identity);
-    return identity;
+const aboveMatches = memo(
+    () => [matches()],
+    () => new Set(matches().flatMap((node) => node.lineage().slice(0, -1))),
+);
+
+/** With a search, only the ways to its matches, and what lies under those. @param {TreeNode} node */
+function childrenOf(node) {
+    const showsAll = !state.search || node.lineage().some((above) => above.isMatch());
+    return showsAll ? node.children() : node.children().filter((child) => child.holdsMatch());
 }
 
-/** What the user has opened or closed. @type {Map<number, boolean>} */
-const toggled = new Map();
-
-/** How much of its weight the search finds. @param {TreeNode} node */
-function foundIn(node) {
-    const found = foundSums();
-    return node.members.reduce((sum, stack) => sum + found.total(stack), 0);
+/** @param {TreeNode} node @param {number} rowsAbove */
+function shouldOpen(node, rowsAbove) {
+    const mark = markOf(node);
+    if (mark !== undefined) return mark === "" || (mark === "*" && rowsAbove < MOST_OPENED_AT_ONCE);
+    if (state.search) return aboveMatches().has(node);
+    return !state.inverted && node.total >= OPEN_SHARE * currentTree().total;
 }
+
+/** The rows, depth first, and which of them are open. */
+const outline = memo(
+    () => [currentTree(), state.search, state.open],
+    () => {
+        /** @type {TreeNode[]} */
+        const rows = [];
+        const open = new Set();
+        const pending = [...childrenOf(currentTree())].reverse();
+        for (let node; (node = pending.pop());) {
+            if (!shouldOpen(node, rows.push(node))) continue;
+            open.add(node);
+            for (const child of [...childrenOf(node)].reverse()) pending.push(child);
+        }
+        return { rows, open };
+    },
+);
 
 /** @param {TreeNode} node */
-function isOpen(node) {
-    const choice = toggled.get(identityOf(node));
-    if (choice !== undefined || state.inverted) return choice ?? false;
-    if (state.search) return foundIn(node) >= OPEN_SHARE * foundSums().whole;
-    return node.total >= OPEN_SHARE * currentTree().total;
-}
+const isOpen = (node) => outline().open.has(node);
 
-/** Its children, less those in which the search finds nothing. @param {TreeNode} node */
-function childrenOf(node) {
-    if (!state.search) return node.children();
-    if (state.inverted)
-        return node.children().filter(({ key }) => node.parent || foundFunctions()[key]);
-    return node.children().filter((child) => foundIn(child) > 0);
-}
+/** @param {TreeNode} node @param {boolean} open */
+const setOpen = (node, open) => update({ open: withMark(node.path(), open ? "" : "-") });
 
-/**
- * The nodes under `top`, depth first, as far as `descends` allows.
- * @param {TreeNode} top
- * @param {(node: TreeNode, count: number) => boolean} descends
- */
-function walk(top, descends) {
-    const nodes = [];
-    const pending = [...childrenOf(top)].reverse();
-    for (let node; (node = pending.pop());) {
-        nodes.push(node);
-        const children = descends(node, nodes.length) ? childrenOf(node) : [];
-        for (let i = children.length - 1; i >= 0; i--) pending.push(children[i]);
-    }
-    return nodes;
-}
-
-/** @param {TreeNode} node @param {() => void} toggle */
-function nameCell(node, toggle) {
+/** @param {TreeNode} node */
+function nameCell(node) {
     const hasChildren = node.children().length > 0;
     const twist = make("span", hasChildren ? `twist ${isOpen(node) ? "open" : "closed"}` : "twist");
     twist.addEventListener("mousedown", (event) => {
         event.preventDefault();
-        toggle();
+        setOpen(node, !isOpen(node));
     });
-    const style = `padding-left: ${(Math.min(node.depth, DEEPEST_INDENT) - 1) * INDENT}px`;
+    const indent = (Math.min(node.depth, DEEPEST_INDENT) - 1) * INDENT;
+    const style = `padding-left: min(${indent}px, 100% - ${NAME_ROOM}px)`;
     const depth = node.depth > DEEPEST_INDENT && make("span", "depth", String(node.depth));
     return make(
         "span",
@@ -102,24 +92,15 @@ function nameCell(node, toggle) {
 
 /** @returns {import("../parts/frame.js").View} */
 export function callTreeView() {
-    let chosen = -1;
+    const choose = (/** @type {TreeNode} */ node) => ({ func: String(node.key), row: node.path() });
     /** @type {Grid<TreeNode>} */
     const grid = new Grid("Call tree", {
-        choose: (node) => {
-            chosen = identityOf(node);
-            adjust({ func: String(node.key) });
-        },
+        choose: (node) => adjust(choose(node)),
         open: (node) => setOpen(node, !isOpen(node)),
-        classOf: (node) => (state.search && foundFunctions()[node.key] ? "found" : ""),
+        classOf: (node) => (state.search && node.isMatch() ? "found" : ""),
     });
     const panel = functionPanel();
     const frame = new Frame([grid.element], { panel: panel.element, controls: [invertButton()] });
-
-    /** @param {TreeNode} node @param {boolean} open */
-    function setOpen(node, open) {
-        toggled.set(identityOf(node), open);
-        render();
-    }
 
     /** @param {(node: TreeNode) => void} action */
     const onChosen = (action) => () => grid.chosen >= 0 && action(grid.rows[grid.chosen]);
@@ -130,43 +111,50 @@ export function callTreeView() {
         }),
         ArrowLeft: onChosen((node) => {
             if (isOpen(node) && node.children().length > 0) setOpen(node, false);
-            else if (node.depth > 1)
-                grid.moveTo(Array.from(grid.rows).findIndex((row) => row === node.parent));
+            else if (node.parent?.parent) grid.moveTo(outline().rows.indexOf(node.parent));
         }),
-        "*": onChosen((top) => {
-            for (const node of walk(top, (_, count) => count < MOST_OPENED_AT_ONCE))
-                toggled.set(identityOf(node), true);
-            setOpen(top, true);
-        }),
+        "*": onChosen((node) => update({ open: withMark(node.path(), "*") })),
     });
 
-    function render() {
-        const rows = walk(currentTree(), isOpen);
+    const revealMatch = memo(
+        () => [state.search],
+        () => state.search && grid.reveal(Math.max(outline().rows.indexOf(matches()[0]), 0), 1),
+    );
+    const render = () => {
+        const { rows } = outline();
         const hint = state.inverted
             ? "Under a function are its callers."
             : "Under a function is what it calls.";
-        const nothingFound =
-            rows.length === 0 && state.search ? "The search finds no function." : "";
         frame.explain(
             weightSummary(),
             `${hint} Arrow keys open and close; * opens all.`,
-            whyNothingWeighs() || nothingFound,
+            whyNoFunctions(rows.length),
         );
+        const chosen = currentTree().follow(state.row);
         grid.show(
             [
                 ...weightColumns("Total", (/** @type {TreeNode} */ node) => node.total),
                 weightColumns("Self", (/** @type {TreeNode} */ node) => node.self)[0],
-                {
-                    title: "Function",
-                    width: "minmax(0, 1fr)",
-                    cell: (node) => nameCell(node, () => setOpen(node, !isOpen(node))),
-                },
-                textColumn("Object", "130px", (node) => functionOrigin(node.key)),
+                { title: "Function", width: "minmax(350px, 1fr)", cell: nameCell },
+                { ...textColumn("Object", "130px", (node) => functionOrigin(node.key)), spare: 3 },
             ],
             rows,
-            (node) => identityOfNode.get(node) === chosen && String(node.key) === state.func,
+            (node) => node === chosen && String(node.key) === state.func,
         );
+        revealMatch();
         panel.render();
-    }
-    return { element: frame.element, render };
+    };
+    const show = (/** @type {number} */ index) => {
+        const node = matches()[index];
+        update({ ...choose(node), open: outline().rows.includes(node) ? state.open : "" });
+    };
+    return {
+        element: frame.element,
+        render,
+        matches: () => ({
+            count: matches().length,
+            isCut: matches().length === MOST_MATCHES,
+            show,
+        }),
+    };
 }

@@ -2,7 +2,8 @@
 import { memo } from "../data/memo.js";
 import { recording, strings, tables } from "../data/recording.js";
 import { rowsOf } from "../data/rows.js";
-import { currentWeight, isFound } from "../data/selection.js";
+import { isFound } from "../data/search.js";
+import { currentWeight } from "../data/selection.js";
 import { state, update } from "../data/state.js";
 import { TreeNode } from "../data/trees.js";
 import { button, fill, key, make, menu } from "../parts/dom.js";
@@ -34,7 +35,12 @@ function changeOf(table, row, part) {
 }
 
 /** @param {number} amount */
-const format = (amount) => formatAmount(amount, currentWeight().differenceUnit ?? "count");
+const format = (amount) =>
+    formatAmount(
+        amount,
+        currentWeight().differenceUnit ?? "count",
+        currentWeight().differenceDecimals,
+    );
 
 /** @param {Change} change */
 function differenceLabel({ before, after, isReal }) {
@@ -73,19 +79,30 @@ function colorOf(node) {
     return `${after > before ? "grew" : "shrank"}-${SHADE_STEPS.filter((step) => size >= step).length}`;
 }
 
-/** A node's key here is its row in the table of changed calls. */
+/** Its key is its row in the table of changed calls. */
+class ChangeNode extends TreeNode {
+    /** @param {TreeNode | null} parent @param {number} row */
+    constructor(parent, row) {
+        const total = changedCalls()?.numbers(state.widths === "old" ? "oldTotal" : "newTotal");
+        super(parent, row, total?.[row] ?? 0, 0);
+    }
+
+    /** @returns {TreeNode[]} */
+    findChildren() {
+        return [...(this.total > 0 ? rowsOf(changedCalls(), "parent", this.key) : [])]
+            .filter((row) => row !== 0)
+            .map((row) => new ChangeNode(this, row))
+            .filter((node) => node.total > 0);
+    }
+
+    isMatch() {
+        return this.key !== 0 && isFound(nameOf(this));
+    }
+}
+
 const changeTree = memo(
     () => [changedCalls(), state.widths],
-    () => {
-        const table = changedCalls();
-        const total = table?.numbers(state.widths === "old" ? "oldTotal" : "newTotal") ?? [0];
-        /** @param {TreeNode} node @returns {TreeNode[]} */
-        const find = (node) =>
-            [...(table ? rowsOf(table, "parent", node.key) : [])]
-                .filter((row) => row !== 0 && total[row] > 0)
-                .map((row) => new TreeNode(node, row, total[row], 0, find));
-        return new TreeNode(null, 0, total[0], 0, find);
-    },
+    () => new ChangeNode(null, 0),
 );
 
 /** The functions whose own cost really moved one way. @param {string} title @param {number} sign */
@@ -175,5 +192,5 @@ export function differenceView() {
         flame.show(changeTree());
         listMovers();
     };
-    return { element: frame.element, render };
+    return { element: frame.element, render, matches: () => flame.matches() };
 }

@@ -2,8 +2,10 @@
 import { kinds } from "../data/events.js";
 import { memo } from "../data/memo.js";
 import { strings, tables } from "../data/recording.js";
-import { isFound, selectedRows, selection } from "../data/selection.js";
+import { isFound } from "../data/search.js";
+import { selectedRows, selection } from "../data/selection.js";
 import { adjust, state, update } from "../data/state.js";
+import { whyNone } from "../parts/empty.js";
 import { counted } from "../parts/format.js";
 import { Frame } from "../parts/frame.js";
 import { amountColumn, Grid, textColumn } from "../parts/grid.js";
@@ -57,15 +59,15 @@ const longestPath = tables.files
 const COLUMNS = [
     textColumn(
         "Path",
-        `minmax(0, ${Math.max(longestPath * 8, 240)}px)`,
+        `minmax(200px, ${Math.max(longestPath * 8, 240)}px)`,
         (use) => use.path || "[no path]",
     ),
-    amountColumn("Opens", "count", (use) => use.opens),
-    amountColumn("Reads", "count", (use) => use.reads),
+    amountColumn("Opens", "count", (use) => use.opens, "72px"),
+    amountColumn("Reads", "count", (use) => use.reads, "72px"),
     amountColumn("Read", "bytes", (use) => use.bytesRead),
-    amountColumn("Writes", "count", (use) => use.writes),
+    amountColumn("Writes", "count", (use) => use.writes, "72px"),
     amountColumn("Written", "bytes", (use) => use.bytesWritten),
-    amountColumn("Errors", "count", (use) => use.errors),
+    amountColumn("Errors", "count", (use) => use.errors, "72px"),
     amountColumn("Time", "ns", (use) => use.time),
 ];
 
@@ -76,22 +78,25 @@ export function filesView() {
     const grid = new Grid("Files", {
         usualSort: "-Time",
         choose: ({ path }) => adjust({ row: path }),
-        open: ({ path }) => update({ view: "events", kind, search: path, row: "" }),
+        open: ({ path }) =>
+            update({ view: "events", kind, name: path, search: "", row: "", sort: "" }),
     });
     const frame = new Frame([grid.element]);
-    const whyEmpty =
-        tables.files.rows > 0
-            ? "No file matches."
-            : "This recording has no file events. Record with -t filesystem.";
+    const subject = {
+        noun: "file events",
+        tables: [tables.files],
+        types: ["filesystem"],
+        option: "-t filesystem",
+    };
 
     const render = () => {
         const rows = fileUses().filter((use) => isFound(use.path));
         frame.explain(
             counted(rows.length, "file"),
             "Double-click a file for its events and their stacks.",
-            rows.length > 0 ? "" : whyEmpty,
+            rows.length === 0 && whyNone(subject),
         );
         grid.show(COLUMNS, rows, (use) => use.path !== "" && use.path === state.row);
     };
-    return { element: frame.element, render };
+    return { element: frame.element, render, matches: () => grid.matches() };
 }

@@ -1,238 +1,267 @@
-// The flame chart: each thread's stacks in time order, over the selected range.
+// The flame chart: one picture of each thread over the selected range.
+import { layOut, MOST_THREADS, paintBand, threadBands, TITLE_HEIGHT } from "../chart/layout.js";
+import { runningTable } from "../data/history.js";
 import { memo } from "../data/memo.js";
-import { moved, parseRange, rangeText } from "../data/range.js";
-import {
-    amountsOf,
-    functions,
-    recording,
-    strings,
-    tables,
-    threadLabel,
-} from "../data/recording.js";
-import { rowsOf } from "../data/rows.js";
-import { lengthsOf } from "../data/samples.js";
-import { currentWeight, picked, rowTest, selection } from "../data/selection.js";
+import { moved, parseRange, rangeText, scaled } from "../data/range.js";
+import { recording, tables } from "../data/recording.js";
+import { samples } from "../data/samples.js";
+import { MOST_MATCHES } from "../data/search.js";
+import { currentWeight, selection } from "../data/selection.js";
 import { adjust, preview, state, update } from "../data/state.js";
 import { Axis, onDrag, onWheel } from "../parts/axis.js";
-import { barAt, barsOfIntervals, barsOfStacks, levelsOf } from "../parts/bars.js";
-import { key, make } from "../parts/dom.js";
-import { colorKeys, functionOrigin } from "../parts/figures.js";
-import { counted, formatLength, formatMoment } from "../parts/format.js";
+import { barAt } from "../parts/bars.js";
+import { button, facts, fill, key, make, onKeys } from "../parts/dom.js";
+import { whyNone } from "../parts/empty.js";
+import { colorKeys, profilerButton } from "../parts/figures.js";
+import { counted } from "../parts/format.js";
+import { formatLength } from "../parts/time.js";
 import { Frame } from "../parts/frame.js";
-import {
-    beginPainting,
-    color,
-    colorOfFunction,
-    fillBox,
-    labelBox,
-    pointIn,
-    ROW_HEIGHT,
-} from "../parts/paint.js";
+import { showEvent, showSource } from "../parts/links.js";
+import { beginPainting, outlineBox, pointIn, ROW_HEIGHT } from "../parts/paint.js";
 import { Scroller } from "../parts/scroller.js";
 import { addTooltip } from "../parts/tooltip.js";
-import { describeInterval } from "../timeline/lanes.js";
 
-const TITLE_HEIGHT = 26;
-const MOST_THREADS = 64;
-
-/**
- * @typedef {import("../parts/bars.js").Bar} Bar
- *
- * @typedef {object} Band Bars of one sort, on one thread.
- * @property {Bar[]} bars
- * @property {import("../data/range.js").Range[]} [gaps] where the bars only bridge two events
- * @property {(bar: Bar) => string} name
- * @property {(bar: Bar) => string} color
- * @property {(bar: Bar) => import("../parts/tooltip.js").Tip} describe
- *
- * @typedef {Band & {top: number, bottom: number, title: string}} PlacedBand
- */
-
-/** @param {number} thread @param {Axis} axis @returns {Band} */
-function spanBand(thread, axis) {
-    const { spans } = tables;
-    return {
-        bars: barsOfIntervals(spans, rowsOf(spans, "thread", thread), axis),
-        name: (bar) => strings[spans.indexes("name")[bar.source]],
-        color: () => "span",
-        describe: (bar) => describeInterval(spans, bar.source, "Span"),
-    };
-}
+/** A box that keys or the search come to is made at least this many pixels wide. */
+const NARROWEST_CHOSEN = 4;
+/** When it has to be, the range becomes this many times the box. */
+const ROOM_AROUND = 20;
 
 /**
- * @param {Bar[]} bars
- * @param {(source: number) => number} functionOf
- * @param {string} lasts how to introduce a bar's length
- * @returns {Band}
+ * @typedef {import("../chart/bands.js").Band} Band
+ * @typedef {import("../chart/bands.js").Box} Box
+ * @typedef {{band: Band, box: Box}} Choice
  */
-function callBand(bars, functionOf, lasts) {
-    const name = (/** @type {Bar} */ bar) => functions[functionOf(bar.source)].name;
-    return {
-        bars,
-        name,
-        color: (bar) => colorOfFunction(functionOf(bar.source)),
-        describe: (bar) => ({
-            title: name(bar),
-            facts: [
-                ["From", formatMoment(bar.from, (bar.to - bar.from) / 100)],
-                [lasts, formatLength(bar.to - bar.from)],
-                ["In", functionOrigin(functionOf(bar.source))],
-            ],
-        }),
-    };
+
+/** A range in which a box can be seen: the present one, if it will do. @param {Box} box @param {Axis} axis */
+function rangeShowing(box, axis) {
+    const length = box.to - box.from;
+    if (length > 0 && length < NARROWEST_CHOSEN * axis.grain)
+        return rangeText(scaled(box, ROOM_AROUND));
+    if (box.to > axis.from && box.from < axis.to) return state.range;
+    const middle = (box.from + box.to - axis.from - axis.to) / 2;
+    return rangeText(moved(axis, middle / (axis.to - axis.from)));
 }
 
-/** A thread's rows in the table "calls", which a branch trace gives; they replace its samples. */
-function tracedRows(/** @type {number} */ thread) {
-    const isTraced = "calls" in tables && currentWeight() === recording.weights[0];
-    return isTraced ? rowsOf(tables.calls, "thread", thread) : new Uint32Array();
+/** @param {Box} box */
+function describe(box) {
+    const { tip, occasion, func } = box;
+    return [
+        make("strong", { class: "name", title: tip.title }, tip.title),
+        facts(tip.facts),
+        button("link", () => update({ range: rangeText(box) }), "Zoom"),
+        occasion && button("link", () => showEvent(occasion), "Show event"),
+        func !== undefined && button("link", () => showSource(func), "Show source"),
+    ];
 }
 
-/** @param {number} thread @param {Axis} axis */
-function stackBand(thread, axis) {
-    if (tracedRows(thread).length > 0) {
-        const bars = barsOfIntervals(tables.calls, tracedRows(thread), axis);
-        return callBand(bars, (row) => tables.calls.indexes("name")[row], "Exactly");
-    }
-    const table = amountsOf(currentWeight());
-    const lengths = lengthsOf(currentWeight());
-    const { bars, gaps } = barsOfStacks(
-        table,
-        rowsOf(table, "thread", thread),
-        lengths,
-        rowTest(table),
-        axis,
+function hint() {
+    const drawn = runningTable() === samples ? "samples" : currentWeight().title;
+    const waits = tables.waits.rows > 0 ? "; a wait shows its own stack, faded" : "";
+    return (
+        `${recording.hasTime ? "Time" : "The file"} runs to the right, through each thread's ${drawn}${waits}. ` +
+        "Ctrl+wheel or double-click to zoom, drag to move."
     );
-    return { ...callBand(bars, (func) => func, "Seen here for"), gaps };
 }
 
-/** The picked threads, the busiest first, so that they keep their order as the range moves. */
-const busyThreads = memo(
-    () => [picked(), currentWeight()],
-    () => {
-        const table = amountsOf(currentWeight());
-        const events = recording.threads.map(
-            (_, thread) => rowsOf(table, "thread", thread).length + tracedRows(thread).length,
+class FlameChart {
+    constructor() {
+        this.ruler = make("canvas", "ruler");
+        this.canvas = make("canvas", {
+            class: "chart",
+            role: "img",
+            "aria-label": "Stacks over time",
+        });
+        this.scroller = new Scroller("Flame chart", () => this.render());
+        this.scroller.stage.append(this.canvas);
+        this.footer = make("div", { class: "chosen-box", role: "status" });
+        const keys = [...(tables.spans.rows > 0 ? [key("span", "span")] : []), colorKeys()];
+        this.frame = new Frame(
+            [make("div", "column", this.ruler, this.scroller.element, this.footer)],
+            {
+                controls: [make("span", "keys", ...keys), profilerButton()],
+            },
         );
-        const rank = (/** @type {number} */ i) => (recording.threads[i].isIdle ? 0 : events[i]);
-        return [...events.keys()]
-            .filter((thread) => picked().threads[thread] && events[thread] > 0)
-            .sort((a, b) => rank(b) - rank(a));
-    },
-);
+        this.element = this.frame.element;
+        /** @type {Choice | undefined} */
+        this.chosen = undefined;
+        /** Stepping through the matches moves the range, and must not change what they are. */
+        this.ranges = { searched: "", stepped: "" };
+        this.layout = memo(
+            () => [selection(), threadBands(), state.search, this.scroller.width],
+            () => layOut(new Axis(selection(), this.scroller.width)),
+        );
+        this.found = memo(
+            () => [threadBands(), state.search, this.ranges.searched],
+            () => this.findMatches(),
+        );
+        this.describeChosen = memo(
+            () => [this.chosen],
+            () => fill(this.footer, ...(this.chosen ? describe(this.chosen.box) : [])),
+        );
+        this.revealThread = memo(
+            () => [state.row],
+            () => {
+                const first = this.layout().placed.find(
+                    ({ band }) => `t${band.thread}` === state.row,
+                );
+                if (first) this.scroller.top = first.top - TITLE_HEIGHT;
+            },
+        );
+        this.revealMatch = memo(
+            () => [state.search],
+            () => {
+                for (const { band, bars, top } of state.search ? this.layout().placed : []) {
+                    const bar = bars.find((each) => band.color(each) === "found");
+                    if (bar) return this.revealRow(top, bar.depth);
+                }
+            },
+        );
+        this.listen();
+    }
 
-/** @param {Axis} axis */
-function layOut(axis) {
-    /** @type {PlacedBand[]} */
-    const bands = [];
-    let threads = 0;
-    let bottom = 0;
-    for (const thread of busyThreads()) {
-        const stacks = stackBand(thread, axis);
-        if (stacks.bars.length === 0 || ++threads > MOST_THREADS) continue;
-        let title =
-            threadLabel(thread) + (tracedRows(thread).length > 0 ? " · every call, traced" : "");
-        bottom += TITLE_HEIGHT;
-        for (const band of [spanBand(thread, axis), stacks]) {
-            const top = bottom;
-            bottom += levelsOf(band.bars) * ROW_HEIGHT;
-            bands.push({ ...band, top, bottom, title });
-            title = "";
+    listen() {
+        const { canvas, scroller } = this;
+        addTooltip(canvas, (event) => this.choiceAt(event)?.box.tip);
+        canvas.addEventListener("dblclick", (event) => this.zoomTo(this.choiceAt(event)));
+        onWheel(canvas, selection, (range) => adjust({ range: rangeText(range) }));
+        onDrag(canvas, (start, event) => {
+            const range = parseRange(state.range);
+            return {
+                move: (x) =>
+                    preview({ range: rangeText(moved(range, (start - x) / scroller.width)) }),
+                end: () => update({}),
+                click: () => {
+                    this.chosen = this.choiceAt(event);
+                    this.render();
+                },
+            };
+        });
+        onKeys(scroller.element, {
+            ArrowLeft: () => this.moveSideways(-1),
+            ArrowRight: () => this.moveSideways(1),
+            ArrowUp: () => this.moveVertically(-1),
+            ArrowDown: () => this.moveVertically(1),
+            Enter: () => this.zoomTo(this.chosen),
+            Backspace: () => update({ range: rangeText(scaled(selection(), 2)) }),
+        });
+    }
+
+    /** @param {MouseEvent} event @returns {Choice | undefined} */
+    choiceAt(event) {
+        const { axis, placed } = this.layout();
+        const point = pointIn(event, this.canvas);
+        const y = point.y + this.scroller.top;
+        const here = placed.find(({ top, bottom }) => top <= y && y < bottom);
+        if (!here) return undefined;
+        // What was drawn last lies on top.
+        const bar = barAt(
+            [...here.bars].reverse(),
+            axis,
+            point.x,
+            Math.floor((y - here.top) / ROW_HEIGHT),
+        );
+        return bar && { band: here.band, box: here.boxOf(bar, axis.timeAt(point.x)) };
+    }
+
+    /** @param {Choice | undefined} choice */
+    zoomTo(choice) {
+        if (choice) update({ range: rangeText(choice.box) });
+    }
+
+    /** @param {number} top of a band @param {number} depth */
+    revealRow(top, depth) {
+        const y = top + depth * ROW_HEIGHT;
+        this.scroller.reveal(depth === 0 ? y - TITLE_HEIGHT : y, y + ROW_HEIGHT);
+    }
+
+    /** @param {Band} band @param {Box | undefined} box */
+    choose(band, box) {
+        if (!box) return;
+        this.chosen = { band, box };
+        adjust({ range: rangeShowing(box, this.layout().axis) });
+        this.render();
+        this.revealRow(
+            this.layout().placed.find((placed) => placed.band === band)?.top ?? 0,
+            box.depth,
+        );
+    }
+
+    /** @param {number} step */
+    moveSideways(step) {
+        if (!this.chosen) return this.moveVertically(1);
+        this.choose(this.chosen.band, this.chosen.band.beside(this.chosen.box, step));
+    }
+
+    /** Within the chosen box's time if it can, and else to the next band. @param {number} step */
+    moveVertically(step) {
+        const { axis, placed } = this.layout();
+        const { band, box } = this.chosen ?? {};
+        const time = Math.max(box?.from ?? 0, axis.from);
+        const next = box && box.depth + step >= 0 && band?.boxAt(time, box.depth + step);
+        if (band && next && next.from <= Math.max(box.to - 1, box.from))
+            return this.choose(band, next);
+        const other = placed[band ? placed.findIndex((each) => each.band === band) + step : 0];
+        if (other)
+            this.choose(other.band, other.band.boxAt(time, 0) ?? other.band.boxAt(axis.from, 0));
+    }
+
+    findMatches() {
+        /** @type {{band: Band, box: () => Box}[]} */
+        const found = [];
+        for (const band of state.search ? threadBands().flat() : [])
+            for (const box of band.matches(
+                parseRange(this.ranges.searched),
+                MOST_MATCHES - found.length,
+            ))
+                found.push({ band, box });
+        return found;
+    }
+
+    /** @returns {import("../data/search.js").Matches} */
+    matches() {
+        if (state.range !== this.ranges.stepped)
+            this.ranges = { searched: state.range, stepped: state.range };
+        const found = this.found();
+        const show = (/** @type {number} */ index) => {
+            this.choose(found[index].band, found[index].box());
+            this.ranges.stepped = state.range;
+        };
+        return { count: found.length, isCut: found.length === MOST_MATCHES, show };
+    }
+
+    render() {
+        const { scroller } = this;
+        const { axis, placed, threads, bottom, isCut } = this.layout();
+        const here = placed.find(({ band }) => band === this.chosen?.band);
+        if (!here) this.chosen = undefined;
+        this.describeChosen();
+        const drawn = {
+            noun: "samples or waits",
+            tables: [runningTable()],
+            types: ["sample", "context_switch"],
+        };
+        this.frame.explain(
+            `${isCut ? `The busiest ${MOST_THREADS} threads` : counted(threads, "thread")} over ${formatLength(axis.to - axis.from)}`,
+            hint(),
+            threads === 0 && whyNone(drawn),
+        );
+        scroller.setContentHeight(bottom + ROW_HEIGHT);
+        this.revealThread();
+        this.revealMatch();
+        axis.paintRuler(this.ruler);
+        const sight = { top: scroller.top, height: scroller.height };
+        const pen = beginPainting(this.canvas, scroller.width, sight.height);
+        axis.paintGrid(pen, 0, sight.height);
+        for (const band of placed) paintBand(pen, band, axis, sight);
+        if (here && this.chosen) {
+            const { box } = this.chosen;
+            const y = here.top + box.depth * ROW_HEIGHT - sight.top;
+            if (box.to >= axis.from) outlineBox(pen, { ...axis.place(box), y, height: ROW_HEIGHT });
         }
     }
-    return { axis, bands, threads, bottom };
-}
-
-/**
- * @param {CanvasRenderingContext2D} pen
- * @param {PlacedBand} band
- * @param {Axis} axis
- * @param {Scroller} scroller
- */
-function paintBand(pen, band, axis, { top, height }) {
-    pen.fillStyle = color("text");
-    pen.fillText(band.title, 10, band.top - top - TITLE_HEIGHT / 2 + 2);
-    const boxes = band.bars
-        .map((bar) => ({
-            bar,
-            ...axis.place(bar),
-            y: band.top + bar.depth * ROW_HEIGHT - top,
-            height: ROW_HEIGHT,
-        }))
-        .filter(({ y }) => y > -ROW_HEIGHT && y < height);
-    for (const box of boxes) fillBox(pen, box, band.color(box.bar));
-    pen.fillStyle = color("gap");
-    for (const { x, width } of (band.gaps ?? []).map((gap) => axis.place(gap)))
-        pen.fillRect(
-            Math.round(x),
-            band.top - top,
-            Math.round(x + width) - Math.round(x),
-            band.bottom - band.top,
-        );
-    for (const box of boxes) labelBox(pen, box, band.color(box.bar), band.name(box.bar));
 }
 
 /** @returns {import("../parts/frame.js").View} */
 export function flameChartView() {
-    const ruler = make("canvas", "ruler");
-    const canvas = make("canvas", {
-        class: "chart",
-        role: "img",
-        "aria-label": "Stacks over time",
-    });
-    const scroller = new Scroller("Flame chart", render);
-    scroller.stage.append(canvas);
-    const frame = new Frame([make("div", "column", ruler, scroller.element)], {
-        controls: [...(tables.spans.rows > 0 ? [key("span", "span")] : []), colorKeys()],
-    });
-    const layout = memo(
-        () => [selection(), currentWeight(), scroller.width],
-        () => layOut(new Axis(selection(), scroller.width)),
-    );
-
-    function render() {
-        const { axis, bands, threads, bottom } = layout();
-        const shown = threads > MOST_THREADS ? `The busiest ${MOST_THREADS} of ` : "";
-        frame.explain(
-            `${shown}${counted(threads, "thread")} over ${formatLength(axis.to - axis.from)}`,
-            `${recording.hasTime ? "Time" : "The file"} runs to the right; faded parts have no ${currentWeight().title}. ` +
-                "Ctrl+wheel or double-click to zoom, drag to move.",
-            threads > 0 ? "" : `There are no ${currentWeight().title} to draw here.`,
-        );
-        scroller.setContentHeight(bottom + ROW_HEIGHT);
-        axis.paintRuler(ruler);
-        const pen = beginPainting(canvas, scroller.width, scroller.height);
-        axis.paintGrid(pen, 0, scroller.height);
-        for (const band of bands) paintBand(pen, band, axis, scroller);
-    }
-
-    /** @param {MouseEvent} event */
-    function hit(event) {
-        const { axis, bands } = layout();
-        const point = pointIn(event, canvas);
-        const y = point.y + scroller.top;
-        const band = bands.find(({ top, bottom }) => top <= y && y < bottom);
-        const bar =
-            band && barAt(band.bars, axis, point.x, Math.floor((y - band.top) / ROW_HEIGHT));
-        return bar && { bar, band };
-    }
-
-    addTooltip(canvas, (event) => {
-        const found = hit(event);
-        return found?.band.describe(found.bar);
-    });
-    canvas.addEventListener("dblclick", (event) => {
-        const found = hit(event);
-        if (found) update({ range: rangeText(found.bar) });
-    });
-    onWheel(canvas, selection, (range) => adjust({ range: rangeText(range) }));
-    onDrag(canvas, (start) => {
-        const range = parseRange(state.range);
-        return {
-            move: (x) => preview({ range: rangeText(moved(range, (start - x) / scroller.width)) }),
-            end: () => update({}),
-            click: () => {},
-        };
-    });
-    return { element: frame.element, render };
+    return new FlameChart();
 }

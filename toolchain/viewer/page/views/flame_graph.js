@@ -1,13 +1,16 @@
 // The flame graph: each call as wide as its share of the weight.
-import { ALL, functions } from "../data/recording.js";
+import { foldsProfiler } from "../data/folding.js";
+import { ALL, functions, PROFILER } from "../data/recording.js";
+import { foundInside } from "../data/search.js";
 import { state } from "../data/state.js";
 import { currentTree } from "../data/trees.js";
+import { whyNothingWeighs } from "../parts/empty.js";
 import {
     colorKeys,
     functionOrigin,
+    profilerButton,
     weighed,
     weightSummary,
-    whyNothingWeighs,
 } from "../parts/figures.js";
 import { Flame } from "../parts/flame.js";
 import { Frame, invertButton } from "../parts/frame.js";
@@ -19,20 +22,26 @@ export function flameGraphView() {
     const flame = new Flame("Flame graph", {
         name: (node) => functions[node.key].name,
         color: (node) => colorOfFunction(node.key),
-        choose: (node) => ({ func: node.key === ALL ? "" : String(node.key) }),
+        choose: (node) => ({ func: node.key >= ALL ? "" : String(node.key) }),
         describe: (node) => ({
             title: functions[node.key].name,
             facts: [
                 ["Total", weighed(node.total)],
                 [node.parent ? "Self" : "No stack", node.self > 0 && weighed(node.self)],
                 ["In", functionOrigin(node.key)],
+                ["Inlines", foundInside(node.key)],
+                [
+                    "What",
+                    node.key === PROFILER &&
+                        "Sonde's own work of recording, which an unprofiled run does not do",
+                ],
             ],
         }),
     });
     const panel = functionPanel();
     const frame = new Frame([flame.element], {
         panel: panel.element,
-        controls: [colorKeys(), invertButton()],
+        controls: [colorKeys(), profilerButton(), invertButton()],
     });
     const render = () => {
         const below = state.inverted ? "its callers" : "what it calls";
@@ -42,8 +51,8 @@ export function flameGraphView() {
             `Width is share; under a box is ${below}. ${click}`,
             whyNothingWeighs(),
         );
-        flame.show(currentTree());
+        flame.show(currentTree(foldsProfiler()));
         panel.render();
     };
-    return { element: frame.element, render };
+    return { element: frame.element, render, matches: () => flame.matches() };
 }

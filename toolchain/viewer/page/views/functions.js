@@ -1,19 +1,24 @@
 // The table of functions, which sorts by any column.
 import { functions } from "../data/recording.js";
-import { currentFunction, foundFunctions } from "../data/selection.js";
-import { adjust, update } from "../data/state.js";
+import { foundFunctions, foundInside } from "../data/search.js";
+import { currentFunction } from "../data/selection.js";
+import { adjust } from "../data/state.js";
 import { entriesOf, selfByFunction, totalByFunction } from "../data/sums.js";
-import {
-    functionLabel,
-    functionOrigin,
-    weightColumns,
-    weightSummary,
-    whyNothingWeighs,
-} from "../parts/figures.js";
+import { make } from "../parts/dom.js";
+import { whyNoFunctions } from "../parts/empty.js";
+import { functionLabel, functionOrigin, weightColumns, weightSummary } from "../parts/figures.js";
 import { counted } from "../parts/format.js";
 import { Frame } from "../parts/frame.js";
 import { functionPanel } from "../parts/function_panel.js";
 import { Grid, textColumn } from "../parts/grid.js";
+import { showSource } from "../parts/links.js";
+
+/** @param {number} func */
+function nameCell(func) {
+    const [label, inlined] = [functionLabel(functions[func]), foundInside(func)];
+    if (inlined) label.append(make("span", "faint", ` inlines ${inlined}`));
+    return label;
+}
 
 /** @returns {import("../parts/frame.js").View} */
 export function functionsView() {
@@ -21,7 +26,7 @@ export function functionsView() {
     const grid = new Grid("Functions", {
         usualSort: "-Self",
         choose: (func) => adjust({ func: String(func) }),
-        open: (func) => update({ func: String(func), view: "source" }),
+        open: (func) => showSource(func),
     });
     const panel = functionPanel();
     const frame = new Frame([grid.element], { panel: panel.element });
@@ -35,7 +40,7 @@ export function functionsView() {
         frame.explain(
             weightSummary(),
             `${counted(rows.length, "function")}. Click for callers and callees, twice for source.`,
-            whyNothingWeighs() || (rows.length > 0 ? "" : "There is no function to list."),
+            whyNoFunctions(rows.length),
         );
         grid.show(
             [
@@ -43,16 +48,16 @@ export function functionsView() {
                 ...weightColumns("Total", (/** @type {number} */ func) => total[func]),
                 {
                     title: "Function",
-                    width: "minmax(0, 1fr)",
-                    cell: (func) => functionLabel(functions[func]),
+                    width: "minmax(200px, 1fr)",
+                    cell: nameCell,
                     value: (func) => functions[func].name,
                 },
-                textColumn("Object", "160px", functionOrigin),
+                { ...textColumn("Object", "150px", functionOrigin), spare: 3 },
             ],
             rows,
             (func) => func === currentFunction(),
         );
         panel.render();
     };
-    return { element: frame.element, render };
+    return { element: frame.element, render, matches: () => grid.matches() };
 }

@@ -1,99 +1,75 @@
-// How long syscalls, probed calls and spans took: by name, with a histogram of the chosen one.
-import { memo } from "../data/memo.js";
-import { rangeText, scaled } from "../data/range.js";
-import { OUTCOME, strings, tables } from "../data/recording.js";
-import { isFound, rowTest, selectedRows, selection } from "../data/selection.js";
+// How long syscalls, calls, spans and waits took: by name, with a histogram of the chosen one.
+import { groups, SORTS } from "../data/latencies.js";
+import { isFound } from "../data/search.js";
 import { adjust, state, update } from "../data/state.js";
 import { button, facts, fill, make, swatch } from "../parts/dom.js";
-import { counted, formatAmount, formatCount } from "../parts/format.js";
+import { whyNone } from "../parts/empty.js";
+import { counted, formatAmount, formatCount, percentile } from "../parts/format.js";
 import { Frame } from "../parts/frame.js";
 import { amountColumn, Grid, textColumn } from "../parts/grid.js";
+import { around, occasionAt, showEvent, showInChart } from "../parts/links.js";
+import { stackSection } from "../parts/stack_list.js";
 
-const SORTS = { syscall: tables.syscalls, probe: tables.probes, span: tables.spans };
+/** @typedef {import("../data/latencies.js").Group} Group */
 
-/**
- * @typedef {object} Group
- * @property {string} sort
- * @property {string} name
- * @property {number} count with those that never ended
- * @property {number} failures
- * @property {number} total
- * @property {Float64Array} durations of those that ended, the shortest first
- * @property {import("../data/range.js").Range} slowest
- */
+/** @param {Group} group */
+const longestOf = ({ sort, slowest }) => occasionAt(sort.table, slowest, sort.type);
 
-/**
- * @param {string} sort
- * @param {import("../data/columns.js").Table} table
- * @param {number[]} rows all of one name
- * @returns {Group}
- */
-function summarize(sort, table, rows) {
-    const [time, duration] = [table.numbers("time"), table.numbers("duration")];
-    const outcome = table.indexes("outcome");
-    const ended = rows.filter((row) => outcome[row] !== OUTCOME.unfinished);
-    const durations = Float64Array.from(ended, (row) => duration[row]).sort();
-    const slowest = ended.find((row) => duration[row] === durations.at(-1)) ?? rows[0];
+/** @param {Group} group */
+const showLongest = (group) => (group.sort.type ? showEvent : showInChart)(longestOf(group));
+
+/** @param {string} title @param {number} share @param {number} spare */
+function percentileColumn(title, share, spare) {
     return {
-        sort,
-        name: strings[table.indexes("name")[rows[0]]],
-        count: rows.length,
-        failures: ended.filter((row) => outcome[row] === OUTCOME.failed).length,
-        total: durations.reduce((sum, each) => sum + each, 0),
-        durations,
-        slowest: { from: time[slowest], to: time[slowest] + duration[slowest] },
+        ...amountColumn(
+            title,
+            "ns",
+            (/** @type {Group} */ group) => percentile(group.durations, share),
+            "84px",
+        ),
+        spare,
     };
 }
 
-/** As in the reports, a span belongs to the range in which it ends. */
-function endingSpans() {
-    const { spans } = tables;
-    const { from, to } = selection();
-    const [time, duration, passes] = [
-        spans.numbers("time"),
-        spans.numbers("duration"),
-        rowTest(spans),
-    ];
-    return [...time.keys()].filter((row) => {
-        const hasEnded = spans.indexes("outcome")[row] !== OUTCOME.unfinished;
-        const moment = time[row] + (hasEnded ? duration[row] : 0);
-        return from <= moment && moment < to && passes(row);
-    });
-}
-
-const groups = memo(
-    () => [selection()],
-    () =>
-        Object.entries(SORTS).flatMap(([sort, table]) => {
-            const name = table.indexes("name");
-            /** @type {number[][]} */
-            const byName = [];
-            for (const row of sort === "span" ? endingSpans() : selectedRows(table))
-                (byName[name[row]] ??= []).push(row);
-            return Object.values(byName).map((rows) => summarize(sort, table, rows));
-        }),
-);
-
-/** By nearest rank. @param {Group} group @param {number} share */
-function percentile({ durations }, share) {
-    return durations.at(Math.ceil(share * durations.length) - 1);
-}
+const longest = percentileColumn("Longest", 1, 0);
 
 /** @type {import("../parts/grid.js").Column<Group>[]} */
 const COLUMNS = [
-    textColumn("Name", "minmax(0, 1fr)", (group) => group.name),
+    textColumn("Name", "minmax(180px, 1fr)", (group) => group.name),
     {
-        ...textColumn("Type", "100px", (group) => group.sort),
-        cell: ({ sort }) => make("span", "name", swatch(sort), sort),
+        ...textColumn("Type", "88px", (group) => group.sort.name),
+        cell: ({ sort }) => make("span", "name", swatch(sort.color), sort.name),
     },
-    amountColumn("Count", "count", (group) => group.count),
-    amountColumn("Errors", "count", (group) =>
-        group.sort === "syscall" ? group.failures : undefined,
+    amountColumn("Count", "count", (group) => group.count, "76px"),
+    {
+        ...amountColumn(
+            "Errors",
+            "count",
+            (/** @type {Group} */ group) =>
+                group.sort.name === "syscall" ? group.failures : undefined,
+            "68px",
+        ),
+        spare: 2,
+    },
+    amountColumn(
+        "Total",
+        "ns",
+        (group) => (group.durations.length > 0 ? group.total : undefined),
+        "80px",
     ),
-    amountColumn("Total", "ns", (group) => (group.durations.length > 0 ? group.total : undefined)),
-    amountColumn("Median", "ns", (group) => percentile(group, 0.5)),
-    amountColumn("99th pct.", "ns", (group) => percentile(group, 0.99)),
-    amountColumn("Longest", "ns", (group) => percentile(group, 1)),
+    percentileColumn("Median", 0.5, 1),
+    percentileColumn("99th pct.", 0.99, 3),
+    {
+        ...longest,
+        help: "Click one for its event, its stack and its place in time",
+        cell: (group) =>
+            group.durations.length > 0 &&
+            button(
+                { class: "link", tabindex: "-1" },
+                () => showLongest(group),
+                longest.cell(group),
+            ),
+    },
 ];
 
 /** A bar for each power of two. @param {Float64Array} durations the shortest first */
@@ -120,51 +96,63 @@ function histogram(durations) {
 }
 
 /** @param {Group} group */
-function describe({ sort, name, count, durations, slowest }) {
-    const range = rangeText({ from: slowest.from, to: slowest.to + 1 });
-    const showSlowest = () => update({ range, zoom: rangeText(scaled(slowest, 3)) });
-    const unfinished = count - durations.length;
+function describe(group) {
+    const { sort, name, count, failures, durations, slowest } = group;
+    const [unfinished, hasEnded] = [count - durations.length, durations.length > 0];
+    const figure = (/** @type {number} */ share) =>
+        hasEnded && formatAmount(percentile(group.durations, share) ?? 0, "ns");
     return [
         make("header", {}, make("h2", {}, name)),
-        make(
-            "p",
-            "origin",
-            make("span", {}, counted(count, sort === "probe" ? "probed call" : sort)),
-            durations.length > 0 && button("link", showSlowest, "Select the longest"),
-        ),
-        facts([["With no end seen", unfinished > 0 && formatCount(unfinished)]]),
-        durations.length > 0 && histogram(durations),
+        make("p", "faint", counted(count, sort.noun)),
+        hasEnded &&
+            make(
+                "p",
+                "origin",
+                button("link", () => showLongest(group), "Show the longest"),
+                button("link", () => update(around(longestOf(group))), "Select the longest"),
+            ),
+        facts([
+            ["Median", figure(0.5)],
+            ["99th percentile", figure(0.99)],
+            ["Errors", failures > 0 && formatCount(failures)],
+            ["With no end seen", unfinished > 0 && formatCount(unfinished)],
+        ]),
+        hasEnded && histogram(durations),
+        hasEnded &&
+            sort.type &&
+            stackSection(sort.table.indexes("stack")[slowest], "Stack of the longest"),
     ];
 }
 
 /** @returns {import("../parts/frame.js").View} */
 export function latencyView() {
-    const keyOf = (/** @type {Group} */ group) => `${group.sort}:${group.name}`;
+    const keyOf = (/** @type {Group} */ group) => `${group.sort.name}:${group.name}`;
     /** @type {Grid<Group>} */
     const grid = new Grid("Latency", {
         usualSort: "-Total",
         choose: (group) => adjust({ row: keyOf(group) }),
+        open: showLongest,
     });
     const panel = make("aside", { class: "panel", "aria-label": "Histogram" });
     const frame = new Frame([grid.element], { panel });
-    const whyEmpty = Object.values(SORTS).some((table) => table.rows > 0)
-        ? "No syscall, probed call or span matches."
-        : "This recording has no syscalls, probes or spans. Record with -t syscall or --probe.";
+    const subject = {
+        noun: "syscalls, calls, spans or waits",
+        tables: SORTS.map(({ table }) => table),
+        types: SORTS.flatMap(({ type }) => type ?? []),
+        option: "-t syscall, -t context_switch or --probe",
+    };
 
     const render = () => {
-        const rows = groups().filter((group) => isFound(keyOf(group)));
-        const longest = [...rows].sort((a, b) => b.total - a.total).at(0);
-        const chosen = rows.find((group) => keyOf(group) === state.row) ?? longest;
+        const rows = groups().filter((group) => isFound(group.name) || isFound(group.sort.name));
+        const heaviest = [...rows].sort((a, b) => b.total - a.total).at(0);
+        const chosen = rows.find((group) => keyOf(group) === state.row) ?? heaviest;
         frame.explain(
-            counted(
-                rows.reduce((sum, group) => sum + group.count, 0),
-                "call",
-            ),
-            "Syscalls and probed calls that begin in the range, and spans that end in it. Times include waiting.",
-            chosen ? "" : whyEmpty,
+            `${formatCount(rows.reduce((sum, group) => sum + group.count, 0))} timed`,
+            "What begins in the range, and spans that end in it. Times include waiting.",
+            !chosen && whyNone(subject),
         );
         grid.show(COLUMNS, rows, (group) => group === chosen);
         fill(panel, ...(chosen ? describe(chosen) : []));
     };
-    return { element: frame.element, render };
+    return { element: frame.element, render, matches: () => grid.matches() };
 }

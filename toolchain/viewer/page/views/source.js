@@ -1,86 +1,17 @@
 // One function's source beside its disassembly, with the weight of each line and instruction.
+import { shownFunction, weighedCode } from "../data/code.js";
 import { memo } from "../data/memo.js";
 import { functions, recording, tables } from "../data/recording.js";
-import { firstWhere } from "../data/rows.js";
-import { currentFunction, currentWeight } from "../data/selection.js";
-import { stacks, stacksAround } from "../data/stacks.js";
+import { isFound } from "../data/search.js";
+import { currentWeight } from "../data/selection.js";
 import { adjust, state, update } from "../data/state.js";
-import { selfByFunction, sums } from "../data/sums.js";
 import { make, menu } from "../parts/dom.js";
-import { weighed } from "../parts/figures.js";
-import { fileName } from "../parts/format.js";
+import { weighed, weightWidth } from "../parts/figures.js";
+import { counted, fileName } from "../parts/format.js";
 import { Frame } from "../parts/frame.js";
 import { amountColumn, Grid } from "../parts/grid.js";
 
-const CONTEXT_ROWS = 6;
-
-/**
- * @typedef {import("../data/recording.js").Code} Code
- * @typedef {{place: string, text: string, line: number, note: string | null, self: number, total: number}} Row
- */
-
-/** The chosen function's code; with none chosen, the heaviest function's. */
-function currentCode() {
-    if (currentFunction() >= 0)
-        return recording.code.find(({ func }) => func === currentFunction());
-    const self = selfByFunction();
-    return [...recording.code].sort((a, b) => self[b.func] - self[a.func]).at(0);
-}
-
-/** For each frame, the instruction that it lies in. @param {Code} code */
-function instructionFinder(code) {
-    const starts = code.instructions.map(([address]) => BigInt(`0x${address}`));
-    const ownAddress = tables.frames.exact("ownAddress");
-    /** @type {number[]} */
-    const known = [];
-    return (/** @type {number} */ frame) =>
-        (known[frame] ??= Math.max(
-            firstWhere(starts.length, (i) => starts[i] > ownAddress[frame]) - 1,
-            0,
-        ));
-}
-
-const stacksOfCode = memo(
-    () => [currentCode()],
-    () => stacksAround(currentCode()?.func ?? -1).own,
-);
-
-/** @param {Code} code the current one @returns {{lines: Row[], instructions: Row[]}} */
-function weighCode(code) {
-    const all = sums();
-    const own = code.instructions.length > 0 ? stacksOfCode() : [];
-
-    /** @param {(stack: number) => number} keyOf @param {number} keys */
-    const sumBy = (keyOf, keys) => {
-        const totals = all.totalsBy(own, keyOf, keys);
-        const selves = new Float64Array(keys);
-        for (const stack of own) selves[keyOf(stack)] += all.self(stack);
-        return (/** @type {number} */ key) => ({ self: selves[key], total: totals[key] });
-    };
-    const instructionOf = instructionFinder(code);
-    const lineIndexOf = (/** @type {number} */ stack) => {
-        const index = code.instructions[instructionOf(stacks.frame[stack])][2] - code.firstLine;
-        return index in code.lines ? index : code.lines.length;
-    };
-    const ofInstruction = sumBy(
-        (stack) => instructionOf(stacks.frame[stack]),
-        code.instructions.length,
-    );
-    const ofLine = sumBy(lineIndexOf, code.lines.length + 1);
-    return {
-        lines: code.lines.map((text, i) => {
-            const line = code.firstLine + i;
-            return { place: String(line), text, line, note: null, ...ofLine(i) };
-        }),
-        instructions: code.instructions.map(([place, text, line, note], i) => ({
-            place,
-            text,
-            line,
-            note,
-            ...ofInstruction(i),
-        })),
-    };
-}
+/** @typedef {import("../data/code.js").Row} Row */
 
 /**
  * @param {Row[]} rows
@@ -89,107 +20,197 @@ function weighCode(code) {
  * @returns {import("../parts/grid.js").Column<Row>[]}
  */
 function columnsFor(rows, placeTitle, textTitle) {
-    const { unit } = currentWeight();
     const whole = rows.reduce((sum, row) => sum + row.total, 0);
-    const textCell = (/** @type {Row} */ { text, note, total }) =>
-        make(
+    const longestPlace = rows.reduce((most, { place }) => Math.max(most, place.length), 0);
+    const textCell = (/** @type {Row} */ { place, text, inlined, total }) => {
+        if (!place) return make("span", { class: "faint", title: text }, text);
+        const note = inlined.length > 0 && `  inlined ${inlined.join(", ")}`;
+        return make(
             "code",
             { title: text, style: `--heat: ${total > 0 ? Math.sqrt(total / whole) : 0}` },
             text,
-            note && make("span", "faint", `  ${note}`),
+            note && make("span", { class: "faint", title: note.trim() }, note),
         );
+    };
     return [
-        amountColumn("Total", unit, (row) => row.total || undefined, "78px"),
-        amountColumn("Self", unit, (row) => row.self || undefined, "78px"),
+        amountColumn("Total", currentWeight(), (row) => row.total || undefined, weightWidth()),
+        {
+            ...amountColumn("Self", currentWeight(), (row) => row.self || undefined, weightWidth()),
+            spare: 1,
+        },
         {
             title: placeTitle,
-            width: `${Math.max((rows.at(-1)?.place.length ?? 0) * 7.3, placeTitle.length * 8) + 20}px`,
+            width: `${Math.max(longestPlace * 7.3, placeTitle.length * 8) + 20}px`,
             isNumber: true,
             cell: (row) => make("code", "faint", row.place),
+            spare: placeTitle === "Address" ? 2 : 0,
         },
-        { title: textTitle, width: "minmax(0, 1fr)", cell: textCell },
+        { title: textTitle, width: "minmax(200px, 1fr)", cell: textCell },
     ];
 }
 
-/** @param {Code | undefined} code */
-function whyNoCode(code) {
-    if (code) return code.failure ? `It could not be disassembled: ${code.failure}` : "";
-    if (recording.code.length === 0)
-        return "This page holds no code. That takes the recording's binaries: see `sonde view --elf`.";
+/** Of one function, or with -1 of all. @param {number} func */
+function whyNotHeld(func) {
+    const { frames } = tables;
+    const [functionOf, hasSymbol] = [frames.indexes("function"), frames.indexes("hasSymbol")];
+    const own = [...functionOf.keys()].filter((frame) => func < 0 || functionOf[frame] === func);
+    const subject = func < 0 ? "its functions" : functions[func].name;
+    if (own.length === 0 && func < 0) return "This page has no stacks, and so no code.";
+    if (own.length === 0)
+        return `No stack in this page has ${subject}, so it holds no code for it.`;
+    if (own.every((frame) => frames.exact("address")[frame] === 0n))
+        return `The recording has no addresses for ${subject}, so there is no code to show.`;
+    if (!own.some((frame) => hasSymbol[frame]))
+        return `No binary with symbols was found for ${subject}. Name it with \`sonde view --elf FILE\`.`;
+    if (recording.codeLimit === 0)
+        return "This page was written with `--code 0`, which leaves the code out.";
+    if (recording.code.length < recording.codeLimit)
+        return `This page holds only code that has some weight, and ${subject} had none.`;
     return (
-        `This page holds the code of ${recording.code.length} functions, and not of ` +
-        `${functions[currentFunction()].name}. For more, use \`sonde view --code N\` or \`sonde annotate\`.`
+        `This page holds the code of ${counted(recording.code.length, "function")}, and not of ` +
+        `${subject}. For more, use \`sonde view --code N\` or \`sonde annotate\`.`
     );
 }
 
-/** @param {Code} code */
-function sourceHint({ file, lines }) {
-    if (!file) return "It was built without -g, so there is no source.";
-    return lines.length > 0
-        ? "Click a line to find its instructions."
-        : `${file} could not be read.`;
+function whyNoCode() {
+    const { listings } = weighedCode();
+    if (listings.length === 0) return whyNotHeld(shownFunction());
+    return (
+        listings.every((code) => code.failure) &&
+        `It could not be disassembled: ${listings[0].failure}`
+    );
 }
 
-/** @param {Row[]} rows */
-function heaviestIndex(rows) {
-    return rows.reduce((best, row, i) => (row.total > rows[best].total ? i : best), 0);
+/** @param {import("../data/recording.js").Code[]} listings */
+function sourceHint(listings) {
+    const [{ file, lines }] = listings;
+    const copies = listings.length > 1 ? `The compiler made ${listings.length} copies. ` : "";
+    if (!file) return `${copies}It was built without -g, so there is no source.`;
+    return (
+        copies +
+        (lines?.length ? "Click a line for its hottest instruction." : `${file} could not be read.`)
+    );
+}
+
+/** @param {Row} a @param {Row} b */
+const hottestFirst = (a, b) => b.total - a.total || b.self - a.self;
+
+/** @param {Row} row */
+const isMatch = (row) =>
+    Boolean(state.search && row.place) && (isFound(row.text) || row.inlined.some(isFound));
+
+/** The functions with code, and then those that are inlined in them. */
+function functionChoices() {
+    const seen = new Set();
+    const isNew = (/** @type {[string, string]} */ [value]) => !seen.has(value) && seen.add(value);
+    /** @type {[string, string][]} */
+    const own = recording.code.map(({ func }) => [String(func), functions[func].name]);
+    /** @type {[string, string][]} */
+    const inlined = recording.code.flatMap(({ func, instructions }) =>
+        instructions.flatMap(([, , , , ...names]) =>
+            names.map(
+                (name) =>
+                    /** @type {[string, string]} */ ([
+                        `${func} ${name}`,
+                        `${name}, inlined in ${functions[func].name}`,
+                    ]),
+            ),
+        ),
+    );
+    return [
+        ...own.filter(isNew),
+        ...inlined.filter(isNew).sort((a, b) => a[1].localeCompare(b[1])),
+    ];
 }
 
 /** @returns {import("../parts/frame.js").View} */
 export function sourceView() {
-    const isOnChosenLine = (/** @type {Row} */ row) =>
-        row.line > 0 && String(row.line) === state.row;
+    /** The line in the state, or else the hottest. */
+    let line = "";
+    const isOnLine = (/** @type {Row} */ row) => row.line !== "" && row.line === line;
+
+    /** Goes to the hottest of the rows that pass. @param {Grid<Row>} grid @param {(row: Row) => boolean} passes */
+    const showHottest = (grid, passes) => {
+        const rows = Array.from(grid.rows);
+        grid.chosen = rows.indexOf(rows.filter(passes).sort(hottestFirst)[0]);
+        if (grid.chosen >= 0) grid.center(grid.chosen);
+    };
     /** @param {string} label @param {() => Grid<Row>} other @returns {Grid<Row>} */
     const codeGrid = (label, other) =>
         new Grid(label, {
-            classOf: (row) => (isOnChosenLine(row) ? "related" : ""),
-            choose: ({ line }) => {
-                adjust({ row: String(line) });
-                const twin = Array.from(other().rows).findIndex(isOnChosenLine);
-                if (twin >= 0) other().reveal(twin, CONTEXT_ROWS);
+            classOf: (row) => `${isOnLine(row) ? "related" : ""} ${isMatch(row) ? "found" : ""}`,
+            choose: (row) => {
+                line = row.line;
+                adjust({ row: line });
+                showHottest(other(), isOnLine);
             },
         });
     /** @type {Grid<Row>} */
     const source = codeGrid("Source", () => disassembly);
     /** @type {Grid<Row>} */
     const disassembly = codeGrid("Disassembly", () => source);
-    const chooser = menu(
-        "Function",
-        recording.code.map(({ func }) => [String(func), functions[func].name]),
-        (func) => update({ func, row: "" }),
-    );
+    const chooser = menu("Function", functionChoices(), (value) => {
+        const [, func, inlined = ""] = /^(\d+)(?: (.*))?/s.exec(value) ?? [];
+        update({ func, row: "", search: inlined });
+    });
     chooser.hidden = recording.code.length === 0;
     const frame = new Frame([source.element, disassembly.element], { controls: [chooser] });
 
     const showCode = memo(
-        () => [currentCode(), sums()],
+        () => [weighedCode()],
         () => {
-            const code = currentCode();
-            const { lines, instructions } = code
-                ? weighCode(code)
-                : { lines: [], instructions: [] };
+            const { listings, lines, instructions } = weighedCode();
             source.element.hidden = lines.length === 0;
-            source.show(columnsFor(lines, "Line", fileName(code?.file ?? "")), lines);
+            source.show(columnsFor(lines, "Line", fileName(listings[0]?.file ?? "")), lines);
             disassembly.show(columnsFor(instructions, "Address", "Instruction"), instructions);
-            source.reveal(heaviestIndex(lines), CONTEXT_ROWS);
-            disassembly.reveal(heaviestIndex(instructions), CONTEXT_ROWS);
         },
     );
+    /** The grid that the search steps through, and its matches, the hottest first. */
+    const found = () => {
+        const grid = Array.from(source.rows).some(isMatch) ? source : disassembly;
+        return { grid, rows: Array.from(grid.rows).filter(isMatch).sort(hottestFirst) };
+    };
+    const goToLine = () => {
+        const { lines, instructions } = weighedCode();
+        const hottest =
+            found().rows[0] ?? [...(lines.length > 0 ? lines : instructions)].sort(hottestFirst)[0];
+        line = state.row || (hottest?.line ?? "");
+        showHottest(source, isOnLine);
+        showHottest(
+            disassembly,
+            Array.from(disassembly.rows).some(isOnLine) ? isOnLine : () => true,
+        );
+    };
+    const followCode = memo(() => [weighedCode(), state.search], goToLine);
+
     const render = () => {
-        const code = currentCode();
-        chooser.value = String(code?.func);
-        const summary =
-            code &&
-            make(
-                "span",
-                "summary",
-                make("b", {}, functions[code.func].name),
-                weighed(sums().totalsBy(stacksOfCode(), () => 0, 1)[0]),
-            );
-        frame.explain(summary, code ? sourceHint(code) : "", whyNoCode(code));
+        const { listings, total } = weighedCode();
+        const hasCode = listings.length > 0;
+        chooser.value = String(shownFunction());
+        frame.explain(
+            hasCode &&
+                make(
+                    "span",
+                    "summary",
+                    make("b", "name", functions[shownFunction()].name),
+                    weighed(total),
+                ),
+            hasCode ? sourceHint(listings) : "",
+            whyNoCode(),
+        );
         showCode();
+        followCode();
+        if (state.row && state.row !== line) goToLine();
         source.draw();
         disassembly.draw();
     };
-    return { element: frame.element, render };
+    const matches = () => {
+        const { grid, rows } = found();
+        return {
+            count: rows.length,
+            show: (/** @type {number} */ index) =>
+                grid.moveTo(Array.from(grid.rows).indexOf(rows[index])),
+        };
+    };
+    return { element: frame.element, render, matches };
 }

@@ -1,6 +1,7 @@
 // The threads, with their share of the weight and their exact run times and counters.
 import { amountsOf, recording } from "../data/recording.js";
-import { currentWeight, isFound, picked } from "../data/selection.js";
+import { isFound } from "../data/search.js";
+import { currentWeight, picked } from "../data/selection.js";
 import { adjust, state, update } from "../data/state.js";
 import { sums, weighedRows } from "../data/sums.js";
 import { shareBar } from "../parts/figures.js";
@@ -60,16 +61,19 @@ export function threadsView() {
     const grid = new Grid("Threads", {
         usualSort: "-Share",
         choose: (thread) => adjust({ row: String(thread) }),
-        open: (thread) => update({ tracks: `t${thread}`, view: "flame", row: "" }),
+        open: (thread) =>
+            update({ tracks: `t${thread}`, view: "flame", row: "", sort: "", search: "" }),
     });
     const frame = new Frame([grid.element]);
     const exact = exactColumns();
 
     const render = () => {
         const amounts = sumByThread();
-        const { title, unit } = currentWeight();
+        const weight = currentWeight();
         const rows = [...threads.keys()].filter(
-            (i) => picked().threads[i] && isFound(threads[i].name),
+            (i) =>
+                picked().threads[i] &&
+                (isFound(threads[i].name) || String(threads[i].tid) === state.search),
         );
         const note =
             exact.length > 0
@@ -78,15 +82,18 @@ export function threadsView() {
         frame.explain(
             counted(rows.length, "thread"),
             `${note}Double-click a thread to pick it.`,
-            rows.length > 0 ? "" : "There is no thread to list.",
+            rows.length === 0 &&
+                (threads.length > 0
+                    ? `${state.search ? "The search finds none of the" : "There are no"} picked threads.`
+                    : "This recording has no threads."),
         );
         grid.show(
             [
-                textColumn("Thread", "minmax(80px, 240px)", (i) => threads[i].name || "(no name)"),
+                textColumn("Thread", "minmax(150px, 240px)", (i) => threads[i].name || "(no name)"),
                 idColumn("Pid", (i) => processes[threads[i].process].pid),
                 idColumn("Tid", (i) => threads[i].tid),
                 idColumn("Status", (i) => processes[threads[i].process].status),
-                amountColumn(capitalized(title), unit, (i) => amounts[i], "130px"),
+                amountColumn(capitalized(weight.title), weight, (i) => amounts[i], "130px"),
                 {
                     title: "Share",
                     width: "92px",
@@ -100,5 +107,5 @@ export function threadsView() {
             (thread) => String(thread) === state.row,
         );
     };
-    return { element: frame.element, render };
+    return { element: frame.element, render, matches: () => grid.matches() };
 }
