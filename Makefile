@@ -50,7 +50,7 @@ tidy = $(eval $(call tidy_rules,$(1),$(2),$(3)))
 include $(wildcard $(addsuffix /build.mk,kernel libc userland toolchain toolchain/* tests tests/* meta meta/*))
 -include $(shell find build/obj build/lint -name '*.d' 2>/dev/null)
 
-.PHONY: all host guest riscv64 demo test test-interop bench lint clean
+.PHONY: all host guest riscv64 demo test test-interop test-distro bench lint clean
 .PHONY: test-build interop-build bench-build lint-checks
 
 all: host guest
@@ -78,6 +78,11 @@ test-interop:
 	meta/setup build test interop
 	$(MAKE) $(PARALLEL) interop-build
 	tests/run --interop
+
+SUITE := trixie
+test-distro:
+	meta/setup distro
+	meta/test-distro '$(SUITE)'
 
 bench:
 	meta/setup build test bench
