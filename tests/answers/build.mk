@@ -1,8 +1,8 @@
-FORGED := build/tests/answers/forged
+FORGERS := build/tests/answers/forged build/tests/answers/flawed
 
-$(FORGED): tests/answers/forged.c tests/reader/forge.h $(LIBSONDE)
+$(FORGERS): build/%: %.c tests/reader/forge.h $(LIBSONDE)
 	mkdir -p $(@D)
 	$(CC) $(HOST_FLAGS) -Itests $< $(LIBSONDE) -o $@
 
-TEST_TARGETS += $(FORGED)
-$(call tidy,answers,tests/answers/forged.c,$(HOST_FLAGS) -Itests)
+TEST_TARGETS += $(FORGERS)
+$(call tidy,answers,$(FORGERS:build/%=%.c),$(HOST_FLAGS) -Itests)

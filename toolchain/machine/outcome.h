@@ -10,23 +10,6 @@ enum {
     STATUS_SIGNALLED = 128,
 };
 
-/* How a run ended. Those from SONDE_ENDING_PANIC on are crashes of the guest's kernel. */
-enum sonde_ending {
-    SONDE_ENDING_UNKNOWN,
-    SONDE_ENDING_EXIT, /* the program ended, or the guest powered off */
-    SONDE_ENDING_HALT,
-    SONDE_ENDING_EXPECTED, /* its last --expect was met */
-    SONDE_ENDING_STOPPED,  /* by the user's keys, or with enough samples */
-    SONDE_ENDING_INTERRUPTED,
-    SONDE_ENDING_TIMEOUT,
-    SONDE_ENDING_RESET,
-    SONDE_ENDING_FAILURE, /* of sonde or QEMU */
-    SONDE_ENDING_PANIC,
-    SONDE_ENDING_FAULT,
-    SONDE_ENDING_TRIPLE_FAULT,
-    SONDE_ENDING_LOCKUP,
-};
-
 struct outcome {
     void (*say)(const char *format, ...) SONDE_PRINTF(1, 2);
     uint64_t timeout_ns; /* 0 for none */

@@ -9,7 +9,7 @@
 #include <strings.h>
 
 enum {
-    MOST_QUANTITIES = 32,
+    MOST_QUANTITIES = 64,
     SHARE_STEP = SONDE_WHOLE_SHARE / 1000
 };
 
@@ -265,8 +265,8 @@ void sonde_budgets_free(struct sonde_budgets *budgets)
 
 uint64_t sonde_updated_limit(const struct sonde_budget *budget)
 {
-    uint64_t room = sonde_round((double)budget->measured * budget->headroom);
-    uint64_t limit = budget->measured + SONDE_MIN(room, UINT64_MAX - budget->measured);
+    uint64_t room = sonde_round((double)budget->most * budget->headroom);
+    uint64_t limit = budget->most + SONDE_MIN(room, UINT64_MAX - budget->most);
     if (budget->quantity->unit != SONDE_BUDGET_SHARE)
         return limit;
     limit = SONDE_MIN(limit, SONDE_WHOLE_SHARE) + budget->sampling_error;

@@ -2,6 +2,7 @@
 #ifndef SONDE_ANALYSIS_BUDGETS_H
 #define SONDE_ANALYSIS_BUDGETS_H
 
+#include "analysis/diff.h"
 #include "analysis/figures.h"
 #include "base/output.h"
 
@@ -35,7 +36,6 @@ enum sonde_aspect {
     SONDE_ASPECT_MEAN,
     SONDE_ASPECT_MOST,
     SONDE_ASPECT_SELF,
-    SONDE_ASPECT_LIVE,
 };
 
 /* What a line can limit. */
@@ -44,20 +44,15 @@ struct sonde_quantity {
     enum sonde_budget_unit unit;
     enum sonde_naming naming;
     const char *named; /* "span", "function" or "syscall" */
-    uint64_t types;    /* that must be recorded without loss */
-    /* Sets the budget's `measured`; or its `problem`, and is false. */
-    bool (*measure)(struct sonde_gauge *gauge, struct sonde_budget *budget);
+    uint64_t types;    /* that it is measured from */
+    /* Sets the budget's `measured`, and `least` and `most` if they differ from it. */
+    bool (*measure)(struct sonde_gauge *gauge, struct sonde_budget *budget,
+                    struct sonde_error *error);
     enum sonde_aspect aspect;
 };
 
 /* Ends with {0}. */
 extern const struct sonde_quantity sonde_quantities[];
-
-enum sonde_verdict {
-    SONDE_WITHIN,
-    SONDE_OVER,
-    SONDE_UNMEASURED,
-};
 
 struct sonde_budget {
     uint64_t line;
@@ -71,6 +66,9 @@ struct sonde_budget {
     uint64_t types; /* the quantity's; for a share, those of the recording's default weight */
     enum sonde_verdict verdict;
     uint64_t measured;
+    /* What is broken, cut, lost or unnamed leaves the truth anywhere between these. */
+    uint64_t least, most;
+    bool has_figures; /* false if not even the interval is known */
     uint64_t sampling_error;
     char *problem; /* why it is unmeasured */
 };
@@ -89,7 +87,7 @@ void sonde_budgets_free(struct sonde_budgets *budgets);
 
 void sonde_measure_budgets(struct sonde_budgets *budgets, struct sonde_profile *profile);
 
-/* The measured value, and the line's headroom above it. */
+/* The most that the value may be, and the line's headroom above it. */
 uint64_t sonde_updated_limit(const struct sonde_budget *budget);
 /* The text again, with only the limits changed. */
 void sonde_write_updated_budgets(const struct sonde_budgets *budgets, struct sonde_output *output);

@@ -43,16 +43,23 @@ struct sonde_cost sonde_exact_cost(const struct sonde_profile *profile)
     if (sonde_lost_some_cost(facts))
         return (struct sonde_cost){0};
     if (sonde_cost_is_elapsed_time(facts) && !sonde_profile_filter(profile))
-        return (struct sonde_cost){true, facts->end_ns - facts->start_ns, 0};
+        return (struct sonde_cost){.is_measured = true, .run_ns = facts->end_ns - facts->start_ns};
 
     struct sonde_cost cost = {.is_measured = facts->has_run_time};
+    uint64_t others_error_ns = 0;
     const struct sonde_profile_thread *thread;
     for (size_t i = 0; (thread = sonde_profile_thread(profile, i)); i++) {
         if (thread->has_run_time && is_selected_work(profile, thread)) {
             cost.run_ns += thread->run_ns;
             cost.overhead_ns += thread->overhead_ns;
+            cost.error_ns += thread->run_error_ns;
+        } else {
+            others_error_ns += thread->run_error_ns;
         }
     }
+    /* Where the sum of all is exact, these threads are as well known as the others. */
+    if (sonde_run_times_fill_the_clock(facts))
+        cost.error_ns = SONDE_MIN(cost.error_ns, others_error_ns);
     return cost;
 }
 

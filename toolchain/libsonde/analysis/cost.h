@@ -15,6 +15,7 @@ bool sonde_selects_nothing(struct sonde_profile *profile);
 struct sonde_cost {
     bool is_measured; /* never with sonde_lost_some_cost() */
     uint64_t run_ns, overhead_ns;
+    uint64_t error_ns; /* how far off run_ns may be, either way */
 };
 
 /* A port without tasks measures no run time. On the instruction clock the time that passed is

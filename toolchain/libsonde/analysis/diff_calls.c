@@ -2,6 +2,7 @@
 #include "analysis/diff.h"
 
 #include "analysis/calls.h"
+#include "analysis/evidence.h"
 #include "analysis/figures.h"
 
 #include <math.h>
@@ -41,6 +42,19 @@ static void settle_noise(struct sonde_change *time, double overhead)
                   overhead * fmin(time->amount[SONDE_OLD], time->amount[SONDE_NEW]);
 }
 
+/* Any of the lost calls may have had this name, and have taken any time. */
+static void allow_for_loss(struct sonde_change *change, struct sonde_profile *const profiles[2],
+                           enum sonde_type type, bool is_count)
+{
+    for (int age = SONDE_OLD; age <= SONDE_NEW; age++) {
+        const struct sonde_facts *facts = sonde_profile_facts(profiles[age]);
+        change->least[age] = change->amount[age];
+        change->most[age] = change->amount[age] + (double)facts->lost[type];
+        if (!is_count && !sonde_lost_nothing(facts, SONDE_TYPE_BIT(type), NULL))
+            change->most[age] = INFINITY;
+    }
+}
+
 static int compare_changes(const void *first, const void *second)
 {
     const struct sonde_call_change *a = first, *b = second;
@@ -77,8 +91,12 @@ struct sonde_calls_diff sonde_diff_calls(struct sonde_profile *const profiles[2]
     sonde_interner_free(&names);
 
     double overhead = uses_costs ? 0 : overhead_share(profiles);
-    for (size_t i = 0; i < diff.count; i++)
+    for (size_t i = 0; i < diff.count; i++) {
         settle_noise(&diff.items[i].time, overhead);
+        allow_for_loss(&diff.items[i].time, profiles, type, false);
+        allow_for_loss(&diff.items[i].count, profiles, type, true);
+    }
+    allow_for_loss(&diff.calls, profiles, type, true);
     SONDE_SORT(diff, compare_changes);
     return diff;
 }

@@ -3,18 +3,26 @@
 
 #include "analysis/calls.h"
 #include "analysis/cost.h"
+#include "analysis/evidence.h"
+#include "analysis/gaps.h"
 #include "analysis/memory_use.h"
 #include "base/text.h"
+
+struct weighed {
+    struct sonde_weight weight;
+    struct sonde_totals totals;
+};
 
 /* A recording, and the analyses that lines have asked for so far. */
 struct sonde_gauge {
     struct sonde_profile *profile;
     const struct sonde_facts *facts;
-    bool selects_nothing;
+    struct sonde_outcome outcome;
+    SONDE_ARRAY(struct weighed) weighed;
     bool is_known[SONDE_TYPE_COUNT];
-    struct sonde_totals stacks[SONDE_TYPE_COUNT];
     struct sonde_calls calls[SONDE_TYPE_COUNT];
     struct sonde_memory_use heaps[SONDE_HEAPS];
+    struct sonde_error doubt; /* why the line in hand has an interval */
 };
 
 static enum sonde_type type_of(const struct sonde_budget *budget)
@@ -29,64 +37,64 @@ static bool is_first_use(struct sonde_gauge *gauge, enum sonde_type type)
     return !was_known;
 }
 
-/* Takes the problem's text over. */
-static bool refuse(struct sonde_budget *budget, char *problem)
-{
-    budget->problem = problem;
-    return false;
-}
-
 struct names {
     const char **items;
     size_t count, capacity;
 };
 
 /* Frees `known`. */
-static bool refuse_name(struct sonde_budget *budget, struct names known)
+static bool refuse_name(const struct sonde_budget *budget, struct names known,
+                        struct sonde_error *error)
 {
     SONDE_APPEND(known, NULL);
     const char *nearest = sonde_nearest_word(budget->name, known.items);
     free(known.items);
     const char *named = budget->quantity->named;
     if (nearest && strcmp(nearest, budget->name) != 0)
-        return refuse(budget, sonde_format("no %s matches '%s'; did you mean '%s'?", named,
-                                           budget->name, nearest));
-    return refuse(budget, sonde_format("no %s matches '%s' in the %s events", named, budget->name,
-                                       sonde_type_names[type_of(budget)]));
+        return sonde_fail(error, "no %s matches '%s'; did you mean '%s'?", named, budget->name,
+                          nearest);
+    return sonde_fail(error, "no %s matches '%s' in the %s events", named, budget->name,
+                      sonde_type_names[type_of(budget)]);
 }
 
-static bool refuse_function(struct sonde_gauge *gauge, struct sonde_budget *budget)
+static bool refuse_function(struct sonde_gauge *gauge, const struct sonde_budget *budget,
+                            struct sonde_error *error)
 {
     struct names known = {0};
     for (uint32_t i = 0; i < sonde_profile_function_count(gauge->profile); i++)
         SONDE_APPEND(known, sonde_profile_function(gauge->profile, i)->name);
-    return refuse_name(budget, known);
+    return refuse_name(budget, known, error);
 }
 
-static bool counts_instructions(struct sonde_gauge *gauge, struct sonde_budget *budget)
+static bool counts_instructions(struct sonde_gauge *gauge, struct sonde_error *error)
 {
     return gauge->facts->time_base == SONDE_TIME_INSTRUCTIONS ||
-           refuse(budget, sonde_format("the recording is not on the instruction clock"));
+           sonde_fail(error, "the recording is not on the instruction clock");
 }
 
-static bool measure_instructions(struct sonde_gauge *gauge, struct sonde_budget *budget)
+static bool measure_instructions(struct sonde_gauge *gauge, struct sonde_budget *budget,
+                                 struct sonde_error *error)
 {
     struct sonde_cost cost = sonde_exact_cost(gauge->profile);
     budget->measured = cost.run_ns;
-    if (!counts_instructions(gauge, budget))
+    budget->least = cost.run_ns - SONDE_MIN(cost.error_ns, cost.run_ns);
+    budget->most = cost.run_ns + cost.error_ns;
+    sonde_fail(&gauge->doubt, "the recording was never stopped; stop it before the machine ends, "
+                              "or record context_switch events");
+    if (!counts_instructions(gauge, error))
         return false;
     if (sonde_lost_some_cost(gauge->facts))
-        return refuse(budget, sonde_format("part of the run time was lost; record with --mode "
-                                           "stream or a larger --buffer"));
+        return sonde_fail(error, "part of the run time was lost; record with --mode stream or a "
+                                 "larger --buffer");
     if (!sonde_selects_whole_threads(gauge->profile))
-        return refuse(budget, sonde_format("only --pid, --tid and --name can narrow it"));
+        return sonde_fail(error, "only --pid, --tid and --name can narrow it");
     return (cost.is_measured && cost.run_ns > 0) ||
-           refuse(budget, sonde_format("no thread has a measured run time"));
+           sonde_fail(error, "no thread has a measured run time");
 }
 
 /* The calls that the line names, as one. Its distributions have only their count, sum and most. */
 static bool sum_calls(struct sonde_gauge *gauge, struct sonde_budget *budget,
-                      struct sonde_call_total *sum)
+                      struct sonde_call_total *sum, struct sonde_error *error)
 {
     enum sonde_type type = type_of(budget);
     if (is_first_use(gauge, type))
@@ -104,106 +112,181 @@ static bool sum_calls(struct sonde_gauge *gauge, struct sonde_budget *budget,
         sum->costs.most = SONDE_MAX(sum->costs.most, call->costs.most);
     }
     if (budget->name && sum->count == 0)
-        return refuse_name(budget, known);
+        return refuse_name(budget, known, error);
     free(known.items);
     return true;
 }
 
-static bool measure_syscalls(struct sonde_gauge *gauge, struct sonde_budget *budget)
+static bool measure_syscalls(struct sonde_gauge *gauge, struct sonde_budget *budget,
+                             struct sonde_error *error)
 {
     struct sonde_call_total sum;
-    bool is_found = sum_calls(gauge, budget, &sum);
+    bool is_found = sum_calls(gauge, budget, &sum, error);
     budget->measured = sum.count;
     return is_found;
 }
 
-static bool measure_span(struct sonde_gauge *gauge, struct sonde_budget *budget)
+static bool measure_span(struct sonde_gauge *gauge, struct sonde_budget *budget,
+                         struct sonde_error *error)
 {
     struct sonde_call_total sum;
-    if (!sum_calls(gauge, budget, &sum) || !counts_instructions(gauge, budget))
+    if (!sum_calls(gauge, budget, &sum, error) || !counts_instructions(gauge, error))
         return false;
     enum sonde_aspect aspect = budget->quantity->aspect;
     budget->measured = aspect == SONDE_ASPECT_MEAN   ? sonde_mean(&sum.costs)
                        : aspect == SONDE_ASPECT_MOST ? sum.costs.most
                                                      : sum.costs.sum;
     return sum.costs.count == sum.count ||
-           refuse(budget, sonde_format("%s of these spans never ended, or had no run time",
-                                       sonde_count_figure(sum.count - sum.costs.count).text));
+           sonde_fail(error, "%s of these spans never ended, or had no run time",
+                      sonde_count_figure(sum.count - sum.costs.count).text);
 }
 
-static const struct sonde_totals *stacks_of(struct sonde_gauge *gauge, enum sonde_type type)
+/* It lasts until the next call. */
+static const struct sonde_totals *totals_of(struct sonde_gauge *gauge, struct sonde_weight weight)
 {
-    struct sonde_weight weight = sonde_weight_of_types(gauge->profile, SONDE_TYPE_BIT(type));
-    if (is_first_use(gauge, type))
-        gauge->stacks[type] = weight.is_sampled && weight.measure == SONDE_MEASURE_EVENTS
-                                  ? sonde_sample_work(gauge->profile).samples
-                                  : sonde_total_by_stack(gauge->profile, &weight, SONDE_BY_STACK);
-    return &gauge->stacks[type];
-}
-
-static bool is_named(struct sonde_gauge *gauge, const struct sonde_budget *budget, uint32_t stack)
-{
-    return !budget->name || sonde_stack_matches(gauge->profile, stack, budget->name);
-}
-
-static bool measure_events(struct sonde_gauge *gauge, struct sonde_budget *budget)
-{
-    const struct sonde_totals *totals = stacks_of(gauge, type_of(budget));
-    bool wants_self = budget->quantity->aspect == SONDE_ASPECT_SELF, is_found = !budget->name;
-    for (size_t i = 0; i < totals->count; i++) {
-        uint32_t stack = totals->items[i].stack;
-        if (!is_named(gauge, budget, stack))
-            continue;
-        is_found = true;
-        if (!wants_self ||
-            sonde_name_matches(budget->name, sonde_innermost_function(gauge->profile, stack)->name))
-            budget->measured += totals->items[i].amount;
+    for (size_t i = 0; i < gauge->weighed.count; i++) {
+        const struct sonde_weight *known = &gauge->weighed.items[i].weight;
+        if (known->types == weight.types && known->measure == weight.measure &&
+            known->field == weight.field)
+            return &gauge->weighed.items[i].totals;
     }
-    return is_found || refuse_function(gauge, budget);
+    struct weighed *added = SONDE_PUSH(gauge->weighed);
+    added->weight = weight;
+    added->totals = sonde_is_cost(&weight)
+                        ? sonde_sample_work(gauge->profile).samples
+                        : sonde_total_by_stack(gauge->profile, &weight, SONDE_BY_STACK);
+    return &added->totals;
 }
 
-static bool measure_share(struct sonde_gauge *gauge, struct sonde_budget *budget)
+static const char *remedy_for(const struct sonde_gauge *gauge, uint32_t stack)
 {
-    if (!measure_events(gauge, budget))
+    unsigned flags = sonde_profile_stack(gauge->profile, stack).flags;
+    bool is_copied = gauge->facts->stack_copy_size != 0;
+    if (flags & SONDE_STACK_IS_BROKEN)
+        return is_copied ? "broken; give the binaries with --elf"
+                         : "broken; build with frame pointers, or record with --unwind dwarf";
+    if (flags & SONDE_STACK_IS_CUT)
+        return is_copied ? "cut; record with --unwind dwarf,SIZE"
+                         : "cut; record with a larger --depth";
+    return stack ? "unnamed; give the binaries with --elf" : "missing";
+}
+
+/* Sums the weight under the line's function, or all of it. False if no stack has that function. */
+static bool sum_under(struct sonde_gauge *gauge, struct sonde_budget *budget,
+                      struct sonde_weight weight)
+{
+    const struct sonde_profile *profile = gauge->profile;
+    const struct sonde_totals *totals = totals_of(gauge, weight);
+    if (!budget->name) {
+        budget->measured = budget->least = budget->most = totals->amount;
+        return true;
+    }
+    struct sonde_gap wanted = sonde_gap_of_pattern(profile, budget->name);
+    bool wants_self = budget->quantity->aspect == SONDE_ASPECT_SELF, is_found = false;
+    uint64_t known = 0, unplaced = 0;
+    struct sonde_stack_total worst = {0};
+    for (const struct sonde_stack_total *total = totals->items;
+         total != totals->items + totals->count; total++) {
+        bool is_under = sonde_stack_matches(profile, total->stack, budget->name);
+        is_found |= is_under;
+        if (is_under &&
+            (!wants_self ||
+             sonde_name_matches(budget->name,
+                                sonde_innermost_function(profile, total->stack)->name))) {
+            known += total->amount;
+        } else if (sonde_gaps_meet(
+                       (wants_self ? sonde_leaf_gap : sonde_stack_gap)(profile, total->stack),
+                       wanted)) {
+            unplaced += total->amount;
+            worst = total->amount > worst.amount ? *total : worst;
+        }
+    }
+    budget->measured = budget->least = known;
+    budget->most = known + unplaced;
+    sonde_fail(&gauge->doubt, "the stacks of %s of the %s are %s",
+               sonde_share_figure(sonde_share(unplaced, totals->amount)).text, weight.title,
+               wants_self && worst.stack ? "unnamed; give the binaries with --elf"
+                                         : remedy_for(gauge, worst.stack));
+    return is_found;
+}
+
+static struct sonde_weight count_of(const struct sonde_gauge *gauge,
+                                    const struct sonde_budget *budget)
+{
+    return sonde_weight_of_types(gauge->profile, SONDE_TYPE_BIT(type_of(budget)));
+}
+
+static bool measure_events(struct sonde_gauge *gauge, struct sonde_budget *budget,
+                           struct sonde_error *error)
+{
+    return sum_under(gauge, budget, count_of(gauge, budget)) ||
+           refuse_function(gauge, budget, error);
+}
+
+static uint64_t millionths(uint64_t part, uint64_t whole)
+{
+    return sonde_round(sonde_share(part, whole) * SONDE_WHOLE_SHARE);
+}
+
+static bool measure_share(struct sonde_gauge *gauge, struct sonde_budget *budget,
+                          struct sonde_error *error)
+{
+    struct sonde_weight weight = count_of(gauge, budget);
+    uint64_t lost = sonde_lost_events(gauge->facts, weight.types);
+    if (!measure_events(gauge, budget, error) ||
+        (!sonde_is_cost(&weight) && !sonde_lost_nothing(gauge->facts, weight.types, error)))
         return false;
-    const struct sonde_totals *all = stacks_of(gauge, type_of(budget));
-    double share = sonde_share(budget->measured, all->amount);
-    budget->measured = sonde_round(share * SONDE_WHOLE_SHARE);
-    if (sonde_profile_weight(gauge->profile, 0)->is_sampled)
+    if (lost > budget->most - budget->least)
+        sonde_lost_nothing(gauge->facts, weight.types, &gauge->doubt);
+    const struct sonde_totals *all = totals_of(gauge, weight);
+    if (weight.is_sampled)
         budget->sampling_error =
-            sonde_round(sonde_sampling_error(share, all->events) * SONDE_WHOLE_SHARE);
+            sonde_round(sonde_sampling_error(sonde_share(budget->most, all->amount), all->events) *
+                        SONDE_WHOLE_SHARE);
+    budget->measured = millionths(budget->measured, all->amount);
+    budget->least = millionths(budget->least, all->amount + lost);
+    budget->most = millionths(budget->most + lost, all->amount + lost);
     return true;
 }
 
-static bool measure_heap(struct sonde_gauge *gauge, struct sonde_budget *budget)
+static bool measure_leaks(struct sonde_gauge *gauge, struct sonde_budget *budget,
+                          struct sonde_error *error)
+{
+    /* A function that allocates is known, even if it leaks nothing. */
+    if (!measure_events(gauge, budget, error))
+        return false;
+    struct sonde_weight live = sonde_weights[SONDE_WEIGHT_LIVE];
+    live.types = SONDE_TYPE_BIT(type_of(budget));
+    sum_under(gauge, budget, live);
+    return true;
+}
+
+static bool measure_peak(struct sonde_gauge *gauge, struct sonde_budget *budget,
+                         struct sonde_error *error)
 {
     if (is_first_use(gauge, SONDE_TYPE_MALLOC))
         sonde_measure_memory(gauge->profile, gauge->heaps);
     bool is_kernel = type_of(budget) == SONDE_TYPE_KMALLOC;
-    const struct sonde_memory_use *use =
-        &gauge->heaps[is_kernel ? SONDE_KERNEL_HEAP : SONDE_USER_HEAP];
-    if (use->all.allocations == 0)
-        return refuse(budget, sonde_format("the recording has no %s events",
-                                           sonde_type_names[type_of(budget)]));
-
-    struct sonde_memory_site sum = {.peak = use->all.peak};
-    for (size_t i = 0; i < use->sites.count; i++) {
-        if (is_named(gauge, budget, use->sites.items[i].stack)) {
-            sum.allocations += use->sites.items[i].allocations;
-            sum.live += use->sites.items[i].live;
-        }
-    }
-    enum sonde_aspect aspect = budget->quantity->aspect;
-    budget->measured = aspect == SONDE_ASPECT_MOST   ? sum.peak
-                       : aspect == SONDE_ASPECT_LIVE ? sum.live
-                                                     : sum.allocations;
-    return sum.allocations > 0 || refuse_function(gauge, budget);
+    const struct sonde_memory_site *all =
+        &gauge->heaps[is_kernel ? SONDE_KERNEL_HEAP : SONDE_USER_HEAP].all;
+    budget->measured = all->peak;
+    return all->allocations > 0 || sonde_fail(error, "no allocation passes the filter");
 }
 
-static bool measure_lost(struct sonde_gauge *gauge, struct sonde_budget *budget)
+static bool measure_lost(struct sonde_gauge *gauge, struct sonde_budget *budget,
+                         struct sonde_error *error)
 {
+    (void)error;
     budget->measured = gauge->facts->total_lost;
     return true;
+}
+
+static bool measure_status(struct sonde_gauge *gauge, struct sonde_budget *budget,
+                           struct sonde_error *error)
+{
+    budget->measured = (uint64_t)gauge->outcome.status;
+    return budget->measured || !gauge->outcome.is_unfinished ||
+           sonde_fail(error, "the run did not do all its work: %s", gauge->outcome.words);
 }
 
 #define USER_HEAP (SONDE_BIT_OF(MALLOC) | SONDE_BIT_OF(FREE))
@@ -228,58 +311,83 @@ const struct sonde_quantity sonde_quantities[] = {
     QUANTITY("faults", COUNT, MAY_NAME(function), SONDE_BIT_OF(PAGE_FAULT), measure_events, TOTAL),
     QUANTITY("switches", COUNT, MAY_NAME(function), SONDE_BIT_OF(CONTEXT_SWITCH), measure_events,
              TOTAL),
-    QUANTITY("allocations", COUNT, MAY_NAME(function), SONDE_BIT_OF(MALLOC), measure_heap, TOTAL),
-    QUANTITY("peak-heap", BYTES, NO_NAME, USER_HEAP, measure_heap, MOST),
-    QUANTITY("leaked", BYTES, MAY_NAME(function), USER_HEAP, measure_heap, LIVE),
-    QUANTITY("kernel-allocations", COUNT, MAY_NAME(function), SONDE_BIT_OF(KMALLOC), measure_heap,
+    QUANTITY("allocations", COUNT, MAY_NAME(function), SONDE_BIT_OF(MALLOC), measure_events, TOTAL),
+    QUANTITY("peak-heap", BYTES, NO_NAME, USER_HEAP, measure_peak, MOST),
+    QUANTITY("leaked", BYTES, MAY_NAME(function), USER_HEAP, measure_leaks, TOTAL),
+    QUANTITY("kernel-allocations", COUNT, MAY_NAME(function), SONDE_BIT_OF(KMALLOC), measure_events,
              TOTAL),
-    QUANTITY("kernel-peak-heap", BYTES, NO_NAME, KERNEL_HEAP, measure_heap, MOST),
-    QUANTITY("kernel-leaked", BYTES, MAY_NAME(function), KERNEL_HEAP, measure_heap, LIVE),
+    QUANTITY("kernel-peak-heap", BYTES, NO_NAME, KERNEL_HEAP, measure_peak, MOST),
+    QUANTITY("kernel-leaked", BYTES, MAY_NAME(function), KERNEL_HEAP, measure_leaks, TOTAL),
     QUANTITY("lost", COUNT, NO_NAME, 0, measure_lost, TOTAL),
+    QUANTITY("status", COUNT, NO_NAME, 0, measure_status, TOTAL),
     {0},
 };
 
-/* A count that is too low because events are missing must not pass. */
-static bool has_all_events(const struct sonde_gauge *gauge, struct sonde_budget *budget)
+/* A run that failed has done less than its work, unless a `status` line expects that. */
+static bool ended_well(const struct sonde_gauge *gauge, const struct sonde_budgets *budgets,
+                       struct sonde_error *error)
 {
-    const struct sonde_facts *facts = gauge->facts;
-    if (facts->lacks_its_end)
-        return refuse(budget, sonde_format("the recording is cut short"));
-    if (gauge->selects_nothing)
-        return refuse(budget, sonde_format("no event passes the filter"));
-    for (int type = 0; type < SONDE_TYPE_COUNT; type++) {
-        const char *name = sonde_type_names[type];
-        if (!(budget->types & SONDE_TYPE_BIT(type)))
-            continue;
-        if (!(facts->enabled_types & SONDE_TYPE_BIT(type)))
-            return refuse(budget,
-                          sonde_format("it needs %s events; record with -t %s", name, name));
-        if (facts->lost[type])
-            return refuse(budget, sonde_format("%s %s events were lost",
-                                               sonde_count_figure(facts->lost[type]).text, name));
+    const struct sonde_outcome *outcome = &gauge->outcome;
+    for (size_t i = 0; i < budgets->count && outcome->status; i++) {
+        if (budgets->items[i].quantity->measure == measure_status &&
+            (uint64_t)outcome->status <= budgets->items[i].limit)
+            return true;
     }
-    return true;
+    if (outcome->status)
+        return sonde_fail(error, "%s; if that is expected, add the line 'status <= %llu'",
+                          outcome->words, (unsigned long long)outcome->status);
+    return !outcome->is_unfinished ||
+           sonde_fail(error, "the run did not do all its work: %s", outcome->words);
+}
+
+static bool find_figures(struct sonde_gauge *gauge, const struct sonde_budgets *budgets,
+                         struct sonde_budget *budget, struct sonde_error *error)
+{
+    const struct sonde_quantity *quantity = budget->quantity;
+    bool is_share = quantity->unit == SONDE_BUDGET_SHARE;
+    budget->types = is_share ? sonde_profile_weight(gauge->profile, 0)->types : quantity->types;
+    uint64_t first_type = budget->types & -budget->types;
+    if (!sonde_is_evidence(gauge->profile, budget->types, error) ||
+        (!is_share && !sonde_lost_nothing(gauge->facts, budget->types, error)) ||
+        (!is_share && !sonde_sees_events(gauge->profile, first_type, error)) ||
+        !quantity->measure(gauge, budget, error))
+        return false;
+    if (budget->most == 0)
+        budget->least = budget->most = budget->measured;
+    return quantity->measure == measure_lost || quantity->measure == measure_status ||
+           (is_share && gauge->outcome.was_sampled_enough) || ended_well(gauge, budgets, error);
+}
+
+static void judge(struct sonde_gauge *gauge, const struct sonde_budgets *budgets,
+                  struct sonde_budget *budget)
+{
+    struct sonde_error error;
+    budget->verdict = SONDE_UNMEASURED;
+    budget->has_figures = find_figures(gauge, budgets, budget, &error);
+    if (!budget->has_figures)
+        budget->problem = sonde_format("%s", error.message);
+    else if (budget->least > budget->limit)
+        budget->verdict = SONDE_OVER;
+    else if (budget->most <= budget->limit)
+        budget->verdict = SONDE_WITHIN;
+    else
+        budget->problem = sonde_format(
+            "it lies between %s and %s, since %s", sonde_budget_figure(budget, budget->least).text,
+            sonde_budget_figure(budget, budget->most).text, gauge->doubt.message);
 }
 
 void sonde_measure_budgets(struct sonde_budgets *budgets, struct sonde_profile *profile)
 {
     struct sonde_gauge gauge = {.profile = profile,
                                 .facts = sonde_profile_facts(profile),
-                                .selects_nothing = sonde_selects_nothing(profile)};
-    for (size_t i = 0; i < budgets->count; i++) {
-        struct sonde_budget *budget = &budgets->items[i];
-        budget->types = budget->quantity->unit == SONDE_BUDGET_SHARE
-                            ? sonde_profile_weight(profile, 0)->types
-                            : budget->quantity->types;
-        if (!has_all_events(&gauge, budget) || !budget->quantity->measure(&gauge, budget))
-            budget->verdict = SONDE_UNMEASURED;
-        else
-            budget->verdict = budget->measured > budget->limit ? SONDE_OVER : SONDE_WITHIN;
-    }
-    for (int type = 0; type < SONDE_TYPE_COUNT; type++) {
-        free(gauge.stacks[type].items);
+                                .outcome = sonde_outcome_of(profile)};
+    for (size_t i = 0; i < budgets->count; i++)
+        judge(&gauge, budgets, &budgets->items[i]);
+    for (size_t i = 0; i < gauge.weighed.count; i++)
+        free(gauge.weighed.items[i].totals.items);
+    free(gauge.weighed.items);
+    for (int type = 0; type < SONDE_TYPE_COUNT; type++)
         sonde_calls_free(&gauge.calls[type]);
-    }
     for (int heap = 0; heap < SONDE_HEAPS; heap++)
         free(gauge.heaps[heap].sites.items);
 }

@@ -5,12 +5,14 @@
 #include "analysis/figures.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 enum {
     FEW_SAMPLES = 100
 };
 static const double NOTABLE_SHARE = 0.01;
 static const double MANY_BROKEN_SHARE = 0.05;
+static const double DISAGREEMENT = 0.05;
 
 /* The rest are as for printf. */
 #define ADD_SENTENCE(sentences, ...) SONDE_APPEND(sentences, sonde_format(__VA_ARGS__))
@@ -85,7 +87,7 @@ static void describe_clock(struct sonde_trust *trust, const struct sonde_profile
             sonde_put_format(&sentence, ": %s instructions", sonde_count_figure(cost.run_ns).text);
         else
             sonde_put_format(&sentence, ": %s on a CPU", sonde_time_figure(cost.run_ns).text);
-        if (sonde_cost_is_elapsed_time(trust->facts))
+        if (sonde_cost_is_elapsed_time(trust->facts) || trust->facts->unread_ns)
             sonde_put(&sentence, ", the profiler's included");
         else
             sonde_put_format(&sentence, ", +%s profiling",
@@ -157,6 +159,42 @@ static void doubt_overhead(struct sonde_trust *trust)
                      "Samples also fall in the hooks that record other events (sonde_*).");
 }
 
+/* Run times, samples and the clock are measured apart, so a fault in one shows against the others.
+ */
+static void doubt_run_time(struct sonde_trust *trust, const struct sonde_profile *profile)
+{
+    const struct sonde_facts *facts = trust->facts;
+    if (!facts->has_run_time || facts->lost_run_times || facts->lacks_its_end)
+        return;
+    uint64_t all = 0, elapsed = facts->end_ns - facts->start_ns;
+    const struct sonde_profile_thread *thread;
+    for (size_t i = 0; (thread = sonde_profile_thread(profile, i)); i++)
+        all += thread->run_ns + thread->overhead_ns;
+    bool has_wrapped = strcmp(facts->mode, "ring") == 0 && facts->total_lost;
+    double filled = sonde_share(all, elapsed * facts->cpu_count);
+    if (!has_wrapped && (filled > 1 + DISAGREEMENT ||
+                         (filled < 1 - DISAGREEMENT && sonde_run_times_fill_the_clock(facts))))
+        ADD_SENTENCE(trust->doubts,
+                     "The threads' run times add up to %s, but by the clock %s passed. Does the "
+                     "port report every thread and every switch?",
+                     sonde_time_figure(all).text, sonde_time_figure(elapsed).text);
+
+    /* An idle CPU need not be sampled, and a wall clock's timer may fall behind. */
+    if (!(facts->enabled_types & SONDE_BIT_OF(SAMPLE)) || !facts->sample_hz ||
+        facts->time_base != SONDE_TIME_INSTRUCTIONS || facts->lost[SONDE_TYPE_SAMPLE])
+        return;
+    double samples = (double)facts->events[SONDE_TYPE_SAMPLE];
+    double least = sonde_share(facts->run_ns, facts->sample_period);
+    double most = sonde_share(all, facts->sample_period);
+    double slack = 2 * DISAGREEMENT * most + 4 * sqrt(most + 1);
+    if (samples < least - slack || samples > most + slack)
+        ADD_SENTENCE(trust->doubts,
+                     "The samples stand for %s, but the threads ran for %s. Is the rate right, and "
+                     "can a sample interrupt all code?",
+                     sonde_time_figure(sonde_round(samples * (double)facts->sample_period)).text,
+                     sonde_time_figure(samples < least ? facts->run_ns : all).text);
+}
+
 static void doubt_frees(struct sonde_trust *trust, uint64_t types, enum sonde_type allocation,
                         enum sonde_type release)
 {
@@ -194,6 +232,11 @@ static void doubt_completeness(struct sonde_trust *trust)
                      facts->skipped_lines);
     if (sonde_lost_some_cost(facts))
         ADD_SENTENCE(trust->doubts, "Part of the run time was lost, so there is no exact cost.");
+    if (facts->unread_ns)
+        ADD_SENTENCE(trust->doubts,
+                     "The recording was never stopped, so it ends at its last event. The clock "
+                     "gave %s of the run time.",
+                     sonde_time_figure(facts->unread_ns).text);
     if (facts->lacks_its_end)
         ADD_SENTENCE(trust->doubts, "The recording is cut short.");
     if (facts->unknown_events)
@@ -223,6 +266,7 @@ struct sonde_trust sonde_assess_trust(struct sonde_profile *profile, uint64_t ty
     describe_clock(&trust, profile);
     describe_quality(&trust, profile);
     doubt_completeness(&trust);
+    doubt_run_time(&trust, profile);
     doubt_stacks(&trust);
     if (weight.is_sampled) {
         doubt_samples(&trust);

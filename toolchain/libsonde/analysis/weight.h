@@ -62,6 +62,11 @@ uint64_t sonde_event_period(const struct sonde_profile *profile, const struct so
 const char *sonde_only_type_name(uint64_t types);
 /* The profile's first weight of exactly these types, or else the number of such events. */
 struct sonde_weight sonde_weight_of_types(const struct sonde_profile *profile, uint64_t types);
+/* Whether it is the plain count of samples, which stands for a share of the run time. */
+static inline bool sonde_is_cost(const struct sonde_weight *weight)
+{
+    return weight->is_sampled && weight->measure == SONDE_MEASURE_EVENTS;
+}
 /* Whether the recording has any event of the weight's types. */
 bool sonde_has_weight(const struct sonde_profile *profile, const struct sonde_weight *weight);
 

@@ -58,6 +58,7 @@ struct sonde_profile_thread {
     uint64_t overhead_ns; /* the profiler's own time */
     const struct sonde_counter_total *counters;
     size_t counter_count;
+    uint64_t run_error_ns; /* how far off run_ns may be, if the recording was never stopped */
 };
 
 /* Stacks */
@@ -327,6 +328,23 @@ enum sonde_sampler {
     SONDE_SAMPLER_COUNTER,  /* a counter's overflow */
 };
 
+/* How a run ended. Those from SONDE_ENDING_PANIC on are crashes of the guest's kernel. */
+enum sonde_ending {
+    SONDE_ENDING_UNKNOWN,
+    SONDE_ENDING_EXIT, /* the program ended, or the guest powered off */
+    SONDE_ENDING_HALT,
+    SONDE_ENDING_EXPECTED, /* its last --expect was met */
+    SONDE_ENDING_STOPPED,  /* by the user's keys, or with enough samples */
+    SONDE_ENDING_INTERRUPTED,
+    SONDE_ENDING_TIMEOUT,
+    SONDE_ENDING_RESET,
+    SONDE_ENDING_FAILURE, /* of sonde or QEMU */
+    SONDE_ENDING_PANIC,
+    SONDE_ENDING_FAULT,
+    SONDE_ENDING_TRIPLE_FAULT,
+    SONDE_ENDING_LOCKUP,
+};
+
 /* Complete as soon as the profile is open, and not narrowed by the filter. */
 struct sonde_facts {
     const char *format; /* "sonde", "json", "serenity", "log", "memory image", or an importer's */
@@ -367,9 +385,17 @@ struct sonde_facts {
     bool is_unfinished; /* it was still on when it was taken */
     bool lacks_its_end; /* it is cut short, or breaks off between two chunks */
 
+    enum sonde_ending ending; /* known if sonde ran the machine */
+    int exit_status;
+    const char *ending_cause; /* a phrase; "" if there is none */
+
     bool has_run_time; /* the threads' sums: */
     uint64_t run_ns, overhead_ns;
     uint64_t lost_run_times; /* readings; with any, the sums may be too low */
+    /* Run time after the last readings of a recording that was never stopped. The clock and the
+     * events gave it, so it takes in the profiler's work. */
+    uint64_t unread_ns;
+    uint64_t types_with_lost_parts; /* SONDE_TYPE_BITs: some of their ends or names were lost */
 };
 
 /* How good the stacks were among the selected events of one type, since the last rewind. */

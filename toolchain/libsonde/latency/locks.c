@@ -19,7 +19,7 @@ struct summing {
 static struct sonde_lock_wait describe_wait(const struct sonde_replay *replay,
                                             const struct sonde_actor *actor,
                                             const struct sonde_open_wait *wait,
-                                            enum sonde_ending ending)
+                                            enum sonde_wait_ending ending)
 {
     return (struct sonde_lock_wait){wait->lock->name,
                                     wait->start_ns,
@@ -38,7 +38,7 @@ struct wait_walk {
 };
 
 static void visit_wait(struct sonde_replay *replay, struct sonde_actor *actor,
-                       const struct sonde_open_wait *open, enum sonde_ending ending)
+                       const struct sonde_open_wait *open, enum sonde_wait_ending ending)
 {
     const struct wait_walk *walk = replay->context;
     struct sonde_lock_wait wait = describe_wait(replay, actor, open, ending);
@@ -73,7 +73,7 @@ static void sees(struct sonde_replay *replay, const struct sonde_event *event)
 }
 
 static void ends_hold(struct sonde_replay *replay, const struct sonde_replayed_lock *lock,
-                      enum sonde_ending ending)
+                      enum sonde_wait_ending ending)
 {
     if (!lock->is_selected || ending == SONDE_ENDED_UNKNOWN)
         return;
@@ -123,7 +123,7 @@ static void began_wait(struct sonde_replay *replay, struct sonde_actor *actor)
 
 /* A cycle was no deadlock if one of its waits ends, as by a timeout. */
 static void review_deadlocks(struct sonde_lock_totals *totals, const struct sonde_lock_wait *ended,
-                             enum sonde_ending ending)
+                             enum sonde_wait_ending ending)
 {
     size_t kept = 0;
     for (size_t i = 0; i < totals->deadlocks.count; i++) {
@@ -236,7 +236,7 @@ static void add_contention(struct summing *summing, struct sonde_lock_total *tot
 }
 
 static void ends_wait(struct sonde_replay *replay, struct sonde_actor *actor,
-                      const struct sonde_open_wait *open, enum sonde_ending ending)
+                      const struct sonde_open_wait *open, enum sonde_wait_ending ending)
 {
     struct summing *summing = replay->context;
     struct sonde_lock_wait wait = describe_wait(replay, actor, open, ending);

@@ -92,7 +92,7 @@ static bool knows_schedule(const struct sonde_replay *replay)
 }
 
 static void set_activity(struct sonde_replay *replay, struct sonde_actor *actor,
-                         enum sonde_activity activity, enum sonde_ending ending)
+                         enum sonde_activity activity, enum sonde_wait_ending ending)
 {
     if (actor->activity == SONDE_IS_WOKEN) {
         if (replay->visitor->ends_delay)
@@ -226,7 +226,7 @@ static void wake(struct sonde_replay *replay, const struct sonde_actor *current,
         set_activity(replay, woken, SONDE_IS_WOKEN, SONDE_ENDED_UNKNOWN);
 }
 
-static void forget_schedule(struct sonde_replay *replay, enum sonde_ending ending)
+static void forget_schedule(struct sonde_replay *replay, enum sonde_wait_ending ending)
 {
     for (size_t i = 0; i < replay->actors.count; i++)
         set_activity(replay, replay->actors.items[i], SONDE_IS_UNKNOWN, ending);
@@ -343,7 +343,8 @@ void sonde_replay(struct sonde_profile *profile, const struct sonde_replay_visit
     }
     advance(&replay, facts->end_ns);
     /* An input that is cut short has some CPUs' events for longer than others'. */
-    enum sonde_ending ending = facts->lacks_its_end ? SONDE_ENDED_UNKNOWN : SONDE_ENDED_UNFINISHED;
+    enum sonde_wait_ending ending =
+        facts->lacks_its_end ? SONDE_ENDED_UNKNOWN : SONDE_ENDED_UNFINISHED;
     sonde_replay_end_locks(&replay, ending);
     forget_schedule(&replay, ending);
     free_replay(&replay);

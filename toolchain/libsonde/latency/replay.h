@@ -68,7 +68,7 @@ struct sonde_replayed_cpu {
     handlers;
 };
 
-enum sonde_ending {
+enum sonde_wait_ending {
     SONDE_ENDED_AS_SEEN,
     SONDE_ENDED_BY_EXIT,
     SONDE_ENDED_UNFINISHED, /* it lasted until the recording's end */
@@ -86,13 +86,13 @@ struct sonde_replay_visitor {
                   struct sonde_actor *woken, const struct sonde_party *waker);
     /* An actor that was woken runs, or never is seen to. */
     void (*ends_delay)(struct sonde_replay *replay, struct sonde_actor *actor, uint32_t cpu,
-                       enum sonde_ending ending);
+                       enum sonde_wait_ending ending);
     /* This one follows the change. */
     void (*began_wait)(struct sonde_replay *replay, struct sonde_actor *actor);
     void (*ends_wait)(struct sonde_replay *replay, struct sonde_actor *actor,
-                      const struct sonde_open_wait *wait, enum sonde_ending ending);
+                      const struct sonde_open_wait *wait, enum sonde_wait_ending ending);
     void (*ends_hold)(struct sonde_replay *replay, const struct sonde_replayed_lock *lock,
-                      enum sonde_ending ending);
+                      enum sonde_wait_ending ending);
 };
 
 struct sonde_replay {
@@ -137,7 +137,7 @@ struct sonde_replayed_lock *sonde_replayed_lock(struct sonde_replay *replay,
 void sonde_replay_lock_event(struct sonde_replay *replay, struct sonde_actor *actor,
                              const struct sonde_event *event);
 void sonde_replay_end_waits(struct sonde_replay *replay, struct sonde_actor *actor,
-                            enum sonde_ending ending);
-void sonde_replay_end_locks(struct sonde_replay *replay, enum sonde_ending ending);
+                            enum sonde_wait_ending ending);
+void sonde_replay_end_locks(struct sonde_replay *replay, enum sonde_wait_ending ending);
 
 #endif

@@ -53,7 +53,7 @@ static void consider_holder(const struct sonde_replay *replay, struct sonde_open
 }
 
 static void end_innermost_wait(struct sonde_replay *replay, struct sonde_actor *actor,
-                               enum sonde_ending ending)
+                               enum sonde_wait_ending ending)
 {
     struct sonde_open_wait *wait = &actor->waits.items[actor->waits.count - 1];
     consider_holder(replay, wait);
@@ -64,7 +64,7 @@ static void end_innermost_wait(struct sonde_replay *replay, struct sonde_actor *
 }
 
 void sonde_replay_end_waits(struct sonde_replay *replay, struct sonde_actor *actor,
-                            enum sonde_ending ending)
+                            enum sonde_wait_ending ending)
 {
     while (actor->waits.count)
         end_innermost_wait(replay, actor, ending);
@@ -102,7 +102,7 @@ static void begin_wait(struct sonde_replay *replay, struct sonde_actor *actor,
 }
 
 static void end_hold(struct sonde_replay *replay, struct sonde_replayed_lock *lock,
-                     enum sonde_ending ending)
+                     enum sonde_wait_ending ending)
 {
     if (!lock->holder)
         return;
@@ -174,7 +174,7 @@ void sonde_replay_lock_event(struct sonde_replay *replay, struct sonde_actor *ac
         end_wait(replay, actor, lock);
 }
 
-void sonde_replay_end_locks(struct sonde_replay *replay, enum sonde_ending ending)
+void sonde_replay_end_locks(struct sonde_replay *replay, enum sonde_wait_ending ending)
 {
     while (replay->waiting.count)
         sonde_replay_end_waits(replay, replay->waiting.items[0], ending);

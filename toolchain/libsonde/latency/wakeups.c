@@ -56,7 +56,7 @@ static void passes(struct sonde_replay *replay, uint64_t ns)
 }
 
 static void ends_delay(struct sonde_replay *replay, struct sonde_actor *actor, uint32_t cpu,
-                       enum sonde_ending ending)
+                       enum sonde_wait_ending ending)
 {
     struct walk *walk = replay->context;
     struct sonde_wakeup *wakeup = &walk->pending.items[actor->index];

@@ -164,7 +164,7 @@ static void wakes(struct sonde_replay *replay, const struct sonde_event *event,
 }
 
 static void ends_hold(struct sonde_replay *replay, const struct sonde_replayed_lock *lock,
-                      enum sonde_ending ending)
+                      enum sonde_wait_ending ending)
 {
     struct inquiry *inquiry = replay->context;
     if (ending == SONDE_ENDED_AS_SEEN && is_in_the_way(inquiry, &lock->holder->party))
@@ -173,7 +173,7 @@ static void ends_hold(struct sonde_replay *replay, const struct sonde_replayed_l
 
 /* The switch that lets a woken thread run comes just before this. */
 static void ends_delay(struct sonde_replay *replay, struct sonde_actor *actor, uint32_t cpu,
-                       enum sonde_ending ending)
+                       enum sonde_wait_ending ending)
 {
     (void)cpu;
     struct inquiry *inquiry = replay->context;

@@ -20,6 +20,12 @@ const struct sonde_function *sonde_profile_intern_function(struct sonde_profile 
 uint32_t sonde_profile_push_frame(struct sonde_profile *profile, uint32_t caller,
                                   const struct sonde_frame *frame);
 
+/* Whether the threads' run times, idling included, must add up to the time that passed. */
+static inline bool sonde_run_times_fill_the_clock(const struct sonde_facts *facts)
+{
+    return facts->is_whole_system && facts->cpu_count == 1;
+}
+
 /* The name itself, or a shell pattern that matches it. */
 bool sonde_name_matches(const char *pattern, const char *name);
 /* Whether the thread passes the filter's pids, tids and name. */

@@ -29,6 +29,7 @@ struct sonde_profile *sonde_profile_new(void)
         .recording = 1,
         .blind_spot = empty,
         .sample_counter = empty,
+        .ending_cause = empty,
     };
     profile->finder = sonde_finder_new();
     SONDE_APPEND(profile->stacks, (struct sonde_stack){0});

@@ -52,12 +52,19 @@ struct model_span {
     bool has_totals;
 };
 
+/* What a thread has done since the last reading of its run time. */
+struct model_unread {
+    uint64_t since_ns, clocked_ns, samples;
+    bool is_open; /* it may have run */
+};
+
 struct model_thread {
     struct sonde_profile_thread shown;
     struct model_thread *next_life; /* of the same tid in the same process */
     uint64_t last_reading[SONDE_RUN_TIME_FIELDS];
     uint32_t last_reading_has, counted; /* a bit for each field */
     struct sonde_counter_total counters[SONDE_RUN_TIME_FIELDS];
+    struct model_unread unread;
     struct {
         SONDE_ARRAY(struct model_span) spans;
         uint64_t selected_spans; /* open ones that the filter matches */
@@ -142,6 +149,7 @@ struct sonde_profile {
 
     struct {
         bool has_seen_records, is_done;
+        uint64_t last_event_ns;
         struct sonde_interner definitions; /* the string indexes that providers' events name */
     } survey;
 
@@ -185,6 +193,11 @@ const char *sonde_file_name(struct sonde_profile *profile, const char *path);
 void sonde_survey(struct sonde_profile *profile);
 /* A reader that passes over all records anyway may show them to the survey beforehand. */
 sonde_record_watcher sonde_survey_record;
+
+/* run_time.c: sees each of the survey's records, and at its end sums the threads' run times. */
+void sonde_survey_run_time(struct sonde_profile *profile, struct model_thread *thread,
+                           const struct sonde_record *record);
+void sonde_total_run_times(struct sonde_profile *profile);
 
 /* flaws.c: warns of what the facts say is missing. */
 void sonde_warn_of_flaws(struct sonde_profile *profile);

@@ -82,20 +82,6 @@ static void note_presence(struct model_thread *thread, uint64_t time_ns)
     thread->shown.end_ns = time_ns;
 }
 
-static void add_reading(struct model_thread *thread, const struct sonde_record *reading)
-{
-    bool counts = !sonde_field(reading, SONDE_RUN_TIME_IS_BASELINE);
-    for (unsigned i = SONDE_RUN_TIME_TICKS; i < SONDE_RUN_TIME_FIELDS; i++) {
-        uint64_t value = sonde_field(reading, i), *last = &thread->last_reading[i];
-        if (counts && (reading->present & thread->last_reading_has) >> i & 1 && value >= *last) {
-            thread->counters[i].value += value - *last;
-            thread->counted |= (uint32_t)1 << i;
-        }
-        *last = value;
-    }
-    thread->last_reading_has = reading->present;
-}
-
 void sonde_survey_record(void *context, const struct sonde_record *record)
 {
     struct sonde_profile *profile = context;
@@ -110,12 +96,16 @@ void sonde_survey_record(void *context, const struct sonde_record *record)
         facts->end_ns = SONDE_MAX(facts->end_ns, SONDE_MAX(end_ns, record->time_ns));
         return;
     }
+    if (record->type == SONDE_RECORD_ENDING && sonde_field(record, 0) <= SONDE_ENDING_LOCKUP) {
+        facts->ending = (enum sonde_ending)sonde_field(record, 0);
+        facts->exit_status = (uint8_t)sonde_field(record, 1);
+        facts->ending_cause = sonde_keep_text(profile, record->text.bytes, record->text.size);
+    }
     if (!thread)
         return;
     note_presence(thread, record->time_ns);
-    if (record->type == SONDE_RECORD_RUN_TIME) {
-        add_reading(thread, record);
-    } else if (record->type == SONDE_PROVIDER) {
+    sonde_survey_run_time(profile, thread, record);
+    if (record->type == SONDE_PROVIDER) {
         uint64_t definition = sonde_field(record, SONDE_AT_DEFINITION);
         sonde_intern(&profile->survey.definitions, &definition, sizeof definition);
     }
@@ -137,6 +127,11 @@ static void survey_records(struct sonde_profile *profile)
             continue;
         facts->events[type] = source->events[type];
         facts->lost[type] = source->lost[type];
+        uint32_t partner = sonde_type_row(type)->partner;
+        bool is_named = type == SONDE_SIGNPOST || type == SONDE_PROBE || type == SONDE_PROVIDER;
+        if ((!sonde_is_event_type(partner) && source->lost[partner]) ||
+            (is_named && source->lost[SONDE_RECORD_STRING]))
+            facts->types_with_lost_parts |= SONDE_TYPE_BIT(type);
         if (sonde_field(&source->summary, SONDE_DESCRIBE_MASK) & sonde_type_row(type)->mask)
             facts->enabled_types |= SONDE_TYPE_BIT(type);
     }
@@ -157,24 +152,6 @@ static void survey_imported(struct sonde_profile *profile)
     }
 }
 
-static void total_run_time(struct sonde_facts *facts, struct model_thread *thread)
-{
-    struct sonde_profile_thread *shown = &thread->shown;
-    uint64_t total_ns = thread->counters[SONDE_RUN_TIME_TICKS].value;
-    shown->has_run_time = thread->counted >> SONDE_RUN_TIME_TICKS & 1;
-    shown->overhead_ns = SONDE_MIN(thread->counters[SONDE_RUN_TIME_OWN_TICKS].value, total_ns);
-    shown->run_ns = total_ns - shown->overhead_ns;
-    facts->has_run_time |= shown->has_run_time;
-    facts->run_ns += shown->is_idle ? 0 : shown->run_ns;
-    facts->overhead_ns += shown->overhead_ns;
-
-    for (const struct sonde_type_field *field = sonde_type_row(SONDE_RECORD_RUN_TIME)->fields;
-         field->name; field++)
-        if (field->index >= SONDE_RUN_TIME_SWITCHES && thread->counted >> field->index & 1)
-            thread->counters[shown->counter_count++] =
-                (struct sonde_counter_total){field->name, thread->counters[field->index].value};
-}
-
 static void finish_thread(struct sonde_profile *profile, struct model_thread *thread)
 {
     struct sonde_profile_thread *shown = &thread->shown;
@@ -186,7 +163,6 @@ static void finish_thread(struct sonde_profile *profile, struct model_thread *th
     process->end_ns = SONDE_MAX(process->end_ns, shown->end_ns);
     profile->facts.start_ns = SONDE_MIN(profile->facts.start_ns, shown->start_ns);
     profile->facts.end_ns = SONDE_MAX(profile->facts.end_ns, shown->end_ns);
-    total_run_time(&profile->facts, thread);
 }
 
 static void finish_time_range(struct sonde_profile *profile)
@@ -240,6 +216,7 @@ void sonde_survey(struct sonde_profile *profile)
     for (size_t i = 0; i < profile->threads.count; i++)
         finish_thread(profile, profile->threads.items[i]);
     finish_time_range(profile);
+    sonde_total_run_times(profile);
     if (profile->source)
         sonde_add_recorded_weights(profile);
     facts->lacks_its_end = facts->is_cut_short || breaks_off(profile);

@@ -56,9 +56,11 @@ static int update(const char *path, const struct sonde_budgets *budgets)
 {
     struct sonde_error error;
     struct sonde_output output;
-    if (count_verdicts(budgets, SONDE_UNMEASURED) > 0) {
-        print_note("%s is left as it was", path);
-        return EXIT_FAILED;
+    for (size_t i = 0; i < budgets->count; i++) {
+        if (!budgets->items[i].has_figures) {
+            print_note("%s is left as it was", path);
+            return EXIT_FAILED;
+        }
     }
     if (!sonde_output_open(&output, path, &error))
         return print_failure(&error);
@@ -144,7 +146,8 @@ const struct command command_check = {
         "or 'share memcpy <= 5%', and comments after '#'. A line begins with one of these; a name "
         "may be a shell pattern:\n"
         "instructions; span NAME, span-mean NAME, span-max NAME; share FUNCTION, self-share "
-        "FUNCTION; syscalls [NAME]; faults [FUNCTION]; switches [FUNCTION]; lost; allocations "
+        "FUNCTION; syscalls [NAME]; faults [FUNCTION]; switches [FUNCTION]; lost; status; "
+        "allocations "
         "[FUNCTION], peak-heap, leaked [FUNCTION], and these three after 'kernel-'.\n"
         "Below a line 'headroom 5%', --update sets each limit that far above what it measured.",
     .groups = OPTION_GROUPS(&options, &sheet_options, &filter_options, &input_options),

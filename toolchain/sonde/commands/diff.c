@@ -1,5 +1,5 @@
 /* sonde diff: chooses what to compare in two recordings, and compares it. */
-#include "analysis/cost.h"
+#include "analysis/evidence.h"
 #include "sonde/compare/compare.h"
 #include "sonde/sheet/sheet_options.h"
 #include "sonde/weight_option.h"
@@ -7,20 +7,14 @@
 static const struct {
     const char *key, *title;
     enum sonde_weight_index weight;
-    uint64_t weighed, needed; /* SONDE_TYPE_BITs; both recordings must have all those needed */
+    uint64_t types;
 } usual_subjects[] = {
-    {"allocated", "Bytes allocated", SONDE_WEIGHT_ALLOCATED, SONDE_BIT_OF(MALLOC),
-     SONDE_BIT_OF(MALLOC)},
-    {"live", "Bytes still live", SONDE_WEIGHT_LIVE, SONDE_BIT_OF(MALLOC),
-     SONDE_BIT_OF(MALLOC) | SONDE_BIT_OF(FREE)},
-    {"kernel_allocated", "Kernel bytes allocated", SONDE_WEIGHT_ALLOCATED, SONDE_BIT_OF(KMALLOC),
-     SONDE_BIT_OF(KMALLOC)},
-    {"kernel_live", "Kernel bytes still live", SONDE_WEIGHT_LIVE, SONDE_BIT_OF(KMALLOC),
-     SONDE_BIT_OF(KMALLOC) | SONDE_BIT_OF(KFREE)},
-    {"faults", "Page faults", SONDE_WEIGHT_FAULTS, SONDE_BIT_OF(PAGE_FAULT),
-     SONDE_BIT_OF(PAGE_FAULT)},
-    {"waiting", "Time waiting", SONDE_WEIGHT_WAITING, SONDE_BIT_OF(CONTEXT_SWITCH),
-     SONDE_BIT_OF(CONTEXT_SWITCH)},
+    {"allocated", "Bytes allocated", SONDE_WEIGHT_ALLOCATED, SONDE_BIT_OF(MALLOC)},
+    {"live", "Bytes still live", SONDE_WEIGHT_LIVE, SONDE_BIT_OF(MALLOC)},
+    {"kernel_allocated", "Kernel bytes allocated", SONDE_WEIGHT_ALLOCATED, SONDE_BIT_OF(KMALLOC)},
+    {"kernel_live", "Kernel bytes still live", SONDE_WEIGHT_LIVE, SONDE_BIT_OF(KMALLOC)},
+    {"faults", "Page faults", SONDE_WEIGHT_FAULTS, SONDE_BIT_OF(PAGE_FAULT)},
+    {"waiting", "Time waiting", SONDE_WEIGHT_WAITING, SONDE_BIT_OF(CONTEXT_SWITCH)},
 };
 
 static double allowed_growth = -1;
@@ -40,7 +34,7 @@ static void add_subject(struct comparison *comparison, const char *key, const ch
     struct subject subject = {key, title, sonde_diff_by_stack(comparison->profiles, &weight),
                               weight};
     subject.shown = subject.diff.weight;
-    if (weight.is_sampled && weight.measure == SONDE_MEASURE_EVENTS) {
+    if (sonde_is_cost(&weight)) {
         bool is_time = subject.shown.unit == SONDE_UNIT_TIME;
         subject.key = "cost";
         subject.shown.unit = is_time ? comparison->time_unit : SONDE_UNIT_COUNT;
@@ -55,57 +49,37 @@ static void add_subject(struct comparison *comparison, const char *key, const ch
     SONDE_APPEND(comparison->subjects, subject);
 }
 
-/* The default weight is the cost, and the recordings' other own weights follow it. */
-static void compare_everything(struct comparison *comparison, struct sonde_weight cost)
+/* What both asked for but cannot be compared is named, and does not stop the rest. */
+static void add_if_comparable(struct comparison *comparison, const char *key, const char *title,
+                              struct sonde_weight weight)
 {
-    add_subject(comparison, "cost", "Cost", cost);
+    struct sonde_error error;
+    if (sonde_types_behind(&weight) & ~comparison->shared_types)
+        return;
+    if (sonde_can_compare(comparison->profiles, &weight, &error))
+        add_subject(comparison, key, title, weight);
+    else
+        SONDE_APPEND(comparison->left_out, sonde_format("%s: %s.", title, error.message));
+}
+
+static void compare_the_rest(struct comparison *comparison)
+{
     const struct sonde_weight *own;
-    struct sonde_weight other;
     for (size_t i = 1; (own = sonde_profile_weight(comparison->profiles[SONDE_OLD], i)); i++) {
-        if (own->measure == SONDE_MEASURE_AMOUNT &&
-            sonde_counterpart(comparison->profiles[SONDE_NEW], own, &other))
-            add_subject(comparison, own->name, own->title, *own);
+        if (own->measure == SONDE_MEASURE_AMOUNT)
+            add_if_comparable(comparison, own->name, own->title, *own);
     }
     for (size_t i = 0; i < SONDE_COUNT(usual_subjects); i++) {
         struct sonde_weight weight = sonde_weights[usual_subjects[i].weight];
-        weight.types = usual_subjects[i].weighed;
-        if (!(usual_subjects[i].needed & ~comparison->shared_types))
-            add_subject(comparison, usual_subjects[i].key, usual_subjects[i].title, weight);
+        weight.types = usual_subjects[i].types;
+        add_if_comparable(comparison, usual_subjects[i].key, usual_subjects[i].title, weight);
     }
     if (comparison->shared_types & SONDE_TYPE_BIT(SONDE_TYPE_SYSCALL))
         comparison->syscalls = sonde_diff_calls(comparison->profiles, SONDE_TYPE_SYSCALL);
     comparison->spans = sonde_diff_calls(comparison->profiles, SONDE_TYPE_SIGNPOST);
 }
 
-/* Of the weight's types, only those that both have are compared. */
-static bool compare_weight(struct comparison *comparison, struct sonde_weight weight,
-                           struct sonde_error *error)
-{
-    if (!(weight.types & comparison->shared_types))
-        return sonde_fail(error,
-                          "the recordings cannot be compared: they do not both have %s events",
-                          sonde_type_names[__builtin_ctzll(weight.types)]);
-    weight.types &= comparison->shared_types;
-    add_subject(comparison, weight.name, weight.title, weight);
-    return true;
-}
-
-/* --fail-above must not pass a total that is an estimate, or is 0 only by a mistyped filter. */
-static bool can_judge(struct comparison *comparison, struct sonde_error *error)
-{
-    if (sonde_selects_nothing(comparison->profiles[SONDE_NEW]))
-        return sonde_fail(error, "no event of the new recording passes the filter");
-    if (comparison->subjects.items[0].diff.is_exact)
-        return true;
-    if (sonde_lost_some_cost(comparison->facts[SONDE_OLD]) ||
-        sonde_lost_some_cost(comparison->facts[SONDE_NEW]))
-        return sonde_fail(error, "--fail-above needs an exact total, but part of the run time was "
-                                 "lost; record with --mode stream or a larger --buffer");
-    return sonde_fail(error, "--fail-above needs an exact total: two recordings on the instruction "
-                             "clock, and no filter but --pid, --tid or --name");
-}
-
-static int compare(struct comparison *comparison, const struct sonde_weight *weight)
+static int compare(struct comparison *comparison, struct sonde_weight weight)
 {
     for (int age = SONDE_OLD; age <= SONDE_NEW; age++)
         comparison->facts[age] = sonde_profile_facts(comparison->profiles[age]);
@@ -114,25 +88,15 @@ static int compare(struct comparison *comparison, const struct sonde_weight *wei
     comparison->time_unit =
         old->time_base == SONDE_TIME_INSTRUCTIONS ? SONDE_UNIT_COUNT : SONDE_UNIT_TIME;
 
+    /* Samples do not stand in for a weight that only the new one has. */
+    if (!weight_was_chosen() && sonde_is_cost(&weight))
+        weight = *sonde_profile_weight(comparison->profiles[SONDE_NEW], 0);
     struct sonde_error error;
-    if (!sonde_can_compare(comparison->profiles, comparison->shared_types, &error))
+    if (!sonde_can_compare(comparison->profiles, &weight, &error))
         return print_failure(&error);
-    struct sonde_weight other = *sonde_profile_weight(comparison->profiles[SONDE_NEW], 0);
-    bool differs = !weight_was_chosen() && strcmp(weight->name, other.name) != 0;
-    if (differs || !sonde_counterpart(comparison->profiles[SONDE_NEW], weight, &other)) {
-        sonde_fail(&error,
-                   "the recordings cannot be compared: the old one weighs %s (%s), and the new "
-                   "one %s (%s)",
-                   weight->name, sonde_unit_name(weight->unit), other.name,
-                   sonde_unit_name(other.unit));
-        return print_failure(&error);
-    }
+    add_subject(comparison, weight_was_chosen() ? weight.name : "cost", weight.title, weight);
     if (!weight_was_chosen())
-        compare_everything(comparison, *weight);
-    else if (!compare_weight(comparison, *weight, &error))
-        return print_failure(&error);
-    if (allowed_growth >= 0 && !can_judge(comparison, &error))
-        return print_failure(&error);
+        compare_the_rest(comparison);
     return show_comparison(comparison);
 }
 
@@ -141,6 +105,9 @@ static void free_comparison(struct comparison *comparison)
     for (size_t i = 0; i < comparison->subjects.count; i++)
         sonde_diff_free(&comparison->subjects.items[i].diff);
     free(comparison->subjects.items);
+    for (size_t i = 0; i < comparison->left_out.count; i++)
+        free(comparison->left_out.items[i]);
+    free(comparison->left_out.items);
     sonde_calls_diff_free(&comparison->syscalls);
     sonde_calls_diff_free(&comparison->spans);
     sonde_trust_free(&comparison->trusts[SONDE_OLD]);
@@ -159,7 +126,7 @@ static int run(char **operands)
         return close_input(old, EXIT_FAILED);
 
     struct comparison comparison = {.profiles = {old, new}, .allowed_growth = allowed_growth};
-    status = compare(&comparison, &weight);
+    status = compare(&comparison, weight);
     free_comparison(&comparison);
     return close_input(new, close_input(old, status));
 }
@@ -173,7 +140,9 @@ const struct command command_diff = {
         "Functions are matched by name, so they may come from different builds.\n"
         "On the instruction clock the total cost is exact, and leaves out the profiler's own "
         "instructions. Samples say how it is split; a change of a function within its noise may be "
-        "chance. Recordings on different clocks, or with heavy loss, are refused.",
+        "chance. Recordings on different clocks, or with heavy loss, are refused.\n"
+        "--fail-above passes only what the recordings prove. If the runs ended differently, or "
+        "part of the total was lost or not seen, the verdict is 'not measured' and the status 1.",
     .groups = OPTION_GROUPS(&options, &sheet_options, WEIGHING_OPTIONS),
     .examples =
         (const struct example[]){

@@ -48,8 +48,8 @@ static int write_and_open(struct sonde_profile *profile, const struct page_optio
 {
     struct sonde_error error;
     struct sonde_profile *const profiles[] = {options->base, profile};
-    const struct sonde_weight *weight = options->weight ? options->weight : sonde_weights;
-    if (options->base && !sonde_can_compare(profiles, weight->types, &error))
+    struct sonde_weight weight = options->weight ? *options->weight : *sonde_weights;
+    if (options->base && !sonde_can_compare(profiles, &weight, &error))
         return print_failure(&error);
 
     struct sonde_output output;

@@ -15,20 +15,34 @@ static enum style style_of(const struct sonde_change *change)
     return sonde_change_difference(change) > 0 ? STYLE_WORSE : STYLE_BETTER;
 }
 
+bool is_interval(const struct sonde_change *change)
+{
+    return change->least[SONDE_OLD] < change->most[SONDE_OLD] ||
+           change->least[SONDE_NEW] < change->most[SONDE_NEW];
+}
+
+/* Whether it would be real, if no stack were missing. */
+static bool seems_real(const struct sonde_change *change)
+{
+    return fabs(sonde_change_difference(change)) > change->noise;
+}
+
+static struct sonde_figure signed_figure(const struct sonde_weight *unit, double amount)
+{
+    struct sonde_figure figure;
+    snprintf(figure.text, sizeof figure.text, "%c%.38s", amount < 0 ? '-' : '+',
+             isinf(amount) ? "any" : sonde_weight_figure(unit, sonde_round(fabs(amount))).text);
+    return figure;
+}
+
 static void cell_difference(struct sheet *sheet, const char *key, const char *heading,
                             const struct sonde_change *change, const struct sonde_weight *unit)
 {
     double difference = round(sonde_change_difference(change));
-    char *shown = sonde_format("%s%s",
-                               difference > 0   ? "+"
-                               : difference < 0 ? "-"
-                                                : "",
-                               sonde_weight_figure(unit, sonde_round(fabs(difference))).text);
     /* Adding 0 turns -0 into 0. */
     cell_real(sheet, key, heading, difference / (double)sonde_weight_scale(unit) + 0.0,
-              difference == 0 ? "0" : shown);
+              difference == 0 ? "0" : signed_figure(unit, difference).text);
     cell_style(sheet, style_of(change));
-    free(shown);
 }
 
 static void cell_noise(struct sheet *sheet, const char *heading, double noise,
@@ -51,6 +65,14 @@ void cells_of_change(struct sheet *sheet, const struct sonde_change *change,
     cell_difference(sheet, "change", "Change", change, unit);
     cell_noise(sheet, has_noise ? "Noise" : NULL, change->noise, unit);
     cell_flag(sheet, "real", sonde_change_is_real(change));
+    if (!is_interval(change))
+        return;
+    double scale = (double)sonde_weight_scale(unit);
+    for (int age = SONDE_OLD; age <= SONDE_NEW; age++) {
+        cell_real(sheet, age ? "new_least" : "old_least", NULL, round(change->least[age]) / scale,
+                  "");
+        cell_real(sheet, age ? "new_most" : "old_most", NULL, round(change->most[age]) / scale, "");
+    }
 }
 
 struct sonde_figure growth_figure(double share)
@@ -113,10 +135,17 @@ static void add_function(struct sheet *sheet, const struct subject *subject,
     }
     bool is_allocating = fabs(sonde_change_difference(&function->self)) <
                          fabs(sonde_change_difference(&function->own)) / 2;
+    const struct sonde_change *own = &function->own;
+    char *interval = sonde_format(
+        " (%s to %s)",
+        signed_figure(&subject->shown, own->least[SONDE_NEW] - own->most[SONDE_OLD]).text,
+        signed_figure(&subject->shown, own->most[SONDE_NEW] - own->least[SONDE_OLD]).text);
     char *label = sonde_format("%s%s%s", function->name, function->is_kernel ? " [k]" : "",
-                               !sonde_change_is_real(&function->own) ? " (may be noise)"
-                               : is_allocating                       ? " (allocating)"
-                                                                     : "");
+                               !seems_real(own)             ? " (may be noise)"
+                               : !sonde_change_is_real(own) ? interval
+                               : is_allocating              ? " (allocating)"
+                                                            : "");
+    free(interval);
     cell_text(sheet, NULL, "Function", label);
     cell_style(sheet, function->is_kernel ? STYLE_KERNEL : STYLE_PLAIN);
     free(label);
@@ -139,7 +168,7 @@ void add_changed_functions(struct sheet *sheet, const struct subject *subject, b
     table_begin(sheet, "functions");
     for (size_t i = 0; i < ranking.count; i++) {
         const struct sonde_diff_entry *function = &diff->functions.items[ranking.items[i].index];
-        bool is_real = sonde_change_is_real(&function->own);
+        bool is_real = seems_real(&function->own);
         names_suspects &= !is_real && i < SUSPECTS && ranking.items[i].size >= total_change / 10;
         if (!(is_real || names_suspects || sheet->format == SHEET_JSON) || !table_row(sheet))
             continue;
@@ -193,7 +222,7 @@ bool has_real_change(const struct subject *subject)
 {
     const struct sonde_diff *diff = &subject->diff;
     for (size_t i = 0; i < diff->functions.count; i++) {
-        if (sonde_change_is_real(&diff->functions.items[i].own))
+        if (seems_real(&diff->functions.items[i].own))
             return true;
     }
     for (size_t i = 0; i < diff->tree.count; i++) {

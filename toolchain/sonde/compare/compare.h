@@ -24,6 +24,7 @@ struct comparison {
     SONDE_ARRAY(struct subject) subjects; /* at least one */
     struct sonde_trust trusts[2];         /* of the first subject */
     struct sonde_calls_diff syscalls, spans;
+    SONDE_ARRAY(char *) left_out; /* a sentence for each subject that cannot be compared */
 };
 
 /* Writes it all to standard output, and returns the exit status. */
@@ -46,6 +47,7 @@ void add_changed_stacks(struct sheet *sheet, const struct subject *subject);
 void add_changed_calls(struct sheet *sheet, const char *key, const char *heading,
                        const struct sonde_calls_diff *calls, enum sonde_unit unit);
 
+bool is_interval(const struct sonde_change *change);
 /* Whether a function or stack changed beyond the noise. */
 bool has_real_change(const struct subject *subject);
 bool call_has_changed(const struct sonde_call_change *call);

@@ -2,9 +2,8 @@
 #include "sonde/compare/compare.h"
 
 #include "analysis/cost.h"
+#include "sonde/command.h"
 #include "sonde/sheet/sheet_options.h"
-
-#include <math.h>
 
 enum {
     ROWS_FOR_PEOPLE = 10
@@ -52,9 +51,11 @@ static void add_mismatches(struct comparison *comparison)
         sheet_sentence(sheet, STYLE_WARNING,
                        "With no run times from the port, the cost takes in idling and the "
                        "profiler. Record both at one rate.");
-    if (comparison->facts[SONDE_OLD]->is_whole_system !=
-        comparison->facts[SONDE_NEW]->is_whole_system)
-        sheet_sentence(sheet, STYLE_WARNING, "Only one of them covers the whole system.");
+    struct sonde_error error;
+    if (!sonde_ran_alike(comparison->profiles, &error))
+        sheet_sentence(sheet, STYLE_WARNING, "Take care: %s.", error.message);
+    for (size_t i = 0; i < comparison->left_out.count; i++)
+        sheet_sentence(sheet, STYLE_WARNING, "%s", comparison->left_out.items[i]);
     for (int type = 0; type < SONDE_TYPE_COUNT; type++) {
         uint64_t events =
             comparison->facts[SONDE_OLD]->events[type] + comparison->facts[SONDE_NEW]->events[type];
@@ -125,26 +126,39 @@ static bool has_changed(const struct comparison *comparison)
 /* Returns whether it passed. */
 static bool add_verdict(struct comparison *comparison)
 {
+    static const char *const verdicts[] = {"passed", "failed", "not measured"};
     struct sheet *sheet = &comparison->sheet;
     const struct subject *judged = &comparison->subjects.items[0];
-    double old = judged->diff.total.amount[SONDE_OLD];
-    double difference = sonde_change_difference(&judged->diff.total);
-    /* A quotient, since 0.29 * 100 is a little less than 29. */
-    double growth = old > 0 ? difference / old : difference > 0 ? INFINITY : 0;
-    bool has_failed = comparison->allowed_growth >= 0 && growth > comparison->allowed_growth;
-    bool changed = has_changed(comparison);
+    double allowed = comparison->allowed_growth, old = judged->diff.total.amount[SONDE_OLD];
+    struct sonde_error why;
+    enum sonde_verdict verdict =
+        allowed < 0 ? SONDE_WITHIN
+                    : sonde_judge_growth(comparison->profiles, &judged->diff, allowed, &why);
+    bool changed = has_changed(comparison), has_failed = verdict != SONDE_WITHIN;
     cell_flag(sheet, "changed", changed);
     cell_flag(sheet, "failed", has_failed);
+    if (allowed >= 0)
+        cell_text(sheet, "verdict", NULL, verdicts[verdict]);
 
     sheet_gap(sheet);
-    if (!changed)
-        sheet_sentence(sheet, STYLE_STRONG, "No change%s.",
-                       judged->diff.is_exact ? "" : " beyond the noise");
-    else if (comparison->allowed_growth >= 0)
+    if (verdict == SONDE_UNMEASURED) {
+        cell_text(sheet, "problem", NULL, why.message);
+        sheet_sentence(sheet, STYLE_WORSE, "Not measured: %s.", why.message);
+        if (sheet->format != SHEET_TEXT || !sheet->terminal.is_interactive)
+            print_note("not measured: %s", why.message);
+    } else if (!changed && !has_failed) {
+        const char *limit = comparison->left_out.count || is_interval(&judged->diff.total)
+                                ? " in what was seen"
+                            : judged->diff.is_exact ? ""
+                                                    : " beyond the noise";
+        sheet_sentence(sheet, STYLE_STRONG, "No change%s.", limit);
+    } else if (allowed >= 0) {
+        double difference = sonde_change_difference(&judged->diff.total);
         sheet_sentence(sheet, has_failed ? STYLE_WORSE : STYLE_STRONG,
                        "%s: %s %s, %s the %g%% allowed.", has_failed ? "Failed" : "Passed",
-                       judged->title, old > 0 ? growth_figure(growth).text : "from 0",
-                       has_failed ? "above" : "within", 100 * comparison->allowed_growth);
+                       judged->title, old > 0 ? growth_figure(difference / old).text : "from 0",
+                       has_failed ? "above" : "within", 100 * allowed);
+    }
     return !has_failed;
 }
 

@@ -7,8 +7,11 @@ static char *outcome_of(const struct sonde_budget *budget)
 {
     if (budget->verdict == SONDE_UNMEASURED)
         return sonde_format("%s", budget->problem);
-    return sonde_format("measured %s, limit %s", sonde_budget_figure(budget, budget->measured).text,
-                        sonde_budget_figure(budget, budget->limit).text);
+    char *figures = budget_figures(budget);
+    char *outcome = sonde_format("measured %s, limit %s", figures,
+                                 sonde_budget_figure(budget, budget->limit).text);
+    free(figures);
+    return outcome;
 }
 
 /* An unescaped "# TODO" in a name would turn a failure into a pass. */

@@ -15,6 +15,16 @@ char *budget_label(const struct sonde_budget *budget)
                         budget->name ? budget->name : "");
 }
 
+char *budget_figures(const struct sonde_budget *budget)
+{
+    if (!budget->has_figures)
+        return sonde_format("-");
+    struct sonde_figure least = sonde_budget_figure(budget, budget->least);
+    struct sonde_figure most = sonde_budget_figure(budget, budget->most);
+    return strcmp(least.text, most.text) == 0 ? sonde_format("%s", most.text)
+                                              : sonde_format("%s to %s", least.text, most.text);
+}
+
 static void cell_value(struct sheet *sheet, const char *key, const char *heading,
                        const struct sonde_budget *budget, uint64_t value)
 {
@@ -32,9 +42,16 @@ static void add_measurement(struct sheet *sheet, const struct sonde_budget *budg
     cell_text(sheet, "name", "Budget", label);
     free(label);
     if (budget->verdict == SONDE_UNMEASURED)
-        cell_absent(sheet, "measured", "Measured");
+        cell_absent(sheet, "measured", NULL);
     else
-        cell_value(sheet, "measured", "Measured", budget, budget->measured);
+        cell_value(sheet, "measured", NULL, budget, budget->measured);
+    if (budget->has_figures) {
+        cell_value(sheet, "least", NULL, budget, budget->least);
+        cell_value(sheet, "most", NULL, budget, budget->most);
+    }
+    char *figures = budget_figures(budget);
+    cell_real(sheet, NULL, "Measured", 0, figures);
+    free(figures);
 }
 
 static void add_verdict(struct sheet *sheet, const struct sonde_budget *budget)
@@ -49,7 +66,7 @@ static void add_verdict(struct sheet *sheet, const struct sonde_budget *budget)
     if (budget->verdict == SONDE_UNMEASURED || budget->limit == 0)
         cell_absent(sheet, "used", "Used");
     else
-        cell_share(sheet, "used", "Used", sonde_share(budget->measured, budget->limit));
+        cell_share(sheet, "used", "Used", sonde_share(budget->most, budget->limit));
     cell_is_optional(sheet);
     if (budget->problem)
         cell_text(sheet, "problem", NULL, budget->problem);

@@ -8,6 +8,8 @@
 size_t count_verdicts(const struct sonde_budgets *budgets, enum sonde_verdict verdict);
 /* "span boot"; to be freed. */
 char *budget_label(const struct sonde_budget *budget);
+/* What it measured, "4.36% to 93.5%" if that is an interval, or "-". A new string. */
+char *budget_figures(const struct sonde_budget *budget);
 
 void add_verdicts(struct sheet *sheet, const char *path, const struct sonde_budgets *budgets);
 void add_updates(struct sheet *sheet, const char *path, const struct sonde_budgets *budgets);

@@ -1,0 +1,97 @@
+#!/bin/bash
+# No verdict passes a regression that lies in the part of a recording that is missing: see flawed.c.
+# shellcheck source=tests/answers/answers.sh
+source "$(dirname "$0")/answers.sh"
+
+FLAWS=(none lost overwritten damaged cut-short unrecorded unseen broken-stacks cut-stacks unnamed-stacks
+    no-stacks lost-run-time never-stopped crashed failed timed-out panicked)
+WEIGHTS=(samples waiting allocated live faults syscall-time)
+OLD=$FIXTURES/old.sonde BUDGETS=$FIXTURES/budgets
+NAMES=(--elf "$FIXTURES/kernel.nm")
+
+flawed() {
+    "$ROOT/build/tests/answers/flawed" "$@"
+}
+
+setup() {
+    local flaw
+    printf '%016x T %s\n' 0x1000 main 0x2000 work 0x3000 leaf 0x4000 other 0x5000 _etext >kernel.nm
+    flawed none 0 >old.sonde
+    for flaw in "${FLAWS[@]}"; do flawed "$flaw" 4 >"$flaw.sonde"; done
+    printf '%s <= 0\n' instructions span{,-mean,-max}' round' syscalls{,' getpid'} \
+        {faults,switches,{,kernel-}{allocations,leaked}}{,' work'} {,kernel-}peak-heap >budgets
+    sonde check budgets old.sonde --update "${NAMES[@]}"
+    printf '%s <= 50%%\n' 'share work' 'self-share leaf' >>budgets
+}
+
+test_the_unchanged_run_passes_everything() {
+    local weight
+    sonde check "$BUDGETS" "$OLD" "${NAMES[@]}"
+    for weight in "${WEIGHTS[@]}"; do
+        sonde diff "$OLD" "$OLD" --weight "$weight" --fail-above 0% "${NAMES[@]}"
+    done
+}
+
+test_no_quantity_passes_with_any_flaw() {
+    local flaw
+    for flaw in "${FLAWS[@]}"; do
+        expect_status 1 sonde check "$BUDGETS" "$FIXTURES/$flaw.sonde" --json "${NAMES[@]}"
+        expect_equal "$flaw $(jq -c '[.budgets[] | select(.verdict == "ok").name]' stdout)" "$flaw []"
+    done
+    expect_equal "$(ask '[.budgets[].verdict] | unique' check "$BUDGETS" "$FIXTURES/none.sonde" \
+        "${NAMES[@]}")" '["over"]'
+}
+
+test_no_weight_passes_with_any_flaw() {
+    local flaw weight
+    for flaw in "${FLAWS[@]}"; do
+        for weight in "${WEIGHTS[@]}"; do
+            expect_status 1 sonde diff "$OLD" "$FIXTURES/$flaw.sonde" --weight "$weight" --fail-above 1%
+            cat stdout stderr >said
+            expect_match said '^(Failed|Not measured): |cannot be compared: '
+        done
+    done
+}
+
+test_a_quantity_under_a_function_is_an_interval() {
+    local flaw
+    printf '%s\n' 'faults work <= 103' 'faults work <= 104' 'faults work <= 99' 'share work <= 50%' >budgets
+    for flaw in {broken,cut,unnamed,no}-stacks; do
+        expect_equal "$(ask '[.budgets[0] | .least, .most] + [.budgets[].verdict]' \
+            check budgets "$FIXTURES/$flaw.sonde" "${NAMES[@]}")" '[100,104,"error","ok","over","error"]'
+        expect_equal "$(ask '.faults.functions[] | select(.name == "work").total |
+            [.old, .new_least, .new_most, .real]' diff "$OLD" "$FIXTURES/$flaw.sonde" "${NAMES[@]}")" \
+            '[100,100,104,false]'
+        expect_status 1 sonde diff "$OLD" "$FIXTURES/$flaw.sonde" --weight faults --function work \
+            --fail-above 1% "${NAMES[@]}"
+    done
+    expect_status 1 sonde check budgets "$FIXTURES/broken-stacks.sonde" "${NAMES[@]}"
+    expect_match stderr 'line 4: it lies between 49.02% and 50.98%, since .* 2.0% of the samples are broken'
+    expect_equal "$(ask '.budgets[3] | [.least, .most] | map(. * 204 | round)' \
+        check budgets "$FIXTURES/lost.sonde" "${NAMES[@]}")" '[100,104]'
+}
+
+test_runs_that_ended_differently_are_named() {
+    expect_status 1 sonde diff "$OLD" "$FIXTURES/crashed.sonde" --fail-above 1% --json
+    expect_equal "$(jq -r .verdict stdout)" 'not measured'
+    expect_match stderr 'ended differently: .* app was killed by signal 11'
+    expect_status 1 sonde diff "$FIXTURES/timed-out.sonde" "$FIXTURES/timed-out.sonde" --fail-above 1%
+    expect_status 0 sonde diff "$FIXTURES/failed.sonde" "$FIXTURES/failed.sonde" --fail-above 1%
+    printf '%s\n' 'status <= 1' 'instructions <= 1G' >budgets
+    expect_status 0 sonde check budgets "$FIXTURES/failed.sonde"
+    expect_status 1 sonde check budgets "$FIXTURES/crashed.sonde"
+}
+
+test_run_time_is_whole_without_the_last_readings() {
+    echo 'instructions <= 1G' >budgets
+    expect_between "$(ask .budgets[0].measured check budgets "$FIXTURES/never-stopped.sonde")" 207e6 208e6
+    expect_status 0 sonde diff "$OLD" "$FIXTURES/never-stopped.sonde" --fail-above 4%
+}
+
+test_the_page_compares_only_what_both_recorded() {
+    sonde view --base "$FIXTURES/unrecorded.sonde" "$OLD" -o - | grep -A 1 'id="data"' | tail -n 1 >page.json
+    jq -r '.weights[] | select(.name == "faults").whyIncomparable' page.json >why
+    expect_match why 'do not both have page_fault events'
+}
+
+run_tests
