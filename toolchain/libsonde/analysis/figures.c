@@ -40,6 +40,13 @@ struct sonde_figure sonde_share_figure(double share)
     return figure;
 }
 
+struct sonde_figure sonde_error_figure(double error)
+{
+    struct sonde_figure figure;
+    snprintf(figure.text, sizeof figure.text, "%.1f", 100 * error);
+    return figure;
+}
+
 struct sonde_figure sonde_figure(enum sonde_unit unit, uint64_t amount)
 {
     return unit == SONDE_UNIT_TIME ? sonde_time_figure(amount) : sonde_count_figure(amount);

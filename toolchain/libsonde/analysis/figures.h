@@ -12,6 +12,7 @@ struct sonde_figure {
 struct sonde_figure sonde_count_figure(uint64_t count);      /* 1,234,567 */
 struct sonde_figure sonde_time_figure(uint64_t nanoseconds); /* 1.23 ms */
 struct sonde_figure sonde_share_figure(double share);        /* 12.3% */
+struct sonde_figure sonde_error_figure(double error);        /* 1.2, in points */
 struct sonde_figure sonde_figure(enum sonde_unit unit, uint64_t amount);
 /* An amount of a weight, with its fraction: 1,234.5 for people, and 1234.5 for programs. */
 struct sonde_figure sonde_weight_figure(const struct sonde_weight *weight, uint64_t amount);

@@ -101,7 +101,8 @@ void cell_weight_share(const struct report *report, const char *key, const char 
     if (!report->weight.is_sampled)
         return;
     double error = sonde_sampling_error(share, whole->events);
-    char *shown = sonde_format("%s%.1f", sheet->terminal.glyphs->plus_minus, 100 * error);
+    char *shown =
+        sonde_format("%s%s", sheet->terminal.glyphs->plus_minus, sonde_error_figure(error).text);
     cell_real(sheet, error_key, "", error, shown);
     cell_style(sheet, STYLE_QUIET);
     cell_is_optional(sheet);

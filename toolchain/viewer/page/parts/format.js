@@ -26,6 +26,13 @@ export function scale(value, base, units) {
     return { size: base ** power, unit: units[power] };
 }
 
+/** Rounds a half to even, as C's printf does. @param {number} value @param {number} decimals */
+function toFixed(value, decimals) {
+    const steps = value * 10 ** decimals;
+    const isHalf = Number.isInteger(value * 8) && Math.abs(steps % 2) === 0.5;
+    return (isHalf ? Math.trunc(steps) / 10 ** decimals : value).toFixed(decimals);
+}
+
 /**
  * @param {number} value
  * @param {number} base
@@ -36,7 +43,7 @@ function toThreeDigits(value, base, units) {
     const number = value / size;
     const decimals =
         size === 1 || Math.abs(number) >= 99.95 ? 0 : Math.abs(number) >= 9.995 ? 1 : 2;
-    return `${number.toFixed(decimals)} ${unit}`;
+    return `${toFixed(number, decimals)} ${unit}`;
 }
 
 /**
@@ -70,13 +77,13 @@ export function formatWeight(amount, { unit, decimals, title }) {
 
 /** By nearest rank. @param {Float64Array} sorted @param {number} share */
 export function percentile(sorted, share) {
-    return sorted.at(Math.ceil(share * sorted.length) - 1);
+    return sorted.at(Math.ceil((Math.round(100 * share) * sorted.length) / 100) - 1);
 }
 
 /** @param {number} part @param {number} whole */
 export function formatShare(part, whole) {
-    const percent = whole > 0 ? (100 * part) / whole : 0;
-    return percent > 0 && percent < 0.05 ? "<0.1%" : `${percent.toFixed(1)}%`;
+    const percent = whole > 0 ? 100 * (part / whole) : 0;
+    return percent > 0 && percent < 0.05 ? "<0.1%" : `${toFixed(percent, 1)}%`;
 }
 
 /** Half of Wilson's 95% interval, as in the reports. @param {number} share @param {number} samples */
