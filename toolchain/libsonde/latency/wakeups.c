@@ -36,7 +36,8 @@ static void wakes(struct sonde_replay *replay, const struct sonde_event *event,
                                   event->cpu,
                                   woken->has_priority,
                                   .priority = woken->priority};
-    if (woken->activity == SONDE_IS_WOKEN) {
+    wakeup.is_needless = woken->activity != SONDE_IS_BLOCKED && woken->activity != SONDE_IS_UNKNOWN;
+    if (wakeup.is_needless) {
         finish(replay, &wakeup);
         return;
     }
@@ -92,6 +93,7 @@ static void add_wakeup(void *context, const struct sonde_wakeup *wakeup)
     struct sonde_wakeup_total *total = SONDE_AT(*totals, wakeup->thread->index);
     bool has_delay = wakeup->has_run || wakeup->is_unfinished;
     uint64_t delay_ns = wakeup->run_ns - wakeup->ready_ns;
+    total->unknown += !has_delay && !wakeup->is_needless;
     sonde_add_occupant(&total->wakers, &wakeup->waker, 1);
     if (total->count++ == 0 ||
         (has_delay && (total->delays.count == 0 || delay_ns > total->delays.most))) {

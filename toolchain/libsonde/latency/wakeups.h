@@ -14,7 +14,8 @@ struct sonde_wakeup {
     bool has_priority;
     int64_t priority;
 
-    /* With neither, the thread was not waiting, or what became of it is unknown. */
+    /* With none of these three, what became of it is unknown. */
+    bool is_needless; /* the thread was running or ready already */
     bool has_run;
     bool is_unfinished; /* it was still waiting at `run_ns`, the recording's end */
     uint64_t run_ns;
@@ -29,7 +30,7 @@ typedef void sonde_wakeup_visitor(void *context, const struct sonde_wakeup *wake
 void sonde_walk_wakeups(struct sonde_profile *profile, sonde_wakeup_visitor *visit, void *context);
 
 struct sonde_wakeup_total {
-    uint64_t count;
+    uint64_t count, unknown;
     struct sonde_distribution delays;
     struct sonde_wakeup worst;        /* or else the first */
     struct sonde_occupants wakers;    /* with counts in place of times */
