@@ -132,6 +132,56 @@ END
     expect_report a.json --locks -- '.locks | map([.held_ns, .worst_hold_ns, .stacks[0].holder.name])' '[[50000,40000,"low"]]'
 }
 
+test_each_figure_is_a_budget() {
+    story a.json <<<"$INVERSION"$'\n701 0 3 unmasks 9'
+    cat >budgets <<'END'
+interrupts <= 2
+interrupt-time <= 52us
+interrupt-median timer <= 2,000
+interrupt-max d* <= 0.05ms
+interrupts-off-max <= 9us
+wakeup-median high <= 1us
+wakeup-max <= 3us
+lock-wait bus <= 600us
+lock-wait-max <= 600us
+lock-hold-max bus <= 600us
+inversions <= 1
+deadlocks <= 0
+END
+    expect_status 0 sonde check budgets a.json --json
+    expect_equal "$(jq -c '[.budgets[] | .measured == .limit] | [length, all]' stdout)" '[12,true]'
+    echo 'lock-wait bus <= 1s' >budgets
+    expect_status 0 sonde check budgets a.json --update
+    expect_match budgets '^lock-wait bus <= 600,000ns$'
+    expect_status 0 sonde check budgets a.json
+    echo 'inversions <= 0' >budgets
+    expect_status 1 sonde check budgets a.json
+}
+
+# expect_unmeasured STORY BUDGET REGEX
+expect_unmeasured() {
+    story a.json <<<"$1"
+    echo "$2" >budgets
+    expect_status 1 sonde check budgets a.json --json
+    expect_match stdout "$3"
+}
+
+test_a_budget_needs_evidence() {
+    expect_unmeasured "$INVERSION"$'\n701 0 0 lost lock 1' 'deadlocks <= 0' 'lock events? w.* lost'
+    expect_unmeasured "$INVERSION"$'\n701 0 3 interrupt disk' 'interrupt-max <= 1s' 'not seen to end'
+    expect_unmeasured "$INVERSION" 'interrupts-off-max <= 1s' 'no interrupts_off events'
+    expect_unmeasured "$INVERSION" 'lock-wait bos <= 1s' "did you mean 'bus'"
+    expect_unmeasured '0 0 1 wait mail queue' 'deadlocks <= 0' 'a hook may be missing'
+}
+
+test_diff_shows_what_changed() {
+    story old.json <<<"${INVERSION/0 0 1 taken bus/0 0 1 taken bus$'\n'0 0 1 priority 3}"$'\n700 0 3 sample'
+    story new.json <<<"${INVERSION/disk 50/disk 80}"$'\n700 0 3 sample'
+    sonde diff old.json new.json --json >diff.json
+    expect_equal "$(jq -c '.latencies | map(select(.change != 0) | [.quantity, .name, .change])' diff.json)" \
+        '[["inversions","",1],["interrupt-max","disk",30000],["interrupt-median","disk",30000],["interrupt-time","disk",30000]]'
+}
+
 test_names_from_the_port_reach_reports_and_the_dump() {
     cat >a.json <<'END'
 {"strings":[],"sonde":{"version":1,"marks":[{"type":"name","of":"syscall","number":5,"name":"read"},

@@ -114,6 +114,7 @@ static bool parse_limit(struct sonde_budget *budget, const char *text, struct so
     static const char *const examples[] = {
         [SONDE_BUDGET_COUNT] = "a whole number, such as 25,000 or 1.5M",
         [SONDE_BUDGET_BYTES] = "a size, such as 4,096 or 64 KiB",
+        [SONDE_BUDGET_TIME] = "a time, such as 250us or 1.5ms",
         [SONDE_BUDGET_SHARE] = "a share up to 100%, such as 12.5%",
     };
     enum sonde_budget_unit unit = budget->quantity->unit;
@@ -125,6 +126,8 @@ static bool parse_limit(struct sonde_budget *budget, const char *text, struct so
         is_valid = false;
     else if (unit == SONDE_BUDGET_BYTES)
         is_valid = sonde_parse_size(number, &budget->limit);
+    else if (unit == SONDE_BUDGET_TIME && strchr(number, 's'))
+        is_valid = sonde_parse_duration(number, &budget->limit);
     else
         is_valid = parse_count(number, &budget->limit);
     free(number);
@@ -289,9 +292,12 @@ void sonde_write_updated_budgets(const struct sonde_budgets *budgets, struct son
 
 struct sonde_figure sonde_budget_figure(const struct sonde_budget *budget, uint64_t value)
 {
+    struct sonde_figure figure = sonde_count_figure(value);
+    size_t length = strlen(figure.text);
+    if (budget->quantity->unit == SONDE_BUDGET_TIME)
+        snprintf(figure.text + length, sizeof figure.text - length, "ns");
     if (budget->quantity->unit != SONDE_BUDGET_SHARE)
-        return sonde_count_figure(value);
-    struct sonde_figure figure;
+        return figure;
     snprintf(figure.text, sizeof figure.text, "%.*f%%", value % SHARE_STEP ? 2 : 1,
              100 * sonde_share(value, SONDE_WHOLE_SHARE));
     return figure;

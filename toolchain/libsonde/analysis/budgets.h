@@ -14,6 +14,7 @@ enum {
 enum sonde_budget_unit {
     SONDE_BUDGET_COUNT,
     SONDE_BUDGET_BYTES,
+    SONDE_BUDGET_TIME,  /* in nanoseconds */
     SONDE_BUDGET_SHARE, /* in millionths */
 };
 

@@ -7,6 +7,7 @@
 #include "analysis/gaps.h"
 #include "analysis/memory_use.h"
 #include "base/text.h"
+#include "latency/findings.h"
 
 struct weighed {
     struct sonde_weight weight;
@@ -22,6 +23,7 @@ struct sonde_gauge {
     bool is_known[SONDE_TYPE_COUNT];
     struct sonde_calls calls[SONDE_TYPE_COUNT];
     struct sonde_memory_use heaps[SONDE_HEAPS];
+    struct sonde_findings latencies;
     struct sonde_error doubt; /* why the line in hand has an interval */
 };
 
@@ -273,6 +275,34 @@ static bool measure_peak(struct sonde_gauge *gauge, struct sonde_budget *budget,
     return all->allocations > 0 || sonde_fail(error, "no allocation passes the filter");
 }
 
+static bool measure_latency(struct sonde_gauge *gauge, struct sonde_budget *budget,
+                            struct sonde_error *error)
+{
+    if (is_first_use(gauge, SONDE_TYPE_LOCK))
+        gauge->latencies = sonde_find_latencies(gauge->profile);
+    struct names known = {0};
+    uint64_t found = 0, unknown = 0;
+    for (size_t i = 0; i < gauge->latencies.count; i++) {
+        const struct sonde_finding *finding = &gauge->latencies.items[i];
+        if (strcmp(finding->measure->word, budget->quantity->word) != 0)
+            continue;
+        SONDE_APPEND(known, finding->name);
+        if (budget->name && !sonde_name_matches(budget->name, finding->name))
+            continue;
+        budget->measured = sonde_join_amounts(finding->measure, budget->measured, finding->amount);
+        unknown += finding->unknown;
+        found++;
+    }
+    if (budget->name && !found)
+        return refuse_name(budget, known, error);
+    free(known.items);
+    if (!found)
+        return sonde_fail(
+            error, "the recording lacks the events that would show it, so a hook may be missing");
+    return !unknown || budget->measured > budget->limit ||
+           sonde_fail(error, "%s of these were not seen to end", sonde_count_figure(unknown).text);
+}
+
 static bool measure_lost(struct sonde_gauge *gauge, struct sonde_budget *budget,
                          struct sonde_error *error)
 {
@@ -300,6 +330,15 @@ static bool measure_status(struct sonde_gauge *gauge, struct sonde_budget *budge
         word, SONDE_BUDGET_##unit, naming, types, measure, SONDE_ASPECT_##aspect \
     }
 
+#define LATENCY(constant, word, unit, named, types, adds_up)        \
+    {word,                                                          \
+     SONDE_BUDGET_##unit,                                           \
+     sizeof(named) > 1 ? SONDE_MAY_TAKE_NAME : SONDE_TAKES_NO_NAME, \
+     named,                                                         \
+     types,                                                         \
+     measure_latency,                                               \
+     SONDE_ASPECT_TOTAL},
+
 const struct sonde_quantity sonde_quantities[] = {
     QUANTITY("instructions", COUNT, NO_NAME, 0, measure_instructions, TOTAL),
     QUANTITY("span", COUNT, MUST_NAME(span), SONDE_BIT_OF(SIGNPOST), measure_span, TOTAL),
@@ -320,7 +359,7 @@ const struct sonde_quantity sonde_quantities[] = {
     QUANTITY("kernel-leaked", BYTES, MAY_NAME(function), KERNEL_HEAP, measure_leaks, TOTAL),
     QUANTITY("lost", COUNT, NO_NAME, 0, measure_lost, TOTAL),
     QUANTITY("status", COUNT, NO_NAME, 0, measure_status, TOTAL),
-    {0},
+    SONDE_LATENCY_MEASURES(LATENCY){0},
 };
 
 /* A run that failed has done less than its work, unless a `status` line expects that. */
@@ -386,6 +425,7 @@ void sonde_measure_budgets(struct sonde_budgets *budgets, struct sonde_profile *
     for (size_t i = 0; i < gauge.weighed.count; i++)
         free(gauge.weighed.items[i].totals.items);
     free(gauge.weighed.items);
+    sonde_findings_free(&gauge.latencies);
     for (int type = 0; type < SONDE_TYPE_COUNT; type++)
         sonde_calls_free(&gauge.calls[type]);
     for (int heap = 0; heap < SONDE_HEAPS; heap++)

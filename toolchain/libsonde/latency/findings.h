@@ -16,14 +16,14 @@
     ROW(HANDLER_TOTAL, "interrupt-time", TIME, "handler", SONDE_BIT_OF(INTERRUPT), true) \
     ROW(HANDLER_MEDIAN, "interrupt-median", TIME, "handler", SONDE_BIT_OF(INTERRUPT), false) \
     ROW(HANDLER_WORST, "interrupt-max", TIME, "handler", SONDE_BIT_OF(INTERRUPT), false) \
-    ROW(MASKED_WORST, "interrupts-off-max", TIME, NULL, SONDE_BIT_OF(INTERRUPTS_OFF), false) \
+    ROW(MASKED_WORST, "interrupts-off-max", TIME, "", SONDE_BIT_OF(INTERRUPTS_OFF), false) \
     ROW(DELAY_MEDIAN, "wakeup-median", TIME, "thread", SONDE_WAKEUP_TYPES, false) \
     ROW(DELAY_WORST, "wakeup-max", TIME, "thread", SONDE_WAKEUP_TYPES, false) \
     ROW(LOCK_WAITED, "lock-wait", TIME, "lock", SONDE_BIT_OF(LOCK), true) \
     ROW(LOCK_WORST_WAIT, "lock-wait-max", TIME, "lock", SONDE_BIT_OF(LOCK), false) \
     ROW(LOCK_WORST_HOLD, "lock-hold-max", TIME, "lock", SONDE_BIT_OF(LOCK), false) \
-    ROW(INVERSIONS, "inversions", COUNT, NULL, SONDE_INVERSION_TYPES, true) \
-    ROW(DEADLOCKS, "deadlocks", COUNT, NULL, SONDE_BIT_OF(LOCK), true)
+    ROW(INVERSIONS, "inversions", COUNT, "", SONDE_INVERSION_TYPES, true) \
+    ROW(DEADLOCKS, "deadlocks", COUNT, "", SONDE_BIT_OF(LOCK), true)
 
 #define SONDE_MEASURE_CONSTANT(constant, ...) SONDE_OF_##constant,
 enum { SONDE_LATENCY_MEASURES(SONDE_MEASURE_CONSTANT) SONDE_LATENCY_MEASURE_COUNT };
@@ -32,7 +32,7 @@ enum { SONDE_LATENCY_MEASURES(SONDE_MEASURE_CONSTANT) SONDE_LATENCY_MEASURE_COUN
 struct sonde_latency_measure {
     const char *word;
     enum sonde_unit unit;
-    const char *named; /* NULL if there is one figure for the whole recording */
+    const char *named; /* "" if there is one figure for the whole recording */
     uint64_t types;
     bool adds_up; /* else the largest stands for several */
 };

@@ -1,6 +1,8 @@
 /* Walks the events: follows each record, and completes those that are asked for. */
 #include "model/profile.h"
 
+#include "base/text.h"
+
 #define IS_NUMBERED_ALIKE(name) ((int)SONDE_TYPE_##name == (int)SONDE_##name)
 _Static_assert(IS_NUMBERED_ALIKE(AUX) && IS_NUMBERED_ALIKE(LOCK) && IS_NUMBERED_ALIKE(PRIORITY) &&
                    (int)SONDE_TYPE_LOST == (int)SONDE_RECORD_LOST &&
@@ -34,6 +36,20 @@ static bool is_public(const struct sonde_record *record)
                                    : record->type);
 }
 
+/* Thumb code has no frame records, so there an event's stack starts inside the core's hook. */
+static uint32_t leave_hook(const struct sonde_profile *profile, uint32_t stack)
+{
+    while (stack != 0) {
+        struct sonde_stack top = profile->stacks.items[stack];
+        const char *name = sonde_profile_frame(profile, top.frame)->function->name;
+        if (!top.caller ||
+            !(sonde_starts_with(name, "sonde_emit_") || sonde_starts_with(name, "sonde_record_")))
+            break;
+        stack = top.caller;
+    }
+    return stack;
+}
+
 bool sonde_take_record(struct sonde_profile *profile, const struct sonde_record *record,
                        bool wants_stack, struct sonde_event *event)
 {
@@ -53,8 +69,12 @@ bool sonde_take_record(struct sonde_profile *profile, const struct sonde_record 
     event->thread = &thread->shown;
     event->command = process->now.command ? process->now.command : process->shown.name;
     event->stack = wants_stack ? sonde_repair_stack(profile, process, record) : 0;
-    if (type != SONDE_TYPE_SAMPLE)
-        sonde_translate_record(profile, record, event);
+    if (type == SONDE_TYPE_SAMPLE)
+        return true;
+    if (event->stack && sonde_type_row(type)->mask &&
+        strcmp(profile->facts.architecture, "arm") == 0)
+        event->stack = leave_hook(profile, event->stack);
+    sonde_translate_record(profile, record, event);
     return true;
 }
 

@@ -148,7 +148,10 @@ const struct command command_check = {
         "instructions; span NAME, span-mean NAME, span-max NAME; share FUNCTION, self-share "
         "FUNCTION; syscalls [NAME]; faults [FUNCTION]; switches [FUNCTION]; lost; status; "
         "allocations "
-        "[FUNCTION], peak-heap, leaked [FUNCTION], and these three after 'kernel-'.\n"
+        "[FUNCTION], peak-heap, leaked [FUNCTION], and these three after 'kernel-'; interrupts, "
+        "interrupt-time, interrupt-median and interrupt-max [HANDLER]; interrupts-off-max; "
+        "wakeup-median and wakeup-max [THREAD]; lock-wait, lock-wait-max and lock-hold-max [LOCK]; "
+        "inversions; deadlocks.\n"
         "Below a line 'headroom 5%', --update sets each limit that far above what it measured.",
     .groups = OPTION_GROUPS(&options, &sheet_options, &filter_options, &input_options),
     .examples =

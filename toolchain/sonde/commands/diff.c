@@ -77,6 +77,7 @@ static void compare_the_rest(struct comparison *comparison)
     if (comparison->shared_types & SONDE_TYPE_BIT(SONDE_TYPE_SYSCALL))
         comparison->syscalls = sonde_diff_calls(comparison->profiles, SONDE_TYPE_SYSCALL);
     comparison->spans = sonde_diff_calls(comparison->profiles, SONDE_TYPE_SIGNPOST);
+    compare_latencies(comparison);
 }
 
 static int compare(struct comparison *comparison, struct sonde_weight weight)
@@ -108,6 +109,9 @@ static void free_comparison(struct comparison *comparison)
     for (size_t i = 0; i < comparison->left_out.count; i++)
         free(comparison->left_out.items[i]);
     free(comparison->left_out.items);
+    for (size_t i = 0; i < comparison->latencies.count; i++)
+        free(comparison->latencies.items[i].name);
+    free(comparison->latencies.items);
     sonde_calls_diff_free(&comparison->syscalls);
     sonde_calls_diff_free(&comparison->spans);
     sonde_trust_free(&comparison->trusts[SONDE_OLD]);
@@ -136,7 +140,8 @@ const struct command command_diff = {
     .summary = "say what changed between two recordings",
     .usage = "OLD NEW [--fail-above PERCENT] [OPTION]...",
     .description =
-        "Compares the cost, allocations, faults, waits, syscalls and spans of two recordings. "
+        "Compares the cost, allocations, faults, waits, syscalls, spans and latencies of two "
+        "recordings. "
         "Functions are matched by name, so they may come from different builds.\n"
         "On the instruction clock the total cost is exact, and leaves out the profiler's own "
         "instructions. Samples say how it is split; a change of a function within its noise may be "

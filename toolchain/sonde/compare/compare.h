@@ -13,6 +13,14 @@ struct subject {
     struct sonde_weight shown; /* on the instruction clock, time is a count */
 };
 
+/* A quantity that `check` knows by this word, of one handler, thread or lock. */
+struct latency_change {
+    const char *word;
+    char *name;
+    enum sonde_unit unit;
+    struct sonde_change change;
+};
+
 /* Each pair is indexed by SONDE_OLD and SONDE_NEW. */
 struct comparison {
     struct sheet sheet;
@@ -24,6 +32,7 @@ struct comparison {
     SONDE_ARRAY(struct subject) subjects; /* at least one */
     struct sonde_trust trusts[2];         /* of the first subject */
     struct sonde_calls_diff syscalls, spans;
+    SONDE_ARRAY(struct latency_change) latencies;
     SONDE_ARRAY(char *) left_out; /* a sentence for each subject that cannot be compared */
 };
 
@@ -51,5 +60,10 @@ bool is_interval(const struct sonde_change *change);
 /* Whether a function or stack changed beyond the noise. */
 bool has_real_change(const struct subject *subject);
 bool call_has_changed(const struct sonde_call_change *call);
+
+/* latency.c */
+void compare_latencies(struct comparison *comparison);
+void add_changed_latencies(struct comparison *comparison);
+bool latency_has_changed(const struct latency_change *latency);
 
 #endif

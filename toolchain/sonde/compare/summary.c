@@ -109,6 +109,7 @@ static void add_details(struct comparison *comparison)
     }
     add_changed_calls(sheet, "syscalls", "Syscall", &comparison->syscalls, SONDE_UNIT_TIME);
     add_changed_calls(sheet, "spans", "Span", &comparison->spans, comparison->time_unit);
+    add_changed_latencies(comparison);
 }
 
 static bool has_changed(const struct comparison *comparison)
@@ -120,6 +121,8 @@ static bool has_changed(const struct comparison *comparison)
         changed |= call_has_changed(&comparison->syscalls.items[i]);
     for (size_t i = 0; i < comparison->spans.count; i++)
         changed |= call_has_changed(&comparison->spans.items[i]);
+    for (size_t i = 0; i < comparison->latencies.count; i++)
+        changed |= latency_has_changed(&comparison->latencies.items[i]);
     return changed;
 }
 
