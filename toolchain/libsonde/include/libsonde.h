@@ -72,12 +72,22 @@ struct sonde_profile_mapping {
     const char *build_id; /* lower-case hex; "" if unknown */
 };
 
+/* A place in an object. Two may have one name, and one may have several. */
 struct sonde_function {
     uint32_t index;
     const char *name;   /* demangled; "libc.so+0x1a2b" or "0x401a2b" when unresolved */
     const char *object; /* the file's name without its folder; "[kernel]"; "" if unknown */
     bool is_kernel, is_resolved;
+    /* What to show: the name, and if need be what tells it apart, as in "poll (disk.c)", or what
+     * else it may be, as in "sum_pears (or sum_apples)". */
+    const char *label;
+    const char *file;           /* its source, if the object has another of its name; else "" */
+    const char *const *aliases; /* the other names of its address */
+    size_t alias_count;
 };
+
+/* Whether a shell pattern matches its name, its label or an alias. */
+bool sonde_function_matches(const char *pattern, const struct sonde_function *function);
 
 /* One address in one mapping, or one named frame of an imported file. */
 struct sonde_frame {

@@ -15,6 +15,23 @@ bool sonde_name_matches(const char *pattern, const char *name)
     return strcmp(pattern, name) == 0 || fnmatch(pattern, name, 0) == 0;
 }
 
+bool sonde_function_matches(const char *pattern, const struct sonde_function *function)
+{
+    for (size_t i = 0; i < function->alias_count; i++)
+        if (sonde_name_matches(pattern, function->aliases[i]))
+            return true;
+    return sonde_name_matches(pattern, function->name) ||
+           (function->label != function->name && sonde_name_matches(pattern, function->label));
+}
+
+static bool is_wanted_function(struct sonde_profile *profile, const struct sonde_function *function)
+{
+    uint64_t *verdict = sonde_map_at(&profile->function_verdicts, function->index);
+    if (*verdict == UNJUDGED)
+        *verdict = sonde_function_matches(profile->filter.function, function) ? SELECTED : REJECTED;
+    return *verdict == SELECTED;
+}
+
 static bool matches_interned(struct sonde_map *verdicts, const char *pattern, const char *text)
 {
     uint64_t *verdict = sonde_map_at(verdicts, (uintptr_t)text);
@@ -53,9 +70,9 @@ static bool has_function(struct sonde_profile *profile, uint32_t stack)
     for (size_t id = profile->stack_verdicts.count; id <= stack; id++) {
         struct sonde_stack inner = profile->stacks.items[id];
         bool is_selected =
-            id > 0 && (profile->stack_verdicts.items[inner.caller] ||
-                       matches_interned(&profile->function_verdicts, profile->filter.function,
-                                        sonde_profile_frame(profile, inner.frame)->function->name));
+            id > 0 &&
+            (profile->stack_verdicts.items[inner.caller] ||
+             is_wanted_function(profile, sonde_profile_frame(profile, inner.frame)->function));
         SONDE_APPEND(profile->stack_verdicts, is_selected);
     }
     return profile->stack_verdicts.items[stack];

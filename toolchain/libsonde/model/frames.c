@@ -10,27 +10,51 @@ enum {
 
 static const char kernel_name[] = "[kernel]";
 
-static const struct sonde_function *intern_function(struct sonde_profile *profile,
-                                                    struct sonde_function wanted)
+static const char *keep(struct sonde_profile *profile, const char *text)
 {
-    wanted.name = sonde_keep_text(profile, wanted.name, strlen(wanted.name));
-    wanted.object = sonde_keep_text(profile, wanted.object, strlen(wanted.object));
-    const uintptr_t key[] = {(uintptr_t)wanted.name, (uintptr_t)wanted.object,
-                             wanted.is_kernel * 2 + wanted.is_resolved};
-    wanted.index = sonde_intern(&profile->functions.keys, key, sizeof key);
-    if (wanted.index == profile->functions.count) {
-        struct sonde_function *function = sonde_arena_allocate(&profile->arena, sizeof *function);
-        *function = wanted;
-        SONDE_APPEND(profile->functions, function);
-    }
-    return profile->functions.items[wanted.index];
+    return sonde_keep_text(profile, text, strlen(text));
+}
+
+/* Within an object, each function has a label of its own. */
+const struct sonde_function *sonde_adopt_function(struct sonde_profile *profile,
+                                                  const struct sonde_function *wanted)
+{
+    const char *label = keep(profile, wanted->label), *object = keep(profile, wanted->object);
+    const uintptr_t key[] = {(uintptr_t)label, (uintptr_t)object,
+                             wanted->is_kernel * 2 + wanted->is_resolved};
+    uint32_t index = sonde_intern(&profile->functions.keys, key, sizeof key);
+    if (index < profile->functions.count)
+        return profile->functions.items[index];
+    struct sonde_function *function = sonde_arena_allocate(&profile->arena, sizeof *function);
+    const char **aliases =
+        sonde_arena_allocate(&profile->arena, (wanted->alias_count + 1) * sizeof *aliases);
+    for (size_t i = 0; i < wanted->alias_count; i++)
+        aliases[i] = keep(profile, wanted->aliases[i]);
+    *function = *wanted;
+    function->index = index;
+    function->name = keep(profile, wanted->name);
+    function->label = label;
+    function->object = object;
+    function->file = keep(profile, wanted->file);
+    function->aliases = aliases;
+    SONDE_APPEND(profile->functions, function);
+    return function;
+}
+
+static const struct sonde_function *intern_by_name(struct sonde_profile *profile, const char *name,
+                                                   const char *object, bool is_kernel,
+                                                   bool is_resolved)
+{
+    return sonde_adopt_function(profile,
+                                &(struct sonde_function){0, name, object, is_kernel, is_resolved,
+                                                         .label = name, .file = ""});
 }
 
 const struct sonde_function *sonde_profile_intern_function(struct sonde_profile *profile,
                                                            const char *name, const char *object,
                                                            bool is_kernel)
 {
-    return intern_function(profile, (struct sonde_function){0, name, object, is_kernel, true});
+    return intern_by_name(profile, name, object, is_kernel, true);
 }
 
 const struct sonde_function *sonde_unresolved_function(struct sonde_profile *profile,
@@ -40,10 +64,23 @@ const struct sonde_function *sonde_unresolved_function(struct sonde_profile *pro
     /* Each address has a copy of the object's name, which an input may make as long as it likes. */
     char *name = is_relative ? sonde_format("%.*s+0x%" PRIx64, LONGEST_FILE_NAME, object, address)
                              : sonde_format("0x%" PRIx64, address);
-    const struct sonde_function *function =
-        intern_function(profile, (struct sonde_function){0, name, object, is_kernel, false});
+    const struct sonde_function *function = intern_by_name(profile, name, object, is_kernel, false);
     free(name);
     return function;
+}
+
+struct model_site sonde_site_of(struct sonde_profile *profile, struct model_process *process)
+{
+    const struct model_space *space = sonde_space_of(profile, process);
+    struct sonde_object *perf_map =
+        process ? sonde_finder_perf_map(profile->finder, process->shown.pid) : NULL;
+    return (struct model_site){profile, space, !process, perf_map,
+                               space->layout + sonde_hash_number((uintptr_t)perf_map)};
+}
+
+static bool is_generated(const struct model_site *site, uint64_t address)
+{
+    return site->perf_map && sonde_object_symbol(site->perf_map, address);
 }
 
 static struct model_mapping *code_mapping_at(const struct model_site *site, uint64_t address)
@@ -81,6 +118,10 @@ bool sonde_locate(const struct model_site *site, uint64_t address, struct sonde_
 {
     struct sonde_profile *profile = site->profile;
     struct model_mapping *mapping = code_mapping_at(site, address);
+    if (is_generated(site, address)) {
+        *place = (struct sonde_place){site->perf_map, address};
+        return true;
+    }
     if (mapping)
         return locate_in_mapping(profile->finder, mapping, address, place);
     if (may_guess_program(site)) {
@@ -96,7 +137,7 @@ bool sonde_locate(const struct model_site *site, uint64_t address, struct sonde_
 static const char *object_name(const struct model_site *site, const struct model_frame *frame)
 {
     struct sonde_profile *profile = site->profile;
-    if (frame->shown.mapping) {
+    if (frame->shown.mapping && !(site->perf_map && frame->place.object == site->perf_map)) {
         /* SerenityOS names a mapping "/usr/lib/libc.so: .text". */
         const char *name = frame->shown.mapping->name, *section = strstr(name, ": .");
         return sonde_file_name(
@@ -109,7 +150,7 @@ static const char *object_name(const struct model_site *site, const struct model
 }
 
 static const struct sonde_function *find_function(const struct model_site *site,
-                                                  const struct model_frame *frame)
+                                                  struct model_frame *frame)
 {
     struct sonde_profile *profile = site->profile;
     const struct sonde_profile_mapping *mapping = frame->shown.mapping;
@@ -119,10 +160,15 @@ static const struct sonde_function *find_function(const struct model_site *site,
         return sonde_profile_intern_function(profile, kernel_name, kernel_name, true);
     const struct sonde_symbol *symbol =
         frame->place.object ? sonde_object_symbol(frame->place.object, frame->place.address) : NULL;
-    if (symbol)
-        return sonde_profile_intern_function(profile,
-                                             sonde_object_symbol_name(frame->place.object, symbol),
-                                             object, site->is_kernel);
+    if (symbol) {
+        const struct sonde_function_names *names =
+            sonde_object_function(frame->place.object, symbol);
+        frame->is_in_part = symbol->is_part;
+        return sonde_adopt_function(
+            profile,
+            &(struct sonde_function){0, names->name, object, site->is_kernel, true, names->label,
+                                     names->file, names->aliases, names->alias_count});
+    }
     /* In a stripped binary, the addresses of one function are named after its start. */
     uint64_t offset = frame->place.object ? sonde_offset_in_function(frame->place) : 0;
     if (offset > 0)
@@ -149,9 +195,11 @@ const struct sonde_frame *sonde_frame_at(const struct model_site *site, uint64_t
 {
     struct model_mapping *mapping = code_mapping_at(site, address - is_return);
     bool may_guess = !mapping && may_guess_program(site);
-    const uint64_t key[] = {
-        address, (uintptr_t)(may_guess ? (const void *)site->space->executable : mapping),
-        may_guess * 4 + site->is_kernel * 2 + is_return};
+    const void *owner = is_generated(site, address - is_return) ? (const void *)site->perf_map
+                        : may_guess ? (const void *)site->space->executable
+                                    : mapping;
+    const uint64_t key[] = {address, (uintptr_t)owner,
+                            may_guess * 4 + site->is_kernel * 2 + is_return};
     struct model_frame *frame = sonde_intern_frame(site->profile, key, sizeof key);
     if (frame->shown.function)
         return &frame->shown;
@@ -167,12 +215,22 @@ const struct sonde_frame *sonde_frame_at(const struct model_site *site, uint64_t
     return &frame->shown;
 }
 
+const struct sonde_frame *sonde_frame_of_function(struct sonde_profile *profile,
+                                                  const struct sonde_function *function)
+{
+    struct model_frame *frame =
+        sonde_intern_frame(profile, &function->index, sizeof function->index);
+    frame->shown.function = function;
+    frame->shown.is_kernel = function->is_kernel;
+    return &frame->shown;
+}
+
 const struct sonde_frame *sonde_profile_resolve(struct sonde_profile *profile,
                                                 const struct sonde_profile_process *process,
                                                 uint64_t address, bool is_kernel)
 {
     struct model_process *owner = is_kernel ? NULL : profile->processes.items[process->index];
-    struct model_site site = {profile, sonde_space_of(profile, owner), is_kernel};
+    struct model_site site = sonde_site_of(profile, owner);
     return sonde_frame_at(&site, address, false);
 }
 

@@ -16,6 +16,12 @@ struct sonde_place sonde_profile_place(const struct sonde_profile *profile,
 const struct sonde_function *sonde_profile_intern_function(struct sonde_profile *profile,
                                                            const char *name, const char *object,
                                                            bool is_kernel);
+/* This profile's counterpart of a function, which may be another profile's. */
+const struct sonde_function *sonde_adopt_function(struct sonde_profile *profile,
+                                                  const struct sonde_function *function);
+/* A frame that stands for the whole function, at no address. */
+const struct sonde_frame *sonde_frame_of_function(struct sonde_profile *profile,
+                                                  const struct sonde_function *function);
 /* The stack with one more frame inside `caller`. At SONDE_DEEPEST_STACK it gives `caller`. */
 uint32_t sonde_profile_push_frame(struct sonde_profile *profile, uint32_t caller,
                                   const struct sonde_frame *frame);

@@ -77,6 +77,7 @@ struct model_frame {
     struct sonde_place place;
     const struct sonde_line *lines;
     size_t line_count;
+    bool is_in_part; /* of its function, which the compiler split off */
 };
 
 struct model_imported_event {
@@ -144,7 +145,7 @@ struct sonde_profile {
 
     struct sonde_filter filter;
     bool has_filter;
-    struct sonde_map name_verdicts, span_verdicts, function_verdicts; /* by string */
+    struct sonde_map name_verdicts, span_verdicts, function_verdicts; /* by string, or index */
     SONDE_ARRAY(bool) stack_verdicts;
 
     struct {
@@ -245,7 +246,11 @@ struct model_site {
     struct sonde_profile *profile;
     const struct model_space *space;
     bool is_kernel;
+    struct sonde_object *perf_map; /* names the code that the process generated; or NULL */
+    uint64_t layout;               /* the space's, and that of the perf map */
 };
+/* The process's present site, or with NULL the kernel's. */
+struct model_site sonde_site_of(struct sonde_profile *profile, struct model_process *process);
 bool sonde_locate(const struct model_site *site, uint64_t address, struct sonde_place *place);
 const struct sonde_frame *sonde_frame_at(const struct model_site *site, uint64_t address,
                                          bool is_return);

@@ -60,7 +60,7 @@ static uint64_t fingerprint(const struct sonde_repairs *repairs, const struct so
 {
     const uint64_t *multipliers = repairs->multipliers;
     uint64_t shape = part->caller_count << 16 | which << 12 | part->end << 8 | part->hint_mask;
-    uint64_t sum = repairs->site.space->layout + outer * multipliers[0] + shape * multipliers[1] +
+    uint64_t sum = repairs->site.layout + outer * multipliers[0] + shape * multipliers[1] +
                    weigh_words(&part->pc, 1, multipliers + 2) +
                    weigh_words(part->callers, part->caller_count, multipliers + FIRST_CALLER_PLACE);
     for (unsigned mask = part->hint_mask, i = 0; mask != 0; mask &= mask - 1, i++)
@@ -171,12 +171,23 @@ static const struct sonde_frame *frame_for(struct sonde_repairs *repairs,
     const struct model_site *site = &repairs->site;
     struct recent_frame *recent =
         &repairs->recent[sonde_hash_number(unwound.address) % RECENT_FRAMES];
-    if (!recent->frame || recent->address != unwound.address ||
-        recent->layout != site->space->layout || recent->frame->is_return != unwound.is_return ||
+    if (!recent->frame || recent->address != unwound.address || recent->layout != site->layout ||
+        recent->frame->is_return != unwound.is_return ||
         recent->frame->is_kernel != site->is_kernel)
-        *recent = (struct recent_frame){site->space->layout, unwound.address,
+        *recent = (struct recent_frame){site->layout, unwound.address,
                                         sonde_frame_at(site, unwound.address, unwound.is_return)};
     return recent->frame;
+}
+
+/* That is one call of the function, not a recursion. */
+static bool calls_own_part(struct sonde_repairs *repairs, const struct sonde_frame *caller,
+                           struct sonde_unwound_frame unwound)
+{
+    const struct sonde_profile *profile = repairs->site.profile;
+    const struct sonde_frame *callee = frame_for(repairs, unwound);
+    return callee->function == caller->function &&
+           profile->frames.items[callee->index]->is_in_part &&
+           !profile->frames.items[caller->index]->is_in_part;
 }
 
 /* The stack with this part of the record's inside `outer`. */
@@ -196,9 +207,11 @@ static uint32_t push_part(struct sonde_repairs *repairs, const struct sonde_reco
     else
         unwind_walked(repairs, record, which);
     uint32_t stack = outer;
-    for (size_t i = repairs->count; i-- > 0;)
-        stack = sonde_push_flagged_frame(repairs->site.profile, stack,
-                                         frame_for(repairs, repairs->frames[i]), repairs->flags);
+    for (size_t i = repairs->count; i-- > 0;) {
+        const struct sonde_frame *frame = frame_for(repairs, repairs->frames[i]);
+        if (i == 0 || !calls_own_part(repairs, frame, repairs->frames[i - 1]))
+            stack = sonde_push_flagged_frame(repairs->site.profile, stack, frame, repairs->flags);
+    }
     if (!part->is_copied)
         *sonde_map_at(&repairs->known, key) = stack;
     return stack;
@@ -216,8 +229,7 @@ uint32_t sonde_repair_stack(struct sonde_profile *profile, struct model_process 
         bool is_kernel = which == SONDE_KERNEL_PART;
         if (!record->parts[which])
             continue;
-        profile->repairs->site = (struct model_site){
-            profile, sonde_space_of(profile, is_kernel ? NULL : process), is_kernel};
+        profile->repairs->site = sonde_site_of(profile, is_kernel ? NULL : process);
         stack = push_part(profile->repairs, record, which, stack);
     }
     return stack;
