@@ -14,6 +14,19 @@ build/tests/machine/split-%.elf: tests/machine/kernels/%.S tests/machine/kernels
 	mkdir -p $(@D)
 	clang $(BARE_$*) $(BARE_FLAGS) $(BARE_LINK) $(filter %.S %.c,$^) -o $@
 
+FRAGILE_FILES := $(addprefix tests/machine/kernels/,fragile.c fragile.h fragile_entry.S kernel.ld)
+fragile_link = clang $(BARE_$*) $(BARE_FLAGS) $(BARE_LINK) -fno-omit-frame-pointer \
+	$(filter %.S %.c,$^) -o $@
+TEST_TARGETS += $(BARE_CPUS:%=build/tests/machine/fragile-%.elf)
+build/tests/machine/fragile-%.elf: tests/machine/kernels/%.S $(FRAGILE_FILES)
+	mkdir -p $(@D)
+	$(fragile_link)
+
+TEST_TARGETS += $(patsubst %,build/tests/machine/ported-%.elf,riscv64 cortex-m)
+build/tests/machine/ported-%.elf: tests/machine/kernels/%.S $(FRAGILE_FILES) build/dist/sonde.c
+	mkdir -p $(@D)
+	$(fragile_link) -O1 -DPORTED -DSONDE_MAX_CPUS=1 -Ibuild/dist
+
 MORTAL_FLAGS := -Ikernel/sonde -DSONDE_MAX_CPUS=1 -fno-omit-frame-pointer
 TEST_TARGETS += build/tests/machine/mortal.elf
 build/tests/machine/mortal.elf: tests/machine/kernels/i386.S tests/machine/kernels/mortal_nmi.S \
