@@ -121,10 +121,10 @@ TEST(frames_are_taken_out_of_serial_text_byte_by_byte)
     struct serial_tap tap = {0};
     struct sonde_buffer frames = {0}, text = {0};
     for (const char *at = serial; *at; at++) {
-        CHECK(!tap.has_seen_panic);
+        CHECK(!*tap.panic_line || at > strstr(serial, ": no"));
         serial_tap_split(&tap, sonde_bytes_of(at, 1), &frames, &text);
     }
-    CHECK(tap.has_seen_panic);
+    CHECK_TEXT(tap.panic_line, "PANIC: no");
     CHECK_TEXT(sonde_buffer_text(&frames), serial);
     CHECK_TEXT(sonde_buffer_text(&text), "a@@so\n> me@sonde.org\nPANIC: no\n");
     sonde_buffer_free(&frames);

@@ -60,6 +60,14 @@ bool capture_open(struct capture *capture, const char *path, struct sonde_error 
     return capture->is_direct || use_scratch(capture, error);
 }
 
+bool capture_drop_path(struct capture *capture, struct sonde_error *error)
+{
+    free(capture->path);
+    capture->path = NULL;
+    capture->is_regular = false;
+    return use_scratch(capture, error);
+}
+
 /* While another sonde writes a file of the same name, this one keeps out of its way. */
 static bool begin_file(struct capture *capture, struct sonde_error *error)
 {

@@ -18,6 +18,7 @@ struct capture {
     bool keeps_one_recording;      /* chunks of any but the first are left out */
     bool counts_instructions;      /* so chunks are to say, whatever their kernel believed */
     bool uses_wall_clock;          /* the same, the other way */
+    struct sonde_open_options names; /* for a report on it straight after the run */
     struct sonde_buffer kernel_id; /* for descriptions that have none */
 
     uint64_t chunk_count, recording, damaged_lines;
@@ -33,6 +34,9 @@ struct capture {
 /* Nothing changes at `path` until there is something to put there. Of several captures with one
  * path, the last to be saved stays. Close the capture also after a failure. */
 bool capture_open(struct capture *capture, const char *path, struct sonde_error *error);
+
+/* While it is empty: has it only be read, and nothing appear at its path. */
+bool capture_drop_path(struct capture *capture, struct sonde_error *error);
 
 /* Adds one chunk, and gives it its checksum. */
 void capture_add(struct capture *capture, const struct sonde_chunk_header *header,

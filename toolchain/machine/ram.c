@@ -9,7 +9,7 @@
 
 bool ram_share(struct ram *ram, uint64_t size, struct emulator *emulator, struct sonde_error *error)
 {
-    *ram = (struct ram){host_memory_file(error), size};
+    *ram = (struct ram){.file = host_memory_file(error), .size = size};
     if (ram->file < 0)
         return false;
     if (ftruncate(ram->file, size) != 0)
@@ -20,6 +20,58 @@ bool ram_share(struct ram *ram, uint64_t size, struct emulator *emulator, struct
                     size, emulator_lend(emulator, ram->file));
     emulator_add(emulator, "-machine", "memory-backend=sonde-ram", NULL);
     return true;
+}
+
+/* An alias of a region that is there already needs no room of its own. */
+void ram_add_region(struct ram *ram, uint64_t address, uint64_t size, uint64_t host_address)
+{
+    struct kept_region region = {address, size, host_address, ram->size};
+    for (size_t i = 0; i < ram->regions.count; i++) {
+        const struct kept_region *known = &ram->regions.items[i];
+        if (known->host_address != host_address || known->size != size)
+            continue;
+        if (known->address == address)
+            return;
+        region.offset = known->offset;
+        region.host_address = 0;
+    }
+    ram->size += region.host_address ? size : 0;
+    SONDE_APPEND(ram->regions, region);
+}
+
+void ram_keep(struct ram *ram, pid_t emulator)
+{
+    ram->file = ram->regions.count ? host_memory_file(NULL) : -1;
+    if (ram->file >= 0 && (ftruncate(ram->file, ram->size) != 0 ||
+                           !keeper_watch(emulator, ram->regions.items, ram->regions.count, ram->file)))
+        host_close(&ram->file);
+}
+
+bool ram_is_readable(const struct ram *ram)
+{
+    return ram->file >= 0 && (ram->regions.count == 0 || keeper_has_copied());
+}
+
+void ram_read(const struct ram *ram, uint64_t address, size_t size, struct sonde_buffer *bytes)
+{
+    for (size_t i = 0; ram_is_readable(ram) && i < ram->regions.count; i++) {
+        const struct kept_region *region = &ram->regions.items[i];
+        uint64_t place = address - region->address;
+        if (place >= region->size)
+            continue;
+        size = SONDE_MIN(size, region->size - place);
+        SONDE_RESERVE(*bytes, bytes->count + size);
+        if (size > 0 && sonde_read_at(ram->file, region->offset + place, bytes->items + bytes->count, size))
+            bytes->count += size;
+        return;
+    }
+}
+
+void ram_close(struct ram *ram)
+{
+    keeper_release();
+    host_close(&ram->file);
+    free(ram->regions.items);
 }
 
 /* Pages that the guest never wrote are passed over, since reading them would allocate them. */

@@ -213,6 +213,15 @@ bool host_next_written(int file, uint64_t size, uint64_t *start, uint64_t *end)
     return *start < size;
 }
 
+void host_discard(int file, uint64_t size)
+{
+#ifdef __linux__
+    fallocate(file, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, 0, size);
+#else
+    (void)file, (void)size;
+#endif
+}
+
 bool host_claim_file(int file)
 {
     struct flock whole = {.l_type = F_WRLCK, .l_whence = SEEK_SET};

@@ -35,6 +35,8 @@ char *host_make_folder(struct sonde_error *error);
 int host_memory_file(struct sonde_error *error);
 /* The next part of such a file, from *start on, that was written. False if there is none. */
 bool host_next_written(int file, uint64_t size, uint64_t *start, uint64_t *end);
+/* Gives back the memory of such a file's first bytes, where that can be done. */
+void host_discard(int file, uint64_t size);
 /* Claims an open file until it is closed. False if another process has done so. */
 bool host_claim_file(int file);
 /* Closes a descriptor unless it is -1, and makes it -1. */

@@ -5,20 +5,25 @@
 #include "base/text.h"
 #include "machine/foreign/gdb.h"
 #include "machine/outcome.h"
+#include "model/crash.h"
 #include "sonde/command.h"
 #include "sonde/file_names.h"
+#include "sonde/report/report.h"
 #include "symbols/cache.h"
 #include "symbols/elf.h"
+#include "symbols/finder.h"
+#include "symbols/given.h"
 
 #include <inttypes.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 static char *name_for(const char *subject)
 {
     const char *name = sonde_base_name(subject);
-    const char *extension = strrchr(name, '.');
-    size_t length =
-        extension && !strcmp(extension, ".elf") ? (size_t)(extension - name) : strlen(name);
+    size_t length = strstr(name, "@0x") ? (size_t)(strstr(name, "@0x") - name) : strlen(name);
+    if (length > strlen(".elf") && strncmp(name + length - strlen(".elf"), ".elf", strlen(".elf")) == 0)
+        length -= strlen(".elf");
     return sonde_format("%.*s.sonde", (int)length, name);
 }
 
@@ -33,12 +38,21 @@ bool open_capture(struct capture *capture, const char *path, const char *subject
     return opened;
 }
 
-bool label_capture(struct capture *capture, const char *kernel_path, struct sonde_error *error)
+/* A listing has no build ID. */
+static bool is_listing(const char *path, struct sonde_error *error)
+{
+    struct sonde_finder *finder = sonde_finder_new();
+    bool is_readable = sonde_finder_add_file(finder, path, error);
+    sonde_finder_free(finder);
+    return is_readable;
+}
+
+static bool label_with(struct capture *capture, const char *kernel_path, struct sonde_error *error)
 {
     struct sonde_elf elf;
     char identity[SONDE_BUILD_ID_TEXT_SIZE];
-    if (!sonde_elf_open(&elf, kernel_path, error))
-        return false;
+    if (!sonde_elf_open(&elf, kernel_path, NULL))
+        return is_listing(kernel_path, error);
     sonde_elf_identity(&elf, identity);
     sonde_elf_close(&elf);
     if (strlen(identity) / 2 <= SONDE_MAX_BUILD_ID)
@@ -46,6 +60,15 @@ bool label_capture(struct capture *capture, const char *kernel_path, struct sond
     if (!sonde_cache_store(kernel_path, error))
         print_warning("%s", error->message);
     return true;
+}
+
+bool label_capture(struct capture *capture, const char *kernel, struct sonde_error *error)
+{
+    struct sonde_given_files files = {0};
+    bool is_labelled = sonde_expand_given(&kernel, 1, &files, error) &&
+                       (files.count == 0 || label_with(capture, files.items[0].path, error));
+    sonde_given_files_free(&files);
+    return is_labelled;
 }
 
 static void put_count(struct sonde_output *line, uint64_t count, const char *thing)
@@ -89,25 +112,47 @@ static void print_summary(const struct capture *capture, const struct sonde_fact
                    facts->recording_count);
 }
 
-bool finish_capture(struct capture *capture)
+static void print_crash(struct sonde_profile *profile)
+{
+    struct sonde_output output;
+    char *ending = sonde_describe_ending(sonde_profile_facts(profile));
+    print_note("%s", ending);
+    free(ending);
+    sonde_output_to_descriptor(&output, STDERR_FILENO);
+    put_crash(&output, profile, true);
+    sonde_put_char(&output, '\n');
+    sonde_output_close(&output, NULL);
+}
+
+static bool finish(struct capture *capture, bool has_crashed)
 {
     struct sonde_error error;
-    struct sonde_profile *profile = capture_read(capture, NULL, &error);
-    bool saved = profile && capture_save(capture, profile, &error);
-    if (saved)
-        print_summary(capture, sonde_profile_facts(profile));
-    else
+    struct sonde_profile *profile = capture_read(capture, has_crashed ? &capture->names : NULL, &error);
+    if (profile && has_crashed)
+        print_crash(profile);
+    bool saved = profile && (!capture->path || capture_save(capture, profile, &error));
+    if (!saved)
         print_failure(&error);
+    else if (capture->path)
+        print_summary(capture, sonde_profile_facts(profile));
     if (profile)
         sonde_profile_close(profile);
     return saved && !capture->has_failed;
 }
 
+bool finish_capture(struct capture *capture)
+{
+    return finish(capture, false);
+}
+
 int finish_run(struct capture *capture, const struct outcome *outcome,
                const struct last_stacks *stacks)
 {
+    bool has_gone_wrong = outcome->ending == SONDE_ENDING_TIMEOUT ||
+                          (outcome->status != 0 && outcome->ending != SONDE_ENDING_INTERRUPTED);
     ending_write(capture, outcome, stacks);
-    return finish_capture(capture) ? outcome->status : STATUS_SONDE_FAILED;
+    return finish(capture, stacks && (outcome->ending >= SONDE_ENDING_PANIC || (has_gone_wrong && stacks->count > 0)))
+               ? outcome->status : STATUS_SONDE_FAILED;
 }
 
 int print_run_failure(const struct sonde_error *error)

@@ -9,12 +9,12 @@
 bool open_capture(struct capture *capture, const char *path, const char *subject,
                   struct sonde_error *error);
 /* Names the kernel in recordings that do not, and keeps a copy, so that they read without --elf. */
-bool label_capture(struct capture *capture, const char *kernel_path, struct sonde_error *error);
+bool label_capture(struct capture *capture, const char *kernel, struct sonde_error *error);
 /* Saves the recording and says what it holds and what was lost. False, after saying why. */
 bool finish_capture(struct capture *capture);
 
-/* The same for a run that sonde made: adds its ending first, and prints a crash report afterwards.
- * `stacks` may be NULL. Returns the exit status. */
+/* The same for a run that sonde made: adds its ending first, and after a crash prints its report.
+ * `stacks` are NULL for the reference kernel, which reports for itself. Returns the exit status. */
 int finish_run(struct capture *capture, const struct outcome *outcome,
                const struct last_stacks *stacks);
 

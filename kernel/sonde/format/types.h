@@ -165,7 +165,7 @@ enum sonde_role {
                                    "reset\0failure\0panic\0fault\0triple_fault\0lockup\0"), \
         SONDE_AS(UNSIGNED, "status", 1), SONDE_AS(TEXT, "cause", 0)) \
     ROW(RECORD_LAST_STACK, 37, "last_stack", MARK, 0, RECORD_LAST_STACK, \
-        SONDE_AS_ONE_OF("of", 0, "cpu\0thread\0call\0trap\0"), SONDE_AS(UNSIGNED, "on_cpu", 1), \
+        SONDE_AS_ONE_OF("of", 0, "cpu\0thread\0call\0trap\0fault\0"), SONDE_AS(UNSIGNED, "on_cpu", 1), \
         SONDE_AS(TEXT, "note", 0), SONDE_AS_BIT("cut", 2, SONDE_WALK_CUT), \
         SONDE_AS_BIT("broken", 2, SONDE_WALK_BAD_POINTER)) \
     ROW(RECORD_LAST_FRAME, 38, "last_frame", MARK, 0, RECORD_LAST_FRAME, \

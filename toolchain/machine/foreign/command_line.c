@@ -178,6 +178,14 @@ bool command_line_multiplexes(const struct emulator *emulator)
     return names_stdio(emulator, "mon:") || names_stdio(emulator, "signal=off");
 }
 
+void command_line_keep_semihosting(struct emulator *emulator)
+{
+    bool is_wanted = emulator_has_option(emulator, "-semihosting") ||
+                     (emulator_has_option(emulator, "-semihosting-config") && !is_off(setting(emulator, "-semihosting-config", "enable=")));
+    if (is_wanted && !begins(setting(emulator, "-semihosting-config", "target="), "native"))
+        emulator_add(emulator, "-semihosting-config", "target=native", NULL);
+}
+
 bool command_line_has_debugger(const struct emulator *emulator)
 {
     return has_any(emulator, (const char *[]){"-s", "-gdb", NULL});

@@ -33,6 +33,8 @@ void command_line_show_console(struct emulator *emulator);
 bool command_line_reads_input(const struct emulator *emulator);
 /* Whether QEMU would pass Ctrl-C to the guest, and take Ctrl-A for itself. */
 bool command_line_multiplexes(const struct emulator *emulator);
+/* Has QEMU itself serve the guest's semihosting calls, also when a debugger is attached. */
+void command_line_keep_semihosting(struct emulator *emulator);
 /* Whether the user has asked for a gdb stub of their own. */
 bool command_line_has_debugger(const struct emulator *emulator);
 /* The file that a serial port is written to, or NULL. */

@@ -69,9 +69,8 @@ bool driver_take_steps(struct run *run)
         } else {
             run->has_met_text = true;
             run->sleeps = settle(run);
-            run->has_met_last_text = run->next_step == run->steps.count;
-            if (run->has_met_last_text)
-                outcome_decide(run->outcome, 0, NULL);
+            if (run->next_step == run->steps.count)
+                outcome_revise(run->outcome, SONDE_ENDING_EXPECTED, 0, NULL);
         }
     }
     run->streams.heard.count = 0;
@@ -82,8 +81,8 @@ bool driver_is_guest_ready(const struct run *run)
 {
     const struct streams *streams = &run->streams;
     uint64_t pause_ms = streams->is_at_prompt ? PROMPT_PAUSE_MS : OTHER_PAUSE_MS;
-    return run->seen_output_time == streams->output_time &&
-           (run->silent_looks * POLL_INTERVAL_MS >= pause_ms || run->still_looks > 1);
+    return run->watch.output_time == streams->output_time &&
+           (run->watch.silent_looks * POLL_INTERVAL_MS >= pause_ms || run->watch.still_looks > 1);
 }
 
 void driver_offer_input(struct run *run)
@@ -100,19 +99,27 @@ void driver_offer_input(struct run *run)
                           streams_ending_keys(streams));
 }
 
+void driver_hear_last_words(struct run *run)
+{
+    for (const struct step *step; run->next_step < run->steps.count &&
+           (step = &run->steps.items[run->next_step])->kind == STEP_EXPECT && steps_match(step->text, &run->streams.heard);)
+        if (++run->next_step == run->steps.count)
+            outcome_revise(run->outcome, SONDE_ENDING_EXPECTED, 0, NULL);
+}
+
+bool run_awaits_text(const struct run *run)
+{
+    return steps_find(&run->steps, run->next_step, STEP_EXPECT);
+}
+
 void driver_conclude(struct run *run)
 {
     struct outcome *outcome = run->outcome;
-    const struct step *awaited;
-    /* The awaited text may have been the guest's last words. */
-    while ((awaited = steps_find(&run->steps, run->next_step, STEP_EXPECT)) &&
-           awaited == &run->steps.items[run->next_step] &&
-           steps_match(awaited->text, &run->streams.heard))
-        run->has_met_last_text = ++run->next_step == run->steps.count;
-    if (awaited)
-        outcome->say("--expect '%s' was never met", awaited->text);
-    if (awaited && !outcome->was_cut_short)
-        outcome->status = STATUS_SONDE_FAILED;
-    if (run->has_met_last_text)
-        outcome->status = 0;
+    if (!run_awaits_text(run))
+        return;
+    char *cause = sonde_format("--expect '%s' was never met", steps_find(&run->steps, run->next_step, STEP_EXPECT)->text);
+    outcome->say("%s", cause);
+    if (!outcome->was_cut_short && outcome->status != STATUS_SONDE_FAILED)
+        outcome_revise(outcome, SONDE_ENDING_FAILURE, STATUS_SONDE_FAILED, cause);
+    free(cause);
 }

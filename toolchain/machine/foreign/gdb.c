@@ -388,11 +388,34 @@ enum gdb_stop gdb_run_for(struct gdb *gdb, uint64_t nanoseconds)
     return gdb_interrupt(gdb);
 }
 
+static bool is_state_or_refusal(const char *reply)
+{
+    return is_state(reply) || !*reply || *reply == 'E';
+}
+
+bool gdb_attach(struct gdb *gdb, unsigned process)
+{
+    char command[LONGEST_COMMAND];
+    snprintf(command, sizeof command, "vAttach;%x", process);
+    const char *reply = ask_for(gdb, command, is_state_or_refusal, NULL);
+    return reply && is_stop(reply);
+}
+
+bool gdb_step(struct gdb *gdb, uint64_t nanoseconds)
+{
+    struct exchange exchange = {.command = "s", .accepts = is_state};
+    send_command(gdb, exchange.command);
+    return await(gdb, &exchange, nanoseconds) == ANSWERED || (gdb_interrupt(gdb), false);
+}
+
 /* Sent again too soon, it would stop the target that it has just let go. */
 void gdb_detach(struct gdb *gdb)
 {
     gdb->slowest_reply_ns = NS_PER_SECOND;
-    gdb_ask(gdb, NULL, "D");
+    /* Once any client has turned its multiprocess mode on, QEMU wants to be told which. */
+    const char *reply = gdb_ask(gdb, NULL, "D");
+    if (reply && *reply == 'E')
+        gdb_ask(gdb, NULL, "D;1");
 }
 
 void gdb_close(struct gdb *gdb)

@@ -50,6 +50,10 @@ const char *gdb_ask(struct gdb *gdb, struct sonde_error *error, const char *form
 bool gdb_monitor(struct gdb *gdb, const char *command);
 /* Appends up to `size` bytes, as far as the memory can be read. */
 void gdb_read_memory(struct gdb *gdb, uint64_t address, size_t size, struct sonde_buffer *bytes);
+/* Takes in a further process of the stub's. False if it has none of that number. */
+bool gdb_attach(struct gdb *gdb, unsigned process);
+/* Runs one instruction. False if the CPU has not got to it within that time. */
+bool gdb_step(struct gdb *gdb, uint64_t nanoseconds);
 void gdb_resume(struct gdb *gdb);
 enum gdb_stop gdb_interrupt(struct gdb *gdb);
 /* Lets the target run for so long, and stops it again. */

@@ -174,7 +174,7 @@ static bool refuse_second_qemu(struct launcher *launcher, int patience_ms, struc
         return false;
     int shim = host_accept(launcher->listener);
     host_close(&shim);
-    outcome_decide(outcome, STATUS_SONDE_FAILED, NULL);
+    outcome_revise(outcome, SONDE_ENDING_FAILURE, STATUS_SONDE_FAILED, "the command started a second QEMU");
     outcome->say("%s started a second QEMU, and a recording is of one; give a command that starts "
                  "only the one to record",
                  launcher->command.arguments.items[0]);
@@ -188,7 +188,8 @@ void launcher_check(struct launcher *launcher, struct outcome *outcome)
     /* A shim says nothing after its request, so this is its end. */
     if (launcher->shim >= 0 && host_is_readable(launcher->shim, 0)) {
         host_close(&launcher->shim);
-        outcome_decide(outcome, 0, "the command has ended its QEMU");
+        outcome->say("the command has ended its QEMU");
+        outcome_decide_as(outcome, SONDE_ENDING_STOPPED, 0, NULL);
     }
 }
 
@@ -210,7 +211,7 @@ int launcher_finish(struct launcher *launcher, int status, bool is_brief, struct
     uint64_t deadline = is_brief ? host_time_ns() + BRIEF_ENDING_MS * NS_PER_MS : outcome->deadline;
     while (!emulator_has_ended(&launcher->command)) {
         if (refuse_second_qemu(launcher, ENDING_POLL_MS, outcome))
-            return outcome->status = STATUS_SONDE_FAILED;
+            return STATUS_SONDE_FAILED;
         if ((is_brief ? host_signal_repeated() : host_signal()) ||
             (deadline && host_time_ns() > deadline))
             return status;

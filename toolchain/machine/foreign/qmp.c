@@ -79,6 +79,8 @@ static bool receive(struct qmp *qmp, struct qmp_message *message, struct sonde_e
     }
     size_t size = end + 1 - received->items;
     bool parsed = qmp_parse((const char *)received->items, size, message, error);
+    qmp->line.count = 0;
+    sonde_buffer_append(&qmp->line, received->items, size);
     sonde_buffer_drop(received, size);
     if (strcmp(message->event, "SHUTDOWN") == 0 && !qmp->shutdown.kind)
         qmp->shutdown = *message;
@@ -116,6 +118,26 @@ bool qmp_ask(struct qmp *qmp, const char *command, struct qmp_message *result,
     return execute(qmp, command, "", -1, result, error);
 }
 
+bool qmp_monitor(struct qmp *qmp, const char *command, struct sonde_buffer *text,
+                 struct sonde_error *error)
+{
+    struct sonde_json json;
+    char *arguments = sonde_format("\"command-line\":\"%s\"", command);
+    bool has_run = execute(qmp, "human-monitor-command", arguments, -1, &(struct qmp_message){0}, error);
+    free(arguments);
+    if (!has_run)
+        return false;
+    sonde_json_open(&json, (const char *)qmp->line.items, qmp->line.count);
+    for (sonde_json_enter(&json, '{'); sonde_json_member(&json);) {
+        if (!sonde_json_is(&json, "return"))
+            sonde_json_skip(&json);
+        else if (sonde_json_string(&json))
+            sonde_buffer_append(text, json.text, json.size);
+    }
+    sonde_json_close(&json);
+    return true;
+}
+
 bool qmp_take_events(struct qmp *qmp)
 {
     struct qmp_message event;
@@ -139,6 +161,7 @@ void qmp_close(struct qmp *qmp)
 {
     host_close(&qmp->socket);
     sonde_buffer_free(&qmp->received);
+    sonde_buffer_free(&qmp->line);
 }
 
 static bool dump_to(struct qmp *qmp, const char *place, struct sonde_error *error)

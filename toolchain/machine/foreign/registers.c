@@ -16,10 +16,9 @@ bool registers_decode(const struct sonde_cpu *cpu, struct sonde_bytes block,
         layout++;
     if (!layout->slot_size || sonde_bytes_left(&block) < (layout->pc_slot + 1u) * layout->slot_size)
         return false;
-    registers->count = cpu->register_count;
+    *registers = (struct registers){0};
     for (unsigned i = 0; i < cpu->register_count; i++)
-        registers->values[i] = read_slot(cpu, layout, &block, layout->slots ? layout->slots[i] : i);
+        registers_set(registers, i, read_slot(cpu, layout, &block, layout->slots ? layout->slots[i] : i));
     registers->pc = read_slot(cpu, layout, &block, layout->pc_slot);
-    registers->stack_pointer = registers->values[cpu->stack_pointer];
     return true;
 }

@@ -1,20 +1,22 @@
-/* Turns a gdb stub's register block into registers by DWARF number. */
+/* A CPU's registers by DWARF number, with its special registers after them. */
 #ifndef MACHINE_FOREIGN_REGISTERS_H
 #define MACHINE_FOREIGN_REGISTERS_H
 
 #include "cpu/cpu.h"
 
-enum {
-    MOST_REGISTERS = 32
-};
-
 struct registers {
-    uint64_t pc, stack_pointer;
-    uint64_t values[MOST_REGISTERS];
-    unsigned count;
+    uint64_t pc;
+    uint64_t values[SONDE_REGISTER_COUNT + SONDE_MOST_SPECIAL_REGISTERS];
+    uint64_t valid; /* bit N stands for values[N] */
 };
 
-/* False if the block is too short for that CPU. */
+static inline void registers_set(struct registers *registers, unsigned number, uint64_t value)
+{
+    registers->values[number] = value;
+    registers->valid |= UINT64_C(1) << number;
+}
+
+/* Reads a gdb stub's block of them. False if it is too short for that CPU. */
 bool registers_decode(const struct sonde_cpu *cpu, struct sonde_bytes block,
                       struct registers *registers);
 

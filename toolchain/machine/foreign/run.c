@@ -6,7 +6,9 @@
 #include "machine/terminal.h"
 
 #include <fcntl.h>
+#include <stdio.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 static bool fail(struct run *run, const struct sonde_error *error)
 {
@@ -28,7 +30,8 @@ bool run_prepare(struct run *run)
 {
     struct sonde_error error;
     struct emulator *emulator = &run->emulator;
-    run->qmp.socket = run->ram.file = -1;
+    run->qmp.socket = run->ram.file = run->trap_log = run->stub[0] = run->stub[1] = -1;
+    run->debuggee.gdb.socket = -1;
     if (!launcher_start(&run->launcher, run->own_name, run->command, emulator, run->outcome))
         return false;
     command_line_show_console(emulator);
@@ -39,7 +42,8 @@ bool run_prepare(struct run *run)
     command_line_ask_version(&run->qemu);
     if (run->spares_disks)
         emulator_add(emulator, "-snapshot", NULL);
-    return check_command(run, &error) || fail(run, &error);
+    /* The command may have built the kernel only now. */
+    return (check_command(run, &error) && (!run->elf_file_count || binaries_open(&run->binaries, run->elf_files, run->elf_file_count, &error))) || fail(run, &error);
 }
 
 static bool start_emulator(struct run *run, struct sonde_error *error)
@@ -52,11 +56,13 @@ static bool start_emulator(struct run *run, struct sonde_error *error)
     bool started =
         streams_open(&run->streams, run->launcher.descriptors, streams, run->outcome, error) &&
         (!ram_size || ram_share(&run->ram, ram_size, emulator, error)) &&
+        run_add_access(run, error) &&
         command_line_add_socket(emulator, "sonde-qmp", monitor, error) &&
         emulator_start(emulator, streams, error);
     for (size_t i = 0; i < SONDE_COUNT(streams); i++)
         host_close(&streams[i]);
     host_close(&monitor[1]);
+    host_close(&run->stub[1]);
     run->qmp.socket = monitor[0];
     return started;
 }
@@ -94,7 +100,8 @@ bool run_start(struct run *run)
     }
     /* By now QEMU has emptied the file of an earlier run's lines. */
     follow_serial_file(run);
-    return true;
+    run_keep_memory(run);
+    return run->has_started = true;
 }
 
 static void set_running(struct run *run, bool is_running)
@@ -125,12 +132,29 @@ uint64_t run_count_instructions(struct run *run)
 static void pass_console(struct run *run)
 {
     uint64_t now = host_time_ns();
-    uint64_t left = run->next_look_time > now ? run->next_look_time - now : 0;
+    uint64_t left = run->watch.next_look_time > now ? run->watch.next_look_time - now : 0;
     if (run->is_stepped)
         streams_drain(&run->streams);
     else if (streams_pump(&run->streams, (int)((left + NS_PER_MS - 1) / NS_PER_MS)) &&
              run->next_step == run->steps.count)
         host_sleep_ns(NS_PER_MS);
+}
+
+static void conclude(struct run *run)
+{
+    struct outcome *outcome = run->outcome;
+    run_pause(run);
+    streams_drain(&run->streams);
+    terminal_restore();
+    driver_hear_last_words(run);
+    if (outcome->ending != SONDE_ENDING_EXPECTED && outcome->ending != SONDE_ENDING_FAILURE)
+        post_mortem_take(run);
+    /* What sonde says next is not to follow the guest's prompt. */
+    if (run->streams.is_at_prompt && isatty(STDOUT_FILENO))
+        fputc('\n', stderr);
+    if (outcome->ending == SONDE_ENDING_HALT)
+        outcome->say("the kernel has halted");
+    driver_conclude(run);
 }
 
 enum run_event run_advance(struct run *run)
@@ -148,9 +172,7 @@ enum run_event run_advance(struct run *run)
         watch_guest(run);
     if (!run->outcome->is_decided)
         return RUN_GOES_ON;
-    run_pause(run);
-    streams_drain(&run->streams);
-    driver_conclude(run);
+    conclude(run);
     return RUN_ENDED;
 }
 
@@ -164,15 +186,11 @@ void run_show_progress(const struct run *run, const char *activity, const char *
 /* Newer QEMUs take a guest's exit for a shutdown, and give its status only as they quit. */
 static void quit_emulator(struct run *run)
 {
-    struct sonde_error error;
+    keeper_release();
     if (run->qmp.socket >= 0) {
         qmp_ask(&run->qmp, "quit", &(struct qmp_message){0}, NULL);
-        int status = emulator_await_end(&run->emulator, &error);
-        if (run->has_powered_off && !run->has_met_last_text && status > 0 &&
-            run->outcome->status == 0) {
-            run->outcome->say("%s", error.message);
-            run->outcome->status = status;
-        }
+        int status = emulator_await_end(&run->emulator, NULL);
+        run->exit_status = SONDE_MAX(status, 0);
     }
     emulator_kill(&run->emulator);
     if (run->streams.outcome)
@@ -184,13 +202,17 @@ void run_finish(struct run *run)
     struct outcome *outcome = run->outcome;
     quit_emulator(run);
     terminal_restore();
+    bool is_own_end = (run->has_powered_off || run->has_exited) && !run_awaits_text(run) &&
+                      outcome->ending != SONDE_ENDING_EXPECTED && outcome->ending != SONDE_ENDING_FAILURE;
+    int own_status = is_own_end ? run->exit_status : 0;
+    if (own_status)
+        outcome->say("QEMU exited with status %d", own_status);
     /* The command may know better what QEMU's status means, as for isa-debug-exit. */
-    bool is_own_end = (run->has_powered_off || run->has_exited) && !run->has_met_last_text &&
-                      outcome->status != STATUS_SONDE_FAILED;
-    int status =
-        launcher_finish(&run->launcher, is_own_end ? outcome->status : 0, !is_own_end, outcome);
-    if (is_own_end)
+    int status = launcher_finish(&run->launcher, own_status, !is_own_end, outcome);
+    if (is_own_end && (status || own_status))
         outcome->status = status;
+    if (run->launcher.folder)
+        emulator_kill(&run->launcher.command);
 }
 
 void run_close(struct run *run)
@@ -199,5 +221,11 @@ void run_close(struct run *run)
     launcher_close(&run->launcher);
     streams_close(&run->streams);
     qmp_close(&run->qmp);
-    host_close(&run->ram.file);
+    ram_close(&run->ram);
+    debuggee_close(&run->debuggee);
+    binaries_close(&run->binaries);
+    traps_free(&run->traps);
+    last_stacks_free(&run->last_stacks);
+    host_close(&run->stub[0]);
+    host_close(&run->trap_log);
 }

@@ -2,60 +2,18 @@
 #include "machine/foreign/sampler.h"
 
 #include "machine/system.h"
-#include "symbols/finder.h"
-#include "unwind/unwind.h"
+#include "symbols/cache.h"
 
 enum {
-    MOST_CPUS = 512,
-    LONGEST_THREAD_NAME = 40,
     SLOW_STRETCH_NS = 200000,
-    FIRST_STACK_COPY = 128,
-    STACK_COPY_GROWTH = 4,
-    MOST_STACK_COPY = 32768,
-    /* Copies this much larger that show no further frame are not worth the time. */
-    FRUITLESS_STACK_COPY = 2048,
+    /* A kernel may begin where it was loaded, and only then go to where it was linked for. */
+    VOTES_TO_MOVE = 200,
 };
-
-static bool list_threads(struct sampler *sampler, struct sonde_error *error)
-{
-    const char *reply = gdb_ask(&sampler->gdb, error, "qfThreadInfo");
-    for (; reply && reply[0] == 'm'; reply = gdb_ask(&sampler->gdb, error, "qsThreadInfo")) {
-        do {
-            size_t length = strspn(++reply, "0123456789abcdefABCDEFp.");
-            if (length == 0 || length > LONGEST_THREAD_NAME || sampler->threads.count == MOST_CPUS)
-                return sonde_fail(error, "its list of CPUs makes no sense");
-            SONDE_APPEND(sampler->threads, sonde_duplicate(reply, length));
-            reply += length;
-        } while (*reply == ',');
-    }
-    return reply;
-}
-
-bool sampler_open(struct sampler *sampler, int socket, struct capture *capture,
-                  struct sonde_error *error)
-{
-    const struct sonde_elf *elf = &sampler->kernel;
-    sampler->gdb.socket = socket;
-    sampler->finder = sonde_finder_new();
-    if (!sonde_finder_add_file(sampler->finder, sampler->kernel_path, error) ||
-        !sonde_elf_open(&sampler->kernel, sampler->kernel_path, error))
-        return false;
-    if (!elf->cpu)
-        return sonde_fail(error, "%s is not for x86, RISC-V or Arm", sampler->kernel_path);
-    if (!list_threads(sampler, error))
-        return sonde_fail_within(error, "the gdb stub");
-    sampler->cpu_count = SONDE_MAX(sampler->threads.count, 1);
-    sampler->writer = (struct chunk_writer){.capture = capture,
-                                            .header = {.word_size = elf->word_size,
-                                                       .elf_machine = elf->machine,
-                                                       .ticks_per_second = NS_PER_SECOND}};
-    return true;
-}
 
 static bool set_slow(struct sampler *sampler, const char *command, bool is_slow)
 {
     char *line = sonde_format("%s %s", command, is_slow ? "on" : "off");
-    bool is_set = gdb_monitor(&sampler->gdb, line);
+    bool is_set = gdb_monitor(&sampler->debuggee->gdb, line);
     free(line);
     return is_set;
 }
@@ -72,7 +30,7 @@ static void find_slowing_command(struct sampler *sampler)
 static enum gdb_stop run_for(struct sampler *sampler, uint64_t nanoseconds)
 {
     uint64_t start = host_time_ns();
-    enum gdb_stop stop = gdb_run_for(&sampler->gdb, nanoseconds);
+    enum gdb_stop stop = gdb_run_for(&sampler->debuggee->gdb, nanoseconds);
     if (sampler->has_entered_kernel && stop != GDB_GONE)
         sampler->run_ns += host_time_ns() - start;
     return stop;
@@ -94,132 +52,135 @@ static enum gdb_stop run_to_sample(struct sampler *sampler, uint64_t interval)
     return stop;
 }
 
-static bool read_registers(struct sampler *sampler, unsigned cpu, struct registers *registers,
-                           struct sonde_error *error)
-{
-    struct sonde_buffer *block = &sampler->block;
-    const char *reply = "";
-    if (sampler->threads.count > 1)
-        reply = gdb_ask(&sampler->gdb, error, "Hg%s", sampler->threads.items[cpu]);
-    if (!reply || !(reply = gdb_ask(&sampler->gdb, error, "g")))
-        return sonde_fail_within(error, "the gdb stub");
-    const char *name = sonde_elf_cpu_name(&sampler->kernel);
-    block->count = 0;
-    return (gdb_parse_hex(reply, block) &&
-            registers_decode(sampler->kernel.cpu, sonde_bytes_of(block->items, block->count),
-                             registers)) ||
-           sonde_fail(error, "%s is for %s, and the guest's CPU is another", sampler->kernel_path,
-                      name);
-}
-
-static bool locate(void *finder, uint64_t address, struct sonde_place *place)
-{
-    return sonde_finder_place_kernel(finder, NULL, address, place);
-}
-
-/* How many frames the stack copy shows, and whether they are all. */
-static size_t count_frames(struct sampler *sampler, const struct registers *registers,
-                           bool *is_whole)
-{
-    static struct sonde_unwound_frame frames[SONDE_MAX_DEPTH];
-    struct sonde_unwound unwound = {.frames = frames, .capacity = SONDE_COUNT(frames)};
-    struct sonde_address_space space = {locate, sampler->finder};
-    struct sonde_snapshot snapshot = {
-        .pc = registers->pc,
-        .registers = registers->values,
-        .valid_registers = (UINT64_C(1) << registers->count) - 1,
-        .stack = sampler->stack.items,
-        .stack_size = sampler->stack.count,
-    };
-    sonde_unwind_snapshot(&snapshot, &space, &unwound);
-    *is_whole = !unwound.is_broken && !unwound.is_cut;
-    return unwound.count;
-}
-
-/* Nothing says where a stack ends, so the copy grows for as long as that shows more frames.
- * Returns true if it still did at the limit. */
-static bool copy_stack(struct sampler *sampler, const struct registers *registers)
-{
-    struct sonde_buffer *stack = &sampler->stack;
-    size_t useful_size = 0, most_frames = 0;
-    bool is_whole = false;
-    stack->count = 0;
-    for (size_t size = FIRST_STACK_COPY; size <= MOST_STACK_COPY; size *= STACK_COPY_GROWTH) {
-        gdb_read_memory(&sampler->gdb, registers->stack_pointer + stack->count, size - stack->count,
-                        stack);
-        size_t frames = count_frames(sampler, registers, &is_whole);
-        bool is_useful = frames > most_frames || is_whole;
-        if (is_useful) {
-            most_frames = frames;
-            useful_size = stack->count;
-        }
-        if (is_whole || stack->count < size || (!is_useful && size > FRUITLESS_STACK_COPY))
-            break;
-    }
-    stack->count = useful_size;
-    return !is_whole && useful_size == MOST_STACK_COPY;
-}
-
-static bool has_code_at(const struct sonde_elf *elf, uint64_t address)
-{
-    for (size_t i = 0; i < elf->segment_count; i++) {
-        const struct sonde_elf_segment *segment = &elf->segments[i];
-        if (segment->type == SONDE_SEGMENT_LOAD && (segment->flags & SONDE_SEGMENT_IS_CODE) &&
-            address - segment->address < segment->memory_size)
-            return true;
-    }
-    return false;
-}
-
 static void describe(struct sampler *sampler, uint64_t rate_hz, uint64_t stop_time)
 {
+    const struct binary *kernel = &sampler->binaries->files.items[0];
     chunk_writer_describe(&sampler->writer, (uint64_t[SONDE_DESCRIPTION_FIELDS]){
-                                                [SONDE_DESCRIBE_FLAGS] = SONDE_IS_SYSTEM_WIDE,
-                                                [SONDE_DESCRIBE_MASK] = SONDE_MASK(SONDE_SAMPLE),
-                                                [SONDE_DESCRIBE_MODE] = SONDE_STREAM,
-                                                [SONDE_DESCRIBE_SAMPLING] = SONDE_SAMPLING_DEBUGGER,
-                                                [SONDE_DESCRIBE_RATE_HZ] = rate_hz,
-                                                [SONDE_DESCRIBE_DEPTH] = SONDE_MAX_DEPTH,
-                                                [SONDE_DESCRIBE_STACK_COPY_SIZE] = MOST_STACK_COPY,
-                                                [SONDE_DESCRIBE_CPUS] = sampler->cpu_count,
-                                                [SONDE_DESCRIBE_STOP_TIME] = stop_time,
-                                            });
+        [SONDE_DESCRIBE_FLAGS] = SONDE_IS_SYSTEM_WIDE,
+        [SONDE_DESCRIBE_MASK] = SONDE_MASK(SONDE_SAMPLE),
+        [SONDE_DESCRIBE_MODE] = SONDE_STREAM,
+        [SONDE_DESCRIBE_SAMPLING] = SONDE_SAMPLING_DEBUGGER,
+        [SONDE_DESCRIBE_RATE_HZ] = rate_hz,
+        [SONDE_DESCRIBE_DEPTH] = SONDE_MAX_DEPTH,
+        [SONDE_DESCRIBE_STACK_COPY_SIZE] = MOST_STACK_COPY,
+        [SONDE_DESCRIBE_CPUS] = sampler->debuggee->cpu_count,
+        [SONDE_DESCRIBE_KERNEL_TEXT] = kernel->slide ? kernel->code_start + kernel->slide : 0,
+        [SONDE_DESCRIBE_KERNEL_TEXT_SIZE] = kernel->slide ? kernel->code_end - kernel->code_start : 0,
+        [SONDE_DESCRIBE_STOP_TIME] = stop_time,
+    });
+}
+
+/* Maps a file's code under its build ID, and keeps a copy, so that the recording reads alone. */
+static void map_binary(struct sampler *sampler, const struct binary *binary, uint64_t pid, unsigned cpu)
+{
+    const char *path = sonde_object_path(binary->object);
+    char identity[SONDE_BUILD_ID_TEXT_SIZE];
+    struct sonde_buffer bytes = {0};
+    sonde_cache_store(path, NULL);
+    sonde_elf_identity(binary->elf, identity);
+    gdb_parse_hex(identity, &bytes);
+    size_t id_size = bytes.count;
+    sonde_buffer_append(&bytes, path, strlen(path));
+    for (size_t i = 0; i < binary->elf->segment_count; i++) {
+        const struct sonde_elf_segment *code = &binary->elf->segments[i];
+        if (code->type == SONDE_SEGMENT_LOAD && code->flags & SONDE_SEGMENT_IS_CODE)
+            chunk_writer_add(&sampler->writer, &(struct host_record){
+                .type = SONDE_MMAP, .cpu = cpu, .time = sampler->run_ns, .pid = pid, .tid = pid,
+                HOST_FIELDS(SONDE_EXECUTABLE | (pid ? 0 : SONDE_IN_KERNEL), code->address + binary->slide, code->memory_size, code->offset, id_size),
+                .bytes = bytes.items, .size = bytes.count});
+    }
+    sonde_buffer_free(&bytes);
+}
+
+/* A debugger cannot tell processes apart, so each program stands for all that run it. */
+static uint64_t process_for(struct sampler *sampler, const struct binary *program, unsigned cpu)
+{
+    uint64_t pid = binaries_pid_of(sampler->binaries, program);
+    bool *is_announced = SONDE_AT(sampler->is_announced, pid);
+    const char *name = program ? sonde_object_path(program->object) : "user";
+    if (*is_announced)
+        return pid;
+    *is_announced = true;
+    chunk_writer_add(&sampler->writer, &(struct host_record){.type = SONDE_PROCESS_CREATE, .cpu = cpu, .time = sampler->run_ns, .pid = pid, .tid = pid,
+        HOST_FIELDS(SONDE_RESTATED), HOST_TEXT(name)});
+    if (program && program->elf)
+        map_binary(sampler, program, pid, cpu);
+    return pid;
+}
+
+static void begin_recording(struct sampler *sampler)
+{
+    const struct sonde_cpu *kind = sampler->backtrace.kind;
+    sampler->writer = (struct chunk_writer){
+        .capture = sampler->capture,
+        .header = {.word_size = kind->word_size, .elf_machine = kind->machine, .ticks_per_second = NS_PER_SECOND}};
+    describe(sampler, sampler->rate_hz, 0);
+    find_slowing_command(sampler);
+}
+
+static bool read_registers(struct sampler *sampler, unsigned cpu, struct sonde_error *error)
+{
+    struct backtrace *backtrace = &sampler->backtrace;
+    return debuggee_read_registers(sampler->debuggee, backtrace->kind, cpu, &backtrace->registers, error);
+}
+
+static void vote_on_slide(struct sampler *sampler, uint64_t pc)
+{
+    uint64_t slide;
+    if (!binaries_find_kernel(sampler->binaries, sampler->debuggee, pc, &slide))
+        return;
+    sampler->slide_votes = slide == sampler->likely_slide ? sampler->slide_votes + 1 : 1;
+    sampler->likely_slide = slide;
+    if (sampler->slide_votes == VOTES_TO_MOVE)
+        sampler->binaries->files.items[0].slide = slide;
 }
 
 /* Firmware and boot loaders are not what was asked about. */
 static bool watch_for_kernel(struct sampler *sampler, struct sonde_error *error)
 {
-    for (unsigned cpu = 0; cpu < sampler->cpu_count; cpu++) {
-        struct registers registers = {0};
-        if (!read_registers(sampler, cpu, &registers, error))
+    struct backtrace *backtrace = &sampler->backtrace;
+    const struct binary *kernel = &sampler->binaries->files.items[0];
+    backtrace->binaries = sampler->binaries;
+    backtrace->debuggee = sampler->debuggee;
+    backtrace->kind = kernel->elf ? kernel->elf->cpu : debuggee_cpu(sampler->debuggee);
+    if (!backtrace->kind)
+        return sonde_fail(error, "%s is not for x86, RISC-V or Arm", sonde_object_path(kernel->object));
+    for (unsigned cpu = 0; cpu < sampler->debuggee->cpu_count; cpu++) {
+        if (!read_registers(sampler, cpu, error))
             return false;
-        sampler->has_entered_kernel |= has_code_at(&sampler->kernel, registers.pc);
+        uint64_t pc = backtrace->registers.pc;
+        if (binary_holds(kernel, pc) || debuggee_is_in_user_mode(sampler->debuggee))
+            sampler->has_entered_kernel = true;
+        else
+            vote_on_slide(sampler, pc);
     }
-    if (sampler->has_entered_kernel) {
-        describe(sampler, sampler->rate_hz, 0);
-        find_slowing_command(sampler);
-    }
+    if (sampler->has_entered_kernel)
+        begin_recording(sampler);
     return true;
 }
 
-static bool sample_all_cpus(struct sampler *sampler, struct sonde_error *error)
+static void add_sample(struct sampler *sampler, unsigned cpu)
 {
-    for (unsigned cpu = 0; cpu < sampler->cpu_count; cpu++) {
-        struct registers registers = {0};
-        if (!read_registers(sampler, cpu, &registers, error))
-            return false;
-        bool goes_on = copy_stack(sampler, &registers);
-        struct sonde_snapshot copy = {
-            registers.pc,         registers.values,     (UINT64_C(1) << registers.count) - 1,
-            sampler->stack.items, sampler->stack.count, goes_on};
-        chunk_writer_add(&sampler->writer, &(struct host_record){.type = SONDE_SAMPLE,
-                                                                 .cpu = cpu,
-                                                                 .time = sampler->run_ns,
-                                                                 .tid = cpu,
-                                                                 .kernel.copy = &copy});
+    struct backtrace *backtrace = &sampler->backtrace;
+    struct host_record sample = {.type = SONDE_SAMPLE, .cpu = cpu, .time = sampler->run_ns, .tid = cpu};
+    const struct binary *module = binaries_in_kernel(sampler->binaries, backtrace->registers.pc);
+    backtrace->is_user = debuggee_is_in_user_mode(sampler->debuggee);
+    if (!backtrace->is_user)
+        debuggee_read_special_registers(sampler->debuggee, backtrace->kind, &backtrace->registers);
+    backtrace_take(backtrace);
+    if (backtrace->is_user) {
+        sample.pid = sample.tid = process_for(sampler, backtrace->program, cpu);
+        sample.user.copy = &backtrace->snapshot;
+    } else {
+        sample.kernel.copy = &backtrace->snapshot;
     }
-    sampler->rounds++;
-    return true;
+    if (!backtrace->is_user && module && module != sampler->binaries->files.items && module->elf) {
+        bool *is_announced = SONDE_AT(sampler->is_announced, binaries_pid_of(sampler->binaries, module));
+        if (!*is_announced)
+            map_binary(sampler, module, 0, cpu);
+        *is_announced = true;
+    }
+    chunk_writer_add(&sampler->writer, &sample);
 }
 
 bool sampler_step(struct sampler *sampler, struct sonde_error *error)
@@ -233,8 +194,19 @@ bool sampler_step(struct sampler *sampler, struct sonde_error *error)
     if (stop == GDB_GONE)
         return true;
     if (!sampler->has_entered_kernel)
-        return watch_for_kernel(sampler, error);
-    return sample_all_cpus(sampler, error);
+        return watch_for_kernel(sampler, error) || sampler->debuggee->gdb.is_lost;
+    for (unsigned cpu = 0; cpu < sampler->debuggee->cpu_count; cpu++) {
+        if (!read_registers(sampler, cpu, error))
+            return sampler->has_ended = sampler->debuggee->gdb.is_lost;
+        add_sample(sampler, cpu);
+    }
+    sampler->rounds++;
+    return true;
+}
+
+uint64_t sampler_count(const struct sampler *sampler)
+{
+    return sampler->rounds * sampler->debuggee->cpu_count;
 }
 
 void sampler_close(struct sampler *sampler)
@@ -242,19 +214,8 @@ void sampler_close(struct sampler *sampler)
     chunk_writer_flush(&sampler->writer);
     /* Stops take longer than was asked for, so the rate that was reached is the one to state. */
     if (sampler->rounds > 0)
-        describe(
-            sampler,
-            SONDE_MAX(1, (sampler->rounds * NS_PER_SECOND + sampler->run_ns / 2) / sampler->run_ns),
-            sampler->run_ns);
-    /* Connecting has stopped the guest, so it is let go even if sampling never began. */
-    gdb_ask(&sampler->gdb, NULL, "D");
-    gdb_close(&sampler->gdb);
-    sonde_finder_free(sampler->finder);
-    sonde_elf_close(&sampler->kernel);
+        describe(sampler, SONDE_MAX(1, (sampler->rounds * NS_PER_SECOND + sampler->run_ns / 2) / sampler->run_ns), sampler->run_ns);
     chunk_writer_close(&sampler->writer);
-    for (size_t i = 0; i < sampler->threads.count; i++)
-        free(sampler->threads.items[i]);
-    free(sampler->threads.items);
-    sonde_buffer_free(&sampler->block);
-    sonde_buffer_free(&sampler->stack);
+    free(sampler->is_announced.items);
+    sonde_buffer_free(&sampler->backtrace.stack);
 }

@@ -3,34 +3,29 @@
 #define MACHINE_FOREIGN_SAMPLER_H
 
 #include "machine/chunk_writer.h"
-#include "machine/foreign/gdb.h"
-#include "machine/foreign/registers.h"
-#include "symbols/elf.h"
+#include "machine/foreign/backtrace.h"
 
-/* The caller sets the first two, and zeroes the rest. */
+/* The caller sets the first group, and zeroes the rest. */
 struct sampler {
-    const char *kernel_path;
+    struct debuggee *debuggee;
+    struct binaries *binaries;
+    struct capture *capture;
     uint64_t rate_hz;
 
-    struct sonde_elf kernel;
-    struct sonde_finder *finder;
-    struct gdb gdb;
     struct chunk_writer writer;
-    unsigned cpu_count;
-    SONDE_ARRAY(char *) threads; /* the stub's name for each CPU */
-    struct sonde_buffer block, stack;
-    const char *slowing_command; /* the monitor's, if it has one */
+    struct backtrace backtrace;
+    SONDE_ARRAY(bool) is_announced; /* by pid */
+    const char *slowing_command;    /* the monitor's, if it has one */
+    uint64_t likely_slide, slide_votes;
     bool has_entered_kernel, has_ended;
     uint64_t rounds, run_ns; /* since then */
     uint64_t stop_count;
 };
 
-/* Takes the socket over. Close the sampler also after a failure. */
-bool sampler_open(struct sampler *sampler, int socket, struct capture *capture,
-                  struct sonde_error *error);
 /* Lets the guest run for a jittered interval and samples it. Sets `has_ended` when it has. */
 bool sampler_step(struct sampler *sampler, struct sonde_error *error);
-/* Ends the recording, and lets the guest run on as it was. */
+uint64_t sampler_count(const struct sampler *sampler);
+/* Ends the recording. */
 void sampler_close(struct sampler *sampler);
 
 #endif

@@ -3,19 +3,29 @@
 
 #include "format/framing.h"
 
-#include <ctype.h>
+#include <strings.h>
 
 #define PREFIX_SIZE (sizeof SONDE_LOG_PREFIX - 1)
 
-static bool announces_panic(char *line)
+static bool ends_in_sign_of_panic(const struct console_line *line)
 {
-    static const char *const signs[] = {"panic:", "panic!", "[panic]", "kernel panic", "panicked"};
-    for (char *at = line; *at; at++)
-        *at = tolower((unsigned char)*at);
-    for (size_t i = 0; i < SONDE_COUNT(signs); i++)
-        if (strstr(line, signs[i]))
+    static const char *const signs[] = {"panic:", "panic!", "panic (", "panic at", "[panic]", "kernel panic", "panicked"};
+    for (size_t i = 0; i < SONDE_COUNT(signs); i++) {
+        size_t length = strlen(signs[i]);
+        if (line->size >= length && strncasecmp(line->text + line->size - length, signs[i], length) == 0)
             return true;
+    }
     return false;
+}
+
+/* The line may never be finished. */
+static void watch_for_panic(struct serial_tap *tap, uint8_t byte)
+{
+    bool is_whole = console_next_line(&tap->line, &(struct sonde_bytes){.at = &byte, .end = &byte + 1});
+    tap->is_in_panic_line |= !*tap->panic_line && ends_in_sign_of_panic(&tap->line);
+    if (tap->is_in_panic_line)
+        memcpy(tap->panic_line, tap->line.text, sizeof tap->panic_line - 1);
+    tap->is_in_panic_line &= !is_whole;
 }
 
 static void take_line_byte(struct serial_tap *tap, uint8_t byte)
@@ -60,7 +70,6 @@ void serial_tap_split(struct serial_tap *tap, struct sonde_bytes input, struct s
             take_line_byte(tap, *at);
         else if (!ends_frame_line)
             take_text_byte(tap, *at, text);
-        for (struct sonde_bytes one = sonde_bytes_of(at, 1); console_next_line(&tap->line, &one);)
-            tap->has_seen_panic |= announces_panic(tap->line.text);
+        watch_for_panic(tap, *at);
     }
 }

@@ -10,7 +10,8 @@ struct serial_tap {
     bool is_at_end; /* of a frame, whose line end is left out too */
     bool is_in_binary_frame;
     struct console_line line;
-    bool has_seen_panic;
+    char panic_line[160]; /* the first that announced one, as far as it has come; else empty */
+    bool is_in_panic_line;
 };
 
 /* Appends what is for people to `text`. `log`, if given, gets everything: where other output has

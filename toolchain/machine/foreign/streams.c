@@ -73,7 +73,7 @@ static void take_key(struct streams *streams, uint8_t key)
     bool was_escaped = streams->is_escaped;
     streams->is_escaped = key == ESCAPE_KEY && !was_escaped;
     if (was_escaped && (key == 'x' || key == 'X'))
-        outcome_decide(streams->outcome, 0, NULL);
+        outcome_decide_as(streams->outcome, SONDE_ENDING_STOPPED, 0, NULL);
     else if (was_escaped)
         streams_type(streams, (uint8_t[]){ESCAPE_KEY, key}, 2);
     else if (!streams->is_escaped)
@@ -107,6 +107,8 @@ static bool read_source(struct streams *streams, struct source *source)
     struct sonde_buffer *heard = &streams->heard;
     size_t start = heard->count;
     streams->output_time = host_time_ns();
+    if (streams->traps && source == &streams->sources[FROM_ERROR])
+        traps_read(streams->traps, sonde_bytes_of(bytes, size));
     serial_tap_split(&source->tap, sonde_bytes_of(bytes, size), &streams->frames, heard);
     if (heard->count > start)
         streams->is_at_prompt = heard->items[heard->count - 1] != '\n';
@@ -146,12 +148,12 @@ void streams_drain(struct streams *streams)
         continue;
 }
 
-bool streams_have_seen_panic(const struct streams *streams)
+const char *streams_panic_line(const struct streams *streams)
 {
-    bool has_seen = false;
     for (size_t i = 0; i < SOURCE_COUNT; i++)
-        has_seen |= streams->sources[i].tap.has_seen_panic;
-    return has_seen;
+        if (*streams->sources[i].tap.panic_line)
+            return streams->sources[i].tap.panic_line;
+    return NULL;
 }
 
 void streams_close(struct streams *streams)

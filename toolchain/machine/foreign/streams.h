@@ -3,6 +3,7 @@
 #define MACHINE_FOREIGN_STREAMS_H
 
 #include "machine/foreign/serial_tap.h"
+#include "machine/foreign/traps.h"
 #include "machine/outcome.h"
 
 enum {
@@ -23,6 +24,7 @@ struct streams {
     struct source sources[SOURCE_COUNT];
     struct sonde_buffer frames; /* the lines of a port's log */
     struct sonde_buffer heard;  /* all other output, for the caller to take */
+    struct traps *traps; /* if set, it is shown what QEMU logs on standard error */
     bool has_printed, is_at_prompt;
     uint64_t output_time; /* of the latest, by host_time_ns */
 
@@ -46,7 +48,8 @@ void streams_type(struct streams *streams, const void *bytes, size_t size);
 bool streams_pump(struct streams *streams, int timeout_ms);
 /* Passes on all that QEMU has written so far. */
 void streams_drain(struct streams *streams);
-bool streams_have_seen_panic(const struct streams *streams);
+/* The line with which the guest announced a panic, or NULL. */
+const char *streams_panic_line(const struct streams *streams);
 void streams_close(struct streams *streams);
 
 #endif

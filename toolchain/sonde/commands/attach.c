@@ -18,121 +18,123 @@ enum {
 };
 
 static const char *stub_address, *output_path;
+static struct text_list elf_files;
 static uint64_t sample_limit;
 static struct sampler sampler = {.rate_hz = DEFAULT_RATE_HZ};
 static struct outcome outcome = {.say = print_note};
 
-static uint64_t sample_count(void)
+static void check_amount(void)
 {
-    return sampler.rounds * sampler.cpu_count;
+    if (sampler.capture->has_failed)
+        outcome_fail(&outcome, &sampler.capture->failure);
+    else if (sample_limit && sampler_count(&sampler) >= sample_limit)
+        outcome_decide_as(&outcome, SONDE_ENDING_STOPPED, 0, NULL);
 }
 
-static bool has_enough(const struct capture *capture)
+static void take_sample(void)
 {
-    return capture->has_failed || (sample_limit && sample_count() >= sample_limit);
+    struct sonde_error error;
+    if (sampler_step(&sampler, &error))
+        check_amount();
+    else
+        outcome_fail(&outcome, &error);
 }
 
-static bool close_sampler(const struct capture *capture, bool is_well, struct sonde_error *error)
+static void join(void)
 {
-    sampler_close(&sampler);
-    if (capture->has_failed)
-        return sonde_fail(error, "%s", capture->failure.message);
-    return is_well && (sampler.rounds > 0 ||
-                       sonde_fail(error,
-                                  "no CPU was seen in the code of %s; is that the kernel "
-                                  "that runs, at the address it was linked for?",
-                                  sampler.kernel_path));
-}
-
-static bool join(struct capture *capture, struct sonde_error *error)
-{
-    int stub =
-        label_capture(capture, sampler.kernel_path, error) ? host_connect(stub_address, error) : -1;
-    if (stub < 0)
-        return false;
-    bool is_well = sampler_open(&sampler, stub, capture, error);
-    while (is_well && !has_enough(capture) && !sampler.has_ended && !host_signal() &&
-           (!outcome.deadline || host_time_ns() < outcome.deadline)) {
-        is_well = sampler_step(&sampler, error);
+    struct sonde_error error;
+    struct binaries binaries = {0};
+    struct debuggee debuggee = {.gdb.socket = -1};
+    sampler.binaries = &binaries;
+    sampler.debuggee = &debuggee;
+    int stub = binaries_open(&binaries, elf_files.items, elf_files.count, &error) &&
+                       label_capture(sampler.capture, elf_files.items[0], &error)
+                   ? host_connect(stub_address, &error)
+                   : -1;
+    if (stub < 0 || !debuggee_open(&debuggee, stub, &error))
+        outcome_fail(&outcome, &error);
+    while (!outcome_check(&outcome)) {
+        take_sample();
+        if (sampler.has_ended)
+            outcome_decide(&outcome, 0, NULL);
         terminal_show_progress("sampling, %.0f s, %" PRIu64 " samples; Ctrl-C ends it",
-                               outcome_seconds(&outcome), sample_count());
+                               outcome_seconds(&outcome), sampler_count(&sampler));
     }
-    return close_sampler(capture, is_well, error);
+    sampler_close(&sampler);
+    /* Connecting has stopped the guest, so it is let go even if sampling never began. */
+    if (stub >= 0)
+        debuggee_detach(&debuggee);
+    debuggee_close(&debuggee);
+    binaries_close(&binaries);
 }
 
-static bool sample_run(struct run *run, int stub, struct capture *capture,
-                       struct sonde_error *error)
+static void sample_run(struct run *run)
 {
-    bool is_well = sampler_open(&sampler, stub, capture, error);
+    struct sonde_error error;
+    sampler.binaries = &run->binaries;
+    sampler.debuggee = &run->debuggee;
+    if (!label_capture(sampler.capture, elf_files.items[0], &error) ||
+        (run_start(run) && !run_attach_debugger(run, &error)))
+        outcome_fail(&outcome, &error);
     bool is_recording = !steps_find(&run->steps, 0, STEP_START);
-    for (enum run_event event; is_well && (event = run_advance(run)) != RUN_ENDED;) {
+    for (enum run_event event; run->has_debuggee && (event = run_advance(run)) != RUN_ENDED;) {
         char detail[sizeof ", 18446744073709551615 samples"];
         if (event == RUN_AT_START)
             is_recording = true;
+        else if (run->debuggee.gdb.is_lost)
+            host_sleep_ns(NS_PER_MS);
         else if (is_recording)
-            is_well = sampler_step(&sampler, error);
+            take_sample();
         else
-            gdb_run_for(&sampler.gdb, NS_PER_MS);
-        if (has_enough(capture))
-            outcome_decide(&outcome, 0, NULL);
-        snprintf(detail, sizeof detail, ", %" PRIu64 " samples", sample_count());
+            gdb_run_for(&run->debuggee.gdb, NS_PER_MS);
+        snprintf(detail, sizeof detail, ", %" PRIu64 " samples", sampler_count(&sampler));
         run_show_progress(run, "sampling", detail);
     }
-    /* Detaching would let the guest run on. */
-    sampler.gdb.is_lost = true;
-    return close_sampler(capture, is_well, error);
+    sampler_close(&sampler);
 }
 
-static void start_and_sample(struct run *run, struct capture *capture)
+static int conclude(const struct run *run)
 {
-    struct sonde_error error;
-    int stub[2] = {-1, -1};
-    emulator_add(&run->emulator, "-gdb", "chardev:sonde-gdb", NULL);
-    bool is_well = label_capture(capture, sampler.kernel_path, &error) &&
-                   command_line_add_socket(&run->emulator, "sonde-gdb", stub, &error);
-    bool has_started = is_well && run_start(run);
-    host_close(&stub[1]);
-    if (has_started)
-        is_well = sample_run(run, stub[0], capture, &error);
-    else
-        host_close(&stub[0]);
+    bool has_crashed = outcome.ending >= SONDE_ENDING_PANIC;
     /* Here Ctrl-C, the timeout and any exit of the guest's are usual ways to end. */
-    if (!is_well)
-        outcome_fail(&outcome, &error);
-    run_finish(run);
-    if (!is_well)
+    if (has_crashed && !outcome.was_cut_short)
         outcome.status = STATUS_SONDE_FAILED;
-    else if (outcome.status != STATUS_SONDE_FAILED &&
-             !steps_find(&run->steps, run->next_step, STEP_EXPECT))
+    else if (!has_crashed && outcome.ending != SONDE_ENDING_FAILURE && !run_awaits_text(run))
         outcome.status = 0;
+    if (sampler.rounds > 0 ? sampler.capture->size > 0 : has_crashed)
+        return finish_run(sampler.capture, &outcome, &run->last_stacks);
+    if (outcome.status == 0 && outcome.ending == SONDE_ENDING_EXPECTED)
+        print_note("the run was over before the first sample; `sonde trace` misses nothing");
+    else if (outcome.ending != SONDE_ENDING_FAILURE && !run_awaits_text(run))
+        print_note("no CPU was seen in the code of %s; is that the kernel that runs? If it runs "
+                   "away from its link address, say where, as in --elf FILE@0x80000000", elf_files.items[0]);
+    return outcome.status ? outcome.status : STATUS_SONDE_FAILED;
 }
 
-static int attach(char **command, struct capture *capture)
+static int attach(char **command)
 {
-    struct sonde_error error;
-    struct run run = {.command = command, .outcome = &outcome, .is_stepped = true};
+    struct run run = {.command = command, .elf_files = elf_files.items, .elf_file_count = elf_files.count, .outcome = &outcome, .is_stepped = true};
     apply_run_options(&run);
     outcome_begin(&outcome);
-    if (stub_address) {
-        if (!join(capture, &error))
-            outcome_fail(&outcome, &error);
-    } else {
-        if (run_prepare(&run))
-            start_and_sample(&run, capture);
-        run_close(&run);
-    }
+    if (stub_address)
+        join();
+    else if (run_prepare(&run))
+        sample_run(&run);
+    if (!stub_address)
+        run_finish(&run);
     outcome_end();
-    return sampler.rounds > 0 && capture->size > 0 ? finish_run(capture, &outcome, NULL)
-                                                   : outcome.status;
+    int status = conclude(&run);
+    if (!stub_address)
+        run_close(&run);
+    return status;
 }
 
 static int run(char **operands)
 {
-    if (!sampler.kernel_path)
+    if (elf_files.count == 0)
         return print_usage_error("--elf must name the kernel");
     if ((operands[0] != NULL) == (stub_address != NULL))
-        return print_usage_error(
-            "give either a command that starts QEMU after --, or --gdb SOCKET");
+        return print_usage_error("give either a command that starts QEMU after --, or --gdb SOCKET");
     if (stub_address && has_run_options())
         return print_usage_error("the steps and --snapshot need a command, not --gdb");
     if (sampler.rate_hz < 1 || sampler.rate_hz > MOST_RATE_HZ)
@@ -142,8 +144,10 @@ static int run(char **operands)
 
     struct capture capture;
     struct sonde_error error;
-    bool is_ready = open_capture(&capture, output_path, sampler.kernel_path, &error);
-    int status = is_ready ? attach(operands, &capture) : print_run_failure(&error);
+    bool is_ready = open_capture(&capture, output_path, elf_files.items[0], &error);
+    capture.names = (struct sonde_open_options){.elf_files = elf_files.items, .elf_file_count = elf_files.count};
+    sampler.capture = &capture;
+    int status = is_ready ? attach(operands) : print_run_failure(&error);
     capture_close(&capture);
     return status;
 }
@@ -151,8 +155,7 @@ static int run(char **operands)
 static const struct option_group options = {
     "Options",
     (const struct option[]){
-        {"elf", 0, "FILE", "the kernel that runs, with its symbols", option_text,
-         &sampler.kernel_path, NULL},
+        {"elf", 0, "FILE", "the kernel or its listing; then programs, or folders of them; FILE@ADDRESS moves one", option_list, &elf_files, NULL},
         {"gdb", 0, "SOCKET", "join a running QEMU, at a socket's path or [HOST]:PORT", option_text,
          &stub_address, NULL},
         {"output", 'o', "FILE", "JSON if it ends in .json or .profile (default KERNEL.sonde)",

@@ -11,7 +11,8 @@ enum {
     LAST_SIGNAL = 31
 };
 
-static const char *output_path, *kernel_path;
+static const char *output_path;
+static struct text_list elf_files;
 
 static void add_arguments(struct staging *staging, const char *const *words, size_t count)
 {
@@ -62,33 +63,6 @@ static void explain_clock(const struct qemu_facts *qemu)
                    cause);
 }
 
-static int record_kernel(char **command, struct capture *capture)
-{
-    struct sonde_error error;
-    struct run run = {.command = command,
-                      .outcome = &machine_outcome,
-                      .wants_instruction_clock = !machine_settings.uses_wall_clock,
-                      .shares_ram = true};
-    apply_run_options(&run);
-    outcome_begin(&machine_outcome);
-    /* The command may have built the kernel only now. */
-    bool is_ready = run_prepare(&run);
-    if (is_ready && !label_capture(capture, kernel_path, &error)) {
-        outcome_fail(&machine_outcome, &error);
-    } else if (is_ready) {
-        if (run.wants_instruction_clock)
-            explain_clock(&run.qemu);
-        collector_run(&run, capture);
-        if (capture->chunk_count == 0 && run.next_look_time)
-            print_note("no recording was in the serial log or in memory; a kernel without a port "
-                       "of Sonde can be run under `sonde trace` or `sonde attach`");
-    }
-    run_finish(&run);
-    run_close(&run);
-    outcome_end();
-    return machine_outcome.status;
-}
-
 static int conclude(struct capture *capture, int status)
 {
     if (capture->size > 0)
@@ -98,8 +72,49 @@ static int conclude(struct capture *capture, int status)
     return machine_outcome.was_cut_short ? status : STATUS_SONDE_FAILED;
 }
 
+/* A crash is worth a file even without a port. Of a timeout, its report is enough. */
+static int conclude_run(struct capture *capture, const struct run *run)
+{
+    if (capture->size > 0 || (machine_outcome.ending >= SONDE_ENDING_PANIC && !capture->has_failed))
+        return finish_run(capture, &machine_outcome, &run->last_stacks);
+    if (run->last_stacks.count > 0 && !capture->has_failed && capture_drop_path(capture, NULL))
+        finish_run(capture, &machine_outcome, &run->last_stacks);
+    if (run->has_started && !capture->has_failed)
+        print_note("no recording was in the serial log or in memory; a kernel without a port of "
+                   "Sonde can be run under `sonde trace` or `sonde attach`");
+    return machine_outcome.was_cut_short ? machine_outcome.status : STATUS_SONDE_FAILED;
+}
+
+static int record_kernel(char **command, struct capture *capture)
+{
+    struct sonde_error error;
+    struct run run = {.command = command,
+                      .elf_files = elf_files.items,
+                      .elf_file_count = elf_files.count,
+                      .outcome = &machine_outcome,
+                      .wants_instruction_clock = !machine_settings.uses_wall_clock,
+                      .shares_ram = true};
+    capture->names = (struct sonde_open_options){.elf_files = elf_files.items, .elf_file_count = elf_files.count};
+    apply_run_options(&run);
+    outcome_begin(&machine_outcome);
+    bool is_ready = run_prepare(&run);
+    if (is_ready && !label_capture(capture, elf_files.items[0], &error)) {
+        outcome_fail(&machine_outcome, &error);
+    } else if (is_ready) {
+        if (run.wants_instruction_clock)
+            explain_clock(&run.qemu);
+        collector_run(&run, capture);
+    }
+    run_finish(&run);
+    outcome_end();
+    int status = conclude_run(capture, &run);
+    run_close(&run);
+    return status;
+}
+
 static int run(char **operands)
 {
+    const char *kernel_path = elf_files.count ? elf_files.items[0] : NULL;
     if (output_path && strcmp(output_path, "-") == 0)
         return print_usage_error("-o needs a file: standard output is the program's");
     const char *misplaced =
@@ -117,7 +132,7 @@ static int run(char **operands)
     if (!open_capture(&capture, output_path, kernel_path ? kernel_path : operands[0], &error))
         status = print_run_failure(&error);
     else if (kernel_path)
-        status = conclude(&capture, record_kernel(operands, &capture));
+        status = record_kernel(operands, &capture);
     else
         status = conclude(&capture, record_program(operands, &capture));
     capture_close(&capture);
@@ -129,8 +144,8 @@ static const struct option_group options = {
     (const struct option[]){
         {"output", 'o', "FILE", "JSON if it ends in .json or .profile (default PROGRAM.sonde)",
          option_text, &output_path, NULL},
-        {"elf", 0, "KERNEL", "record your own kernel, which the QEMU command boots", option_text,
-         &kernel_path, NULL},
+        {"elf", 0, "KERNEL", "record your own kernel, which the command boots; then its programs", option_list,
+         &elf_files, NULL},
         {0},
     },
 };

@@ -69,6 +69,7 @@ static const struct option views[] = {
     VIEW("probes", "calls of probed functions, with a latency histogram", .show = show_probes),
     VIEW("providers", "providers' events, with their fields", .show = show_providers),
     VIEW("branches", "every call in a branch trace, with its instructions", .show = show_branches),
+    VIEW("crash", "how the run ended, and where each CPU and thread then was", .show = show_crash),
     VIEW("stat", "each thread's run time and counters", .show = show_stat),
     {0},
 };

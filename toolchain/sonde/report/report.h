@@ -34,7 +34,10 @@ typedef void report_view(const struct report *report);
 report_view show_code, show_owners, show_stacks, show_tree, show_callers;
 report_view show_memory, show_syscalls, show_faults, show_waits, show_files, show_spans;
 report_view show_probes, show_providers, show_branches, show_stat;
-report_view show_interrupts, show_wakeups, show_locks, show_why;
+report_view show_interrupts, show_wakeups, show_locks, show_why, show_crash;
+
+/* What --crash says after its first line, as text. */
+void put_crash(struct sonde_output *output, struct sonde_profile *profile, bool is_brief);
 
 /* Writes how far the walk that just ended can be trusted, and says how to record the events of
  * `types` if there are none. */

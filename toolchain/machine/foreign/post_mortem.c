@@ -1,0 +1,286 @@
+/* Looks at a guest that has died or may have: which CPU, of what, and where each one was. */
+#include "machine/foreign/driver.h"
+
+#include "base/text.h"
+#include "machine/foreign/fault_state.h"
+#include "machine/system.h"
+
+#include <inttypes.h>
+
+enum {
+    LISTED_FAULTS = 4,
+    CORTEX_PSP = SONDE_REGISTER_COUNT,
+    CORTEX_EXCEPTION = 0x1ff,
+    FETCH_PATIENCE_MS = 500,
+};
+
+struct suspect {
+    struct backtrace backtrace;
+    const struct trap_history *history;
+    struct fault_state state;
+};
+
+static const struct sonde_cpu *kind_of(struct run *run)
+{
+    const struct sonde_elf *kernel = run->binaries.files.count ? run->binaries.files.items[0].elf : NULL;
+    return run->traps.has_locked_up ? &sonde_cpu_arm
+           : kernel && kernel->cpu  ? kernel->cpu
+                                    : debuggee_cpu(&run->debuggee);
+}
+
+/* Before version 8, QEMU shows a Cortex-M's process stack only to the guest. So in a handler that
+ * will never return, the CPU is lent two instructions that fetch it. */
+static void fetch_process_stack(struct run *run, struct registers *registers)
+{
+    static const char mrs_r0_psp_and_spin[] = "eff30980fee7";
+    struct debuggee *debuggee = &run->debuggee;
+    uint64_t status, pc, stack;
+    if (registers->valid >> CORTEX_PSP & 1 || run->qmp.shutdown.kind || debuggee->cpu_count > 1 ||
+        !debuggee_read_register(debuggee, "xpsr", &status) || !(status & CORTEX_EXCEPTION))
+        return;
+    const char *reply = gdb_ask(&debuggee->gdb, NULL, "m%" PRIx64 ",6", registers->pc);
+    char *code = sonde_format("%s", reply ? reply : "");
+    gdb_ask(&debuggee->gdb, NULL, "M%" PRIx64 ",6:%s", registers->pc, mrs_r0_psp_and_spin);
+    if (gdb_step(&debuggee->gdb, FETCH_PATIENCE_MS * NS_PER_MS) &&
+        debuggee_read_register(debuggee, "pc", &pc) && pc == registers->pc + 4 &&
+        debuggee_read_register(debuggee, "r0", &stack))
+        registers_set(registers, CORTEX_PSP, stack);
+    gdb_ask(&debuggee->gdb, NULL, "M%" PRIx64 ",6:%s", registers->pc, code);
+    free(code);
+}
+
+/* False if that CPU cannot be read. */
+static bool examine(struct run *run, unsigned cpu, bool is_final, struct suspect *suspect)
+{
+    struct backtrace *backtrace = &suspect->backtrace;
+    backtrace->binaries = &run->binaries;
+    backtrace->debuggee = &run->debuggee;
+    if (!(backtrace->kind = kind_of(run)))
+        return false;
+    if (run->traps.has_locked_up) {
+        backtrace->registers = run->traps.lockup_registers;
+    } else if (debuggee_read_registers(&run->debuggee, backtrace->kind, cpu, &backtrace->registers, NULL)) {
+        debuggee_read_special_registers(&run->debuggee, backtrace->kind, &backtrace->registers);
+        backtrace->is_user = debuggee_is_in_user_mode(&run->debuggee);
+        if (is_final && backtrace->kind == &sonde_cpu_arm)
+            fetch_process_stack(run, &backtrace->registers);
+    } else {
+        return false;
+    }
+    backtrace_take(backtrace);
+    suspect->history = traps_of(&run->traps, backtrace->kind->has_link_register ? cpu : 0);
+    suspect->state = run->has_trap_log && !suspect->history && !run->traps.has_locked_up
+                         ? (struct fault_state){0}
+                         : fault_state_of(backtrace, &run->traps, suspect->history);
+    return true;
+}
+
+static struct suspect *new_suspect(void)
+{
+    return sonde_allocate(1, sizeof(struct suspect));
+}
+
+static void free_suspect(struct suspect *suspect)
+{
+    sonde_buffer_free(&suspect->backtrace.stack);
+    free(suspect);
+}
+
+bool post_mortem_find_fault(struct run *run, struct faulting_cpu *found)
+{
+    struct suspect *suspect = new_suspect();
+    bool is_faulting = false;
+    for (unsigned cpu = 0; run_attach_debugger(run, NULL) && cpu < run->debuggee.cpu_count && !is_faulting; cpu++)
+        is_faulting = examine(run, cpu, false, suspect) && suspect->state.is_faulting;
+    if (is_faulting) {
+        /* A handler that faults as it pushes moves nothing but the stack pointer. */
+        struct registers *registers = &suspect->backtrace.registers;
+        registers->values[suspect->backtrace.kind->stack_pointer] = registers->pc;
+        *found = (struct faulting_cpu){
+            .registers = sonde_hash_bytes(registers->values, SONDE_REGISTER_COUNT * sizeof(uint64_t)),
+            .is_storm = suspect->state.is_storm,
+            .is_breakpoint = suspect->state.fault.kind == TRAP_BREAKPOINT};
+    }
+    free_suspect(suspect);
+    return is_faulting;
+}
+
+static void add_frames(struct last_stack *stack, const struct backtrace *backtrace)
+{
+    const struct sonde_unwound *unwound = &backtrace->unwound;
+    for (const struct sonde_unwound_frame *frame = unwound->frames; frame < unwound->frames + unwound->count; frame++)
+        SONDE_APPEND(stack->frames, (struct last_frame){frame->address, frame->is_return, !backtrace->is_user});
+    stack->is_cut = unwound->is_cut;
+    stack->is_broken = unwound->is_broken;
+}
+
+/* Where the unwinder has not come through a trap's frame, what is known of the trap leads on.
+ * Returns the place of its pc in the stack. */
+static size_t go_through(struct last_stack *stack, size_t first, struct backtrace *backtrace,
+                         const struct trap *trap, bool has_registers)
+{
+    size_t at = first;
+    while (at < stack->frames.count && (stack->frames.items[at].is_return || stack->frames.items[at].address != trap->registers.pc))
+        at++;
+    at = SONDE_MIN(at, stack->frames.count);
+    bool is_whole = at < stack->frames.count && !stack->is_broken;
+    if (!trap->has_pc || (is_whole && !trap->registers.valid))
+        return at;
+    if (trap->registers.valid || has_registers) {
+        stack->frames.count = at;
+        if (trap->registers.valid)
+            backtrace->registers = trap->registers;
+        backtrace->registers.pc = trap->registers.pc;
+        backtrace->is_user = trap->is_from_user;
+        backtrace_take(backtrace);
+        add_frames(stack, backtrace);
+    } else if (at == stack->frames.count) {
+        SONDE_APPEND(stack->frames, (struct last_frame){trap->registers.pc, false, !trap->is_from_user});
+        stack->is_broken = true;
+    }
+    return at;
+}
+
+static bool is_in_panic(const struct backtrace *backtrace)
+{
+    for (size_t i = 0; i < backtrace->unwound.count && !backtrace->is_user; i++) {
+        const struct sonde_unwound_frame *frame = &backtrace->frames[i];
+        const char *name = backtrace_name(backtrace, frame->address - frame->is_return);
+        if (strstr(name, "panic") || strstr(name, "rust_begin_unwind"))
+            return true;
+    }
+    return false;
+}
+
+static struct last_stack stack_of(struct suspect *suspect, unsigned cpu)
+{
+    struct backtrace *backtrace = &suspect->backtrace;
+    const struct fault_state *state = &suspect->state;
+    struct last_stack stack = {.role = SONDE_LAST_OF_CPU, .cpu = cpu};
+    add_frames(&stack, backtrace);
+    if (backtrace->program) {
+        stack.note = sonde_format("in user mode, in %s of %s", backtrace_name(backtrace, backtrace->registers.pc),
+                                  sonde_base_name(sonde_object_path(backtrace->program->object)));
+        stack.pid = stack.tid = binaries_pid_of(backtrace->binaries, backtrace->program);
+    } else if (backtrace->is_user) {
+        stack.note = sonde_format("in user mode");
+    }
+    if (state->is_faulting) {
+        size_t at = go_through(&stack, 0, backtrace, &state->fault, state->has_fault_registers);
+        if (state->is_nested)
+            go_through(&stack, at + (state->origin.registers.pc != state->fault.registers.pc), backtrace, &state->origin, state->has_origin_registers);
+    }
+    return stack;
+}
+
+/* The last faults, as far back as nothing else came between them. */
+static void list_faults(struct run *run, const struct trap_history *history, unsigned cpu)
+{
+    const struct trap *end = history->items + history->count, *first = end - 1;
+    while (first > history->items && end - first < LISTED_FAULTS && first[-1].kind != TRAP_ORDINARY &&
+           first[-1].last_serial + 1 == first->serial && !first[-1].has_returned)
+        first--;
+    for (const struct trap *trap = first; trap < end && trap->has_pc; trap++) {
+        char *cause = trap_describe(trap);
+        struct last_stack stack = {.role = SONDE_LAST_OF_FAULT, .cpu = cpu};
+        stack.note = sonde_format("%s%s", cause, trap->count > 1 ? ", more than once" : "");
+        SONDE_APPEND(stack.frames, (struct last_frame){trap->registers.pc, false, !trap->is_from_user});
+        SONDE_APPEND(run->last_stacks, stack);
+        free(cause);
+    }
+}
+
+static char *describe(const struct fault_state *state)
+{
+    char *fault = trap_describe(&state->fault);
+    char *origin = state->is_nested ? trap_describe(&state->origin) : NULL;
+    char *cause = sonde_format("%s%s%s%s", origin ? origin : "", origin ? "; then, in handling that, " : "", fault,
+                               state->is_storm ? ", over and over" : "");
+    free(fault);
+    free(origin);
+    return cause;
+}
+
+/* What the CPUs and the log have shown. */
+struct findings {
+    char *fault; /* in words; NULL if no CPU was in one */
+    bool is_in_panic;
+};
+
+static void examine_all(struct run *run, struct findings *findings)
+{
+    struct suspect *suspect = new_suspect();
+    struct last_stacks *stacks = &run->last_stacks;
+    unsigned first = run->traps.has_locked_up ? run->traps.last_cpu : 0;
+    unsigned end = run->traps.has_locked_up ? first + 1 : run->debuggee.cpu_count;
+    for (unsigned cpu = first; cpu < end && examine(run, cpu, true, suspect); cpu++) {
+        bool is_dead = !findings->fault && suspect->state.is_faulting;
+        if (is_dead)
+            findings->fault = describe(&suspect->state);
+        if (is_in_panic(&suspect->backtrace) && !findings->is_in_panic) {
+            findings->is_in_panic = true;
+            is_dead |= !findings->fault;
+        }
+        struct last_stack stack = stack_of(suspect, cpu);
+        SONDE_APPEND(*stacks, stack);
+        if (is_dead) {
+            memmove(stacks->items + 1, stacks->items, (stacks->count - 1) * sizeof stack);
+            stacks->items[0] = stack;
+        }
+        if (is_dead && suspect->state.is_faulting && suspect->history)
+            list_faults(run, suspect->history, cpu);
+    }
+    free_suspect(suspect);
+}
+
+/* Without registers, a fault counts if it was the last trap before a bad end. */
+static void go_by_log(struct run *run, struct findings *findings)
+{
+    const struct trap_history *history = traps_of(&run->traps, run->traps.last_cpu);
+    const struct trap *last = history ? &history->items[history->count - 1] : NULL;
+    bool has_panicked = run->outcome->ending == SONDE_ENDING_PANIC;
+    if (!last || last->last_serial != history->serial || last->has_returned || !(has_panicked || (run->has_exited && run->exit_status > 0)))
+        return;
+    list_faults(run, history, run->traps.last_cpu);
+    if (!last->has_pc && has_panicked)
+        findings->fault = trap_describe(last);
+}
+
+static void revise(struct run *run, const struct findings *findings)
+{
+    struct outcome *outcome = run->outcome;
+    const char *fault = findings->fault;
+    int status = outcome->was_cut_short ? outcome->status : STATUS_SONDE_FAILED;
+    if (run->traps.has_locked_up) {
+        outcome_revise(outcome, SONDE_ENDING_LOCKUP, STATUS_SONDE_FAILED, fault);
+    } else if (run->traps.has_triple_fault) {
+        outcome_revise(outcome, SONDE_ENDING_TRIPLE_FAULT, STATUS_SONDE_FAILED, fault);
+    } else if (outcome->ending == SONDE_ENDING_PANIC || (findings->is_in_panic && outcome->ending != SONDE_ENDING_INTERRUPTED && outcome->ending != SONDE_ENDING_STOPPED)) {
+        const char *line = streams_panic_line(&run->streams);
+        bool has_both = line && fault;
+        char *cause = sonde_format("%s%s%s%s%s", line ? "\"" : "", line ? line : "", line ? "\"" : "", has_both ? ", after " : "", fault ? fault : "");
+        outcome_revise(outcome, SONDE_ENDING_PANIC, status, cause);
+        free(cause);
+    } else if (fault) {
+        outcome_revise(outcome, SONDE_ENDING_FAULT, status, fault);
+    }
+}
+
+void post_mortem_take(struct run *run)
+{
+    struct findings findings = {0};
+    run_read_trap_log(run);
+    traps_settle(&run->traps);
+    if (run->traps.has_locked_up)
+        run->debuggee.kept_ram = &run->ram;
+    if (run->traps.has_locked_up || (run->qmp.socket >= 0 && run_attach_debugger(run, NULL)))
+        examine_all(run, &findings);
+    if (!findings.fault)
+        go_by_log(run, &findings);
+    revise(run, &findings);
+    free(findings.fault);
+    bool has_ended_well = run->outcome->ending == SONDE_ENDING_STOPPED ||
+                          (run->outcome->ending == SONDE_ENDING_EXIT && !run->has_exited);
+    if (has_ended_well)
+        last_stacks_free(&run->last_stacks);
+}
