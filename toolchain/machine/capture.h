@@ -15,11 +15,11 @@ struct capture {
     bool is_new_file; /* nothing stood at `path` before */
     uint64_t size;    /* as far as it is written */
 
-    bool keeps_one_recording;      /* chunks of any but the first are left out */
-    bool counts_instructions;      /* so chunks are to say, whatever their kernel believed */
-    bool uses_wall_clock;          /* the same, the other way */
+    bool keeps_one_recording;        /* chunks of any but the first are left out */
+    bool counts_instructions;        /* so chunks are to say, whatever their kernel believed */
+    bool uses_wall_clock;            /* the same, the other way */
     struct sonde_open_options names; /* for a report on it straight after the run */
-    struct sonde_buffer kernel_id; /* for descriptions that have none */
+    struct sonde_buffer kernel_id;   /* for descriptions that have none */
 
     uint64_t chunk_count, recording, damaged_lines;
     struct sonde_chunk_header last_header; /* of the recording with the highest IDs */

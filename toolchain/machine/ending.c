@@ -42,7 +42,8 @@ void ending_write(struct capture *capture, const struct outcome *outcome,
     struct chunk_writer writer = {.capture = capture, .header = capture->last_header};
     uint64_t time = capture->last_time;
     if (capture->chunk_count == 0) {
-        writer.header = (struct sonde_chunk_header){.word_size = sizeof(uint64_t), .ticks_per_second = 1};
+        writer.header =
+            (struct sonde_chunk_header){.word_size = sizeof(uint64_t), .ticks_per_second = 1};
         chunk_writer_describe(&writer, (uint64_t[SONDE_DESCRIPTION_FIELDS]){0});
     }
     writer.header.lane = SONDE_LANE_ENDING;

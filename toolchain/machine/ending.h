@@ -4,6 +4,7 @@
 
 #include "machine/capture.h"
 #include "machine/outcome.h"
+#include "model/crash.h"
 
 struct last_frame {
     uint64_t address;
@@ -27,7 +28,8 @@ struct last_stacks {
 
 void last_stacks_free(struct last_stacks *stacks);
 
-/* Adds both to the last recording in the capture, or else to a new one without events. `stacks` may be NULL. */
+/* Adds both to the last recording in the capture, or else to a new one without events. `stacks` may
+ * be NULL. */
 void ending_write(struct capture *capture, const struct outcome *outcome,
                   const struct last_stacks *stacks);
 

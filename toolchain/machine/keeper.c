@@ -66,7 +66,8 @@ static pid_t second_thread(pid_t process)
     char *path = sonde_format("/proc/%d/task", (int)process);
     DIR *folder = opendir(path);
     pid_t thread = 0;
-    for (const struct dirent *entry; folder && (!thread || thread == process) && (entry = readdir(folder));)
+    for (const struct dirent *entry;
+         folder && (!thread || thread == process) && (entry = readdir(folder));)
         thread = (pid_t)strtol(entry->d_name, NULL, 10);
     if (folder)
         closedir(folder);
@@ -83,7 +84,8 @@ bool keeper_watch(pid_t process, const struct kept_region *regions, size_t count
     watched.count = count;
     watched.file = file;
     free(path);
-    sigaction(SIGCHLD, &(struct sigaction){.sa_handler = serve_thread, .sa_flags = SA_RESTART}, NULL);
+    sigaction(SIGCHLD, &(struct sigaction){.sa_handler = serve_thread, .sa_flags = SA_RESTART},
+              NULL);
     is_wanted = watched.memory >= 0 && watched.thread &&
                 ptrace(PTRACE_SEIZE, watched.thread, 0, (long)PTRACE_O_TRACEEXIT) == 0;
     return is_wanted;

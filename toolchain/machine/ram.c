@@ -42,8 +42,9 @@ void ram_add_region(struct ram *ram, uint64_t address, uint64_t size, uint64_t h
 void ram_keep(struct ram *ram, pid_t emulator)
 {
     ram->file = ram->regions.count ? host_memory_file(NULL) : -1;
-    if (ram->file >= 0 && (ftruncate(ram->file, ram->size) != 0 ||
-                           !keeper_watch(emulator, ram->regions.items, ram->regions.count, ram->file)))
+    if (ram->file >= 0 &&
+        (ftruncate(ram->file, ram->size) != 0 ||
+         !keeper_watch(emulator, ram->regions.items, ram->regions.count, ram->file)))
         host_close(&ram->file);
 }
 
@@ -61,7 +62,8 @@ void ram_read(const struct ram *ram, uint64_t address, size_t size, struct sonde
             continue;
         size = SONDE_MIN(size, region->size - place);
         SONDE_RESERVE(*bytes, bytes->count + size);
-        if (size > 0 && sonde_read_at(ram->file, region->offset + place, bytes->items + bytes->count, size))
+        if (size > 0 &&
+            sonde_read_at(ram->file, region->offset + place, bytes->items + bytes->count, size))
             bytes->count += size;
         return;
     }

@@ -22,7 +22,8 @@ static char *name_for(const char *subject)
 {
     const char *name = sonde_base_name(subject);
     size_t length = strstr(name, "@0x") ? (size_t)(strstr(name, "@0x") - name) : strlen(name);
-    if (length > strlen(".elf") && strncmp(name + length - strlen(".elf"), ".elf", strlen(".elf")) == 0)
+    if (length > strlen(".elf") &&
+        strncmp(name + length - strlen(".elf"), ".elf", strlen(".elf")) == 0)
         length -= strlen(".elf");
     return sonde_format("%.*s.sonde", (int)length, name);
 }
@@ -127,7 +128,8 @@ static void print_crash(struct sonde_profile *profile)
 static bool finish(struct capture *capture, bool has_crashed)
 {
     struct sonde_error error;
-    struct sonde_profile *profile = capture_read(capture, has_crashed ? &capture->names : NULL, &error);
+    struct sonde_profile *profile =
+        capture_read(capture, has_crashed ? &capture->names : NULL, &error);
     if (profile && has_crashed)
         print_crash(profile);
     bool saved = profile && (!capture->path || capture_save(capture, profile, &error));
@@ -151,8 +153,10 @@ int finish_run(struct capture *capture, const struct outcome *outcome,
     bool has_gone_wrong = outcome->ending == SONDE_ENDING_TIMEOUT ||
                           (outcome->status != 0 && outcome->ending != SONDE_ENDING_INTERRUPTED);
     ending_write(capture, outcome, stacks);
-    return finish(capture, stacks && (outcome->ending >= SONDE_ENDING_PANIC || (has_gone_wrong && stacks->count > 0)))
-               ? outcome->status : STATUS_SONDE_FAILED;
+    return finish(capture, stacks && (outcome->ending >= SONDE_ENDING_PANIC ||
+                                      (has_gone_wrong && stacks->count > 0)))
+               ? outcome->status
+               : STATUS_SONDE_FAILED;
 }
 
 int print_run_failure(const struct sonde_error *error)

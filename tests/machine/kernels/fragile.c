@@ -141,7 +141,10 @@ static int is(const char *line, const char *word)
 DISTINCT static void obey(const char *line)
 {
     NOTE(3);
-    handler = is(line, "oops") ? PANICS : is(line, "nested") ? FAULTS_AGAIN : is(line, "again") ? RETURNS : SPINS;
+    handler = is(line, "oops")     ? PANICS
+              : is(line, "nested") ? FAULTS_AGAIN
+              : is(line, "again")  ? RETURNS
+                                   : SPINS;
     if (is(line, "bare"))
         remove_handlers();
     if (is(line, "work"))

@@ -50,7 +50,10 @@ static inline void start_machine(void)
         gates[i][3] = (uintptr_t)fault_entry >> 16;
     }
     __asm__ volatile("lidt %0" ::"m"((struct table_pointer){sizeof gates - 1, gates}) : "memory");
-#ifdef __i386__
+#ifdef __x86_64__
+    __asm__ volatile(
+        "mov %0, %%ss" ::"r"(0)); /* the loader's selector would not survive a return */
+#else
     /* One large page maps the first 4 MiB. */
     static const uint64_t segments[] = {0, 0x00cf9a000000ffff};
     static _Alignas(4096) uint32_t pages[1024] = {0x83};

@@ -22,7 +22,8 @@ static const char *describe_fields(struct sonde_profile *profile, const struct s
     struct sonde_value values[SONDE_MOST_VALUES];
     struct sonde_output text;
     sonde_output_to_memory(&text);
-    for (size_t i = 0, shown = 0, count = sonde_event_values(event, values); i < count && shown < SHOWN_FIELDS; i++) {
+    for (size_t i = 0, shown = 0, count = sonde_event_values(event, values);
+         i < count && shown < SHOWN_FIELDS; i++) {
         const struct sonde_value *value = &values[i];
         if (value->is_absent || (value->kind == SONDE_VALUE_BOOLEAN && !value->number))
             continue;
@@ -41,16 +42,18 @@ static const char *describe_fields(struct sonde_profile *profile, const struct s
     return kept;
 }
 
-static void add_event(struct sonde_profile *profile, const struct sonde_event *event, struct sonde_crash *crash)
+static void add_event(struct sonde_profile *profile, const struct sonde_event *event,
+                      struct sonde_crash *crash)
 {
     uint32_t frame = sonde_profile_stack(profile, event->stack).frame;
-    SONDE_APPEND(crash->events,
-                 (struct sonde_last_event){event->time_ns, event->cpu, sonde_type_names[event->type],
-                                           describe_fields(profile, event),
-                                           event->stack ? sonde_profile_frame(profile, frame) : NULL});
+    SONDE_APPEND(crash->events, (struct sonde_last_event){
+                                    event->time_ns, event->cpu, sonde_type_names[event->type],
+                                    describe_fields(profile, event),
+                                    event->stack ? sonde_profile_frame(profile, frame) : NULL});
 }
 
-static void add_wait(struct sonde_profile *profile, size_t thread, struct wait wait, struct sonde_crash *crash)
+static void add_wait(struct sonde_profile *profile, size_t thread, struct wait wait,
+                     struct sonde_crash *crash)
 {
     const struct sonde_frame *const *frames;
     unsigned flags = sonde_profile_stack(profile, wait.stack).flags;
@@ -78,7 +81,8 @@ static void walk_events(struct sonde_profile *profile, struct sonde_crash *crash
     struct wait *waits = sonde_allocate(profile->threads.count + 1, sizeof *waits);
     uint64_t left = profile->facts.total_events;
     bool has_port = is_from_port(profile);
-    sonde_profile_rewind(profile, has_port ? SONDE_EVERY_TYPE & ~SONDE_TYPE_BIT(SONDE_TYPE_LOST) : 0);
+    sonde_profile_rewind(profile,
+                         has_port ? SONDE_EVERY_TYPE & ~SONDE_TYPE_BIT(SONDE_TYPE_LOST) : 0);
     for (const struct sonde_event *event; (event = sonde_profile_next_unfiltered(profile));) {
         bool is_switch = event->type == SONDE_TYPE_CONTEXT_SWITCH;
         if (is_switch || event->stack || event->type == SONDE_TYPE_THREAD_EXIT)
@@ -97,7 +101,8 @@ static void walk_events(struct sonde_profile *profile, struct sonde_crash *crash
     free(waits);
 }
 
-static struct model_thread *find_thread(const struct sonde_profile *profile, const struct sonde_record *record)
+static struct model_thread *find_thread(const struct sonde_profile *profile,
+                                        const struct sonde_record *record)
 {
     struct model_thread *in_process = NULL;
     for (size_t i = profile->threads.count; i-- > 0;) {
@@ -117,8 +122,10 @@ static void read_marks(struct sonde_profile *profile, struct sonde_crash *crash)
     struct sonde_source *source = profile->source;
     struct sonde_last_stack *stack = NULL;
     const struct model_space no_space = {0}, *user_space = &no_space;
-    source->rewind(source, SONDE_SET_OF(SONDE_RECORD_LAST_STACK) | SONDE_SET_OF(SONDE_RECORD_LAST_FRAME) | SONDE_IN_OUTLINE);
-    for (const struct sonde_record *record; crash->stacks.count < MOST_LAST_STACKS && (record = source->next(source));) {
+    source->rewind(source, SONDE_SET_OF(SONDE_RECORD_LAST_STACK) |
+                               SONDE_SET_OF(SONDE_RECORD_LAST_FRAME) | SONDE_IN_OUTLINE);
+    for (const struct sonde_record *record;
+         crash->stacks.count < MOST_LAST_STACKS && (record = source->next(source));) {
         if (record->type == SONDE_RECORD_LAST_STACK) {
             struct model_thread *thread = find_thread(profile, record);
             uint64_t role = sonde_field(record, 0), end = sonde_field(record, 2);
@@ -127,14 +134,20 @@ static void read_marks(struct sonde_profile *profile, struct sonde_crash *crash)
             *stack = (struct sonde_last_stack){
                 .role = (enum sonde_last_role)role,
                 .cpu = (unsigned)sonde_field(record, 1),
-                .thread = thread && role == SONDE_LAST_OF_THREAD && (uint64_t)thread->shown.tid == record->tid && record->tid ? &thread->shown : NULL,
+                .thread = thread && role == SONDE_LAST_OF_THREAD &&
+                                  (uint64_t)thread->shown.tid == record->tid && record->tid
+                              ? &thread->shown
+                              : NULL,
                 .note = sonde_keep_text(profile, record->text.bytes, record->text.size),
                 .is_cut = end & SONDE_WALK_CUT,
                 .is_broken = end & SONDE_WALK_BAD_POINTER};
-        } else if (record->type == SONDE_RECORD_LAST_FRAME && stack && stack->frames.count < SONDE_DEEPEST_STACK) {
+        } else if (record->type == SONDE_RECORD_LAST_FRAME && stack &&
+                   stack->frames.count < SONDE_DEEPEST_STACK) {
             bool is_kernel = sonde_field(record, 1) & SONDE_IN_KERNEL;
-            struct model_site site = {profile, is_kernel ? sonde_space_of(profile, NULL) : user_space, is_kernel};
-            const struct sonde_frame *frame = sonde_frame_at(&site, sonde_field(record, 0), sonde_field(record, 1) & SONDE_IS_RETURN);
+            struct model_site site = {
+                profile, is_kernel ? sonde_space_of(profile, NULL) : user_space, is_kernel};
+            const struct sonde_frame *frame = sonde_frame_at(
+                &site, sonde_field(record, 0), sonde_field(record, 1) & SONDE_IS_RETURN);
             SONDE_APPEND(stack->frames, frame);
         }
     }
@@ -177,7 +190,8 @@ char *sonde_describe_ending(const struct sonde_facts *facts)
     };
     if (facts->ending == SONDE_ENDING_EXIT)
         return sonde_format("the run ended with status %d", facts->exit_status);
-    return sonde_format("%s%s%s", phrases[facts->ending], *facts->ending_cause ? ": " : "", facts->ending_cause);
+    return sonde_format("%s%s%s", phrases[facts->ending], *facts->ending_cause ? ": " : "",
+                        facts->ending_cause);
 }
 
 const char *sonde_ending_name(enum sonde_ending ending)

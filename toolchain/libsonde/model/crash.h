@@ -5,6 +5,8 @@
 #include "base/memory.h"
 #include "format.h"
 
+#define SONDE_LAST_OF_FAULT ((enum sonde_last_role)4)
+
 struct sonde_last_stack {
     enum sonde_last_role role;
     unsigned cpu;

@@ -19,7 +19,8 @@ bool run_add_access(struct run *run, struct sonde_error *error)
         command_line_keep_semihosting(emulator);
     /* QEMU has one log, and a user who has asked for it keeps it. */
     run->has_trap_log = !run->qemu.uses_kvm && !emulator_has_option(emulator, "-d") &&
-                        !emulator_has_option(emulator, "-D") && !emulator_has_option(emulator, "-trace");
+                        !emulator_has_option(emulator, "-D") &&
+                        !emulator_has_option(emulator, "-trace");
     if (run->has_trap_log) {
         if ((run->trap_log = host_memory_file(error)) < 0)
             return false;
@@ -62,7 +63,9 @@ void run_read_trap_log(struct run *run)
     if (run->trap_log_position > start)
         host_discard(run->trap_log, run->trap_log_position);
     const struct trap_history *history = traps_of(&run->traps, run->traps.last_cpu);
-    bool is_storm = history && history->items[history->count - 1].count >= run->traps.faults - faults && run->traps.faults > faults;
+    bool is_storm = history &&
+                    history->items[history->count - 1].count >= run->traps.faults - faults &&
+                    run->traps.faults > faults;
     bool is_busy = run->trap_log_position - start > MOST_LOG_PER_LOOK && !is_storm;
     run->busy_looks = is_busy ? run->busy_looks + 1 : 0;
     if (run->is_stepped && run->has_trap_log && run->busy_looks > 2 && !run->outcome->is_decided) {
@@ -85,8 +88,10 @@ static void list_memory(struct run *run)
     for (char *line = sonde_buffer_text(&tree), *end; (end = strchr(line, '\n')); line = end + 1) {
         *end = '\0';
         char *rest;
-        uint64_t first = strtoull(line, &rest, 16), size = strtoull(rest + (*rest == '-'), NULL, 16) - first + 1;
-        if (*rest != '-' || !(strstr(rest, ", ram)") || strstr(rest, ", rom")) || run->ram.size + size > MOST_KEPT_RAM)
+        uint64_t first = strtoull(line, &rest, 16),
+                 size = strtoull(rest + (*rest == '-'), NULL, 16) - first + 1;
+        if (*rest != '-' || !(strstr(rest, ", ram)") || strstr(rest, ", rom")) ||
+            run->ram.size + size > MOST_KEPT_RAM)
             continue;
         char *command = sonde_format("gpa2hva 0x%" PRIx64, first);
         answer.count = 0;
@@ -103,7 +108,8 @@ static void list_memory(struct run *run)
 /* A port's recording must outlast any exit, and a Cortex-M's stack a lockup. */
 void run_keep_memory(struct run *run)
 {
-    const struct sonde_elf *kernel = run->binaries.files.count ? run->binaries.files.items[0].elf : NULL;
+    const struct sonde_elf *kernel =
+        run->binaries.files.count ? run->binaries.files.items[0].elf : NULL;
     bool is_arm = kernel ? kernel->cpu == &sonde_cpu_arm : strcmp(run->qemu.target, "arm") == 0;
     if (run->ram.file >= 0 || !(run->shares_ram || is_arm))
         return;

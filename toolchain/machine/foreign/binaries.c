@@ -138,7 +138,9 @@ bool binaries_find_kernel(const struct binaries *binaries, struct debuggee *debu
         if (!(code->flags & SONDE_SECTION_IS_CODE) || !code->bytes)
             continue;
         const uint8_t *at = code->bytes, *end = at + code->size;
-        for (; matches < 2 && (at = sonde_find_bytes(at, end - at, window.bytes.items + offset, SOUGHT_SIZE)); at++) {
+        for (; matches < 2 &&
+               (at = sonde_find_bytes(at, end - at, window.bytes.items + offset, SOUGHT_SIZE));
+             at++) {
             uint64_t candidate = window.address + offset - code->address - (at - code->bytes);
             if (count_matching(kernel->elf, candidate, pc, &window) > 2 * SOUGHT_SIZE) {
                 *slide = candidate;

@@ -8,7 +8,7 @@
 
 struct binary {
     struct sonde_object *object;
-    const struct sonde_elf *elf; /* NULL for a listing */
+    const struct sonde_elf *elf;   /* NULL for a listing */
     uint64_t code_start, code_end; /* as it was linked */
     uint64_t slide;                /* from there to where it runs */
     bool has_address;              /* the user has stated that */

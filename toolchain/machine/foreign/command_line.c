@@ -181,7 +181,8 @@ bool command_line_multiplexes(const struct emulator *emulator)
 void command_line_keep_semihosting(struct emulator *emulator)
 {
     bool is_wanted = emulator_has_option(emulator, "-semihosting") ||
-                     (emulator_has_option(emulator, "-semihosting-config") && !is_off(setting(emulator, "-semihosting-config", "enable=")));
+                     (emulator_has_option(emulator, "-semihosting-config") &&
+                      !is_off(setting(emulator, "-semihosting-config", "enable=")));
     if (is_wanted && !begins(setting(emulator, "-semihosting-config", "target="), "native"))
         emulator_add(emulator, "-semihosting-config", "target=native", NULL);
 }

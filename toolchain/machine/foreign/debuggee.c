@@ -58,7 +58,8 @@ static bool select_cpu(struct debuggee *debuggee, unsigned cpu, struct sonde_err
 
 static uint64_t register_key(const struct debuggee *debuggee, const char *name, size_t length)
 {
-    unsigned process = debuggee->threads.count ? debuggee->threads.items[debuggee->selected].process : 0;
+    unsigned process =
+        debuggee->threads.count ? debuggee->threads.items[debuggee->selected].process : 0;
     return sonde_hash_bytes(name, length) + process;
 }
 
@@ -78,8 +79,8 @@ static void fetch_description(struct gdb *gdb, const char *name, size_t length,
 {
     const char *reply;
     do {
-        reply = gdb_ask(gdb, NULL, "qXfer:features:read:%.*s:%zx,%x", (int)length, name, text->count,
-                        DESCRIPTION_STEP);
+        reply = gdb_ask(gdb, NULL, "qXfer:features:read:%.*s:%zx,%x", (int)length, name,
+                        text->count, DESCRIPTION_STEP);
         if (!reply || (*reply != 'm' && *reply != 'l'))
             return;
         for (const char *at = reply + 1; *at; at++)
@@ -110,7 +111,8 @@ static void read_description(struct debuggee *debuggee, const char *file, size_t
                 *number = strtoull(value, NULL, 0);
             ++*number;
             if ((value = attribute_of(tag, "name=", &length)))
-                *sonde_map_at(&debuggee->register_numbers, register_key(debuggee, value, length)) = *number;
+                *sonde_map_at(&debuggee->register_numbers, register_key(debuggee, value, length)) =
+                    *number;
         }
     }
     sonde_buffer_free(&text);
@@ -152,7 +154,8 @@ const struct sonde_cpu *debuggee_cpu(struct debuggee *debuggee)
     const char *name = debuggee->architecture;
     uint64_t features;
     if (sonde_starts_with(name, "i386"))
-        return debuggee_read_register(debuggee, "efer", &features) && features & X86_LONG_MODE_ACTIVE
+        return debuggee_read_register(debuggee, "efer", &features) &&
+                       features & X86_LONG_MODE_ACTIVE
                    ? &sonde_cpu_x86_64
                    : &sonde_cpu_i386;
     if (sonde_starts_with(name, "riscv"))
@@ -163,14 +166,16 @@ const struct sonde_cpu *debuggee_cpu(struct debuggee *debuggee)
 bool debuggee_read_registers(struct debuggee *debuggee, const struct sonde_cpu *kind, unsigned cpu,
                              struct registers *registers, struct sonde_error *error)
 {
-    const char *reply = select_cpu(debuggee, cpu, error) ? gdb_ask(&debuggee->gdb, error, "g") : NULL;
+    const char *reply =
+        select_cpu(debuggee, cpu, error) ? gdb_ask(&debuggee->gdb, error, "g") : NULL;
     if (!reply)
         return sonde_fail_within(error, "the gdb stub");
     struct sonde_buffer block = {0};
     bool is_read = gdb_parse_hex(reply, &block) &&
                    registers_decode(kind, sonde_bytes_of(block.items, block.count), registers);
     sonde_buffer_free(&block);
-    return is_read || sonde_fail(error, "the kernel is for %s, and the guest's CPU is another", kind->name);
+    return is_read ||
+           sonde_fail(error, "the kernel is for %s, and the guest's CPU is another", kind->name);
 }
 
 bool debuggee_read_register(struct debuggee *debuggee, const char *name, uint64_t *value)

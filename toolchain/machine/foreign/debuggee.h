@@ -1,4 +1,5 @@
-/* A stopped guest as its gdb stub shows it: each CPU's registers, and memory as that CPU sees it. */
+/* A stopped guest as its gdb stub shows it: each CPU's registers, and memory as that CPU sees it.
+ */
 #ifndef MACHINE_FOREIGN_DEBUGGEE_H
 #define MACHINE_FOREIGN_DEBUGGEE_H
 
@@ -17,7 +18,7 @@ struct debuggee {
     const struct ram *kept_ram;              /* what memory is read from once the stub has gone */
     SONDE_ARRAY(struct stub_thread) threads; /* by CPU */
     unsigned cpu_count, process_count, selected;
-    char architecture[32];           /* in gdb's words; "" if the stub does not say */
+    char architecture[32];             /* in gdb's words; "" if the stub does not say */
     struct sonde_map register_numbers; /* by process and name, plus one */
 };
 
@@ -41,6 +42,7 @@ bool debuggee_is_in_user_mode(struct debuggee *debuggee);
 /* Appends up to `size` bytes, as far as they can be read. */
 void debuggee_read_memory(struct debuggee *debuggee, uint64_t address, size_t size,
                           struct sonde_buffer *bytes);
-bool debuggee_read_word(struct debuggee *debuggee, uint64_t address, unsigned size, uint64_t *value);
+bool debuggee_read_word(struct debuggee *debuggee, uint64_t address, unsigned size,
+                        uint64_t *value);
 
 #endif

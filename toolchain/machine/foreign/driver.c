@@ -102,7 +102,8 @@ void driver_offer_input(struct run *run)
 void driver_hear_last_words(struct run *run)
 {
     for (const struct step *step; run->next_step < run->steps.count &&
-           (step = &run->steps.items[run->next_step])->kind == STEP_EXPECT && steps_match(step->text, &run->streams.heard);)
+                                  (step = &run->steps.items[run->next_step])->kind == STEP_EXPECT &&
+                                  steps_match(step->text, &run->streams.heard);)
         if (++run->next_step == run->steps.count)
             outcome_revise(run->outcome, SONDE_ENDING_EXPECTED, 0, NULL);
 }
@@ -117,7 +118,8 @@ void driver_conclude(struct run *run)
     struct outcome *outcome = run->outcome;
     if (!run_awaits_text(run))
         return;
-    char *cause = sonde_format("--expect '%s' was never met", steps_find(&run->steps, run->next_step, STEP_EXPECT)->text);
+    char *cause = sonde_format("--expect '%s' was never met",
+                               steps_find(&run->steps, run->next_step, STEP_EXPECT)->text);
     outcome->say("%s", cause);
     if (!outcome->was_cut_short && outcome->status != STATUS_SONDE_FAILED)
         outcome_revise(outcome, SONDE_ENDING_FAILURE, STATUS_SONDE_FAILED, cause);

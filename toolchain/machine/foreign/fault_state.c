@@ -34,7 +34,8 @@ enum {
 
 size_t find_interrupted(const struct sonde_unwound *unwound, size_t first, uint64_t pc)
 {
-    while (first < unwound->count && (unwound->frames[first].is_return || unwound->frames[first].address != pc))
+    while (first < unwound->count &&
+           (unwound->frames[first].is_return || unwound->frames[first].address != pc))
         first++;
     return SONDE_MIN(first, unwound->count);
 }
@@ -81,10 +82,12 @@ static void examine_x86(const struct backtrace *cpu, const struct traps *traps,
                         const struct trap_history *history, struct fault_state *state)
 {
     const struct trap *last = &history->items[history->count - 1], *origin = last;
-    state->is_faulting = (cpu->registers.pc == last->registers.pc && (traps->has_triple_fault || last->count >= STORM_COUNT)) ||
+    state->is_faulting = (cpu->registers.pc == last->registers.pc &&
+                          (traps->has_triple_fault || last->count >= STORM_COUNT)) ||
                          is_within_x86_trap(cpu, &cpu->registers, last);
     for (const struct trap *trap = last; state->is_faulting && trap-- > history->items;)
-        if ((trap->registers.pc == origin->registers.pc && trap->last_serial + 1 == origin->serial) ||
+        if ((trap->registers.pc == origin->registers.pc &&
+             trap->last_serial + 1 == origin->serial) ||
             is_within_x86_trap(cpu, &origin->registers, trap))
             origin = trap;
     state->fault = *last;
@@ -151,7 +154,8 @@ static bool read_aarch64_fault(const struct backtrace *cpu, const struct trap *l
 static void examine_by_registers(const struct backtrace *cpu, const struct trap_history *history,
                                  bool is_riscv, struct fault_state *state)
 {
-    bool (*is_vector)(const struct backtrace *, uint64_t) = is_riscv ? is_riscv_vector : is_aarch64_vector;
+    bool (*is_vector)(const struct backtrace *, uint64_t) =
+        is_riscv ? is_riscv_vector : is_aarch64_vector;
     const struct trap *last = history ? &history->items[history->count - 1] : NULL;
     struct trap *fault = &state->fault;
     if (is_riscv) {
@@ -165,17 +169,20 @@ static void examine_by_registers(const struct backtrace *cpu, const struct trap_
         *fault = *last;
     uint64_t pc = fault->registers.pc;
     state->has_fault_registers = cpu->registers.pc == pc || is_vector(cpu, cpu->registers.pc);
-    if (!last || last == history->items || last[-1].last_serial + 1 != last->serial || last[-1].has_returned)
+    if (!last || last == history->items || last[-1].last_serial + 1 != last->serial ||
+        last[-1].has_returned)
         return;
 
     /* A handler's own frames lead back to a trap, and not to where a thread begins. */
     const struct sonde_unwound *unwound = &cpu->unwound;
     size_t at = find_interrupted(unwound, 1, pc);
-    bool is_in_handler = at < unwound->count && find_interrupted(unwound, at + 1, last[-1].registers.pc) < unwound->count;
+    bool is_in_handler = at < unwound->count &&
+                         find_interrupted(unwound, at + 1, last[-1].registers.pc) < unwound->count;
     for (size_t outer = at + 1; outer < unwound->count; outer++)
         is_in_handler |= unwound->frames[outer].address == unwound->frames[at - 1].address;
     state->origin = last[-1];
-    state->is_nested = is_vector(cpu, pc) || ((is_in_handler || !is_riscv) && last[-1].kind != TRAP_ORDINARY);
+    state->is_nested =
+        is_vector(cpu, pc) || ((is_in_handler || !is_riscv) && last[-1].kind != TRAP_ORDINARY);
     state->has_origin_registers = state->has_fault_registers && is_vector(cpu, pc);
 }
 
@@ -185,8 +192,10 @@ static void read_cortex_status(const struct backtrace *cpu, struct trap *fault)
     if (!debuggee_read_word(cpu->debuggee, CORTEX_CFSR, 4, &status) || !status)
         return;
     fault->syndrome = status;
-    fault->has_address = status & (CORTEX_HAS_MMFAR | CORTEX_HAS_BFAR) &&
-                         debuggee_read_word(cpu->debuggee, status & CORTEX_HAS_MMFAR ? CORTEX_MMFAR : CORTEX_BFAR, 4, &fault->address);
+    fault->has_address =
+        status & (CORTEX_HAS_MMFAR | CORTEX_HAS_BFAR) &&
+        debuggee_read_word(cpu->debuggee, status & CORTEX_HAS_MMFAR ? CORTEX_MMFAR : CORTEX_BFAR, 4,
+                           &fault->address);
 }
 
 /* The log gives no pc here, and the backtrace does. */
@@ -224,9 +233,11 @@ struct fault_state fault_state_of(const struct backtrace *backtrace, const struc
     else if (history)
         examine_x86(backtrace, traps, history, &state);
     /* In a storm it may be caught just between a return and the next fault. */
-    state.is_storm = history && state.fault.count >= STORM_COUNT && history->serial - state.fault.last_serial < STORM_COUNT / 10 &&
+    state.is_storm = history && state.fault.count >= STORM_COUNT &&
+                     history->serial - state.fault.last_serial < STORM_COUNT / 10 &&
                      (state.is_faulting || backtrace->registers.pc == state.fault.registers.pc);
-    state.is_faulting = (state.is_faulting || state.is_storm) && (!state.fault.is_from_user || traps->has_triple_fault || state.is_storm);
+    state.is_faulting = (state.is_faulting || state.is_storm) &&
+                        (!state.fault.is_from_user || traps->has_triple_fault || state.is_storm);
     state.is_nested &= state.is_faulting;
     return state;
 }

@@ -174,7 +174,8 @@ static bool refuse_second_qemu(struct launcher *launcher, int patience_ms, struc
         return false;
     int shim = host_accept(launcher->listener);
     host_close(&shim);
-    outcome_revise(outcome, SONDE_ENDING_FAILURE, STATUS_SONDE_FAILED, "the command started a second QEMU");
+    outcome_revise(outcome, SONDE_ENDING_FAILURE, STATUS_SONDE_FAILED,
+                   "the command started a second QEMU");
     outcome->say("%s started a second QEMU, and a recording is of one; give a command that starts "
                  "only the one to record",
                  launcher->command.arguments.items[0]);

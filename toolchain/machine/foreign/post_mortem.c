@@ -22,7 +22,8 @@ struct suspect {
 
 static const struct sonde_cpu *kind_of(struct run *run)
 {
-    const struct sonde_elf *kernel = run->binaries.files.count ? run->binaries.files.items[0].elf : NULL;
+    const struct sonde_elf *kernel =
+        run->binaries.files.count ? run->binaries.files.items[0].elf : NULL;
     return run->traps.has_locked_up ? &sonde_cpu_arm
            : kernel && kernel->cpu  ? kernel->cpu
                                     : debuggee_cpu(&run->debuggee);
@@ -59,7 +60,8 @@ static bool examine(struct run *run, unsigned cpu, bool is_final, struct suspect
         return false;
     if (run->traps.has_locked_up) {
         backtrace->registers = run->traps.lockup_registers;
-    } else if (debuggee_read_registers(&run->debuggee, backtrace->kind, cpu, &backtrace->registers, NULL)) {
+    } else if (debuggee_read_registers(&run->debuggee, backtrace->kind, cpu, &backtrace->registers,
+                                       NULL)) {
         debuggee_read_special_registers(&run->debuggee, backtrace->kind, &backtrace->registers);
         backtrace->is_user = debuggee_is_in_user_mode(&run->debuggee);
         if (is_final && backtrace->kind == &sonde_cpu_arm)
@@ -90,16 +92,18 @@ bool post_mortem_find_fault(struct run *run, struct faulting_cpu *found)
 {
     struct suspect *suspect = new_suspect();
     bool is_faulting = false;
-    for (unsigned cpu = 0; run_attach_debugger(run, NULL) && cpu < run->debuggee.cpu_count && !is_faulting; cpu++)
+    for (unsigned cpu = 0;
+         run_attach_debugger(run, NULL) && cpu < run->debuggee.cpu_count && !is_faulting; cpu++)
         is_faulting = examine(run, cpu, false, suspect) && suspect->state.is_faulting;
     if (is_faulting) {
         /* A handler that faults as it pushes moves nothing but the stack pointer. */
         struct registers *registers = &suspect->backtrace.registers;
         registers->values[suspect->backtrace.kind->stack_pointer] = registers->pc;
-        *found = (struct faulting_cpu){
-            .registers = sonde_hash_bytes(registers->values, SONDE_REGISTER_COUNT * sizeof(uint64_t)),
-            .is_storm = suspect->state.is_storm,
-            .is_breakpoint = suspect->state.fault.kind == TRAP_BREAKPOINT};
+        *found =
+            (struct faulting_cpu){.registers = sonde_hash_bytes(
+                                      registers->values, SONDE_REGISTER_COUNT * sizeof(uint64_t)),
+                                  .is_storm = suspect->state.is_storm,
+                                  .is_breakpoint = suspect->state.fault.kind == TRAP_BREAKPOINT};
     }
     free_suspect(suspect);
     return is_faulting;
@@ -108,8 +112,10 @@ bool post_mortem_find_fault(struct run *run, struct faulting_cpu *found)
 static void add_frames(struct last_stack *stack, const struct backtrace *backtrace)
 {
     const struct sonde_unwound *unwound = &backtrace->unwound;
-    for (const struct sonde_unwound_frame *frame = unwound->frames; frame < unwound->frames + unwound->count; frame++)
-        SONDE_APPEND(stack->frames, (struct last_frame){frame->address, frame->is_return, !backtrace->is_user});
+    for (const struct sonde_unwound_frame *frame = unwound->frames;
+         frame < unwound->frames + unwound->count; frame++)
+        SONDE_APPEND(stack->frames,
+                     (struct last_frame){frame->address, frame->is_return, !backtrace->is_user});
     stack->is_cut = unwound->is_cut;
     stack->is_broken = unwound->is_broken;
 }
@@ -120,7 +126,8 @@ static size_t go_through(struct last_stack *stack, size_t first, struct backtrac
                          const struct trap *trap, bool has_registers)
 {
     size_t at = first;
-    while (at < stack->frames.count && (stack->frames.items[at].is_return || stack->frames.items[at].address != trap->registers.pc))
+    while (at < stack->frames.count && (stack->frames.items[at].is_return ||
+                                        stack->frames.items[at].address != trap->registers.pc))
         at++;
     at = SONDE_MIN(at, stack->frames.count);
     bool is_whole = at < stack->frames.count && !stack->is_broken;
@@ -135,7 +142,8 @@ static size_t go_through(struct last_stack *stack, size_t first, struct backtrac
         backtrace_take(backtrace);
         add_frames(stack, backtrace);
     } else if (at == stack->frames.count) {
-        SONDE_APPEND(stack->frames, (struct last_frame){trap->registers.pc, false, !trap->is_from_user});
+        SONDE_APPEND(stack->frames,
+                     (struct last_frame){trap->registers.pc, false, !trap->is_from_user});
         stack->is_broken = true;
     }
     return at;
@@ -159,7 +167,8 @@ static struct last_stack stack_of(struct suspect *suspect, unsigned cpu)
     struct last_stack stack = {.role = SONDE_LAST_OF_CPU, .cpu = cpu};
     add_frames(&stack, backtrace);
     if (backtrace->program) {
-        stack.note = sonde_format("in user mode, in %s of %s", backtrace_name(backtrace, backtrace->registers.pc),
+        stack.note = sonde_format("in user mode, in %s of %s",
+                                  backtrace_name(backtrace, backtrace->registers.pc),
                                   sonde_base_name(sonde_object_path(backtrace->program->object)));
         stack.pid = stack.tid = binaries_pid_of(backtrace->binaries, backtrace->program);
     } else if (backtrace->is_user) {
@@ -168,7 +177,8 @@ static struct last_stack stack_of(struct suspect *suspect, unsigned cpu)
     if (state->is_faulting) {
         size_t at = go_through(&stack, 0, backtrace, &state->fault, state->has_fault_registers);
         if (state->is_nested)
-            go_through(&stack, at + (state->origin.registers.pc != state->fault.registers.pc), backtrace, &state->origin, state->has_origin_registers);
+            go_through(&stack, at + (state->origin.registers.pc != state->fault.registers.pc),
+                       backtrace, &state->origin, state->has_origin_registers);
     }
     return stack;
 }
@@ -177,14 +187,16 @@ static struct last_stack stack_of(struct suspect *suspect, unsigned cpu)
 static void list_faults(struct run *run, const struct trap_history *history, unsigned cpu)
 {
     const struct trap *end = history->items + history->count, *first = end - 1;
-    while (first > history->items && end - first < LISTED_FAULTS && first[-1].kind != TRAP_ORDINARY &&
-           first[-1].last_serial + 1 == first->serial && !first[-1].has_returned)
+    while (first > history->items && end - first < LISTED_FAULTS &&
+           first[-1].kind != TRAP_ORDINARY && first[-1].last_serial + 1 == first->serial &&
+           !first[-1].has_returned)
         first--;
     for (const struct trap *trap = first; trap < end && trap->has_pc; trap++) {
         char *cause = trap_describe(trap);
         struct last_stack stack = {.role = SONDE_LAST_OF_FAULT, .cpu = cpu};
         stack.note = sonde_format("%s%s", cause, trap->count > 1 ? ", more than once" : "");
-        SONDE_APPEND(stack.frames, (struct last_frame){trap->registers.pc, false, !trap->is_from_user});
+        SONDE_APPEND(stack.frames,
+                     (struct last_frame){trap->registers.pc, false, !trap->is_from_user});
         SONDE_APPEND(run->last_stacks, stack);
         free(cause);
     }
@@ -194,8 +206,9 @@ static char *describe(const struct fault_state *state)
 {
     char *fault = trap_describe(&state->fault);
     char *origin = state->is_nested ? trap_describe(&state->origin) : NULL;
-    char *cause = sonde_format("%s%s%s%s", origin ? origin : "", origin ? "; then, in handling that, " : "", fault,
-                               state->is_storm ? ", over and over" : "");
+    char *cause =
+        sonde_format("%s%s%s%s", origin ? origin : "", origin ? "; then, in handling that, " : "",
+                     fault, state->is_storm ? ", over and over" : "");
     free(fault);
     free(origin);
     return cause;
@@ -239,7 +252,8 @@ static void go_by_log(struct run *run, struct findings *findings)
     const struct trap_history *history = traps_of(&run->traps, run->traps.last_cpu);
     const struct trap *last = history ? &history->items[history->count - 1] : NULL;
     bool has_panicked = run->outcome->ending == SONDE_ENDING_PANIC;
-    if (!last || last->last_serial != history->serial || last->has_returned || !(has_panicked || (run->has_exited && run->exit_status > 0)))
+    if (!last || last->last_serial != history->serial || last->has_returned ||
+        !(has_panicked || (run->has_exited && run->exit_status > 0)))
         return;
     list_faults(run, history, run->traps.last_cpu);
     if (!last->has_pc && has_panicked)
@@ -255,10 +269,14 @@ static void revise(struct run *run, const struct findings *findings)
         outcome_revise(outcome, SONDE_ENDING_LOCKUP, STATUS_SONDE_FAILED, fault);
     } else if (run->traps.has_triple_fault) {
         outcome_revise(outcome, SONDE_ENDING_TRIPLE_FAULT, STATUS_SONDE_FAILED, fault);
-    } else if (outcome->ending == SONDE_ENDING_PANIC || (findings->is_in_panic && outcome->ending != SONDE_ENDING_INTERRUPTED && outcome->ending != SONDE_ENDING_STOPPED)) {
+    } else if (outcome->ending == SONDE_ENDING_PANIC ||
+               (findings->is_in_panic && outcome->ending != SONDE_ENDING_INTERRUPTED &&
+                outcome->ending != SONDE_ENDING_STOPPED)) {
         const char *line = streams_panic_line(&run->streams);
         bool has_both = line && fault;
-        char *cause = sonde_format("%s%s%s%s%s", line ? "\"" : "", line ? line : "", line ? "\"" : "", has_both ? ", after " : "", fault ? fault : "");
+        char *cause =
+            sonde_format("%s%s%s%s%s", line ? "\"" : "", line ? line : "", line ? "\"" : "",
+                         has_both ? ", after " : "", fault ? fault : "");
         outcome_revise(outcome, SONDE_ENDING_PANIC, status, cause);
         free(cause);
     } else if (fault) {

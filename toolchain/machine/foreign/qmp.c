@@ -123,7 +123,8 @@ bool qmp_monitor(struct qmp *qmp, const char *command, struct sonde_buffer *text
 {
     struct sonde_json json;
     char *arguments = sonde_format("\"command-line\":\"%s\"", command);
-    bool has_run = execute(qmp, "human-monitor-command", arguments, -1, &(struct qmp_message){0}, error);
+    bool has_run =
+        execute(qmp, "human-monitor-command", arguments, -1, &(struct qmp_message){0}, error);
     free(arguments);
     if (!has_run)
         return false;

@@ -24,7 +24,7 @@ bool qmp_parse(const char *text, size_t size, struct qmp_message *message,
 struct qmp {
     int socket;
     struct sonde_buffer received, line; /* what is yet to be read, and the last message */
-    struct qmp_message shutdown; /* the first such event, with its reason; else empty */
+    struct qmp_message shutdown;        /* the first such event, with its reason; else empty */
 };
 
 /* Takes the socket over. Close it also after a failure. */
@@ -35,7 +35,7 @@ bool qmp_ask(struct qmp *qmp, const char *command, struct qmp_message *result,
              struct sonde_error *error);
 /* Runs a command of the human monitor, and appends what that prints. */
 bool qmp_monitor(struct qmp *qmp, const char *command, struct sonde_buffer *text,
- struct sonde_error *error);
+                 struct sonde_error *error);
 /* Reads the events that have come unasked. False if QEMU has gone. */
 bool qmp_take_events(struct qmp *qmp);
 /* Adds the chunks that lie in the guest's memory. The guest is paused meanwhile. */

@@ -18,7 +18,8 @@ bool registers_decode(const struct sonde_cpu *cpu, struct sonde_bytes block,
         return false;
     *registers = (struct registers){0};
     for (unsigned i = 0; i < cpu->register_count; i++)
-        registers_set(registers, i, read_slot(cpu, layout, &block, layout->slots ? layout->slots[i] : i));
+        registers_set(registers, i,
+                      read_slot(cpu, layout, &block, layout->slots ? layout->slots[i] : i));
     registers->pc = read_slot(cpu, layout, &block, layout->pc_slot);
     return true;
 }

@@ -43,7 +43,10 @@ bool run_prepare(struct run *run)
     if (run->spares_disks)
         emulator_add(emulator, "-snapshot", NULL);
     /* The command may have built the kernel only now. */
-    return (check_command(run, &error) && (!run->elf_file_count || binaries_open(&run->binaries, run->elf_files, run->elf_file_count, &error))) || fail(run, &error);
+    return (check_command(run, &error) &&
+            (!run->elf_file_count ||
+             binaries_open(&run->binaries, run->elf_files, run->elf_file_count, &error))) ||
+           fail(run, &error);
 }
 
 static bool start_emulator(struct run *run, struct sonde_error *error)
@@ -203,7 +206,8 @@ void run_finish(struct run *run)
     quit_emulator(run);
     terminal_restore();
     bool is_own_end = (run->has_powered_off || run->has_exited) && !run_awaits_text(run) &&
-                      outcome->ending != SONDE_ENDING_EXPECTED && outcome->ending != SONDE_ENDING_FAILURE;
+                      outcome->ending != SONDE_ENDING_EXPECTED &&
+                      outcome->ending != SONDE_ENDING_FAILURE;
     int own_status = is_own_end ? run->exit_status : 0;
     if (own_status)
         outcome->say("QEMU exited with status %d", own_status);

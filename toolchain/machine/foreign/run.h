@@ -45,8 +45,8 @@ struct watch {
 
 /* The caller sets the first group, and zeroes the rest. */
 struct run {
-    char **command;       /* QEMU, or anything that starts it from PATH; NULL-terminated */
-    const char *own_name; /* sonde's argv[0] */
+    char **command;               /* QEMU, or anything that starts it from PATH; NULL-terminated */
+    const char *own_name;         /* sonde's argv[0] */
     const char *const *elf_files; /* the --elf arguments, the kernel first */
     size_t elf_file_count;
     struct step_list steps;

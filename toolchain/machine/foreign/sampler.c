@@ -55,23 +55,27 @@ static enum gdb_stop run_to_sample(struct sampler *sampler, uint64_t interval)
 static void describe(struct sampler *sampler, uint64_t rate_hz, uint64_t stop_time)
 {
     const struct binary *kernel = &sampler->binaries->files.items[0];
-    chunk_writer_describe(&sampler->writer, (uint64_t[SONDE_DESCRIPTION_FIELDS]){
-        [SONDE_DESCRIBE_FLAGS] = SONDE_IS_SYSTEM_WIDE,
-        [SONDE_DESCRIBE_MASK] = SONDE_MASK(SONDE_SAMPLE),
-        [SONDE_DESCRIBE_MODE] = SONDE_STREAM,
-        [SONDE_DESCRIBE_SAMPLING] = SONDE_SAMPLING_DEBUGGER,
-        [SONDE_DESCRIBE_RATE_HZ] = rate_hz,
-        [SONDE_DESCRIBE_DEPTH] = SONDE_MAX_DEPTH,
-        [SONDE_DESCRIBE_STACK_COPY_SIZE] = MOST_STACK_COPY,
-        [SONDE_DESCRIBE_CPUS] = sampler->debuggee->cpu_count,
-        [SONDE_DESCRIBE_KERNEL_TEXT] = kernel->slide ? kernel->code_start + kernel->slide : 0,
-        [SONDE_DESCRIBE_KERNEL_TEXT_SIZE] = kernel->slide ? kernel->code_end - kernel->code_start : 0,
-        [SONDE_DESCRIBE_STOP_TIME] = stop_time,
-    });
+    chunk_writer_describe(
+        &sampler->writer,
+        (uint64_t[SONDE_DESCRIPTION_FIELDS]){
+            [SONDE_DESCRIBE_FLAGS] = SONDE_IS_SYSTEM_WIDE,
+            [SONDE_DESCRIBE_MASK] = SONDE_MASK(SONDE_SAMPLE),
+            [SONDE_DESCRIBE_MODE] = SONDE_STREAM,
+            [SONDE_DESCRIBE_SAMPLING] = SONDE_SAMPLING_DEBUGGER,
+            [SONDE_DESCRIBE_RATE_HZ] = rate_hz,
+            [SONDE_DESCRIBE_DEPTH] = SONDE_MAX_DEPTH,
+            [SONDE_DESCRIBE_STACK_COPY_SIZE] = MOST_STACK_COPY,
+            [SONDE_DESCRIBE_CPUS] = sampler->debuggee->cpu_count,
+            [SONDE_DESCRIBE_KERNEL_TEXT] = kernel->slide ? kernel->code_start + kernel->slide : 0,
+            [SONDE_DESCRIBE_KERNEL_TEXT_SIZE] =
+                kernel->slide ? kernel->code_end - kernel->code_start : 0,
+            [SONDE_DESCRIBE_STOP_TIME] = stop_time,
+        });
 }
 
 /* Maps a file's code under its build ID, and keeps a copy, so that the recording reads alone. */
-static void map_binary(struct sampler *sampler, const struct binary *binary, uint64_t pid, unsigned cpu)
+static void map_binary(struct sampler *sampler, const struct binary *binary, uint64_t pid,
+                       unsigned cpu)
 {
     const char *path = sonde_object_path(binary->object);
     char identity[SONDE_BUILD_ID_TEXT_SIZE];
@@ -84,10 +88,18 @@ static void map_binary(struct sampler *sampler, const struct binary *binary, uin
     for (size_t i = 0; i < binary->elf->segment_count; i++) {
         const struct sonde_elf_segment *code = &binary->elf->segments[i];
         if (code->type == SONDE_SEGMENT_LOAD && code->flags & SONDE_SEGMENT_IS_CODE)
-            chunk_writer_add(&sampler->writer, &(struct host_record){
-                .type = SONDE_MMAP, .cpu = cpu, .time = sampler->run_ns, .pid = pid, .tid = pid,
-                HOST_FIELDS(SONDE_EXECUTABLE | (pid ? 0 : SONDE_IN_KERNEL), code->address + binary->slide, code->memory_size, code->offset, id_size),
-                .bytes = bytes.items, .size = bytes.count});
+            chunk_writer_add(
+                &sampler->writer,
+                &(struct host_record){.type = SONDE_MMAP,
+                                      .cpu = cpu,
+                                      .time = sampler->run_ns,
+                                      .pid = pid,
+                                      .tid = pid,
+                                      HOST_FIELDS(SONDE_EXECUTABLE | (pid ? 0 : SONDE_IN_KERNEL),
+                                                  code->address + binary->slide, code->memory_size,
+                                                  code->offset, id_size),
+                                      .bytes = bytes.items,
+                                      .size = bytes.count});
     }
     sonde_buffer_free(&bytes);
 }
@@ -101,8 +113,13 @@ static uint64_t process_for(struct sampler *sampler, const struct binary *progra
     if (*is_announced)
         return pid;
     *is_announced = true;
-    chunk_writer_add(&sampler->writer, &(struct host_record){.type = SONDE_PROCESS_CREATE, .cpu = cpu, .time = sampler->run_ns, .pid = pid, .tid = pid,
-        HOST_FIELDS(SONDE_RESTATED), HOST_TEXT(name)});
+    chunk_writer_add(&sampler->writer, &(struct host_record){.type = SONDE_PROCESS_CREATE,
+                                                             .cpu = cpu,
+                                                             .time = sampler->run_ns,
+                                                             .pid = pid,
+                                                             .tid = pid,
+                                                             HOST_FIELDS(SONDE_RESTATED),
+                                                             HOST_TEXT(name)});
     if (program && program->elf)
         map_binary(sampler, program, pid, cpu);
     return pid;
@@ -111,9 +128,10 @@ static uint64_t process_for(struct sampler *sampler, const struct binary *progra
 static void begin_recording(struct sampler *sampler)
 {
     const struct sonde_cpu *kind = sampler->backtrace.kind;
-    sampler->writer = (struct chunk_writer){
-        .capture = sampler->capture,
-        .header = {.word_size = kind->word_size, .elf_machine = kind->machine, .ticks_per_second = NS_PER_SECOND}};
+    sampler->writer = (struct chunk_writer){.capture = sampler->capture,
+                                            .header = {.word_size = kind->word_size,
+                                                       .elf_machine = kind->machine,
+                                                       .ticks_per_second = NS_PER_SECOND}};
     describe(sampler, sampler->rate_hz, 0);
     find_slowing_command(sampler);
 }
@@ -121,7 +139,8 @@ static void begin_recording(struct sampler *sampler)
 static bool read_registers(struct sampler *sampler, unsigned cpu, struct sonde_error *error)
 {
     struct backtrace *backtrace = &sampler->backtrace;
-    return debuggee_read_registers(sampler->debuggee, backtrace->kind, cpu, &backtrace->registers, error);
+    return debuggee_read_registers(sampler->debuggee, backtrace->kind, cpu, &backtrace->registers,
+                                   error);
 }
 
 static void vote_on_slide(struct sampler *sampler, uint64_t pc)
@@ -144,7 +163,8 @@ static bool watch_for_kernel(struct sampler *sampler, struct sonde_error *error)
     backtrace->debuggee = sampler->debuggee;
     backtrace->kind = kernel->elf ? kernel->elf->cpu : debuggee_cpu(sampler->debuggee);
     if (!backtrace->kind)
-        return sonde_fail(error, "%s is not for x86, RISC-V or Arm", sonde_object_path(kernel->object));
+        return sonde_fail(error, "%s is not for x86, RISC-V or Arm",
+                          sonde_object_path(kernel->object));
     for (unsigned cpu = 0; cpu < sampler->debuggee->cpu_count; cpu++) {
         if (!read_registers(sampler, cpu, error))
             return false;
@@ -162,7 +182,8 @@ static bool watch_for_kernel(struct sampler *sampler, struct sonde_error *error)
 static void add_sample(struct sampler *sampler, unsigned cpu)
 {
     struct backtrace *backtrace = &sampler->backtrace;
-    struct host_record sample = {.type = SONDE_SAMPLE, .cpu = cpu, .time = sampler->run_ns, .tid = cpu};
+    struct host_record sample = {
+        .type = SONDE_SAMPLE, .cpu = cpu, .time = sampler->run_ns, .tid = cpu};
     const struct binary *module = binaries_in_kernel(sampler->binaries, backtrace->registers.pc);
     backtrace->is_user = debuggee_is_in_user_mode(sampler->debuggee);
     if (!backtrace->is_user)
@@ -175,7 +196,8 @@ static void add_sample(struct sampler *sampler, unsigned cpu)
         sample.kernel.copy = &backtrace->snapshot;
     }
     if (!backtrace->is_user && module && module != sampler->binaries->files.items && module->elf) {
-        bool *is_announced = SONDE_AT(sampler->is_announced, binaries_pid_of(sampler->binaries, module));
+        bool *is_announced =
+            SONDE_AT(sampler->is_announced, binaries_pid_of(sampler->binaries, module));
         if (!*is_announced)
             map_binary(sampler, module, 0, cpu);
         *is_announced = true;
@@ -214,7 +236,10 @@ void sampler_close(struct sampler *sampler)
     chunk_writer_flush(&sampler->writer);
     /* Stops take longer than was asked for, so the rate that was reached is the one to state. */
     if (sampler->rounds > 0)
-        describe(sampler, SONDE_MAX(1, (sampler->rounds * NS_PER_SECOND + sampler->run_ns / 2) / sampler->run_ns), sampler->run_ns);
+        describe(
+            sampler,
+            SONDE_MAX(1, (sampler->rounds * NS_PER_SECOND + sampler->run_ns / 2) / sampler->run_ns),
+            sampler->run_ns);
     chunk_writer_close(&sampler->writer);
     free(sampler->is_announced.items);
     sonde_buffer_free(&sampler->backtrace.stack);

@@ -9,10 +9,12 @@
 
 static bool ends_in_sign_of_panic(const struct console_line *line)
 {
-    static const char *const signs[] = {"panic:", "panic!", "panic (", "panic at", "[panic]", "kernel panic", "panicked"};
+    static const char *const signs[] = {"panic:",  "panic!",       "panic (", "panic at",
+                                        "[panic]", "kernel panic", "panicked"};
     for (size_t i = 0; i < SONDE_COUNT(signs); i++) {
         size_t length = strlen(signs[i]);
-        if (line->size >= length && strncasecmp(line->text + line->size - length, signs[i], length) == 0)
+        if (line->size >= length &&
+            strncasecmp(line->text + line->size - length, signs[i], length) == 0)
             return true;
     }
     return false;
@@ -21,7 +23,8 @@ static bool ends_in_sign_of_panic(const struct console_line *line)
 /* The line may never be finished. */
 static void watch_for_panic(struct serial_tap *tap, uint8_t byte)
 {
-    bool is_whole = console_next_line(&tap->line, &(struct sonde_bytes){.at = &byte, .end = &byte + 1});
+    bool is_whole =
+        console_next_line(&tap->line, &(struct sonde_bytes){.at = &byte, .end = &byte + 1});
     tap->is_in_panic_line |= !*tap->panic_line && ends_in_sign_of_panic(&tap->line);
     if (tap->is_in_panic_line)
         memcpy(tap->panic_line, tap->line.text, sizeof tap->panic_line - 1);

@@ -24,7 +24,7 @@ struct streams {
     struct source sources[SOURCE_COUNT];
     struct sonde_buffer frames; /* the lines of a port's log */
     struct sonde_buffer heard;  /* all other output, for the caller to take */
-    struct traps *traps; /* if set, it is shown what QEMU logs on standard error */
+    struct traps *traps;        /* if set, it is shown what QEMU logs on standard error */
     bool has_printed, is_at_prompt;
     uint64_t output_time; /* of the latest, by host_time_ns */
 

@@ -40,10 +40,11 @@ static char *describe_x86(const struct trap *trap)
     const char *name = ENTRY(names, trap->number);
     uint64_t code = trap->syndrome;
     if (trap->kind == TRAP_ORDINARY)
-        return sonde_format("%sinterrupt %" PRIu64, trap->is_interrupt ? "" : "software ", trap->number);
+        return sonde_format("%sinterrupt %" PRIu64, trap->is_interrupt ? "" : "software ",
+                            trap->number);
     if (trap->number == PAGE_FAULT)
         return sonde_format("a page fault %s 0x%" PRIx64 " (%s)",
-                            code & IS_WRITE ? "writing"
+                            code & IS_WRITE                                          ? "writing"
                             : code & IS_FETCH || trap->address == trap->registers.pc ? "running"
                                                                                      : "reading",
                             trap->address,
@@ -51,9 +52,9 @@ static char *describe_x86(const struct trap *trap)
                             : code & IS_PRESENT ? "not permitted"
                                                 : "page not present");
     if (trap->number >= FIRST_WITH_SELECTOR && trap->number <= LAST_WITH_SELECTOR && code)
-        return code & IS_IN_IDT
-                   ? sonde_format("%s at the IDT, error code 0x%" PRIx64, name, code)
-                   : sonde_format("%s for selector 0x%" PRIx64, name, code >> SELECTOR_SHIFT << SELECTOR_SHIFT);
+        return code & IS_IN_IDT ? sonde_format("%s at the IDT, error code 0x%" PRIx64, name, code)
+                                : sonde_format("%s for selector 0x%" PRIx64, name,
+                                               code >> SELECTOR_SHIFT << SELECTOR_SHIFT);
     return name ? sonde_format("%s", name) : sonde_format("exception %" PRIu64, trap->number);
 }
 
@@ -85,7 +86,8 @@ static char *describe_riscv(const struct trap *trap)
     if (trap->number == ILLEGAL_INSTRUCTION)
         return sonde_format("an illegal instruction, 0x%" PRIx64 " (cause 2)", trap->address);
     return sonde_format("%s at 0x%" PRIx64 " (cause %" PRIu64 ")", name ? name : "an exception",
-                        trap->kind == TRAP_BREAKPOINT ? trap->registers.pc : trap->address, trap->number);
+                        trap->kind == TRAP_BREAKPOINT ? trap->registers.pc : trap->address,
+                        trap->number);
 }
 
 static char *describe_aarch64(const struct trap *trap)
@@ -113,8 +115,9 @@ static char *describe_aarch64(const struct trap *trap)
         [0x2f] = "a system error",
         [0x3c] = "a breakpoint instruction",
     };
-    static const char *const aborts[] = {"address size fault", "translation fault", "access flag fault",
-                                         "permission fault", "external abort", "external abort"};
+    static const char *const aborts[] = {"address size fault", "translation fault",
+                                         "access flag fault",  "permission fault",
+                                         "external abort",     "external abort"};
     uint64_t syndrome = trap->syndrome, class = syndrome >> CLASS_SHIFT & CLASS_MASK;
     uint64_t status = syndrome & STATUS_MASK;
     const char *name = ENTRY(classes, class);
@@ -165,8 +168,12 @@ uint32_t trap_status_bit(const char *name)
 static char *describe_arm(const struct trap *trap)
 {
     static const char *const names[] = {
-        [1] = "an undefined instruction", [2] = "a system call", [3] = "a prefetch abort",
-        [4] = "a data abort", [5] = "an interrupt", [7] = "a breakpoint instruction",
+        [1] = "an undefined instruction",
+        [2] = "a system call",
+        [3] = "a prefetch abort",
+        [4] = "a data abort",
+        [5] = "an interrupt",
+        [7] = "a breakpoint instruction",
     };
     /* For these the log names the exception and no bit. */
     static const char *const implied[] = {
@@ -178,7 +185,8 @@ static char *describe_arm(const struct trap *trap)
         if (!(status >> statuses[i].bit & 1))
             continue;
         return statuses[i].has_address && trap->has_address
-                   ? sonde_format("%s at 0x%" PRIx64 " (%s)", statuses[i].meaning, trap->address, statuses[i].name)
+                   ? sonde_format("%s at 0x%" PRIx64 " (%s)", statuses[i].meaning, trap->address,
+                                  statuses[i].name)
                    : sonde_format("%s (%s)", statuses[i].meaning, statuses[i].name);
     }
     name = name ? name : "a fault";

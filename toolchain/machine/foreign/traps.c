@@ -48,8 +48,9 @@ static bool is_repeat(const struct trap *one, const struct trap *other)
 /* A handler that pushes as it faults does so at a new address each time. */
 static bool is_recursion(const struct trap *one, const struct trap *other)
 {
-    return one->has_pc && one->number == other->number && one->registers.pc == other->registers.pc &&
-           other->serial == one->last_serial + 1 && other->address < one->address;
+    return one->has_pc && one->number == other->number &&
+           one->registers.pc == other->registers.pc && other->serial == one->last_serial + 1 &&
+           other->address < one->address;
 }
 
 void traps_settle(struct traps *traps)
@@ -57,7 +58,8 @@ void traps_settle(struct traps *traps)
     if (!traps->is_pending)
         return;
     struct trap_history *history = SONDE_AT(traps->cpus, traps->pending_cpu);
-    struct trap *trap = &traps->pending, *last = history->items + history->count - (history->count > 0);
+    struct trap *trap = &traps->pending,
+                *last = history->items + history->count - (history->count > 0);
     traps->is_pending = false;
     traps->last_cpu = traps->pending_cpu;
     trap->serial = trap->last_serial = ++history->serial;
@@ -109,9 +111,11 @@ static void read_x86_trap(struct traps *traps, const char *line)
 
 static void read_x86_registers(struct trap *trap, const char *line)
 {
-    static const char *const wide[] = {"RAX=", "RDX=", "RCX=", "RBX=", "RSI=", "RDI=", "RBP=", "RSP=",
-                                       "R8 =", "R9 =", "R10=", "R11=", "R12=", "R13=", "R14=", "R15="};
-    static const char *const narrow[] = {"EAX=", "ECX=", "EDX=", "EBX=", "ESP=", "EBP=", "ESI=", "EDI="};
+    static const char *const wide[] = {
+        "RAX=", "RDX=", "RCX=", "RBX=", "RSI=", "RDI=", "RBP=", "RSP=",
+        "R8 =", "R9 =", "R10=", "R11=", "R12=", "R13=", "R14=", "R15="};
+    static const char *const narrow[] = {
+        "EAX=", "ECX=", "EDX=", "EBX=", "ESP=", "EBP=", "ESI=", "EDI="};
     uint64_t value;
     for (unsigned i = 0; i < (*line == 'R' ? SONDE_COUNT(wide) : SONDE_COUNT(narrow)); i++)
         if (hex_after(line, *line == 'R' ? wide[i] : narrow[i], &value))
@@ -226,7 +230,8 @@ static void read_line(struct traps *traps, const char *line)
         traps->has_triple_fault = sonde_starts_with(line, "check_exception old: 0x8 ");
     } else if (sonde_starts_with(line + strspn(line, " 0123456789"), ": v=")) {
         read_x86_trap(traps, line);
-    } else if (is_x86 && (sonde_starts_with(line + 1, "IP=") || traps->pending.kind == TRAP_ORDINARY)) {
+    } else if (is_x86 &&
+               (sonde_starts_with(line + 1, "IP=") || traps->pending.kind == TRAP_ORDINARY)) {
         traps_settle(traps);
     } else if (is_x86 && (*line == 'R' || *line == 'E')) {
         read_x86_registers(&traps->pending, line);
@@ -249,7 +254,8 @@ void traps_read(struct traps *traps, struct sonde_bytes log)
 
 const struct trap_history *traps_of(const struct traps *traps, unsigned cpu)
 {
-    return cpu < traps->cpus.count && traps->cpus.items[cpu].count > 0 ? &traps->cpus.items[cpu] : NULL;
+    return cpu < traps->cpus.count && traps->cpus.items[cpu].count > 0 ? &traps->cpus.items[cpu]
+                                                                       : NULL;
 }
 
 void traps_free(struct traps *traps)

@@ -78,7 +78,8 @@ static bool is_stuck_in_fault(struct run *run)
     run_read_trap_log(run);
     traps_settle(&run->traps);
     if (!post_mortem_find_fault(run, &cpu) ||
-        (cpu.is_breakpoint && !cpu.is_storm && (may_get_input(run) || steps_find(&run->steps, run->next_step, STEP_SEND)))) {
+        (cpu.is_breakpoint && !cpu.is_storm &&
+         (may_get_input(run) || steps_find(&run->steps, run->next_step, STEP_SEND)))) {
         watch->acquittals++;
         return false;
     }
@@ -94,7 +95,8 @@ static void count_silence(struct run *run)
 {
     struct watch *watch = &run->watch;
     streams_drain(&run->streams);
-    watch->silent_looks = watch->output_time == run->streams.output_time ? watch->silent_looks + 1 : 0;
+    watch->silent_looks =
+        watch->output_time == run->streams.output_time ? watch->silent_looks + 1 : 0;
     watch->output_time = run->streams.output_time;
 }
 

@@ -48,6 +48,7 @@ struct session {
     struct console_line line;
 
     enum stage stage;
+    char *panic_line;
     uint64_t stage_time, activity_time, panic_time;
     int job_status; /* -1 until it is known */
     bool is_closed[STDERR_FILENO + 1];
@@ -153,6 +154,8 @@ static void take_console_line(struct session *session, const char *line)
         char *named = is_panic ? panic_line_with_name(line, session->staging->kernel) : NULL;
         terminal_clear_progress();
         session->outcome->say("%s", named ? named : line);
+        if (is_panic && !session->panic_time)
+            session->panic_line = sonde_format("\"%s\"", named ? named : line);
         free(named);
     }
     if (is_panic)
@@ -303,6 +306,10 @@ static void conclude(struct session *session)
         session->outcome->say("%zu file%s written in " JOB_FOLDER " not kept; --out DIR keeps %s",
                               file_count, sonde_plural(file_count),
                               file_count == 1 ? "it" : "them");
+    if (session->panic_time && session->outcome->ending == SONDE_ENDING_FAILURE)
+        outcome_revise(session->outcome, SONDE_ENDING_PANIC, STATUS_SONDE_FAILED,
+                       session->panic_line);
+    free(session->panic_line);
     outcome_decide(session->outcome,
                    session->job_status < 0 ? STATUS_SONDE_FAILED : session->job_status, NULL);
 }

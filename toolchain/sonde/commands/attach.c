@@ -107,13 +107,18 @@ static int conclude(const struct run *run)
         print_note("the run was over before the first sample; `sonde trace` misses nothing");
     else if (outcome.ending != SONDE_ENDING_FAILURE && !run_awaits_text(run))
         print_note("no CPU was seen in the code of %s; is that the kernel that runs? If it runs "
-                   "away from its link address, say where, as in --elf FILE@0x80000000", elf_files.items[0]);
+                   "away from its link address, say where, as in --elf FILE@0x80000000",
+                   elf_files.items[0]);
     return outcome.status ? outcome.status : STATUS_SONDE_FAILED;
 }
 
 static int attach(char **command)
 {
-    struct run run = {.command = command, .elf_files = elf_files.items, .elf_file_count = elf_files.count, .outcome = &outcome, .is_stepped = true};
+    struct run run = {.command = command,
+                      .elf_files = elf_files.items,
+                      .elf_file_count = elf_files.count,
+                      .outcome = &outcome,
+                      .is_stepped = true};
     apply_run_options(&run);
     outcome_begin(&outcome);
     if (stub_address)
@@ -134,7 +139,8 @@ static int run(char **operands)
     if (elf_files.count == 0)
         return print_usage_error("--elf must name the kernel");
     if ((operands[0] != NULL) == (stub_address != NULL))
-        return print_usage_error("give either a command that starts QEMU after --, or --gdb SOCKET");
+        return print_usage_error(
+            "give either a command that starts QEMU after --, or --gdb SOCKET");
     if (stub_address && has_run_options())
         return print_usage_error("the steps and --snapshot need a command, not --gdb");
     if (sampler.rate_hz < 1 || sampler.rate_hz > MOST_RATE_HZ)
@@ -145,7 +151,8 @@ static int run(char **operands)
     struct capture capture;
     struct sonde_error error;
     bool is_ready = open_capture(&capture, output_path, elf_files.items[0], &error);
-    capture.names = (struct sonde_open_options){.elf_files = elf_files.items, .elf_file_count = elf_files.count};
+    capture.names = (struct sonde_open_options){.elf_files = elf_files.items,
+                                                .elf_file_count = elf_files.count};
     sampler.capture = &capture;
     int status = is_ready ? attach(operands) : print_run_failure(&error);
     capture_close(&capture);
@@ -155,7 +162,9 @@ static int run(char **operands)
 static const struct option_group options = {
     "Options",
     (const struct option[]){
-        {"elf", 0, "FILE", "the kernel or its listing; then programs, or folders of them; FILE@ADDRESS moves one", option_list, &elf_files, NULL},
+        {"elf", 0, "FILE",
+         "the kernel or its listing; then programs, or folders of them; FILE@ADDRESS moves one",
+         option_list, &elf_files, NULL},
         {"gdb", 0, "SOCKET", "join a running QEMU, at a socket's path or [HOST]:PORT", option_text,
          &stub_address, NULL},
         {"output", 'o', "FILE", "JSON if it ends in .json or .profile (default KERNEL.sonde)",

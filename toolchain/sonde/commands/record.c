@@ -94,7 +94,8 @@ static int record_kernel(char **command, struct capture *capture)
                       .outcome = &machine_outcome,
                       .wants_instruction_clock = !machine_settings.uses_wall_clock,
                       .shares_ram = true};
-    capture->names = (struct sonde_open_options){.elf_files = elf_files.items, .elf_file_count = elf_files.count};
+    capture->names = (struct sonde_open_options){.elf_files = elf_files.items,
+                                                 .elf_file_count = elf_files.count};
     apply_run_options(&run);
     outcome_begin(&machine_outcome);
     bool is_ready = run_prepare(&run);
@@ -144,8 +145,8 @@ static const struct option_group options = {
     (const struct option[]){
         {"output", 'o', "FILE", "JSON if it ends in .json or .profile (default PROGRAM.sonde)",
          option_text, &output_path, NULL},
-        {"elf", 0, "KERNEL", "record your own kernel, which the command boots; then its programs", option_list,
-         &elf_files, NULL},
+        {"elf", 0, "KERNEL", "record your own kernel, which the command boots; then its programs",
+         option_list, &elf_files, NULL},
         {0},
     },
 };

@@ -10,6 +10,7 @@ enum {
     NAME_WIDTH = 28,
     LONGEST_CYCLE = 8,
     /* Straight after a run, what matters is to fit a screen. */
+    TOP_FRAMES = 8,
     BRIEF_FRAMES = 24,
     BRIEF_THREADS = 12,
     BRIEF_WAITING_FRAMES = 8,
@@ -56,7 +57,8 @@ static void put_frame(const struct telling *telling, const struct sonde_frame *f
     const struct sonde_line *lines;
     if (is_outer && !frame->is_return)
         sonde_put(output, "  -- a trap --\n");
-    for (size_t i = 0, count = sonde_profile_lines(telling->profile, frame, &lines); i < count; i++) {
+    for (size_t i = 0, count = sonde_profile_lines(telling->profile, frame, &lines); i < count;
+         i++) {
         const struct sonde_function *function = lines[i].function;
         int padding = SONDE_MAX(0, NAME_WIDTH - (int)strlen(function->name));
         sonde_put(output, "  ");
@@ -77,12 +79,14 @@ static void put_frame(const struct telling *telling, const struct sonde_frame *f
 static size_t count_repeats(const struct sonde_last_stack *stack, size_t first, size_t length)
 {
     size_t end = first + length;
-    while (end < stack->frames.count && stack->frames.items[end] == stack->frames.items[end - length])
+    while (end < stack->frames.count &&
+           stack->frames.items[end] == stack->frames.items[end - length])
         end++;
     return (end - first) / length - 1;
 }
 
-static void put_frames(const struct telling *telling, const struct sonde_last_stack *stack, size_t most)
+static void put_frames(const struct telling *telling, const struct sonde_last_stack *stack,
+                       size_t most)
 {
     size_t at = 0, count = stack->frames.count;
     for (size_t shown = 0; at < count && (!telling->is_brief || shown < most);) {
@@ -94,14 +98,17 @@ static void put_frames(const struct telling *telling, const struct sonde_last_st
         for (size_t i = 0; i < length; i++)
             put_frame(telling, stack->frames.items[at + i], at + i > 0);
         if (repeats)
-            sonde_put_format(telling->output, "  (the last %zu frame%s %zu more times)\n", length, sonde_plural(length), repeats);
+            sonde_put_format(telling->output, "  (the last %zu frame%s %zu more times)\n", length,
+                             sonde_plural(length), repeats);
         shown += length;
         at += length * (1 + repeats);
     }
     if (at < count)
-        sonde_put_format(telling->output, "  (%zu more, which `sonde report --crash` lists)\n", count - at);
+        sonde_put_format(telling->output, "  (%zu more, which `sonde report --crash` lists)\n",
+                         count - at);
     else if (stack->is_cut || stack->is_broken)
-        sonde_put(telling->output, stack->is_cut ? "  (the stack goes on)\n" : "  (its callers are unknown)\n");
+        sonde_put(telling->output,
+                  stack->is_cut ? "  (the stack goes on)\n" : "  (its callers are unknown)\n");
 }
 
 static void put_heading(struct sonde_output *output, const struct sonde_last_stack *stack)
@@ -121,7 +128,8 @@ static void put_heading(struct sonde_output *output, const struct sonde_last_sta
 
 static void put_stacks(const struct telling *telling, enum sonde_last_role role, size_t most_frames)
 {
-    size_t count = 0, most = telling->is_brief && role == SONDE_LAST_OF_THREAD ? BRIEF_THREADS : SIZE_MAX;
+    size_t count = 0,
+           most = telling->is_brief && role == SONDE_LAST_OF_THREAD ? BRIEF_THREADS : SIZE_MAX;
     for (size_t i = 0; i < telling->crash.stacks.count; i++) {
         const struct sonde_last_stack *stack = &telling->crash.stacks.items[i];
         if (stack->role != role || ++count > most)
@@ -130,7 +138,9 @@ static void put_stacks(const struct telling *telling, enum sonde_last_role role,
         put_frames(telling, stack, most_frames);
     }
     if (count > most)
-        sonde_put_format(telling->output, "\n(%zu more threads, which `sonde report --crash` lists)\n", count - most);
+        sonde_put_format(telling->output,
+                         "\n(%zu more threads, which `sonde report --crash` lists)\n",
+                         count - most);
 }
 
 /* A fault has the frame where it was taken. A call or trap has where it led, and then that. */
@@ -139,7 +149,9 @@ static void put_step(const struct telling *telling, const struct sonde_last_stac
     struct sonde_output *output = telling->output;
     bool is_fault = step->role == SONDE_LAST_OF_FAULT;
     sonde_put(output, "  ");
-    sonde_put_printable(output, *step->note ? step->note : step->role == SONDE_LAST_CALL ? "call" : "trap");
+    sonde_put_printable(output, *step->note                     ? step->note
+                                : step->role == SONDE_LAST_CALL ? "call"
+                                                                : "trap");
     for (size_t i = 0; i < SONDE_MIN(step->frames.count, 2); i++) {
         sonde_put(output, is_fault ? ", in " : i == 0 ? " to " : ", from ");
         if (is_fault || i > 0)
@@ -154,7 +166,8 @@ static void put_steps(const struct telling *telling, const char *title, bool wan
 {
     for (size_t i = 0; i < telling->crash.stacks.count; i++) {
         const struct sonde_last_stack *step = &telling->crash.stacks.items[i];
-        if (wants_faults ? step->role != SONDE_LAST_OF_FAULT : step->role != SONDE_LAST_CALL && step->role != SONDE_LAST_TRAP)
+        if (wants_faults ? step->role != SONDE_LAST_OF_FAULT
+                         : step->role != SONDE_LAST_CALL && step->role != SONDE_LAST_TRAP)
             continue;
         sonde_put(telling->output, title);
         title = "";
@@ -169,7 +182,8 @@ static void put_events(const struct telling *telling)
     for (size_t i = 0; i < telling->crash.events.count; i++) {
         const struct sonde_last_event *event = &telling->crash.events.items[i];
         sonde_put_format(output, "%s  %9s  %s%s", i ? "" : "\nThe last events, oldest first:\n",
-                         sonde_time_figure(event->time_ns - facts->start_ns).text, event->type, *event->fields ? " " : "");
+                         sonde_time_figure(event->time_ns - facts->start_ns).text, event->type,
+                         *event->fields ? " " : "");
         sonde_put_printable(output, event->fields);
         if (event->frame) {
             sonde_put(output, ", in ");
@@ -181,10 +195,29 @@ static void put_events(const struct telling *telling)
     }
 }
 
+/* Whether the top of the first backtrace shows where every fault was taken. */
+static bool shows_all_faults(const struct sonde_crash *crash)
+{
+    const struct sonde_last_stack *end = crash->stacks.items + crash->stacks.count,
+                                  *first = crash->stacks.items;
+    while (first < end && first->role != SONDE_LAST_OF_CPU)
+        first++;
+    for (const struct sonde_last_stack *fault = crash->stacks.items; fault < end; fault++) {
+        bool is_shown = fault->role != SONDE_LAST_OF_FAULT || fault->frames.count == 0;
+        for (size_t i = 0;
+             !is_shown && first < end && i < SONDE_MIN(first->frames.count, TOP_FRAMES); i++)
+            is_shown = first->frames.items[i] == fault->frames.items[0];
+        if (!is_shown)
+            return false;
+    }
+    return true;
+}
+
 void put_crash(struct sonde_output *output, struct sonde_profile *profile, bool is_brief)
 {
     struct telling telling = {profile, output, sonde_read_crash(profile), is_brief};
-    put_steps(&telling, "\nThe last faults, oldest first:\n", true);
+    if (telling.crash.stacks.count > 0 && !shows_all_faults(&telling.crash))
+        put_steps(&telling, "\nThe last faults, oldest first:\n", true);
     put_stacks(&telling, SONDE_LAST_OF_CPU, BRIEF_FRAMES);
     put_steps(&telling, "\nThe last calls and traps, oldest first:\n", false);
     put_events(&telling);
@@ -197,7 +230,8 @@ static void add_json_frame(const struct report *report, const struct sonde_frame
     struct sheet *sheet = report->sheet;
     const struct sonde_line *lines;
     char *address = sonde_format("0x%" PRIx64, frame->address);
-    for (size_t i = 0, count = sonde_profile_lines(report->profile, frame, &lines); i < count; i++) {
+    for (size_t i = 0, count = sonde_profile_lines(report->profile, frame, &lines); i < count;
+         i++) {
         sheet_begin(sheet, NULL, '{');
         cell_text(sheet, "function", NULL, lines[i].function->name);
         cell_text(sheet, "file", NULL, lines[i].file);
