@@ -36,7 +36,7 @@ static void index_listing(const struct trace_file *file)
 
 static bool covers(uint64_t bias, uint64_t address)
 {
-    const struct trace_range *range = range_before(TRACE_KERNEL_FILE, address - bias);
+    const struct trace_range *range = trace_range_before(trace, TRACE_KERNEL_FILE, address - bias);
     return range && address - bias < range->end + PAGE_SIZE && address - bias - first < span;
 }
 

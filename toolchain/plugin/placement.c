@@ -38,20 +38,6 @@ static size_t sighting_count;
 static SONDE_ARRAY(struct match) verdicts;
 static struct sonde_map verdict_by_page;
 
-const struct trace_range *range_before(uint32_t file, uint64_t address)
-{
-    const struct trace_range *ranges = trace->ranges + trace->files[file].first_range;
-    size_t low = 0, high = trace->files[file].range_count;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (ranges[middle].start <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low ? &ranges[low - 1] : NULL;
-}
-
 static uint64_t hash_key(const uint8_t *bytes)
 {
     uint64_t halves[2];

@@ -50,7 +50,7 @@ struct block {
     uint32_t function, file;
     uint64_t address;
     struct site *site;
-    bool is_named, is_start, is_program_entry;
+    bool is_named, is_start, is_part, is_program_entry;
     bool looks_like_vector, switches_stack;
     uint32_t last_parent, last_node; /* where it was entered last */
     struct exit exit;
@@ -107,8 +107,6 @@ struct placement {
 struct placement place_code(const struct window *window, uint64_t address, uint32_t program);
 /* listing.c: the same for a kernel whose bytes are not known. */
 bool place_by_listing(const struct window *window, uint64_t address, uint64_t *bias);
-/* The last range that starts at or before a file's own address, or NULL. */
-const struct trace_range *range_before(uint32_t file, uint64_t address);
 
 /* translation.c */
 

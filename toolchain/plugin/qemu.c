@@ -10,7 +10,6 @@
 #define EXPORTED __attribute__((visibility("default")))
 
 enum {
-    NEWEST_INTERFACE = 7,
     COPIES_BYTES_FROM = 3,
     NO_REGISTERS = 0,
     READS_AND_WRITES = 3,
@@ -213,7 +212,7 @@ int qemu_plugin_install(uint64_t id, const struct qemu_info *info, int count, ch
         return 1;
     close(descriptor);
     trace->interface = info->interface;
-    if (info->interface > NEWEST_INTERFACE || info->most_cpus > TRACE_MAX_CPUS)
+    if (info->interface > TRACE_NEWEST_INTERFACE || info->most_cpus > TRACE_MAX_CPUS)
         return 1;
 
     decoder = decoders[trace->family];

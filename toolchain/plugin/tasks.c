@@ -193,7 +193,7 @@ void push_copied_frame(struct task *task, uint32_t node)
 {
     const struct trace_node *model = &trace->nodes[node];
     uint32_t file = trace->functions[model->function].file;
-    const struct trace_range *range = range_before(file, trace->functions[model->function].address);
+    const struct trace_range *range = trace_range_before(trace, file, trace->functions[model->function].address);
     bool is_named = range && range->function == model->function;
     add_frame(task, is_named ? model->function : trace->files[file].unnamed,
               node_for(trace_top_node(task->stack), model->function, model->entry), TRACE_CALL);

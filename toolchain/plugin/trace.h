@@ -5,9 +5,11 @@
 #define SONDE_PLUGIN_TRACE_H
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 enum {
+    TRACE_NEWEST_INTERFACE = 7,
     TRACE_MAX_CPUS = 256,
     TRACE_MAX_FILES = 1 << 14,
     TRACE_MAX_SECTIONS = 1 << 18,
@@ -47,7 +49,6 @@ enum {
 struct trace_file {
     uint64_t entry;
     uint64_t bias; /* run-time less own address: as given, or else where it was first found */
-    uint32_t first_section, section_count;
     uint32_t first_range, range_count; /* sorted by address */
     uint32_t unnamed;                  /* the function that stands for code without a symbol */
     uint8_t kind;
@@ -64,7 +65,8 @@ struct trace_section {
 struct trace_range {
     uint64_t start, end;
     uint32_t function;
-    bool is_entry; /* not a part that the compiler split off */
+    bool is_entry; /* unlike the cold part of a function */
+    bool is_part;  /* the compiler split it off, so a call from its own function is none */
 };
 
 /* What the calls of one function cost, or the runs of one trap handler. */
@@ -111,6 +113,7 @@ struct trace_thread {
     uint32_t program; /* a file */
     uint32_t root;
     uint32_t tasks; /* that it stands for */
+    bool is_shared; /* by all later tasks that begin alike */
 };
 
 /* The calls whose costs agree in their first eight bits, from which medians are taken. */
@@ -218,6 +221,21 @@ struct trace {
 static inline bool trace_is_user(const struct trace *trace, uint32_t file)
 {
     return file == TRACE_UNKNOWN_USER || trace->files[file].kind >= TRACE_PROGRAM;
+}
+
+/* The last range that starts at or before a file's own address, or NULL. */
+static inline const struct trace_range *trace_range_before(const struct trace *trace, uint32_t file, uint64_t address)
+{
+    const struct trace_range *ranges = trace->ranges + trace->files[file].first_range;
+    uint32_t low = 0, high = trace->files[file].range_count;
+    while (low < high) {
+        uint32_t middle = (low + high) / 2;
+        if (ranges[middle].start <= address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low ? &ranges[low - 1] : NULL;
 }
 
 static inline uint32_t trace_top_node(const struct trace_stack *stack)

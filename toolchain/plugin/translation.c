@@ -103,7 +103,7 @@ struct block *make_block(const struct code *code, size_t first, struct placement
     const struct trace_file *file = &trace->files[placement.file];
     const struct instruction *instructions = code->instructions + first;
     uint64_t own_address = instructions->address - placement.bias, end = UINT64_MAX;
-    const struct trace_range *range = range_before(placement.file, own_address);
+    const struct trace_range *range = trace_range_before(trace, placement.file, own_address);
     const struct trace_range *next = range ? range + 1 : trace->ranges + file->first_range;
     bool is_named = range && own_address < range->end;
     if (is_named)
@@ -126,6 +126,7 @@ struct block *make_block(const struct code *code, size_t first, struct placement
     block->site = site_at(placement.file, own_address);
     block->is_named = is_named;
     block->is_start = is_named && range->is_entry && range->start == own_address;
+    block->is_part = is_named && range->is_part;
     block->is_program_entry = file->kind == TRACE_PROGRAM && file->entry == own_address;
     block->looks_like_vector =
         code->looks_like_vector && !first && !trace_is_user(trace, placement.file);

@@ -92,7 +92,8 @@ uint32_t take_thread(uint32_t program, uint32_t function)
         thread = kind->last = trace->thread_count;
         kind->count++;
         kind_of_thread[thread] = (uint32_t)*index - 1;
-        trace->threads[thread] = (struct trace_thread){program, add_node(0, thread, TRACE_ROOT), 0};
+        trace->threads[thread] = (struct trace_thread){program, add_node(0, thread, TRACE_ROOT), 0,
+ kind->count > THREADS_OF_A_KIND};
         trace->thread_count++;
     }
     kind->free = 0;
