@@ -171,6 +171,23 @@ enum sonde_role {
     ROW(RECORD_LAST_FRAME, 38, "last_frame", MARK, 0, RECORD_LAST_FRAME, \
         SONDE_AS(ADDRESS, "address", 0), SONDE_AS_BIT("is_return", 1, SONDE_IS_RETURN), \
         SONDE_AS_BIT("in_kernel", 1, SONDE_IN_KERNEL)) \
+    /* A trace has one of these for each distinct stack. Its outermost `interrupt_depth` frames \
+     * lead up to the innermost interrupt's handler, which is the last of them. */ \
+    ROW(COUNTED_STACK, 40, "counted_stack", EVENT, 0, COUNTED_STACK, \
+        SONDE_AS_WEIGHT("instructions", 0, "instructions"), SONDE_AS_WEIGHT("calls", 1, "calls"), \
+        SONDE_AS(UNSIGNED, "interrupt_depth", 2)) \
+    /* One for each instruction that ran, which is all of its stack. */ \
+    ROW(COUNTED_INSTRUCTION, 41, "counted_instruction", EVENT, 0, COUNTED_INSTRUCTION, \
+        SONDE_AS_WEIGHT("executions", 0, "instructions")) \
+    /* One for each function and trap handler, with the stack of its dearest call. */ \
+    ROW(CALL_COSTS, 42, "call_costs", EVENT, 0, CALL_COSTS, \
+        SONDE_AS_ONE_OF("of", 0, "call\0interrupt\0fault\0syscall\0"), \
+        SONDE_AS(UNSIGNED, "finished", 1), SONDE_AS(UNSIGNED, "total", 2), \
+        SONDE_AS(UNSIGNED, "least", 3), SONDE_AS(UNSIGNED, "median", 4), \
+        SONDE_AS(UNSIGNED, "most", 5), SONDE_AS(BOOLEAN, "is_median_rounded", 6), \
+        SONDE_AS(UNSIGNED, "dearest_ns", 7), SONDE_AS(UNSIGNED, "unfinished", 8), \
+        SONDE_AS(UNSIGNED, "longest_unfinished", 9)) \
+    ROW(RECORD_TRACE, 43, "trace", MARK, 0, RECORD_TRACE, SONDE_AS(UNSIGNED, "mended_stacks", 0)) \
     /* New rows go above this line. */
 
 /* Each of these takes one thing from every row. */
