@@ -199,11 +199,12 @@ static void on_abort(int number)
 /* sonde tells from the shared memory how far this got, and words the refusal. */
 int qemu_plugin_install(uint64_t id, const struct qemu_info *info, int count, char **arguments)
 {
-    static const struct decoder *const decoders[] = {[TRACE_X86] = &x86_decoder,
-                                                     [TRACE_RISCV32] = &riscv32_decoder,
-                                                     [TRACE_RISCV64] = &riscv64_decoder,
-                                                     [TRACE_AARCH64] = &aarch64_decoder,
-                                                     [TRACE_ARM] = &arm_decoder};
+    static const struct {
+        const char *cpu_name;
+        const struct decoder *decoder;
+    } decoders[] = {{"x86_64", &x86_decoder},       {"i386", &x86_decoder},
+                    {"riscv64", &riscv64_decoder},  {"riscv32", &riscv32_decoder},
+                    {"aarch64", &aarch64_decoder}, {"arm", &arm_decoder}};
     if (count != 1 || strncmp(arguments[0], "fd=", 3) != 0)
         return 1;
     int descriptor = (int)strtol(arguments[0] + 3, NULL, 10);
@@ -212,10 +213,12 @@ int qemu_plugin_install(uint64_t id, const struct qemu_info *info, int count, ch
         return 1;
     close(descriptor);
     trace->interface = info->interface;
-    if (info->interface > TRACE_NEWEST_INTERFACE || info->most_cpus > TRACE_MAX_CPUS)
+    for (size_t i = 0; i < SONDE_COUNT(decoders); i++)
+        if (strcmp(decoders[i].cpu_name, trace->cpu_name) == 0)
+            decoder = decoders[i].decoder;
+    if (!decoder || info->interface > TRACE_NEWEST_INTERFACE || info->most_cpus > TRACE_MAX_CPUS)
         return 1;
 
-    decoder = decoders[trace->family];
 #if INTERFACE > 1
     progress.scoreboard = qemu_plugin_scoreboard_new(sizeof(uint64_t));
 #endif

@@ -83,8 +83,13 @@ void switch_to(struct move *move, struct task *task)
 {
     if (task == move->task)
         return;
-    if (move->task)
+    if (move->task) {
         suspend(move->task, move->time);
+        const struct trap *trap = top_trap(move->task);
+        const struct exit *last = trap && trap->depth == move->task->stack->depth ? &trap->exit : move->from;
+        move->task->stack->own_address = last->address - last->bias;
+    }
+    task->stack->has_ended = false;
     make_newest(task);
     task->cpu = (int)move->cpu;
     trace->cpus[move->cpu].task = (uint32_t)(task - tasks);
@@ -172,7 +177,8 @@ static void count_entry(const struct move *move, struct trace_frame *frame)
     frame->start = move->task->stack->clock;
     frame->time = move->time;
     trace->nodes[frame->node].calls += move->time >= trace->start_time;
-    trace->entries[trace->entry_count++ % TRACE_LAST_ENTRIES] =
+    if (trace->entries[(trace->entry_count - 1) % TRACE_LAST_ENTRIES].node != frame->node)
+        trace->entries[trace->entry_count++ % TRACE_LAST_ENTRIES] =
         (struct trace_moment){move->time, frame->node, move->cpu};
 }
 

@@ -26,7 +26,7 @@ enum {
     TRACE_MAX_BUCKETS = 1 << 22,
     TRACE_MAX_SAMPLES = 1 << 15,
     TRACE_FIRST_SAMPLE_SHIFT = 6,
-    TRACE_LAST_ENTRIES = 64
+    TRACE_LAST_ENTRIES = 16
 };
 
 /* The catalog. Its addresses are each file's own, as nm shows them. */
@@ -163,7 +163,8 @@ struct trace_frame {
 /* What is open on one of the guest's stacks. */
 struct trace_stack {
     uint64_t clock; /* its instructions, without those of interrupts that have ended */
-    uint64_t last_time;
+    uint64_t last_time, own_address; /* when and where it last stopped running */
+    bool has_ended;                  /* it is not expected to go on */
     uint32_t base; /* the node under its frames */
     uint32_t depth;
     struct trace_frame frames[TRACE_MAX_FRAMES];
@@ -175,14 +176,6 @@ struct trace_cpu {
     uint64_t own_address; /* of the last instruction that it began; set when QEMU ends by itself */
 };
 
-enum trace_cpu_family {
-    TRACE_X86,
-    TRACE_RISCV32,
-    TRACE_RISCV64,
-    TRACE_AARCH64,
-    TRACE_ARM
-};
-
 struct trace {
     /* Time is the number of instructions that all CPUs have begun. */
     uint64_t time;
@@ -190,7 +183,7 @@ struct trace {
     uint64_t start_time;   /* at --start, sonde sets this and zeroes the counts */
     unsigned sample_shift; /* sample N is of the instruction at start_time + (N << sample_shift) */
 
-    uint8_t family;
+    char cpu_name[16];
     uint32_t node_limit;
     int interface; /* QEMU's version of it; 0 until the plugin is loaded */
     bool is_installed, has_ended;

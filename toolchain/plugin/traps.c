@@ -324,6 +324,7 @@ static bool return_from_trap(struct move *move)
     /* Such a task only led up to a program, and the next may have its thread. */
     if (!own->trap_count && trace_is_user(trace, to->file))
         release_thread(own->thread);
+    own->stack->has_ended = own->trap_count ? to->is_program_entry && restores_own_context(move) : true;
     leave_handler(move);
     if (!is_new && own->stack->depth)
         return land(move, 0, true);

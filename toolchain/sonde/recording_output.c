@@ -98,10 +98,15 @@ static void print_summary(const struct capture *capture, const struct sonde_fact
     struct stat status;
     bool is_file = stat(capture->path, &status) == 0 && S_ISREG(status.st_mode);
     sonde_output_to_memory(&line);
-    put_count(&line, facts->events[SONDE_TYPE_SAMPLE], "sample");
-    sonde_put(&line, ", ");
-    put_count(&line, facts->total_events - facts->events[SONDE_TYPE_SAMPLE], "other event");
-    put_losses(&line, facts);
+    if (facts->events[SONDE_COUNTED_STACK]) {
+        sonde_put_format(&line, "%s instructions in ", sonde_count_figure(facts->run_ns).text);
+        sonde_put_format(&line, "%s stacks", sonde_count_figure(facts->events[SONDE_COUNTED_STACK]).text);
+    } else {
+        put_count(&line, facts->events[SONDE_TYPE_SAMPLE], "sample");
+        sonde_put(&line, ", ");
+        put_count(&line, facts->total_events - facts->events[SONDE_TYPE_SAMPLE], "other event");
+        put_losses(&line, facts);
+    }
     print_note("wrote %s (%s bytes): %s", capture->path,
                sonde_count_figure(is_file ? (uint64_t)status.st_size : capture->size).text,
                sonde_buffer_text(&line.buffer));

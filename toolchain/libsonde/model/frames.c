@@ -62,7 +62,9 @@ const struct sonde_function *sonde_unresolved_function(struct sonde_profile *pro
                                                        bool is_relative, bool is_kernel)
 {
     /* Each address has a copy of the object's name, which an input may make as long as it likes. */
-    char *name = is_relative ? sonde_format("%.*s+0x%" PRIx64, LONGEST_FILE_NAME, object, address)
+    bool is_whole_region = is_relative && *object == '[' && !address;
+    char *name = is_whole_region ? sonde_format("%.*s", LONGEST_FILE_NAME, object)
+                 : is_relative ? sonde_format("%.*s+0x%" PRIx64, LONGEST_FILE_NAME, object, address)
                              : sonde_format("0x%" PRIx64, address);
     const struct sonde_function *function = intern_by_name(profile, name, object, is_kernel, false);
     free(name);

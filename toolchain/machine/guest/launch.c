@@ -4,6 +4,7 @@
 
 #include "base/file.h"
 #include "machine/system.h"
+#include "machine/tracer/tracer.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -59,6 +60,16 @@ static void add_link(struct emulator *emulator, int pipe)
     emulator_add(emulator, "-device", "virtconsole,chardev=link", NULL);
 }
 
+static bool add_tracer(struct emulator *emulator, const struct guest_settings *settings,
+                       struct sonde_error *error)
+{
+    struct qemu_facts qemu;
+    emulator_add(emulator, "-accel", "tcg,thread=single", NULL);
+    command_line_describe(emulator, &qemu);
+    command_line_ask_version(&qemu);
+    return tracer_load(settings->tracer, emulator, &qemu, settings->own_name, error);
+}
+
 bool guest_launch(struct guest *guest, const struct guest_settings *settings,
                   const struct staging *staging, struct sonde_error *error)
 {
@@ -67,7 +78,8 @@ bool guest_launch(struct guest *guest, const struct guest_settings *settings,
     add_machine(&guest->emulator, settings, staging);
     bool started = guest->complaints >= 0 && host_pipe(link, error) && host_pipe(console, error) &&
                    host_pipe(keyboard, error) &&
-                   add_memory(guest, settings->memory, staging->archive.size, error);
+                   add_memory(guest, settings->memory, staging->archive.size, error) &&
+                   (!settings->tracer || add_tracer(&guest->emulator, settings, error));
     if (started) {
         add_link(&guest->emulator, link[WRITE_END]);
         fcntl(keyboard[WRITE_END], F_SETFL, O_NONBLOCK);

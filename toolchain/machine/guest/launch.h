@@ -12,6 +12,8 @@ struct guest_settings {
     const char *out_folder;       /* or NULL */
     bool uses_wall_clock;
     bool is_on_console; /* the user's terminal is the guest's console */
+    struct tracer *tracer; /* or NULL */
+    const char *own_name;  /* with a tracer: sonde's argv[0] */
 };
 
 /* A running machine, and sonde's ends of its pipes. */

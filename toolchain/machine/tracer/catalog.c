@@ -3,6 +3,8 @@
 #include "machine/tracer/tracer.h"
 #include "symbols/internal.h"
 
+#include <stdio.h>
+
 enum {
     DYNAMIC_SONAME = 14,
     SYSTEM_VECTORS = 16,
@@ -151,21 +153,17 @@ static bool add_file(struct tracer *tracer, struct sonde_object *object,
     return true;
 }
 
-static enum trace_cpu_family family_of(const struct sonde_cpu *cpu)
+/* A 64-bit CPU also runs its 32-bit forerunner, and a Multiboot image is marked as the latter. */
+static bool is_x86(const struct sonde_cpu *cpu)
 {
-    switch (cpu->machine) {
-    case SONDE_ELF_RISCV:
-        return cpu->word_size == 8 ? TRACE_RISCV64 : TRACE_RISCV32;
-    case SONDE_ELF_AARCH64:
-        return TRACE_AARCH64;
-    case SONDE_ELF_ARM:
-        return TRACE_ARM;
-    default:
-        return TRACE_X86;
-    }
+    return cpu == &sonde_cpu_x86_64 || cpu == &sonde_cpu_i386;
 }
 
-/* The emulators of the 64-bit CPUs also run the 32-bit ones. */
+static bool are_traced_alike(const struct sonde_cpu *a, const struct sonde_cpu *b)
+{
+    return a == b || (is_x86(a) && is_x86(b));
+}
+
 static bool choose_cpu(struct tracer *tracer, const struct sonde_object *kernel, const char *target,
                        struct sonde_error *error)
 {
@@ -178,10 +176,9 @@ static bool choose_cpu(struct tracer *tracer, const struct sonde_object *kernel,
     if (!tracer->cpu)
         return sonde_fail(error, "a trace knows x86, RISC-V and Arm, and %s is for another CPU",
                           elf ? sonde_object_path(kernel) : "this QEMU");
-    tracer->trace->family = family_of(tracer->cpu);
-    bool fits = !emulated || emulated->machine == tracer->cpu->machine ||
-                family_of(emulated) == tracer->trace->family ||
-                (emulated->machine == SONDE_ELF_AARCH64 && tracer->cpu->machine == SONDE_ELF_ARM);
+    snprintf(tracer->trace->cpu_name, sizeof tracer->trace->cpu_name, "%s", tracer->cpu->name);
+    bool fits = !emulated || are_traced_alike(emulated, tracer->cpu) ||
+                (emulated == &sonde_cpu_aarch64 && tracer->cpu == &sonde_cpu_arm);
     return fits || sonde_fail(error, "%s is for %s, and this QEMU emulates %s",
                               sonde_object_path(kernel), tracer->cpu->name, emulated->name);
 }
@@ -197,7 +194,7 @@ static bool add_given(struct tracer *tracer, const struct sonde_given_file *give
     if (tracer->trace->file_count == TRACE_KERNEL_FILE) {
         if (!choose_cpu(tracer, object, target, error))
             return false;
-    } else if (!elf || !elf->cpu || family_of(elf->cpu) != tracer->trace->family) {
+    } else if (!elf || !are_traced_alike(elf->cpu, tracer->cpu)) {
         return given->is_from_folder ||
                sonde_fail(error, "%s is %s", given->path,
                           elf ? "for another CPU than the kernel's"
@@ -218,7 +215,7 @@ bool tracer_fill_catalog(struct tracer *tracer, const struct sonde_given_files *
         if (!add_given(tracer, &files->items[i], target, error))
             return false;
     const struct sonde_elf *kernel = sonde_object_elf(tracer->objects.items[TRACE_KERNEL_FILE]);
-    for (size_t i = 0; kernel && tracer->trace->family == TRACE_ARM && i < kernel->section_count; i++)
+    for (size_t i = 0; kernel && tracer->cpu->has_exception_returns && i < kernel->section_count; i++)
         if (kernel->sections[i].bytes && kernel->sections[i].flags)
             mark_vectors(tracer->trace, kernel->sections[i].bytes, kernel->sections[i].size);
     return true;

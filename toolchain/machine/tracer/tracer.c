@@ -1,15 +1,15 @@
 /* Shares memory with the plugin, and has QEMU load it. */
 #include "machine/tracer/tracer.h"
 
-#include "machine/guest/board.h"
+#include "machine/installation.h"
 #include "machine/system.h"
 #include "symbols/finder.h"
 
 #include <sys/mman.h>
 #include <unistd.h>
 
-bool tracer_open(struct tracer *tracer, const struct sonde_given_files *files, const char *target,
-                 uint32_t stack_limit, struct sonde_error *error)
+bool tracer_open(struct tracer *tracer, const char *const *elf_files, size_t count,
+                 const char *target, struct sonde_error *error)
 {
     int file = host_memory_file(error);
     if (file < 0)
@@ -22,11 +22,17 @@ bool tracer_open(struct tracer *tracer, const struct sonde_given_files *files, c
         close(file);
         return false;
     }
-    *tracer = (struct tracer){.trace = trace, .file = file, .finder = sonde_finder_new()};
-    trace->node_limit = stack_limit ? stack_limit : TRACE_DEFAULT_NODES;
+    tracer->trace = trace;
+    tracer->file = file;
+    tracer->finder = sonde_finder_new();
+    trace->node_limit = tracer->stack_limit;
     trace->sample_shift = TRACE_FIRST_SAMPLE_SHIFT;
     trace->node_count = trace->function_count = trace->run_count = trace->bucket_count = 1;
-    return tracer_fill_catalog(tracer, files, target, error);
+    struct sonde_given_files files = {0};
+    bool is_filled = sonde_expand_given(elf_files, count, &files, error) &&
+                     tracer_fill_catalog(tracer, &files, target, error);
+    sonde_given_files_free(&files);
+    return is_filled;
 }
 
 /* The oldest version of the plugin interface that this QEMU accepts. */

@@ -11,8 +11,10 @@
 struct sonde_cpu;
 struct sonde_object;
 
-/* Empty when zeroed. */
+/* The caller sets the first, and zeroes the rest. */
 struct tracer {
+    uint32_t stack_limit;
+
     struct trace *trace;
     int file;
     const struct sonde_cpu *cpu;
@@ -21,10 +23,10 @@ struct tracer {
     unsigned qemu_major, qemu_minor;
 };
 
-/* The first file is the kernel. `target` is QEMU's, and `stack_limit` may be 0 for the default.
- * Close the tracer also after a failure. */
-bool tracer_open(struct tracer *tracer, const struct sonde_given_files *files, const char *target,
-                 uint32_t stack_limit, struct sonde_error *error);
+/* Takes the --elf arguments, the kernel first, and QEMU's target. Close the tracer also after a
+ * failure. */
+bool tracer_open(struct tracer *tracer, const char *const *elf_files, size_t count,
+                 const char *target, struct sonde_error *error);
 /* Adds the plugin to QEMU's command line, or says why that machine cannot be traced. `sonde` is
  * argv[0]. */
 bool tracer_load(struct tracer *tracer, struct emulator *emulator, const struct qemu_facts *qemu,

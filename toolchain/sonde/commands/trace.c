@@ -1,24 +1,15 @@
 /* sonde trace: counts every instruction and call of a kernel that has no port. */
+#include "../../../kernel/host/protocol.h"
 #include "analysis/figures.h"
 #include "machine/tracer/tracer.h"
-#include "sonde/file_names.h"
 #include "sonde/machine_options.h"
 #include "sonde/run_options.h"
 
 #include <stdio.h>
 
 static const char *output_path;
-static struct text_list elf_arguments;
-static uint64_t stack_limit;
-
-static bool prepare(struct tracer *tracer, const struct sonde_given_files *files,
-                    struct emulator *emulator, const struct qemu_facts *qemu,
-                    struct capture *capture, struct sonde_error *error)
-{
-    return tracer_open(tracer, files, qemu->target, (uint32_t)stack_limit, error) &&
-           label_capture(capture, files->items[0].path, error) &&
-           tracer_load(tracer, emulator, qemu, program_path, error);
-}
+static struct text_list elf_files;
+static uint64_t stack_limit = TRACE_DEFAULT_NODES;
 
 static int conclude(struct tracer *tracer, struct capture *capture, struct last_stacks *stacks)
 {
@@ -31,20 +22,28 @@ static int conclude(struct tracer *tracer, struct capture *capture, struct last_
     if (!tracer->trace->files[TRACE_KERNEL_FILE].is_found)
         print_warning("none of the code that ran is in the first --elf file; is that the kernel "
                       "that the command boots?");
-    tracer_write(tracer, capture, stacks);
+    bool has_gone_wrong = machine_outcome.ending >= SONDE_ENDING_PANIC ||
+                          machine_outcome.ending == SONDE_ENDING_TIMEOUT || stacks->count > 0;
+    tracer_write(tracer, capture, has_gone_wrong ? stacks : NULL);
     return finish_run(capture, &machine_outcome, stacks);
+}
+
+static bool check_plugin(const struct tracer *tracer)
+{
+    struct sonde_error error;
+    if (tracer_is_loaded(tracer, &error))
+        return true;
+    print_failure(&error);
+    outcome_revise(&machine_outcome, SONDE_ENDING_FAILURE, STATUS_SONDE_FAILED, "");
+    return false;
 }
 
 static void follow_run(struct run *run, struct tracer *tracer)
 {
-    struct sonde_error error;
     bool has_started = run_start(run);
-    if (!tracer_is_loaded(tracer, &error)) {
-        print_failure(&error);
-        outcome_revise(&machine_outcome, SONDE_ENDING_FAILURE, STATUS_SONDE_FAILED, "");
+    if (!check_plugin(tracer) || !has_started)
         return;
-    }
-    for (enum run_event event; has_started && (event = run_advance(run)) != RUN_ENDED;) {
+    for (enum run_event event; (event = run_advance(run)) != RUN_ENDED;) {
         char detail[sizeof(struct sonde_figure) + sizeof ",  instructions"];
         if (event == RUN_AT_START)
             tracer_start_over(tracer);
@@ -57,34 +56,88 @@ static void follow_run(struct run *run, struct tracer *tracer)
 static int trace_kernel(char **command, struct tracer *tracer, struct capture *capture)
 {
     struct sonde_error error;
-    struct sonde_given_files files = {0};
-    struct run run = {
-        .command = command, .outcome = &machine_outcome, .wants_instruction_clock = true};
+    struct run run = {.command = command,
+                      .elf_files = elf_files.items,
+                      .elf_file_count = elf_files.count,
+                      .outcome = &machine_outcome,
+                      .wants_instruction_clock = true};
+    capture->names = (struct sonde_open_options){.elf_files = elf_files.items,
+                                                 .elf_file_count = elf_files.count};
     apply_run_options(&run);
     outcome_begin(&machine_outcome);
     /* The command may have built the files only now. */
     if (run_prepare(&run)) {
-        if (sonde_expand_given(elf_arguments.items, elf_arguments.count, &files, &error) &&
-            prepare(tracer, &files, &run.emulator, &run.qemu, capture, &error))
+        if (tracer_open(tracer, elf_files.items, elf_files.count, run.qemu.target, &error) &&
+            label_capture(capture, elf_files.items[0], &error) &&
+            tracer_load(tracer, &run.emulator, &run.qemu, program_path, &error))
             follow_run(&run, tracer);
         else
             outcome_fail(&machine_outcome, &error);
     }
     run_finish(&run);
-    run_close(&run);
     outcome_end();
-    sonde_given_files_free(&files);
-    return conclude(tracer, capture, NULL);
+    int status = conclude(tracer, capture, &run.last_stacks);
+    run_close(&run);
+    return status;
+}
+
+static bool stage_trace(char **command, struct staging *staging, struct tracer *tracer,
+                        struct capture *capture, struct sonde_error *error)
+{
+    if (!stage_machine(staging, error) || !staging_add_command(staging, command[0], error))
+        return false;
+    while (*++command)
+        staging_job_line(staging, JOB_ARGUMENT, *command);
+    for (size_t i = 0; i < staging->binaries.count; i++)
+        SONDE_APPEND(elf_files, staging->binaries.items[i].text);
+    return tracer_open(tracer, elf_files.items, elf_files.count, staging->board->name, error) &&
+           label_capture(capture, staging->kernel, error);
+}
+
+static int trace_program(char **command, struct tracer *tracer, struct capture *capture)
+{
+    struct staging staging;
+    struct sonde_error error;
+    struct last_stacks stacks = {0};
+    machine_settings.tracer = tracer;
+    machine_settings.own_name = program_path;
+    int status;
+    if (stage_trace(command, &staging, tracer, capture, &error)) {
+        run_machine(&staging, NULL);
+        status = check_plugin(tracer) ? conclude(tracer, capture, &stacks) : STATUS_SONDE_FAILED;
+    } else {
+        status = print_run_failure(&error);
+    }
+    last_stacks_free(&stacks);
+    staging_close(&staging);
+    return status;
 }
 
 static int run(char **operands)
 {
-    struct tracer tracer = {0};
+    bool is_own_kernel = elf_files.count > 0;
+    const char *misplaced = machine_settings.uses_wall_clock ? "--realtime" : reference_only_option();
+    if (output_path && strcmp(output_path, "-") == 0)
+        return print_usage_error("-o needs a file: standard output is the guest's");
+    if (is_own_kernel && misplaced)
+        return print_usage_error("%s is for the reference kernel; with --elf, the QEMU command "
+                                 "describes the machine",
+                                 misplaced);
+    if (!is_own_kernel && (strstr(operands[0], "qemu-system-") || has_run_options()))
+        return print_usage_error("to trace your own kernel, name it with --elf");
+    if (stack_limit < 1 || stack_limit > TRACE_DEFAULT_NODES)
+        return print_usage_error("--max-stacks must be from 1 to %d", TRACE_DEFAULT_NODES);
+
+    struct tracer tracer = {.stack_limit = (uint32_t)stack_limit};
     struct capture capture;
     struct sonde_error error;
-    int status = open_capture(&capture, output_path, elf_arguments.items[0], &error)
-                     ? trace_kernel(operands, &tracer, &capture)
-                     : print_run_failure(&error);
+    int status;
+    if (!open_capture(&capture, output_path, is_own_kernel ? elf_files.items[0] : operands[0], &error))
+        status = print_run_failure(&error);
+    else if (is_own_kernel)
+        status = trace_kernel(operands, &tracer, &capture);
+    else
+        status = trace_program(operands, &tracer, &capture);
     capture_close(&capture);
     tracer_close(&tracer);
     return status;
@@ -94,7 +147,7 @@ static const struct option_group options = {
     "Options",
     (const struct option[]){
         {"elf", 0, "FILE", "first the kernel, then its programs and modules, or folders of them",
-         option_list, &elf_arguments, NULL},
+         option_list, &elf_files, NULL},
         {"output", 'o', "FILE", "JSON if it ends in .json or .profile (default KERNEL.sonde)",
          option_text, &output_path, NULL},
         {"max-stacks", 0, "N", "fold stacks beyond this many distinct ones (default 2097152)",
