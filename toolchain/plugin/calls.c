@@ -138,8 +138,9 @@ static void consider_frames(const struct move *move, struct task *task, uint64_t
         if (!is_own && slot && distance_between(own_slot, slot) > NEARBY)
             continue;
         uint64_t score = slot && own_slot == slot && is_returned_to ? 0
-                         : move->outlook ? 1 + 2 * misfit(move->outlook, task, depth) + !is_returned_to
-                                         : 1;
+                         : move->outlook
+                             ? 1 + 2 * misfit(move->outlook, task, depth) + !is_returned_to
+                             : 1;
         if (!best->rivals++ || score < best->misfit)
             *best = (struct landing){task, depth, score, best->rivals};
     }
@@ -232,8 +233,8 @@ static bool follow_indirect_jump(struct move *move)
     const struct block *to = move->to;
     const struct trace_frame *top = top_frame(task);
     /* A trap handler that moves to the kernel's stack is still on behalf of the same task. */
-    bool has_switched = move->slots->has_switched_stack && top->kind != TRACE_TRAP &&
-                        task->stack->depth > 1;
+    bool has_switched =
+        move->slots->has_switched_stack && top->kind != TRACE_TRAP && task->stack->depth > 1;
     if (!has_switched && top->kind <= TRACE_INNER && top->return_address == to->address)
         return follow_return(move, 0);
     if (!to->is_start && (has_switched || (to->is_named && to->function != top->function)))

@@ -95,12 +95,14 @@ bool place_by_listing(const struct window *window, uint64_t address, uint64_t *b
     if (!starts.count)
         index_listing(file);
     if (!is_proven || !covers(proven_bias, address)) {
-        uint64_t page = window->address + sonde_hash_bytes(window->bytes, SONDE_MIN(window->size, 256));
+        uint64_t page =
+            window->address + sonde_hash_bytes(window->bytes, SONDE_MIN(window->size, 256));
         if (sonde_map_find(&refused_pages, page))
             return false;
         struct targets targets = calls_in(window);
         if (!prove(&targets, address)) {
-            bool is_plausible = targets.count ? hits(&targets, 0) : file->range_count < SMALL_KERNEL;
+            bool is_plausible =
+                targets.count ? hits(&targets, 0) : file->range_count < SMALL_KERNEL;
             if (!is_plausible)
                 *sonde_map_at(&refused_pages, page) = 1;
             *bias = 0;

@@ -57,7 +57,9 @@ static struct outlook outlook_of(const struct queue *queue)
         const struct step *step = &queue->held[i].step;
         bool returns = step->to && step->from->flow == FLOW_RETURN;
         if (!outlook.slot) {
-            outlook.slot = step->slots.pushed ? step->slots.pushed : returns ? step->slots.loaded : 0;
+            outlook.slot = step->slots.pushed ? step->slots.pushed
+                           : returns          ? step->slots.loaded
+                                              : 0;
             outlook.returns_before_slot = outlook.return_count;
         }
         if (may_be_trap(step))
@@ -80,7 +82,8 @@ static void charge(unsigned cpu, struct task *task, const struct step *step)
     uint64_t from = SONDE_MAX(step->time - step->instructions, trace->start_time);
     uint32_t node = top_frame(task)->node;
     trace->nodes[node].instructions += step->time - from;
-    if (((from - trace->start_time - 1) ^ (step->time - trace->start_time - 1)) >> trace->sample_shift)
+    if (((from - trace->start_time - 1) ^ (step->time - trace->start_time - 1)) >>
+        trace->sample_shift)
         trace_sample(trace, from, step->time, node, cpu);
 }
 

@@ -50,7 +50,8 @@ static void index_catalog(void)
     for (uint32_t i = 0; i < trace->section_count; i++) {
         const struct trace_section *section = &trace->sections[i];
         for (uint32_t at = 0; at + KEY_SIZE <= section->size; at += KEY_SIZE) {
-            uint64_t *last = sonde_map_at(&key_by_bytes, hash_key(trace->code + section->code + at));
+            uint64_t *last =
+                sonde_map_at(&key_by_bytes, hash_key(trace->code + section->code + at));
             uint32_t count = *last ? keys.items[*last - 1].count : 0;
             if (count == MOST_OF_ONE_KEY)
                 continue;
@@ -69,7 +70,8 @@ static bool covers(struct match match, uint64_t address)
 static void consider(struct search *search, const struct trace_section *section, uint64_t bias)
 {
     struct match match = {section, bias, 0};
-    if (!covers(match, search->address) || (search->best.section == section && search->best.bias == bias))
+    if (!covers(match, search->address) ||
+        (search->best.section == section && search->best.bias == bias))
         return;
     const struct window *window = search->window;
     const struct trace_file *file = &trace->files[section->file];

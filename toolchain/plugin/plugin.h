@@ -22,7 +22,7 @@ enum {
 /* What has been learnt about one address of one file. It outlasts QEMU's translations. */
 struct site {
     uint32_t id;
-    uint32_t node;             /* the stack of the last call or syscall that returns here */
+    uint32_t node;                 /* the stack of the last call or syscall that returns here */
     uint32_t recent[RECENT_NODES]; /* a ring of the values that it has had */
     uint32_t changes;
     const struct site *vector; /* where the syscall before it went */

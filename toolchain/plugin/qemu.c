@@ -36,9 +36,11 @@ size_t qemu_plugin_insn_size(const struct qemu_instruction *instruction);
 uint64_t qemu_plugin_insn_vaddr(const struct qemu_instruction *instruction);
 const uint8_t *qemu_plugin_insn_haddr(const struct qemu_instruction *instruction);
 /* Older versions take one argument and return the bytes. Newer ones copy them. */
-const void *qemu_plugin_insn_data(const struct qemu_instruction *instruction, void *to, size_t size);
+const void *qemu_plugin_insn_data(const struct qemu_instruction *instruction, void *to,
+                                  size_t size);
 void qemu_plugin_register_vcpu_insn_exec_cb(struct qemu_instruction *instruction,
-                                            execution_callback *callback, int registers, void *data);
+                                            execution_callback *callback, int registers,
+                                            void *data);
 void qemu_plugin_register_vcpu_mem_cb(struct qemu_instruction *instruction,
                                       access_callback *callback, int registers, int directions,
                                       void *data);
@@ -135,13 +137,15 @@ static void watch_access(struct qemu_instruction *watched, const struct instruct
                                 : instruction->access & ACCESS_LAST_COUNTS ? on_single_access
                                                                            : on_access;
     if (is_repeated || instruction->access)
-        qemu_plugin_register_vcpu_mem_cb(watched, callback, NO_REGISTERS, READS_AND_WRITES, meaning);
+        qemu_plugin_register_vcpu_mem_cb(watched, callback, NO_REGISTERS, READS_AND_WRITES,
+                                         meaning);
 }
 
 static void translate(struct qemu_block *translated)
 {
     static struct instruction instructions[LONGEST_CODE];
-    struct code code = {.instructions = instructions, .count = SONDE_MIN(qemu_plugin_tb_n_insns(translated), LONGEST_CODE)};
+    struct code code = {.instructions = instructions,
+                        .count = SONDE_MIN(qemu_plugin_tb_n_insns(translated), LONGEST_CODE)};
     if (!code.count)
         return;
     for (size_t i = 0; i < code.count; i++)
@@ -202,8 +206,8 @@ int qemu_plugin_install(uint64_t id, const struct qemu_info *info, int count, ch
     static const struct {
         const char *cpu_name;
         const struct decoder *decoder;
-    } decoders[] = {{"x86_64", &x86_decoder},       {"i386", &x86_decoder},
-                    {"riscv64", &riscv64_decoder},  {"riscv32", &riscv32_decoder},
+    } decoders[] = {{"x86_64", &x86_decoder},      {"i386", &x86_decoder},
+                    {"riscv64", &riscv64_decoder}, {"riscv32", &riscv32_decoder},
                     {"aarch64", &aarch64_decoder}, {"arm", &arm_decoder}};
     if (count != 1 || strncmp(arguments[0], "fd=", 3) != 0)
         return 1;

@@ -86,7 +86,8 @@ void switch_to(struct move *move, struct task *task)
     if (move->task) {
         suspend(move->task, move->time);
         const struct trap *trap = top_trap(move->task);
-        const struct exit *last = trap && trap->depth == move->task->stack->depth ? &trap->exit : move->from;
+        const struct exit *last =
+            trap && trap->depth == move->task->stack->depth ? &trap->exit : move->from;
         move->task->stack->own_address = last->address - last->bias;
     }
     task->stack->has_ended = false;
@@ -130,7 +131,9 @@ void begin_task(struct move *move)
 /* The outer half of too deep a stack is given up. Returns into it will show as broken. */
 static void drop_outer_frames(struct task *task)
 {
-    enum { HALF = TRACE_MAX_FRAMES / 2 };
+    enum {
+        HALF = TRACE_MAX_FRAMES / 2
+    };
     struct trace_stack *stack = task->stack;
     stack->base = stack->frames[HALF - 1].node;
     memcpy(stack->frames, stack->frames + HALF, HALF * sizeof *stack->frames);
@@ -179,10 +182,11 @@ static void count_entry(const struct move *move, struct trace_frame *frame)
     trace->nodes[frame->node].calls += move->time >= trace->start_time;
     if (trace->entries[(trace->entry_count - 1) % TRACE_LAST_ENTRIES].node != frame->node)
         trace->entries[trace->entry_count++ % TRACE_LAST_ENTRIES] =
-        (struct trace_moment){move->time, frame->node, move->cpu};
+            (struct trace_moment){move->time, frame->node, move->cpu};
 }
 
-struct trace_frame *push_frame(struct move *move, enum trace_frame_kind kind, enum trace_entry entry)
+struct trace_frame *push_frame(struct move *move, enum trace_frame_kind kind,
+                               enum trace_entry entry)
 {
     uint32_t node = node_of_block(move->to, trace_top_node(move->task->stack), entry);
     struct trace_frame *frame = add_frame(move->task, move->to->function, node, kind);
@@ -199,7 +203,8 @@ void push_copied_frame(struct task *task, uint32_t node)
 {
     const struct trace_node *model = &trace->nodes[node];
     uint32_t file = trace->functions[model->function].file;
-    const struct trace_range *range = trace_range_before(trace, file, trace->functions[model->function].address);
+    const struct trace_range *range =
+        trace_range_before(trace, file, trace->functions[model->function].address);
     bool is_named = range && range->function == model->function;
     add_frame(task, is_named ? model->function : trace->files[file].unnamed,
               node_for(trace_top_node(task->stack), model->function, model->entry), TRACE_CALL);

@@ -106,7 +106,8 @@ void switch_to_new_task(struct move *move);
 void assign_thread(struct task *task, uint32_t program, uint32_t function);
 /* The same for the block that the move leads to, which becomes its outermost frame. */
 void begin_task(struct move *move);
-struct trace_frame *push_frame(struct move *move, enum trace_frame_kind kind, enum trace_entry entry);
+struct trace_frame *push_frame(struct move *move, enum trace_frame_kind kind,
+                               enum trace_entry entry);
 void push_inner_frame(struct move *move);
 /* Pushes a frame that was not seen to be entered. */
 void push_copied_frame(struct task *task, uint32_t node);

@@ -165,7 +165,7 @@ struct trace_stack {
     uint64_t clock; /* its instructions, without those of interrupts that have ended */
     uint64_t last_time, own_address; /* when and where it last stopped running */
     bool has_ended;                  /* it is not expected to go on */
-    uint32_t base; /* the node under its frames */
+    uint32_t base;                   /* the node under its frames */
     uint32_t depth;
     struct trace_frame frames[TRACE_MAX_FRAMES];
 };
@@ -217,7 +217,8 @@ static inline bool trace_is_user(const struct trace *trace, uint32_t file)
 }
 
 /* The last range that starts at or before a file's own address, or NULL. */
-static inline const struct trace_range *trace_range_before(const struct trace *trace, uint32_t file, uint64_t address)
+static inline const struct trace_range *trace_range_before(const struct trace *trace, uint32_t file,
+                                                           uint64_t address)
 {
     const struct trace_range *ranges = trace->ranges + trace->files[file].first_range;
     uint32_t low = 0, high = trace->files[file].range_count;
@@ -245,8 +246,8 @@ static inline void trace_sample(struct trace *trace, uint64_t from, uint64_t to,
     to -= trace->start_time;
     while (to >> trace->sample_shift >= TRACE_MAX_SAMPLES) {
         for (unsigned i = 0; i < TRACE_MAX_SAMPLES; i++)
-            trace->samples[i] = 2 * i < TRACE_MAX_SAMPLES ? trace->samples[2 * i]
-                                                          : (struct trace_sample){0, 0};
+            trace->samples[i] =
+                2 * i < TRACE_MAX_SAMPLES ? trace->samples[2 * i] : (struct trace_sample){0, 0};
         trace->sample_shift++;
     }
     unsigned shift = trace->sample_shift;

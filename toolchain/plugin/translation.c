@@ -63,9 +63,14 @@ static bool is_unknown_user_code(uint64_t address, const struct exit *last)
     if (!last || (int64_t)address < 0 || (kernel_address >> 30 == 3 && address >> 30 == 3))
         return false;
     bool was_user = trace_is_user(trace, last->file);
-    bool may_lead_here = is_direct_successor(last, address) ||
-                         (!last->is_direct && last->flow != FLOW_NEXT && last->flow != FLOW_SYSCALL);
-    enum { UNSEEN, KERNEL, USER };
+    bool may_lead_here =
+        is_direct_successor(last, address) ||
+        (!last->is_direct && last->flow != FLOW_NEXT && last->flow != FLOW_SYSCALL);
+    enum {
+        UNSEEN,
+        KERNEL,
+        USER
+    };
     uint64_t *side = sonde_map_at(&side_by_page, address >> PAGE_SHIFT);
     if (last->flow == FLOW_TRAP_RETURN && last->file >= TRACE_KERNEL_FILE)
         *side = USER;

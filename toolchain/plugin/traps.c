@@ -64,7 +64,8 @@ static enum fit fit_of(const struct exit *exit, const struct block *to)
                : CANNOT;
 }
 
-static enum trace_entry entry_of(const struct exit *from, const struct site *vector, bool is_chained)
+static enum trace_entry entry_of(const struct exit *from, const struct site *vector,
+                                 bool is_chained)
 {
     bool interrupts = vector->entries & 1 << TRACE_BY_INTERRUPT;
     /* A second trap can come before the first instruction of the first one's handler. */
@@ -176,7 +177,9 @@ static void consider_trap(const struct move *move, struct task *task, struct tra
 
 static struct resumption find_resumption(const struct move *move)
 {
-    enum { SURE = DOES + 2 };
+    enum {
+        SURE = DOES + 2
+    };
     struct task *own = move->task;
     struct resumption best = {0};
     for (uint32_t i = own->trap_count; i-- && best.rank < SURE;)
@@ -324,7 +327,8 @@ static bool return_from_trap(struct move *move)
     /* Such a task only led up to a program, and the next may have its thread. */
     if (!own->trap_count && trace_is_user(trace, to->file))
         release_thread(own->thread);
-    own->stack->has_ended = own->trap_count ? to->is_program_entry && restores_own_context(move) : true;
+    own->stack->has_ended =
+        own->trap_count ? to->is_program_entry && restores_own_context(move) : true;
     leave_handler(move);
     if (!is_new && own->stack->depth)
         return land(move, 0, true);
@@ -365,7 +369,8 @@ bool follow_move(struct move *move)
     const struct block *to = move->to;
     const struct trace_frame *top = top_frame(move->task);
     if (is_direct_successor(from, to->address) || goes_to_next(from, to) ||
-        (from->flow == FLOW_RETURN && top->return_address == to->address && top->kind <= TRACE_INNER))
+        (from->flow == FLOW_RETURN && top->return_address == to->address &&
+         top->kind <= TRACE_INNER))
         return follow_branch(move);
     if (has_one_way_on(from)) {
         take_trap(move, true);

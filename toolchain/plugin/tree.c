@@ -88,12 +88,13 @@ uint32_t take_thread(uint32_t program, uint32_t function)
     }
     struct kind *kind = &kinds.items[*index - 1];
     uint32_t thread = kind->free ? kind->free - 1 : kind->last;
-    if (!kind->free && kind->count <= THREADS_OF_A_KIND && trace->thread_count < TRACE_MAX_THREADS) {
+    if (!kind->free && kind->count <= THREADS_OF_A_KIND &&
+        trace->thread_count < TRACE_MAX_THREADS) {
         thread = kind->last = trace->thread_count;
         kind->count++;
         kind_of_thread[thread] = (uint32_t)*index - 1;
         trace->threads[thread] = (struct trace_thread){program, add_node(0, thread, TRACE_ROOT), 0,
- kind->count > THREADS_OF_A_KIND};
+                                                       kind->count > THREADS_OF_A_KIND};
         trace->thread_count++;
     }
     kind->free = 0;

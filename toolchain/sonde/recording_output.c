@@ -100,7 +100,8 @@ static void print_summary(const struct capture *capture, const struct sonde_fact
     sonde_output_to_memory(&line);
     if (facts->events[SONDE_COUNTED_STACK]) {
         sonde_put_format(&line, "%s instructions in ", sonde_count_figure(facts->run_ns).text);
-        sonde_put_format(&line, "%s stacks", sonde_count_figure(facts->events[SONDE_COUNTED_STACK]).text);
+        sonde_put_format(&line, "%s stacks",
+                         sonde_count_figure(facts->events[SONDE_COUNTED_STACK]).text);
     } else {
         put_count(&line, facts->events[SONDE_TYPE_SAMPLE], "sample");
         sonde_put(&line, ", ");

@@ -65,7 +65,7 @@ const struct sonde_function *sonde_unresolved_function(struct sonde_profile *pro
     bool is_whole_region = is_relative && *object == '[' && !address;
     char *name = is_whole_region ? sonde_format("%.*s", LONGEST_FILE_NAME, object)
                  : is_relative ? sonde_format("%.*s+0x%" PRIx64, LONGEST_FILE_NAME, object, address)
-                             : sonde_format("0x%" PRIx64, address);
+                               : sonde_format("0x%" PRIx64, address);
     const struct sonde_function *function = intern_by_name(profile, name, object, is_kernel, false);
     free(name);
     return function;

@@ -11,7 +11,7 @@ struct guest_settings {
     const char *kernel_arguments; /* or NULL */
     const char *out_folder;       /* or NULL */
     bool uses_wall_clock;
-    bool is_on_console; /* the user's terminal is the guest's console */
+    bool is_on_console;    /* the user's terminal is the guest's console */
     struct tracer *tracer; /* or NULL */
     const char *own_name;  /* with a tracer: sonde's argv[0] */
 };

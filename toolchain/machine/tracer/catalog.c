@@ -13,8 +13,8 @@ enum {
 
 static bool is_full(struct sonde_error *error, const char *what, unsigned limit)
 {
-    return sonde_fail(error, "the files under --elf have more than %u %s; name fewer of them", limit,
-                      what);
+    return sonde_fail(error, "the files under --elf have more than %u %s; name fewer of them",
+                      limit, what);
 }
 
 static bool add_section(struct trace *trace, uint64_t address, const uint8_t *bytes, uint64_t size,
@@ -215,7 +215,8 @@ bool tracer_fill_catalog(struct tracer *tracer, const struct sonde_given_files *
         if (!add_given(tracer, &files->items[i], target, error))
             return false;
     const struct sonde_elf *kernel = sonde_object_elf(tracer->objects.items[TRACE_KERNEL_FILE]);
-    for (size_t i = 0; kernel && tracer->cpu->has_exception_returns && i < kernel->section_count; i++)
+    for (size_t i = 0; kernel && tracer->cpu->has_exception_returns && i < kernel->section_count;
+         i++)
         if (kernel->sections[i].bytes && kernel->sections[i].flags)
             mark_vectors(tracer->trace, kernel->sections[i].bytes, kernel->sections[i].size);
     return true;

@@ -29,7 +29,7 @@ static void find_medians(struct trace *trace, struct summary *summaries)
         if (summary->seen < middle) {
             uint64_t rank = middle - summary->seen;
             bool is_inside = rank > 1 && rank != bucket->count;
-            summary->median = is_inside    ? bucket->least + (bucket->most - bucket->least) / 2
+            summary->median = is_inside   ? bucket->least + (bucket->most - bucket->least) / 2
                               : rank == 1 ? bucket->least
                                           : bucket->most;
             summary->is_median_rounded = is_inside && bucket->least != bucket->most;

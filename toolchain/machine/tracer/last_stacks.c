@@ -33,15 +33,16 @@ static void set_frames(struct writing *writing, struct last_stack *last,
         const struct trace_frame *frame = &stack->frames[i];
         if (frame->kind == TRACE_INNER)
             continue;
-        const struct trace_function *function = &trace->functions[trace->nodes[frame->node].function];
+        const struct trace_function *function =
+            &trace->functions[trace->nodes[frame->node].function];
         bool is_kernel = i >= first_in_kernel;
         /* A handler that faults at once stands on itself many times. */
         bool is_repeat = frame->kind == TRACE_TRAP && i && frame[-1].kind == TRACE_TRAP &&
                          frame[-1].function == frame->function;
-        struct last_frame shown = {
-            recorded_address(writing, is_kernel ? KERNEL_SPACE : last->pid, function->file,
-                             own_address ? own_address : function->address),
-            own_address && is_return, is_kernel};
+        struct last_frame shown = {recorded_address(writing, is_kernel ? KERNEL_SPACE : last->pid,
+                                                    function->file,
+                                                    own_address ? own_address : function->address),
+                                   own_address && is_return, is_kernel};
         if (!is_repeat)
             SONDE_APPEND(last->frames, shown);
         own_address = frame->own_return;
@@ -107,9 +108,9 @@ static void add_entries(struct writing *writing, struct last_stacks *stacks)
         last->cpu = moment.cpu;
         set_owner(writing, last, moment.node);
         for (size_t k = 0; k < SONDE_MIN(2, record.kernel.count + record.user.count); k++)
-            SONDE_APPEND(last->frames,
-                         (struct last_frame){writing->frames[k].address, writing->frames[k].is_return,
-                                             k < record.kernel.count});
+            SONDE_APPEND(last->frames, (struct last_frame){writing->frames[k].address,
+                                                           writing->frames[k].is_return,
+                                                           k < record.kernel.count});
     }
 }
 

@@ -50,16 +50,17 @@ static void write_mapping(struct writing *writing, struct region region, uint64_
     size_t identity_size = bytes.count;
     sonde_buffer_append(&bytes, name, strlen(name));
     bool is_kernel = region.pid == KERNEL_SPACE;
-    chunk_writer_add(&writing->writer,
-                     &(struct host_record){
-                         .type = SONDE_MMAP,
-                         .time = writing->time,
-                         .pid = is_kernel ? KERNEL_PID : region.pid,
-                         .tid = is_kernel ? KERNEL_PID : region.pid,
-                         HOST_FIELDS(SONDE_EXECUTABLE | SONDE_RESTATED | (is_kernel ? SONDE_IN_KERNEL : 0),
-                                     region.start, region.size, offset, identity_size),
-                         .bytes = bytes.items,
-                         .size = bytes.count});
+    chunk_writer_add(
+        &writing->writer,
+        &(struct host_record){
+            .type = SONDE_MMAP,
+            .time = writing->time,
+            .pid = is_kernel ? KERNEL_PID : region.pid,
+            .tid = is_kernel ? KERNEL_PID : region.pid,
+            HOST_FIELDS(SONDE_EXECUTABLE | SONDE_RESTATED | (is_kernel ? SONDE_IN_KERNEL : 0),
+                        region.start, region.size, offset, identity_size),
+            .bytes = bytes.items,
+            .size = bytes.count});
     sonde_buffer_free(&bytes);
 }
 
@@ -111,8 +112,8 @@ uint64_t recorded_address(struct writing *writing, uint64_t space, uint32_t file
     const uint64_t place[] = {space, is_unknown, is_unknown ? own_address & -PAGE_SIZE : file};
     uint64_t key = sonde_hash_bytes(place, sizeof place);
     if (!sonde_map_find(&writing->bias_by_file, key)) {
-        uint64_t bias =
-            is_unknown ? map_unknown_page(writing, space, place[2]) : map_file(writing, space, file);
+        uint64_t bias = is_unknown ? map_unknown_page(writing, space, place[2])
+                                   : map_file(writing, space, file);
         *sonde_map_at(&writing->bias_by_file, key) = bias;
     }
     return sonde_cpu_word(writing->tracer->cpu,

@@ -47,7 +47,8 @@ struct host_record record_at(struct writing *writing, enum sonde_record_type typ
     uint64_t pid = process_for(writing, trace->threads[thread].program);
     for (size_t i = 0; i < count; i++) {
         const struct trace_function *function = &trace->functions[trace->nodes[path[i]].function];
-        bool is_return = i && i != kernel_count && trace->nodes[path[i - 1]].entry != TRACE_BY_INTERRUPT;
+        bool is_return =
+            i && i != kernel_count && trace->nodes[path[i - 1]].entry != TRACE_BY_INTERRUPT;
         uint64_t address = recorded_address(writing, i < kernel_count ? KERNEL_SPACE : pid,
                                             function->file, function->address);
         writing->frames[i] = (struct sonde_unwound_frame){address + is_return, is_return};
@@ -82,7 +83,8 @@ static char *thread_name(const struct writing *writing, const struct trace_threa
     const struct trace_node *outermost = &writing->trace->nodes[node];
     const struct trace_function *function = &writing->trace->functions[outermost->function];
     struct sonde_object *object = node ? writing->tracer->objects.items[function->file] : NULL;
-    const struct sonde_symbol *symbol = object ? sonde_object_symbol(object, function->address) : NULL;
+    const struct sonde_symbol *symbol =
+        object ? sonde_object_symbol(object, function->address) : NULL;
     const char *name = symbol ? sonde_object_symbol_name(object, symbol) : "[unknown]";
     return thread->is_shared ? sonde_format("%s (%" PRIu32 " more)", name, thread->tasks)
                              : sonde_format("%s", name);
@@ -124,10 +126,14 @@ static uint64_t *write_threads(struct writing *writing)
         uint64_t tid = writing->tid_of_thread[i] = has_first[pid] ? ++writing->tid_count : pid;
         has_first[pid] = true;
         char *name = thread_name(writing, &trace->threads[i], outermost[i]);
-        add(writing, (struct host_record){.type = SONDE_THREAD_CREATE, .pid = pid, .tid = tid,
-                                          HOST_FIELDS(SONDE_RESTATED, pid), HOST_TEXT(name)});
-        add(writing, (struct host_record){.type = SONDE_RECORD_RUN_TIME, .pid = pid, .tid = tid,
-                                          HOST_FIELDS(1, 0, 0)});
+        add(writing, (struct host_record){.type = SONDE_THREAD_CREATE,
+                                          .pid = pid,
+                                          .tid = tid,
+                                          HOST_FIELDS(SONDE_RESTATED, pid),
+                                          HOST_TEXT(name)});
+        add(writing,
+            (struct host_record){
+                .type = SONDE_RECORD_RUN_TIME, .pid = pid, .tid = tid, HOST_FIELDS(1, 0, 0)});
         free(name);
     }
     free(has_first);
@@ -150,7 +156,8 @@ static void write_mappings(struct writing *writing)
             continue;
         is_kernel[i] = is_kernel[node->parent] || node->entry != TRACE_BY_CALL ||
                        !trace_is_user(trace, function->file);
-        recorded_address(writing, is_kernel[i] ? KERNEL_SPACE : process_for(writing, thread->program),
+        recorded_address(writing,
+                         is_kernel[i] ? KERNEL_SPACE : process_for(writing, thread->program),
                          function->file, function->address);
         if (!writing->thread_of_file[function->file] && node->instructions)
             writing->thread_of_file[function->file] = i << 1 | is_kernel[i];
@@ -215,7 +222,8 @@ struct execution {
 static int compare_executions(const void *left, const void *right)
 {
     const struct execution *a = left, *b = right;
-    return a->file != b->file ? SONDE_COMPARE(a->file, b->file) : SONDE_COMPARE(a->address, b->address);
+    return a->file != b->file ? SONDE_COMPARE(a->file, b->file)
+                              : SONDE_COMPARE(a->address, b->address);
 }
 
 /* These are not counted by thread, so each goes to the first thread that ran its file. */
@@ -244,7 +252,8 @@ static void write_instructions(struct writing *writing)
     for (uint32_t i = 1; i < trace->run_count; i++) {
         const struct trace_run *run = &trace->runs[i];
         uint64_t address = run->address;
-        for (uint32_t k = 0; run->count && k < run->length; address += trace->sizes[run->sizes + k++])
+        for (uint32_t k = 0; run->count && k < run->length;
+             address += trace->sizes[run->sizes + k++])
             SONDE_APPEND(all, (struct execution){run->file, address, run->count});
     }
     SONDE_SORT(all, compare_executions);
@@ -262,10 +271,11 @@ static void write_run_times(struct writing *writing, const uint64_t *totals)
     const struct trace *trace = writing->trace;
     for (uint32_t i = 0; i < trace->thread_count; i++)
         if (totals[trace->threads[i].root])
-            add(writing, (struct host_record){.type = SONDE_RECORD_RUN_TIME,
-                                              .pid = process_for(writing, trace->threads[i].program),
-                                              .tid = writing->tid_of_thread[i],
-                                              HOST_FIELDS(0, totals[trace->threads[i].root], 0)});
+            add(writing,
+                (struct host_record){.type = SONDE_RECORD_RUN_TIME,
+                                     .pid = process_for(writing, trace->threads[i].program),
+                                     .tid = writing->tid_of_thread[i],
+                                     HOST_FIELDS(0, totals[trace->threads[i].root], 0)});
 }
 
 static void describe(struct writing *writing, uint64_t stop_time)
@@ -274,17 +284,18 @@ static void describe(struct writing *writing, uint64_t stop_time)
     unsigned cpus = TRACE_MAX_CPUS;
     while (cpus > 1 && !trace->cpus[cpus - 1].has_run)
         cpus--;
-    chunk_writer_describe(&writing->writer,
-                          (uint64_t[SONDE_DESCRIPTION_FIELDS]){
-                              [SONDE_DESCRIBE_FLAGS] = SONDE_IS_SYSTEM_WIDE | SONDE_HAS_EXACT_STACKS,
-                              [SONDE_DESCRIBE_MASK] = SONDE_MASK(SONDE_SAMPLE),
-                              [SONDE_DESCRIBE_MODE] = SONDE_STREAM,
-                              [SONDE_DESCRIBE_DEPTH] = TRACE_MAX_DEPTH,
-                              [SONDE_DESCRIBE_CPUS] = cpus,
-                              [SONDE_DESCRIBE_STOP_TIME] = stop_time,
-                              [SONDE_DESCRIBE_SAMPLE_SOURCE] = SONDE_ON_INSTRUCTIONS,
-                              [SONDE_DESCRIBE_SAMPLE_PERIOD] = (uint64_t)1 << trace->sample_shift,
-                          });
+    chunk_writer_describe(
+        &writing->writer,
+        (uint64_t[SONDE_DESCRIPTION_FIELDS]){
+            [SONDE_DESCRIBE_FLAGS] = SONDE_IS_SYSTEM_WIDE | SONDE_HAS_EXACT_STACKS,
+            [SONDE_DESCRIBE_MASK] = SONDE_MASK(SONDE_SAMPLE),
+            [SONDE_DESCRIBE_MODE] = SONDE_STREAM,
+            [SONDE_DESCRIBE_DEPTH] = TRACE_MAX_DEPTH,
+            [SONDE_DESCRIBE_CPUS] = cpus,
+            [SONDE_DESCRIBE_STOP_TIME] = stop_time,
+            [SONDE_DESCRIBE_SAMPLE_SOURCE] = SONDE_ON_INSTRUCTIONS,
+            [SONDE_DESCRIBE_SAMPLE_PERIOD] = (uint64_t)1 << trace->sample_shift,
+        });
 }
 
 void tracer_write(struct tracer *tracer, struct capture *capture, struct last_stacks *stacks)

@@ -46,12 +46,14 @@ bool tracer_load(struct tracer *tracer, struct emulator *emulator, const struct 
                  const char *sonde, struct sonde_error *error)
 {
     if (qemu->uses_kvm)
-        return sonde_fail(error, "with KVM or another accelerator the guest's instructions do not "
-                                 "pass through QEMU, so they cannot be counted. Run it with `-accel "
-                                 "tcg` instead, or sample it with `sonde attach`");
+        return sonde_fail(error,
+                          "with KVM or another accelerator the guest's instructions do not "
+                          "pass through QEMU, so they cannot be counted. Run it with `-accel "
+                          "tcg` instead, or sample it with `sonde attach`");
     if (qemu->is_multithreaded)
-        return sonde_fail(error, "a trace needs QEMU to run the CPUs in turn, and thread=multi runs "
-                                 "them at once. Take that option away: every CPU is still traced");
+        return sonde_fail(error,
+                          "a trace needs QEMU to run the CPUs in turn, and thread=multi runs "
+                          "them at once. Take that option away: every CPU is still traced");
     char *prefix = installation_prefix(sonde, error);
     if (!prefix)
         return false;

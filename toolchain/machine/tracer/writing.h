@@ -30,7 +30,7 @@ struct writing {
     uint32_t *thread_of_file; /* twice the first node that ran it, plus 1 if in the kernel */
     bool names_sleepers;
     uint64_t *tid_of_thread;
-    uint64_t *pid_of_file;   /* 0 for one that is no process */
+    uint64_t *pid_of_file; /* 0 for one that is no process */
     uint64_t pid_count, tid_count;
     struct sonde_unwound_frame frames[TRACE_MAX_DEPTH];
 };

@@ -29,7 +29,8 @@ static void decode_one(struct instruction *instruction)
     uint32_t word = word_at(instruction->bytes);
     unsigned first = word & 31, base = bits(word, 9, 5), second = bits(word, 14, 10);
     if (bits(word, 30, 26) == 0x05)
-        branch_to(instruction, is_bl(word) ? FLOW_CALL : FLOW_JUMP, sign_extend(word, 26) * 4, false);
+        branch_to(instruction, is_bl(word) ? FLOW_CALL : FLOW_JUMP, sign_extend(word, 26) * 4,
+                  false);
     else if (word >> 24 == 0x54 || bits(word, 30, 25) == 0x1a) /* b.cond, cbz */
         branch_to(instruction, FLOW_JUMP, sign_extend(word >> 5, 19) * 4, true);
     else if (bits(word, 30, 25) == 0x1b) /* tbz */

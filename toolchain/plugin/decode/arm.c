@@ -110,7 +110,8 @@ static void decode_thumb_short(struct instruction *instruction, uint32_t half)
     else if (half >> 11 == 0x1c)
         branch_to(instruction, FLOW_JUMP, 4 + sign_extend(half, 11) * 2, true);
     else if ((half & 0xf500) == 0xb100) /* cbz */
-        branch_to(instruction, FLOW_JUMP, 4 + (bits(half, 9, 9) << 6 | bits(half, 7, 3) << 1), true);
+        branch_to(instruction, FLOW_JUMP, 4 + (bits(half, 9, 9) << 6 | bits(half, 7, 3) << 1),
+                  true);
     else if (half >> 7 == 0x8f) /* blx */
         instruction->flow = FLOW_CALL;
     else if (half >> 7 == 0x8e || (half >> 8 == 0x46 && high_target == PC)) /* bx, mov pc */

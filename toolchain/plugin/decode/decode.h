@@ -17,8 +17,8 @@ enum flow {
 
 /* What a memory access tells. */
 enum {
-    ACCESS_PUSHES_LINK = 1,  /* the return address goes to the stack */
-    ACCESS_STORES_LINK = 2,  /* it goes elsewhere, as in setjmp or a context switch */
+    ACCESS_PUSHES_LINK = 1, /* the return address goes to the stack */
+    ACCESS_STORES_LINK = 2, /* it goes elsewhere, as in setjmp or a context switch */
     ACCESS_LOADS_LINK = 4,
     ACCESS_SAVES_CONTEXT = 8, /* a register that a trap handler saves for the interrupted task */
     ACCESS_RESTORES_CONTEXT = 16,
@@ -43,10 +43,11 @@ struct instruction {
 struct code {
     struct instruction *instructions;
     size_t count;
-    const uint8_t *following; /* the bytes from the first instruction on, as far as they are known */
+    const uint8_t
+        *following; /* the bytes from the first instruction on, as far as they are known */
     size_t following_size;
-    bool is_in_stub;   /* it may be the start of a trap handler that has saved nothing yet */
-    bool knows_mode;   /* it follows a direct branch, so is_thumb is known beforehand */
+    bool is_in_stub; /* it may be the start of a trap handler that has saved nothing yet */
+    bool knows_mode; /* it follows a direct branch, so is_thumb is known beforehand */
     bool is_thumb;
     bool looks_like_vector; /* no compiled function begins like this */
 };

@@ -136,7 +136,8 @@ static bool looks_like_vector(const struct code *code)
 {
     for (size_t i = 0; i < code->count; i++) {
         const struct instruction *instruction = &code->instructions[i];
-        uint32_t word = word_at(instruction->bytes), pushed = pushed_register(word, instruction->size);
+        uint32_t word = word_at(instruction->bytes),
+                 pushed = pushed_register(word, instruction->size);
         bool is_system = instruction->size == 4 && (word & 0x7f) == SYSTEM;
         if (is_system && i == 0 && bits(word, 27, 20) == SCRATCH && bits(word, 11, 7))
             return true;

@@ -39,7 +39,8 @@ static struct opcode opcode_of(const struct instruction *instruction)
     return opcode;
 }
 
-/* A distance of 16 bits wraps within a segment whose base is not known, so it counts as indirect. */
+/* A distance of 16 bits wraps within a segment whose base is not known, so it counts as indirect.
+ */
 static void branch(struct instruction *instruction, enum flow flow, const uint8_t *distance,
                    size_t size, bool is_conditional)
 {
@@ -50,7 +51,8 @@ static void branch(struct instruction *instruction, enum flow flow, const uint8_
 
 static bool is_string_operation(unsigned byte)
 {
-    return (byte >= 0x6c && byte <= 0x6f) || (byte >= 0xa4 && byte <= 0xaf && (byte & 0xfe) != 0xa8);
+    return (byte >= 0x6c && byte <= 0x6f) ||
+           (byte >= 0xa4 && byte <= 0xaf && (byte & 0xfe) != 0xa8);
 }
 
 static void decode_escaped(struct instruction *instruction, struct opcode opcode)

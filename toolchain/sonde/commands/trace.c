@@ -116,7 +116,8 @@ static int trace_program(char **command, struct tracer *tracer, struct capture *
 static int run(char **operands)
 {
     bool is_own_kernel = elf_files.count > 0;
-    const char *misplaced = machine_settings.uses_wall_clock ? "--realtime" : reference_only_option();
+    const char *misplaced =
+        machine_settings.uses_wall_clock ? "--realtime" : reference_only_option();
     if (output_path && strcmp(output_path, "-") == 0)
         return print_usage_error("-o needs a file: standard output is the guest's");
     if (is_own_kernel && misplaced)
@@ -132,7 +133,8 @@ static int run(char **operands)
     struct capture capture;
     struct sonde_error error;
     int status;
-    if (!open_capture(&capture, output_path, is_own_kernel ? elf_files.items[0] : operands[0], &error))
+    if (!open_capture(&capture, output_path, is_own_kernel ? elf_files.items[0] : operands[0],
+                      &error))
         status = print_run_failure(&error);
     else if (is_own_kernel)
         status = trace_kernel(operands, &tracer, &capture);
@@ -169,7 +171,8 @@ const struct command command_trace = {
         "Code is named by its bytes, so each file is found wherever it was loaded. The kernel may "
         "also be a listing from nm, System.map or kallsyms.\n"
         "Without --elf, it traces PROGRAM and the reference kernel that runs it.\n"
-        "The exit status is the guest's, 0 when the last --expect is met, 124 on a timeout, and 125 "
+        "The exit status is the guest's, 0 when the last --expect is met, 124 on a timeout, and "
+        "125 "
         "if sonde or the guest's kernel failed.",
     .groups = OPTION_GROUPS(&options, &run_options, &machine_options),
     .examples =
