@@ -7,8 +7,8 @@
 #define SONDE_PLUGIN_PLUGIN_H
 
 #include "base/map.h"
+#include "machine/tracer/trace.h"
 #include "plugin/decode/decode.h"
-#include "plugin/trace.h"
 
 #pragma GCC visibility push(hidden)
 

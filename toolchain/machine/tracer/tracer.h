@@ -5,7 +5,7 @@
 
 #include "machine/ending.h"
 #include "machine/foreign/command_line.h"
-#include "plugin/trace.h"
+#include "machine/tracer/trace.h"
 #include "symbols/given.h"
 
 struct sonde_cpu;

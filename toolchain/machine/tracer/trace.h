@@ -1,8 +1,8 @@
 /* The memory that `sonde trace` shares with its QEMU plugin. sonde fills in the catalog before QEMU
  * starts, and reads the counts when it has gone, so even a killed QEMU leaves what it counted.
  * The tables lie in a sparse file, and take room only as far as they are used. */
-#ifndef SONDE_PLUGIN_TRACE_H
-#define SONDE_PLUGIN_TRACE_H
+#ifndef MACHINE_TRACER_TRACE_H
+#define MACHINE_TRACER_TRACE_H
 
 #include <stdbool.h>
 #include <stddef.h>
