@@ -21,6 +21,13 @@ bool refuses_to_replace(const char *output, const char *input)
     return true;
 }
 
+bool refuses_to_replace_any(const char *output, char *const *inputs)
+{
+    while (*inputs && !refuses_to_replace(output, *inputs))
+        inputs++;
+    return *inputs;
+}
+
 bool refuses_the_terminal(const char *output, const char *format)
 {
     if (!output || strcmp(output, "-") != 0 || !isatty(STDOUT_FILENO))

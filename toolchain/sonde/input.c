@@ -3,9 +3,11 @@
 
 #include "base/map.h"
 #include "base/text.h"
+#include "model/model.h"
 #include "sonde/type_names.h"
 
 #include <limits.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 struct number_list {
@@ -13,11 +15,14 @@ struct number_list {
     size_t count, capacity;
 };
 
-static struct text_list elf_files;
+static struct text_list elf_files, hidden;
+static bool collapses_recursion, expects_pair;
+static int failure_status = EXIT_FAILED;
 static const char *sysroot;
 static unsigned recording;
 static const char *const type_choices[] = {EVENT_TYPE_NAMES "lost", NULL};
 static uint64_t types;
+static const char *foreign_event; /* no type of Sonde's, so perhaps one of perf's */
 static struct number_list pids, tids;
 static struct sonde_filter filter;
 
@@ -38,6 +43,11 @@ static bool parse_type(const struct option *option, const char *name, struct son
 
 static bool parse_types(const struct option *option, const char *text, struct sonde_error *error)
 {
+    if (foreign_event)
+        return sonde_fail(error, "'%s' is no type of Sonde's, and perf's events cannot be added",
+                          foreign_event);
+    if (types == 0 && !strchr(text, ',') && !parse_type(option, text, NULL))
+        return option_text(&(struct option){.target = &foreign_event}, text, error);
     return parse_each(parse_type, option, text, error);
 }
 
@@ -91,6 +101,10 @@ const struct option_group input_options = {
         {"recording", 0, "N",
          "read the Nth of several recordings in a log or RAM image, not the last", parse_recording,
          &recording, NULL},
+        {"hide", 0, "PATTERN", "fold the frames of such functions into their callers; repeatable",
+         option_list, &hidden, NULL},
+        {"collapse-recursion", 0, NULL, "show a function that calls itself as one frame",
+         option_flag, &collapses_recursion, NULL},
         {0},
     },
 };
@@ -98,7 +112,9 @@ const struct option_group input_options = {
 const struct option_group event_options = {
     "Events",
     (const struct option[]){
-        {"event", 'e', "TYPE", "use events of this type, such as sample, syscall or page_fault",
+        {"event", 'e', "TYPE",
+         "use events of this type, such as sample, syscall or page_fault; or one of perf script's "
+         "events, such as cycles",
          parse_types, &types, type_choices},
         {0},
     },
@@ -127,7 +143,16 @@ const struct option_group filter_options = {
 
 struct sonde_open_options input_settings(void)
 {
-    return (struct sonde_open_options){elf_files.items, elf_files.count, sysroot, recording};
+    return (struct sonde_open_options){
+        .elf_files = elf_files.items,
+        .elf_file_count = elf_files.count,
+        .sysroot = sysroot,
+        .recording = recording,
+        .event = foreign_event,
+        .hidden = hidden.items,
+        .hidden_count = hidden.count,
+        .collapses_recursion = collapses_recursion,
+    };
 }
 
 uint64_t chosen_types(void)
@@ -142,15 +167,17 @@ static void print_new_warnings(struct sonde_profile *profile)
         print_warning("%s", warning);
 }
 
-struct sonde_profile *open_input(const char *path)
+/* Takes what opening gave. */
+static struct sonde_profile *prepare(struct sonde_profile *profile, struct sonde_error *error)
 {
-    if (strcmp(path, "-") == 0 && isatty(STDIN_FILENO))
-        print_note("reading standard input; Ctrl-D ends it");
-    struct sonde_open_options options = input_settings();
-    struct sonde_error error;
-    struct sonde_profile *profile = sonde_profile_open(path, &options, &error);
     if (!profile) {
-        print_failure(&error);
+        print_failure(error);
+        return NULL;
+    }
+    if (foreign_event && strcmp(sonde_profile_facts(profile)->format, "perf script") != 0) {
+        find_choice(type_choices, foreign_event, error);
+        failure_status = print_usage_error("--event: %s", error->message);
+        sonde_profile_close(profile);
         return NULL;
     }
     filter.pids = pids.items;
@@ -162,6 +189,70 @@ struct sonde_profile *open_input(const char *path)
     if ((filter.from_ns || filter.to_ns) && !sonde_profile_facts(profile)->has_time)
         print_warning("the input has no times, so --from and --until see every event at 0");
     return profile;
+}
+
+static struct sonde_profile *open_sum(const char *const *paths, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (strcmp(paths[i], "-") == 0 && isatty(STDIN_FILENO))
+            print_note("reading standard input; Ctrl-D ends it");
+    struct sonde_open_options options = input_settings();
+    struct sonde_error error;
+    struct sonde_profile *profile =
+        prepare(sonde_profile_open_sum(paths, count, &options, &error), &error);
+    if (profile && sonde_profile_facts(profile)->is_pair && !expects_pair)
+        print_warning(
+            "each stack has two counts, and these are the second; `sonde diff FILE` compares them");
+    return profile;
+}
+
+struct sonde_profile *open_input(const char *path)
+{
+    return open_sum(&path, 1);
+}
+
+struct sonde_profile *open_inputs(char *const *paths)
+{
+    size_t count = 0;
+    while (paths[count])
+        count++;
+    return open_sum((const char *const *)paths, count);
+}
+
+int input_failure(void)
+{
+    return failure_status;
+}
+
+bool is_input(const char *path)
+{
+    struct stat status;
+    if (strcmp(path, "-") == 0 || stat(path, &status) != 0)
+        return strcmp(path, "-") == 0;
+    if (!S_ISREG(status.st_mode))
+        return !S_ISDIR(status.st_mode);
+    struct sonde_profile *profile = sonde_profile_open(path, NULL, NULL);
+    bool has_opened = profile;
+    sonde_profile_close(profile);
+    return has_opened;
+}
+
+void expect_a_pair(bool is_expected)
+{
+    expects_pair = is_expected;
+}
+
+struct sonde_profile *open_baseline(const struct text_list *paths, struct sonde_profile *new)
+{
+    if (paths->count > 0)
+        return open_sum(paths->items, paths->count);
+    struct sonde_open_options options = input_settings();
+    struct sonde_error error;
+    const uint8_t *bytes;
+    size_t size;
+    options.wants_baseline = true;
+    sonde_profile_input(new, &bytes, &size);
+    return prepare(sonde_profile_open_memory(bytes, size, &options, &error), &error);
 }
 
 int close_input(struct sonde_profile *profile, int status)

@@ -55,11 +55,11 @@ static int choose_weight(const struct sonde_profile *profile, struct sonde_weigh
     return EXIT_DONE;
 }
 
-int open_weighed_input(const char *path, struct sonde_profile **profile,
+int open_weighed_input(char *const *paths, struct sonde_profile **profile,
                        struct sonde_weight *weight)
 {
-    if (!(*profile = open_input(path)))
-        return EXIT_FAILED;
+    if (!(*profile = open_inputs(paths)))
+        return input_failure();
     int status = choose_weight(*profile, weight);
     return status == EXIT_DONE ? status : close_input(*profile, status);
 }

@@ -10,10 +10,10 @@ extern const struct option_group weight_options;
 /* The groups that every command takes which weighs a recording's events. */
 #define WEIGHING_OPTIONS &weight_options, &event_options, &filter_options, &input_options
 
-/* Opens the input, and gives what --weight names, narrowed by --event; else the weight of --event's
- * types; else the input's default. Any status but EXIT_DONE has been explained, and leaves nothing
- * open. */
-int open_weighed_input(const char *path, struct sonde_profile **profile,
+/* Opens the inputs, and gives what --weight names, narrowed by --event; else the weight of
+ * --event's types; else the input's default. Any status but EXIT_DONE has been explained, and
+ * leaves nothing open. */
+int open_weighed_input(char *const *paths, struct sonde_profile **profile,
                        struct sonde_weight *weight);
 /* Whether either option was given. */
 bool weight_was_chosen(void);

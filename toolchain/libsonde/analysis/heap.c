@@ -2,6 +2,7 @@
 #include "analysis/heap.h"
 
 #include "base/map.h"
+#include "model/model.h"
 
 struct heap_walk {
     const struct sonde_heap_visitor *visitor;
@@ -11,6 +12,7 @@ struct heap_walk {
     SONDE_ARRAY(struct sonde_block) blocks;
     SONDE_ARRAY(size_t) vacant_places;
     uint64_t next_serial;
+    unsigned part; /* of a sum: each has a kernel of its own */
 };
 
 static void end_block(struct heap_walk *walk, size_t place, enum sonde_fate fate, uint64_t time_ns)
@@ -72,6 +74,9 @@ static void allocate(struct heap_walk *walk, struct sonde_map *heap,
 static void apply(struct heap_walk *walk, const struct sonde_event *event)
 {
     struct sonde_map *process_heap = SONDE_AT(walk->process_heaps, event->process->index);
+    if (sonde_part_of(event->process) != walk->part)
+        end_heap(walk, &walk->kernel_heap, SONDE_FATE_ABANDONED, event->time_ns);
+    walk->part = sonde_part_of(event->process);
     switch (event->type) {
     case SONDE_TYPE_KMALLOC:
         allocate(walk, &walk->kernel_heap, event);

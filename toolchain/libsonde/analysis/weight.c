@@ -94,7 +94,7 @@ static bool wait_weight(const struct sonde_profile *profile, const struct sonde_
         *amount = event->duration_ns;
         return true;
     }
-    uint64_t end_ns = sonde_profile_facts(profile)->end_ns;
+    uint64_t end_ns = sonde_end_of_part(profile, event->process);
     *amount = end_ns - SONDE_MIN(event->time_ns, end_ns);
     return event->context_switch.is_blocked && event->thread->end_ns <= event->time_ns &&
            !event->process->has_exited;

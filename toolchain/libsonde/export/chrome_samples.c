@@ -107,6 +107,11 @@ static void begin_profile(struct writer *writer, size_t thread, uint64_t time_ns
     track->end_ns = time_ns;
     track->last_us = time_ns / 1000;
     begin_event(writer, thread, "Profile", track->last_us * 1000);
+    /* Where each sample stands for one period, Sonde's reader counts them, as the recording did. */
+    if (sonde_profile_facts(writer->profile)->has_time &&
+        writer->chrome->export->weight.measure != SONDE_MEASURE_AMOUNT)
+        sonde_put_format(writer->chrome->output, "\"samplePeriodNs\":%llu,",
+                         (unsigned long long)writer->period_ns);
     sonde_put_format(writer->chrome->output, "\"startTime\":%llu}}}",
                      (unsigned long long)track->last_us);
 }

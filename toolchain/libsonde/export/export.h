@@ -39,4 +39,14 @@ extern const struct sonde_export_format sonde_export_formats[];
 /* In the same order; NULL-terminated. */
 extern const char *const sonde_export_format_names[];
 
+/* The weight, with the decimals that write a time in the unit of the file that it came from. */
+static inline struct sonde_weight sonde_weight_as_written(const struct sonde_export *export)
+{
+    struct sonde_weight weight = export->weight;
+    if (weight.unit == SONDE_UNIT_TIME && weight.measure == SONDE_MEASURE_AMOUNT &&
+        weight.decimals == 0)
+        weight.decimals = sonde_profile_facts(export->profile)->time_unit_digits;
+    return weight;
+}
+
 #endif

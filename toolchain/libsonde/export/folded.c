@@ -94,10 +94,11 @@ bool sonde_export_folded(const struct sonde_export *export, struct sonde_output 
         if (totals.items[i].amount)
             fold(&folding, &totals.items[i]);
     SONDE_SORT(folding.lines, compare_lines);
+    struct sonde_weight written = sonde_weight_as_written(export);
     for (size_t i = 0; i < folding.lines.count; i++) {
         sonde_put(output, folding.lines.items[i].text);
         sonde_put_char(output, ' ');
-        sonde_put(output, sonde_weight_digits(&export->weight, folding.lines.items[i].amount).text);
+        sonde_put(output, sonde_weight_digits(&written, folding.lines.items[i].amount).text);
         sonde_put_char(output, '\n');
     }
     for (size_t i = 0; i < folding.names.count; i++)

@@ -6,63 +6,9 @@
 #include "base/program.h"
 #include "export/naming.h"
 #include "export/pprof_columns.h"
+#include "export/pprof_fields.h"
 #include "export/protobuf.h"
 #include "export/region.h"
-
-/* The fields of each message. */
-enum {
-    PROFILE_SAMPLE_TYPE = 1,
-    PROFILE_SAMPLE,
-    PROFILE_MAPPING,
-    PROFILE_LOCATION,
-    PROFILE_FUNCTION,
-    PROFILE_STRING,
-    PROFILE_DURATION = 10,
-    PROFILE_PERIOD_TYPE,
-    PROFILE_PERIOD,
-    PROFILE_COMMENT,
-    PROFILE_DEFAULT_TYPE
-};
-enum {
-    TYPE_NAME = 1,
-    TYPE_UNIT
-};
-enum {
-    SAMPLE_LOCATIONS = 1,
-    SAMPLE_VALUES,
-    SAMPLE_LABEL
-};
-enum {
-    LABEL_KEY = 1,
-    LABEL_TEXT
-};
-enum {
-    MAPPING_ID = 1,
-    MAPPING_START,
-    MAPPING_LIMIT,
-    MAPPING_OFFSET,
-    MAPPING_PATH,
-    MAPPING_BUILD_ID,
-    MAPPING_HAS_FUNCTIONS,
-    MAPPING_HAS_FILES,
-    MAPPING_HAS_LINES,
-    MAPPING_HAS_INLINED
-};
-enum {
-    LOCATION_ID = 1,
-    LOCATION_MAPPING,
-    LOCATION_ADDRESS,
-    LOCATION_LINE
-};
-enum {
-    LINE_FUNCTION = 1,
-    LINE_NUMBER
-};
-enum {
-    FUNCTION_ID = 1,
-    FUNCTION_NAME,
-    FUNCTION_FILE = 4
-};
 
 struct sample_key {
     const struct sonde_profile_thread *thread;
@@ -140,6 +86,7 @@ static void put_description(struct writer *writer, const struct sonde_weight *we
     }
     sonde_proto_number(&writer->message, PROFILE_DEFAULT_TYPE,
                        string_of(writer, shown ? shown->name : ""));
+    sonde_proto_number(&writer->message, PROFILE_IS_SONDES, true);
     sonde_proto_number(&writer->message, PROFILE_DURATION, facts->end_ns - facts->start_ns);
     const struct sonde_pprof_column *last = &columns[writer->columns.count - 1];
     put_type(writer, PROFILE_PERIOD_TYPE, last);
@@ -210,6 +157,7 @@ static uint32_t put_mapping(struct writer *writer, const struct sonde_frame *fra
     sonde_proto_number(&mapping, MAPPING_BUILD_ID, string_of(writer, region.build_id));
     for (unsigned field = MAPPING_HAS_FUNCTIONS; field <= MAPPING_HAS_INLINED; field++)
         sonde_proto_number(&mapping, field, true);
+    sonde_proto_number(&mapping, MAPPING_IS_KERNEL, frame->is_kernel);
     sonde_proto_nest(&writer->message, PROFILE_MAPPING, &mapping);
     return id;
 }

@@ -98,7 +98,8 @@ static void put_profile_head(struct writer *writer, const struct sonde_profile_t
 static void put_range(struct sonde_output *output, const struct sonde_weight *weight,
                       uint64_t start, uint64_t end)
 {
-    const char *unit = weight->unit == SONDE_UNIT_TIME    ? "nanoseconds"
+    static const char *const times[] = {"nanoseconds", "microseconds", "milliseconds", "seconds"};
+    const char *unit = weight->unit == SONDE_UNIT_TIME    ? times[weight->decimals / 3]
                        : weight->unit == SONDE_UNIT_BYTES ? "bytes"
                                                           : "none";
     sonde_put_format(output, ",\"unit\":\"%s\",\"startValue\":%s,\"endValue\":%s", unit,
@@ -130,7 +131,7 @@ static void put_stack(struct writer *writer, const struct sample *sample)
 static void put_samples(struct writer *writer, const struct sonde_profile_thread *thread,
                         const struct track *track)
 {
-    const struct sonde_weight *weight = &writer->export->weight;
+    const struct sonde_weight written = sonde_weight_as_written(writer->export), *weight = &written;
     struct sonde_output *output = writer->output;
     if (track->total > writer->heaviest_total) {
         writer->heaviest_total = track->total;

@@ -1,4 +1,5 @@
-/* Reads folded stacks: "outermost;...;innermost COUNT". Every name is a frame, the first too. */
+/* Reads folded stacks: "outermost;...;innermost COUNT". Every name is a frame, the first too. A
+ * count may have a fraction, and a pair for `diff` has two counts on every line. */
 #include "import/importers.h"
 
 #include <inttypes.h>
@@ -6,7 +7,7 @@
 enum {
     MOST_TITLE_LINES = 20,
     LONGEST_TITLE = 200,
-    ONE_HALF = 500000000 /* in billionths */
+    BILLION = 1000000000
 };
 
 enum line_kind {
@@ -17,11 +18,14 @@ enum line_kind {
     OTHER
 };
 
+struct count {
+    uint64_t whole, billionths;
+};
+
 struct line {
     enum line_kind kind;
     struct sonde_text stack, count_text;
-    uint64_t count;
-    bool is_rounded;
+    struct count count;
 };
 
 struct reader {
@@ -29,8 +33,9 @@ struct reader {
     struct sonde_lines lines;
     struct sonde_buffer name;
     const struct sonde_profile_thread *thread; /* the only one */
-    uint64_t stacks, stacks_with_two_counts;
-    uint64_t first_stack, first_rounded; /* line numbers */
+    bool is_pair, wants_baseline;
+    unsigned decimals;
+    uint64_t stacks, first_rounded_line;
 };
 
 /* Such as 1,234 or -5, or more than 64 bits. */
@@ -53,14 +58,10 @@ static struct line parse_line(const struct sonde_lines *lines)
     line.stack = text;
     if (text.size == 0 || memchr(text.start, '\0', text.size))
         return line;
-    uint64_t fraction;
-    if (sonde_text_decimal(line.count_text, &line.count, &fraction)) {
+    if (sonde_text_decimal(line.count_text, &line.count.whole, &line.count.billionths))
         line.kind = STACK;
-        line.is_rounded = fraction != 0;
-        line.count += fraction >= ONE_HALF && line.count < UINT64_MAX;
-    } else if (sonde_text_contains(text, ";") && looks_like_number(line.count_text)) {
+    else if (sonde_text_contains(text, ";") && looks_like_number(line.count_text))
         line.kind = UNCLEAR_COUNT;
-    }
     return line;
 }
 
@@ -116,18 +117,70 @@ static uint32_t import_stack(struct reader *reader, struct sonde_text names)
     return stack;
 }
 
-static void note_oddities(struct reader *reader, struct line line)
+/* Takes a pair's first count off the stack. */
+static bool take_baseline(struct line *line, struct count *count)
 {
-    uint64_t number;
-    if (reader->stacks++ == 0)
-        reader->first_stack = reader->lines.number;
-    if (line.is_rounded && !reader->first_rounded)
-        reader->first_rounded = reader->lines.number;
-    if (sonde_text_number(sonde_text_take_last_word(&line.stack), 10, &number) && line.stack.size)
-        reader->stacks_with_two_counts++;
+    struct sonde_text stack = line->stack;
+    if (!sonde_text_decimal(sonde_text_take_last_word(&stack), &count->whole, &count->billionths) ||
+        stack.size == 0)
+        return false;
+    line->stack = stack;
+    return true;
 }
 
-static void read_stack(struct reader *reader, const struct line *line)
+static uint64_t step_of(unsigned decimals)
+{
+    return decimals ? step_of(decimals - 1) / 10 : BILLION;
+}
+
+static void fit_count(unsigned *decimals, struct count count, double *sum)
+{
+    while (count.billionths % step_of(*decimals) != 0)
+        ++*decimals;
+    *sum += (double)count.whole + 1;
+}
+
+/* Finds whether it is a pair, and keeps as many decimals as its counts have and their sum can hold.
+ */
+static void survey(struct reader *reader)
+{
+    uint64_t stacks = 0, pairs = 0;
+    double sum = 0, baseline_sum = 0;
+    unsigned baseline_decimals = 0;
+    for (struct sonde_lines lines = reader->lines;
+         sonde_next_imported_line(reader->profile, &lines);) {
+        struct line line = parse_line(&lines);
+        struct count baseline;
+        if (line.kind != STACK)
+            continue;
+        fit_count(&reader->decimals, line.count, &sum);
+        bool has_two = take_baseline(&line, &baseline);
+        if (has_two)
+            fit_count(&baseline_decimals, baseline, &baseline_sum);
+        /* A title may end in one number too. */
+        stacks += stacks || has_two || sonde_text_contains(line.stack, ";");
+        pairs += has_two;
+    }
+    reader->is_pair = stacks > 0 && pairs == stacks;
+    if (reader->is_pair) {
+        reader->decimals = SONDE_MAX(reader->decimals, baseline_decimals);
+        sum = SONDE_MAX(sum, baseline_sum);
+    }
+    while (reader->decimals > 0 &&
+           sum * BILLION / (double)step_of(reader->decimals) > (double)SONDE_MOST_IMPORTED_COUNTS)
+        reader->decimals--;
+}
+
+static uint64_t amount_of(struct reader *reader, struct count count)
+{
+    uint64_t step = step_of(reader->decimals);
+    if (count.billionths % step != 0 && !reader->first_rounded_line)
+        reader->first_rounded_line = reader->lines.number;
+    return SONDE_MIN(count.whole, SONDE_MOST_IMPORTED_COUNTS + 1) * (BILLION / step) +
+           (count.billionths + step / 2) / step;
+}
+
+static void read_stack(struct reader *reader, struct line *line)
 {
     if (may_be_title(reader, line)) {
         if (stands_apart(reader->lines)) {
@@ -139,12 +192,18 @@ static void read_stack(struct reader *reader, const struct line *line)
                            " was read as a stack; if it is a title, put # before it",
                            reader->lines.number);
     }
-    note_oddities(reader, *line);
+    struct count baseline;
+    if (reader->is_pair && take_baseline(line, &baseline) && reader->wants_baseline)
+        line->count = baseline;
+    uint64_t amount = amount_of(reader, line->count);
+    reader->stacks++;
     sonde_import_event(reader->profile,
                        &(struct sonde_event){.type = SONDE_TYPE_SAMPLE,
                                              .thread = reader->thread,
                                              .stack = import_stack(reader, line->stack),
-                                             .count = line->count});
+                                             .count = reader->decimals ? amount > 0 : amount,
+                                             .amounts = &amount,
+                                             .amount_count = reader->decimals > 0});
 }
 
 static void read_line(struct reader *reader)
@@ -160,29 +219,27 @@ static void read_line(struct reader *reader)
                            (int)SONDE_MIN(line.count_text.size, 40), line.count_text.start);
 }
 
-static void warn_of_oddities(const struct reader *reader)
+static bool read_folded(struct sonde_profile *profile, const struct sonde_open_options *options,
+                        const char *text, size_t size, struct sonde_error *error)
 {
-    if (reader->first_rounded)
-        sonde_profile_warn(reader->profile,
-                           "counts with a fraction were rounded, the first on line %" PRIu64,
-                           reader->first_rounded);
-    if (reader->stacks > 1 && reader->stacks_with_two_counts == reader->stacks)
-        sonde_profile_warn(reader->profile,
-                           "every stack from line %" PRIu64 " on ends in two numbers, as in a "
-                           "differential file; the first was read as part of the name",
-                           reader->first_stack);
-}
-
-static bool read_folded(struct sonde_profile *profile, const char *text, size_t size,
-                        struct sonde_error *error)
-{
-    struct reader reader = {.profile = profile, .lines = {.rest = text, .rest_size = size}};
+    struct reader reader = {.profile = profile,
+                            .lines = {.rest = text, .rest_size = size},
+                            .wants_baseline = options->wants_baseline};
     struct sonde_text no_name = {0};
     reader.thread = sonde_import_thread(profile, -1, -1, no_name, no_name);
+    survey(&reader);
+    sonde_import_facts(profile)->is_pair = reader.is_pair;
+    if (reader.decimals > 0)
+        sonde_import_weight(profile, sonde_text_of("weight"), SONDE_UNIT_COUNT, reader.decimals,
+                            false);
     while (sonde_next_imported_line(profile, &reader.lines))
         read_line(&reader);
     sonde_buffer_free(&reader.name);
-    warn_of_oddities(&reader);
+    if (reader.first_rounded_line)
+        sonde_profile_warn(profile,
+                           "the counts are so large that they were rounded to %u decimals, the "
+                           "first on line %" PRIu64,
+                           reader.decimals, reader.first_rounded_line);
     return sonde_end_of_lines(profile, &reader.lines, error);
 }
 

@@ -5,10 +5,8 @@
 
 /* Folded stacks have the weakest signature, so they come last. */
 const struct sonde_importer *const sonde_importers[] = {
-    &sonde_speedscope_importer,
-    &sonde_perf_script_importer,
-    &sonde_folded_importer,
-    NULL,
+    &sonde_pprof_importer,       &sonde_speedscope_importer, &sonde_chrome_importer,
+    &sonde_perf_script_importer, &sonde_folded_importer,     NULL,
 };
 
 void sonde_skip_line(struct sonde_profile *profile, uint64_t number, const char *cause)
@@ -31,4 +29,21 @@ bool sonde_end_of_lines(struct sonde_profile *profile, const struct sonde_lines 
 {
     return !sonde_profile_failed(profile, error) ||
            sonde_fail_within(error, "line %" PRIu64, lines->number);
+}
+
+bool sonde_next_known_member(struct sonde_json *json)
+{
+    while (sonde_json_member(json)) {
+        if (sonde_json_peek(json) != SONDE_JSON_NULL)
+            return true;
+        sonde_json_skip(json);
+    }
+    return false;
+}
+
+const char *sonde_import_string(struct sonde_profile *profile, struct sonde_json *json)
+{
+    return sonde_json_string(json)
+               ? sonde_import_text(profile, (struct sonde_text){json->text, json->size})
+               : "";
 }

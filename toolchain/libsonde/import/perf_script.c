@@ -1,13 +1,21 @@
-/* Reads the text of `perf script`: for each event a heading, then its frames, innermost first. */
+/* Reads the text of `perf script`. One of its events becomes the samples, which weigh their
+ * periods. */
+#include "import/demangling.h"
 #include "import/importers.h"
-#include "import/perf_line.h"
-
-#include "base/map.h"
+#include "import/perf_samples.h"
 
 #include <inttypes.h>
 
 enum {
-    LONGEST_THREAD_NAME = 1024
+    LONGEST_THREAD_NAME = 1024,
+    MOST_LISTED_EVENTS = 8,
+    LONGEST_LISTED_NAME = 60,
+    NO_EVENT = -1
+};
+
+struct event_total {
+    uint64_t samples, first_line, period;
+    bool has_periods, periods_differ;
 };
 
 struct reader {
@@ -15,64 +23,19 @@ struct reader {
     struct sonde_buffer name;
 
     /* From a first pass. */
-    struct sonde_text sampled_event;
-    bool has_events;
+    struct sonde_interner event_names;
+    SONDE_ARRAY(struct event_total) events;
     struct sonde_map last_commands; /* by tid: an index into `commands` */
     struct sonde_interner commands;
+    struct sonde_demangling names;
 
-    bool is_in_event, follows_blank_line;
-    struct sonde_perf_heading heading;
-    SONDE_ARRAY(struct sonde_named_frame) frames;
-
-    uint64_t samples, sampled_ns, other_events, first_other_line;
+    int64_t chosen;
+    bool weighs_periods;
 };
-
-static struct sonde_text trimmed_line(const struct sonde_lines *lines)
-{
-    return sonde_text_trimmed((struct sonde_text){lines->line, lines->size});
-}
-
-static bool is_indented(const struct sonde_lines *lines)
-{
-    return lines->size && (lines->line[0] == '\t' || lines->line[0] == ' ');
-}
-
-static bool is_complete(const struct sonde_perf_heading *heading)
-{
-    return heading->has_time && heading->tid >= 0 && heading->event.size;
-}
-
-/* Headings may be indented too, but only by spaces. A command may begin with #, as a comment does,
- * so such a line must show more. */
-static bool is_heading(const struct sonde_lines *lines, struct sonde_perf_heading *heading)
-{
-    struct sonde_named_frame frame;
-    struct sonde_text line = trimmed_line(lines);
-    if (line.size == 0 || sonde_text_drop_prefix(&line, "# ") ||
-        (lines->line[0] == '\t' && sonde_parse_perf_frame(line, &frame)))
-        return false;
-    return sonde_parse_perf_heading(line, heading) &&
-           (line.start[0] != '#' || is_complete(heading));
-}
 
 static bool recognizes(const char *text, size_t size)
 {
-    struct sonde_lines lines = {.rest = text, .rest_size = size};
-    struct sonde_perf_heading heading;
-    struct sonde_named_frame frame;
-    bool follows_heading = false;
-    for (unsigned seen = 0; seen < SONDE_LINES_TO_RECOGNIZE && sonde_next_line(&lines);) {
-        struct sonde_text line = trimmed_line(&lines);
-        if (line.size == 0)
-            continue;
-        seen += line.start[0] != '#';
-        if (follows_heading && is_indented(&lines) && sonde_parse_perf_frame(line, &frame))
-            return true;
-        follows_heading = is_heading(&lines, &heading);
-        if (follows_heading && is_complete(&heading))
-            return true;
-    }
-    return false;
+    return sonde_find_perf_layout(text, size) != SONDE_NOT_PERF;
 }
 
 static bool counts_nanoseconds(struct sonde_text event)
@@ -81,38 +44,153 @@ static bool counts_nanoseconds(struct sonde_text event)
            sonde_text_drop_prefix(&event, "task-clock");
 }
 
-static bool measures_cpu_time(struct sonde_text event)
+/* Whether the event is the one named, with or without its modifiers: cycles:u is cycles. */
+static bool is_named(struct sonde_text event, const char *name)
 {
-    return counts_nanoseconds(event) || sonde_text_is(event, "sample") ||
-           sonde_text_contains(event, "cycles");
+    return sonde_text_drop_prefix(&event, name) &&
+           (event.size == 0 || event.start[0] == ':' || event.start[0] == '/');
 }
 
-/* One of perf's own records, or one of `sonde script`'s events that are no samples. */
+static enum sonde_unit unit_of(struct sonde_text event)
+{
+    return counts_nanoseconds(event)                                    ? SONDE_UNIT_TIME
+           : is_named(event, "cycles") || is_named(event, "cpu-cycles") ? SONDE_UNIT_CYCLES
+           : is_named(event, "instructions")                            ? SONDE_UNIT_INSTRUCTIONS
+                                                                        : SONDE_UNIT_COUNT;
+}
+
+static bool measures_cpu_time(struct sonde_text event)
+{
+    return unit_of(event) == SONDE_UNIT_TIME || unit_of(event) == SONDE_UNIT_CYCLES ||
+           sonde_text_is(event, "sample");
+}
+
+/* One of the events of `sonde script` that are no samples. */
 static bool is_never_a_sample(struct sonde_text event)
 {
     for (int type = SONDE_TYPE_SAMPLE + 1; type < SONDE_TYPE_COUNT; type++)
         if (*sonde_type_names[type] && sonde_text_is(event, sonde_type_names[type]))
             return true;
-    return sonde_text_contains(event, "PERF_RECORD_");
+    return false;
+}
+
+static struct sonde_text event_name(const struct reader *reader, int64_t index)
+{
+    return sonde_text_of(reader->event_names.items[index].text);
+}
+
+/* NO_EVENT for perf's own records. */
+static int64_t event_of(struct reader *reader, const struct sonde_perf_heading *heading)
+{
+    if (sonde_text_contains(heading->event, "PERF_RECORD_"))
+        return NO_EVENT;
+    struct sonde_text name = sonde_perf_event_name(heading->event, &reader->name);
+    return sonde_intern(&reader->event_names, name.start, name.size);
+}
+
+/* A thread is known by its last name, as after an exec. */
+static void survey_sample(struct reader *reader, const struct sonde_perf_samples *sample)
+{
+    const struct sonde_perf_heading *heading = &sample->heading;
+    int64_t index = event_of(reader, heading);
+    if (index == NO_EVENT)
+        return;
+    struct event_total *total = SONDE_AT(reader->events, index);
+    if (total->samples++ == 0)
+        *total = (struct event_total){1, sample->line_number, heading->period, true, false};
+    total->has_periods &= heading->has_period;
+    total->periods_differ |= heading->period != total->period;
+
+    struct sonde_text name = sonde_text_unescaped(heading->command, &reader->name);
+    /* Every sample of the thread will look this name up. */
+    if (heading->tid >= 0 && name.size <= LONGEST_THREAD_NAME)
+        *sonde_map_at(&reader->last_commands, (uint64_t)heading->tid) =
+            sonde_intern(&reader->commands, name.start, name.size);
+    for (size_t i = 0; i < sample->frames.count; i++)
+        sonde_note_name(&reader->names, sample->frames.items[i].function);
+}
+
+/* To be freed. */
+static char *list_events(const struct reader *reader)
+{
+    struct sonde_output list;
+    sonde_output_to_memory(&list);
+    for (size_t i = 0; i < SONDE_MIN(reader->events.count, MOST_LISTED_EVENTS); i++)
+        sonde_put_format(&list, "%s%.*s (%" PRIu64 ")", i ? ", " : "", LONGEST_LISTED_NAME,
+                         event_name(reader, (int64_t)i).start, reader->events.items[i].samples);
+    sonde_put(&list, reader->events.count > MOST_LISTED_EVENTS ? ", ..." : "");
+    return sonde_buffer_text(&list.buffer);
+}
+
+static bool choose_named_event(struct reader *reader, const char *wanted, struct sonde_error *error)
+{
+    struct sonde_text plain = sonde_perf_event_name(sonde_text_of(wanted), &reader->name);
+    unsigned matches = 0;
+    for (int64_t i = 0; i < (int64_t)reader->events.count; i++) {
+        if (!is_named(event_name(reader, i), plain.start))
+            continue;
+        reader->chosen = i;
+        matches++;
+        if (sonde_text_is(event_name(reader, i), plain.start))
+            return true;
+    }
+    if (matches == 1)
+        return true;
+    char *list = list_events(reader);
+    sonde_fail(error, "it has %s event '%s'; --event takes one of: %s",
+               matches ? "more than one" : "no", wanted, list);
+    free(list);
+    return false;
 }
 
 /* Counts of different events cannot be added, so one becomes the samples: CPU time if it is there.
- * A thread is known by its last name, as after an exec. */
-static void survey(struct reader *reader, struct sonde_lines lines)
+ */
+static void choose_usual_event(struct reader *reader)
 {
-    struct sonde_perf_heading heading;
-    while (sonde_next_imported_line(reader->profile, &lines)) {
-        if (!is_heading(&lines, &heading) || is_never_a_sample(heading.event))
-            continue;
-        if (!reader->has_events ||
-            (!measures_cpu_time(reader->sampled_event) && measures_cpu_time(heading.event)))
-            reader->sampled_event = heading.event;
-        reader->has_events = true;
-        struct sonde_text name = sonde_text_unescaped(heading.command, &reader->name);
-        /* Every sample of the thread will look this name up. */
-        if (heading.tid >= 0 && name.size <= LONGEST_THREAD_NAME)
-            *sonde_map_at(&reader->last_commands, (uint64_t)heading.tid) =
-                sonde_intern(&reader->commands, name.start, name.size);
+    for (int64_t i = (int64_t)reader->events.count; i-- > 0;)
+        if (!is_never_a_sample(event_name(reader, i)) &&
+            (reader->chosen == NO_EVENT || measures_cpu_time(event_name(reader, i)) ||
+             !measures_cpu_time(event_name(reader, reader->chosen))))
+            reader->chosen = i;
+    uint64_t others = 0, first_line = 0;
+    for (int64_t i = (int64_t)reader->events.count; i-- > 0;) {
+        others += i != reader->chosen ? reader->events.items[i].samples : 0;
+        first_line = i != reader->chosen ? reader->events.items[i].first_line : first_line;
+    }
+    if (others == 0)
+        return;
+    char *list = list_events(reader);
+    sonde_profile_warn(reader->profile,
+                       "only '%.*s' events were read; %" PRIu64 " others were left out, the first "
+                       "on line %" PRIu64 ". --event chooses among: %s",
+                       LONGEST_LISTED_NAME,
+                       reader->chosen == NO_EVENT ? "sample"
+                                                  : event_name(reader, reader->chosen).start,
+                       others, first_line, list);
+    free(list);
+}
+
+/* Where all periods are equal, the number of samples says the same, and is easier to read. */
+static void describe_event(struct reader *reader)
+{
+    const struct event_total *total = &reader->events.items[reader->chosen];
+    struct sonde_text name = event_name(reader, reader->chosen);
+    struct sonde_facts *facts = sonde_import_facts(reader->profile);
+    if (!total->has_periods) {
+        if (total->periods_differ)
+            sonde_profile_warn(reader->profile, "some samples have no period, so each counts as 1");
+        return;
+    }
+    reader->weighs_periods = total->periods_differ;
+    if (reader->weighs_periods) {
+        sonde_import_weight(reader->profile, name.size ? name : sonde_text_of("period"),
+                            unit_of(name), 0, true);
+    } else if (unit_of(name) == SONDE_UNIT_TIME) {
+        facts->sample_period = total->period;
+    } else if (name.size && !sonde_text_is(name, "sample")) {
+        facts->sampler = SONDE_SAMPLER_COUNTER;
+        facts->sample_counter = sonde_import_text(reader->profile, name);
+        facts->sample_period = total->period;
     }
 }
 
@@ -123,130 +201,85 @@ static struct sonde_text last_command(const struct reader *reader, int64_t tid,
     return sonde_text_of(index ? reader->commands.items[*index].text : otherwise);
 }
 
-static bool is_sample(const struct reader *reader)
+static uint32_t import_stack(struct reader *reader, const struct sonde_perf_samples *sample)
 {
-    struct sonde_text event = reader->heading.event;
-    return reader->has_events && event.size == reader->sampled_event.size &&
-           memcmp(event.start, reader->sampled_event.start, event.size) == 0;
-}
-
-static uint32_t import_stack(struct reader *reader)
-{
-    /* Without call chains, the one frame is on the heading. */
-    struct sonde_named_frame frame;
-    if (reader->frames.count == 0 && sonde_parse_perf_frame(reader->heading.rest, &frame))
-        SONDE_APPEND(reader->frames, frame);
     uint32_t stack = 0;
-    for (size_t i = reader->frames.count; i-- > 0;) {
-        frame = reader->frames.items[i];
+    for (size_t i = sample->frames.count; i-- > 0;) {
+        struct sonde_named_frame frame = sample->frames.items[i];
         if (frame.function.size)
-            frame.function = sonde_text_unescaped(frame.function, &reader->name);
+            frame.function = sonde_text_unescaped(sonde_demangled(&reader->names, frame.function),
+                                                  &reader->name);
         stack = sonde_import_callee(reader->profile, stack,
                                     sonde_import_frame(reader->profile, &frame));
     }
     return stack;
 }
 
-static void import_sample(struct reader *reader)
+static void import_sample(struct reader *reader, const struct sonde_perf_samples *sample)
 {
-    const struct sonde_perf_heading *heading = &reader->heading;
-    struct sonde_event event = {
-        .type = SONDE_TYPE_SAMPLE, .count = 1, .cpu = heading->cpu, .time_ns = heading->time_ns};
+    const struct sonde_perf_heading *heading = &sample->heading;
+    struct sonde_facts *facts = sonde_import_facts(reader->profile);
+    struct sonde_text rest = heading->rest;
+    uint64_t lost;
+    if (sonde_text_is(heading->event, "PERF_RECORD_LOST") &&
+        sonde_text_number(sonde_text_take_last_word(&rest), 10, &lost))
+        facts->lost[SONDE_TYPE_SAMPLE] += SONDE_MIN(lost, UINT32_MAX);
+    if (reader->chosen == NO_EVENT || event_of(reader, heading) != reader->chosen)
+        return;
+    struct sonde_event event = {.type = SONDE_TYPE_SAMPLE,
+                                .count = 1,
+                                .cpu = heading->cpu,
+                                .time_ns = heading->time_ns,
+                                .amounts = &heading->period,
+                                .amount_count = reader->weighs_periods};
     event.command =
         sonde_import_text(reader->profile, sonde_text_unescaped(heading->command, &reader->name));
     event.thread = sonde_import_thread(reader->profile, heading->pid, heading->tid,
                                        last_command(reader, heading->pid, event.command),
                                        last_command(reader, heading->tid, event.command));
-    event.stack = import_stack(reader);
+    event.stack = import_stack(reader, sample);
     sonde_import_event(reader->profile, &event);
-    sonde_import_facts(reader->profile)->has_time |= heading->has_time;
-    reader->samples++;
-    reader->sampled_ns += counts_nanoseconds(heading->event) ? heading->period : 0;
+    facts->has_time |= heading->has_time;
 }
 
-static void end_event(struct reader *reader)
+/* Returns where it stopped. */
+static struct sonde_lines pass_over(struct reader *reader, struct sonde_perf_samples samples,
+                                    void (*visit)(struct reader *,
+                                                  const struct sonde_perf_samples *))
 {
-    if (reader->is_in_event && is_sample(reader))
-        import_sample(reader);
-    reader->is_in_event = false;
-    reader->frames.count = 0;
+    while (sonde_next_perf_sample(&samples))
+        visit(reader, &samples);
+    free(samples.frames.items);
+    return samples.lines;
 }
 
-static void begin_event(struct reader *reader, const struct sonde_perf_heading *heading,
-                        uint64_t line_number)
+static bool read_perf_script(struct sonde_profile *profile,
+                             const struct sonde_open_options *options, const char *text,
+                             size_t size, struct sonde_error *error)
 {
-    reader->is_in_event = true;
-    reader->heading = *heading;
-    struct sonde_text rest = heading->rest;
-    uint64_t lost;
-    if (sonde_text_is(heading->event, "PERF_RECORD_LOST") &&
-        sonde_text_number(sonde_text_take_last_word(&rest), 10, &lost))
-        sonde_import_facts(reader->profile)->lost[SONDE_TYPE_SAMPLE] += SONDE_MIN(lost, UINT32_MAX);
-    if (!is_sample(reader) && !sonde_text_contains(heading->event, "PERF_RECORD_") &&
-        reader->other_events++ == 0)
-        reader->first_other_line = line_number;
-}
-
-static bool read_detail(struct reader *reader, const struct sonde_lines *lines)
-{
-    struct sonde_text line = trimmed_line(lines);
-    struct sonde_named_frame frame;
-    if (!reader->is_in_event)
-        return false;
-    /* Text that has lost its indentation still shows a frame by its object. */
-    if ((is_indented(lines) || line.start[line.size - 1] == ')') &&
-        sonde_parse_perf_frame(line, &frame)) {
-        SONDE_APPEND(reader->frames, frame);
-        if (reader->frames.count > SONDE_DEEPEST_STACK)
-            end_event(reader); /* which refuses it */
-        return true;
+    struct reader reader = {.profile = profile, .chosen = NO_EVENT};
+    struct sonde_perf_samples samples = {.profile = profile,
+                                         .lines = {.rest = text, .rest_size = size},
+                                         .layout = sonde_find_perf_layout(text, size)};
+    pass_over(&reader, samples, survey_sample);
+    bool is_read = !options->event || choose_named_event(&reader, options->event, error);
+    if (!options->event)
+        choose_usual_event(&reader);
+    if (is_read) {
+        if (reader.chosen != NO_EVENT)
+            describe_event(&reader);
+        sonde_demangle_noted(&reader.names, profile);
+        samples.counts_skipped_lines = true;
+        struct sonde_lines last = pass_over(&reader, samples, import_sample);
+        is_read = sonde_end_of_lines(profile, &last, error);
     }
-    size_t count = reader->frames.count;
-    return is_indented(lines) &&
-           sonde_parse_perf_source(line, count ? &reader->frames.items[count - 1] : &frame);
-}
-
-static void read_line(struct reader *reader, const struct sonde_lines *lines)
-{
-    struct sonde_perf_heading heading;
-    struct sonde_text line = trimmed_line(lines);
-    if (is_heading(lines, &heading)) {
-        end_event(reader);
-        begin_event(reader, &heading, lines->number);
-    } else if (line.size && line.start[0] != '#' && !read_detail(reader, lines)) {
-        sonde_skip_line(reader->profile, lines->number, "it is neither an event nor a frame");
-        /* It stands where a heading would, so the frames below it are not this event's callers. */
-        if (reader->follows_blank_line)
-            end_event(reader);
-    }
-    reader->follows_blank_line = line.size == 0;
-}
-
-static bool read_perf_script(struct sonde_profile *profile, const char *text, size_t size,
-                             struct sonde_error *error)
-{
-    struct reader reader = {.profile = profile, .sampled_event = sonde_text_of("sample")};
-    struct sonde_lines lines = {.rest = text, .rest_size = size};
-    survey(&reader, lines);
-    while (sonde_next_imported_line(profile, &lines))
-        read_line(&reader, &lines);
-    /* Where a compressed stream broke off, the last stack may lack its outer frames. */
-    if (!sonde_import_facts(profile)->is_cut_short || reader.follows_blank_line)
-        end_event(&reader);
-    if (reader.samples)
-        sonde_import_facts(profile)->sample_period = reader.sampled_ns / reader.samples;
-    if (reader.other_events)
-        sonde_profile_warn(profile,
-                           "only '%.*s' events were read; %" PRIu64
-                           " others were left out, the first on line %" PRIu64,
-                           (int)SONDE_MIN(reader.sampled_event.size, 80),
-                           reader.sampled_event.start, reader.other_events,
-                           reader.first_other_line);
     sonde_buffer_free(&reader.name);
+    sonde_interner_free(&reader.event_names);
+    free(reader.events.items);
     sonde_map_free(&reader.last_commands);
     sonde_interner_free(&reader.commands);
-    free(reader.frames.items);
-    return sonde_end_of_lines(profile, &lines, error);
+    sonde_demangling_free(&reader.names);
+    return is_read;
 }
 
 const struct sonde_importer sonde_perf_script_importer = {"perf script", recognizes,

@@ -1,11 +1,12 @@
 /* Reads speedscope's own format, with sampled and evented profiles.
  *
  * Sonde's export adds keys that speedscope ignores: "pid", "tid", "process" and "thread" on a
- * profile, and a "role" on the frames that stand for processes and on the profiles of spans. */
+ * profile, a "role" on the frames that stand for processes and on the profiles of spans, and the
+ * file's "weight". */
 #include "import/importers.h"
 #include "import/weights.h"
 
-#include "read/json.h"
+#include "analysis/figures.h"
 
 struct frame {
     const char *name;
@@ -42,6 +43,7 @@ struct reader {
     SONDE_ARRAY(double) weights;
     SONDE_ARRAY(struct opening) open;
     struct sonde_weighted_events events;
+    struct sonde_weight stated; /* without a name unless the file has a "weight" */
     size_t unclosed_tracks;
 };
 
@@ -50,23 +52,9 @@ static bool recognizes(const char *text, size_t size)
     return sonde_json_first_key(text, size, (const char *const[]){"profiles", "shared", NULL}) >= 0;
 }
 
-/* Writers put null for what they do not know. */
-static bool next_member(struct sonde_json *json)
-{
-    while (sonde_json_member(json)) {
-        if (sonde_json_peek(json) != SONDE_JSON_NULL)
-            return true;
-        sonde_json_skip(json);
-    }
-    return false;
-}
-
 static const char *read_text(struct reader *reader)
 {
-    if (!sonde_json_string(&reader->json))
-        return "";
-    return sonde_import_text(reader->profile,
-                             (struct sonde_text){reader->json.text, reader->json.size});
+    return sonde_import_string(reader->profile, &reader->json);
 }
 
 static bool reads_as(struct sonde_json *json, const char *word)
@@ -83,7 +71,7 @@ static void read_frame(struct reader *reader)
     struct frame frame = {.name = ""};
     struct sonde_named_frame named = {0};
     bool is_process = false;
-    for (sonde_json_enter(json, '{'); next_member(json);) {
+    for (sonde_json_enter(json, '{'); sonde_next_known_member(json);) {
         if (sonde_json_is(json, "name"))
             frame.name = read_text(reader);
         else if (sonde_json_is(json, "file"))
@@ -104,7 +92,7 @@ static void read_frame(struct reader *reader)
 static void read_shared(struct reader *reader)
 {
     struct sonde_json *json = &reader->json;
-    for (sonde_json_enter(json, '{'); next_member(json);) {
+    for (sonde_json_enter(json, '{'); sonde_next_known_member(json);) {
         if (!sonde_json_is(json, "frames"))
             sonde_json_skip(json);
         else
@@ -150,7 +138,7 @@ static void add_sample(struct reader *reader, const struct track *track, struct 
                        double at, double weight)
 {
     add_event(reader, (struct sonde_weighted_event){track->thread, position.command, position.stack,
-                                                    track->unit, at, weight, NULL});
+                                                    track->samples, track->unit, at, weight, NULL});
 }
 
 static void read_samples(struct reader *reader, const struct track *track)
@@ -182,7 +170,7 @@ static bool read_event(struct reader *reader, struct opening *event)
 {
     struct sonde_json *json = &reader->json;
     bool opens = false, has_type = false, has_time = false, has_frame = false;
-    for (sonde_json_enter(json, '{'); next_member(json);) {
+    for (sonde_json_enter(json, '{'); sonde_next_known_member(json);) {
         if (sonde_json_is(json, "type")) {
             opens = reads_as(json, "O");
             has_type = opens || sonde_json_is(json, "C");
@@ -213,7 +201,7 @@ static void close_frame(struct reader *reader, const struct track *track,
     const struct opening *opening = &reader->open.items[--reader->open.count];
     *position = opening->outside;
     if (track->has_spans)
-        add_event(reader, (struct sonde_weighted_event){track->thread, NULL, 0, track->unit,
+        add_event(reader, (struct sonde_weighted_event){track->thread, NULL, 0, false, track->unit,
                                                         opening->at, event->at - opening->at,
                                                         reader->frames.items[event->frame].name});
 }
@@ -277,7 +265,7 @@ static void read_track(struct reader *reader)
 {
     struct sonde_json *json = &reader->json;
     struct track track = {.name = "", .pid = -1, .tid = -1, .unit = sonde_find_weight_unit("none")};
-    for (sonde_json_enter(json, '{'); next_member(json);)
+    for (sonde_json_enter(json, '{'); sonde_next_known_member(json);)
         read_track_member(reader, &track);
     if (!track.unit)
         sonde_json_fail(json, "profile '%s' has an unknown unit", track.name);
@@ -298,14 +286,31 @@ static void read_track(struct reader *reader)
     sonde_json_seek(json, end);
 }
 
+static void read_weight(struct reader *reader)
+{
+    struct sonde_json *json = &reader->json;
+    for (sonde_json_enter(json, '{'); sonde_next_known_member(json);) {
+        if (sonde_json_is(json, "name"))
+            reader->stated.name = read_text(reader);
+        else if (sonde_json_is(json, "unit"))
+            sonde_unit_named(read_text(reader), &reader->stated.unit);
+        else if (sonde_json_is(json, "counted"))
+            reader->stated.is_sampled = !sonde_json_boolean(json);
+        else
+            sonde_json_skip(json);
+    }
+}
+
 static void read_file(struct reader *reader)
 {
     struct sonde_json *json = &reader->json;
     const char *tracks = NULL;
     sonde_json_find_object(json);
-    for (sonde_json_enter(json, '{'); next_member(json);) {
+    for (sonde_json_enter(json, '{'); sonde_next_known_member(json);) {
         if (sonde_json_is(json, "shared"))
             read_shared(reader);
+        else if (sonde_json_is(json, "weight") && sonde_json_peek(json) == SONDE_JSON_OBJECT)
+            read_weight(reader);
         else if (sonde_json_is(json, "profiles"))
             tracks = sonde_json_postpone(json);
         else
@@ -321,16 +326,17 @@ static void read_file(struct reader *reader)
         read_track(reader);
 }
 
-static bool read_speedscope(struct sonde_profile *profile, const char *text, size_t size,
-                            struct sonde_error *error)
+static bool read_speedscope(struct sonde_profile *profile, const struct sonde_open_options *options,
+                            const char *text, size_t size, struct sonde_error *error)
 {
+    (void)options;
     struct reader reader = {.profile = profile};
     sonde_json_open(&reader.json, text, size);
     read_file(&reader);
     if (reader.json.failed)
         sonde_fail(error, "%s", reader.json.error.message);
     else
-        sonde_import_weighted(profile, &reader.events);
+        sonde_import_weighted(profile, &reader.events, reader.stated.name ? &reader.stated : NULL);
     bool is_read = !reader.json.failed && !sonde_profile_failed(profile, error);
     sonde_json_close(&reader.json);
     free(reader.frames.items);

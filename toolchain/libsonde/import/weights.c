@@ -1,22 +1,36 @@
-/* Finds what one count should stand for, and imports weighted samples and spans. */
+/* Finds which weights a file has, and imports its weighted samples and spans. */
 #include "import/weights.h"
 
 #include <inttypes.h>
 #include <math.h>
 
-/* Weights are rounded to steps: nanoseconds, or millionths of a unit that is no time. */
-#define STEPS_PER_UNIT 1e6
+enum {
+    KINDS = SONDE_UNIT_BYTES + 1
+};
 
 static const struct sonde_weight_unit units[] = {
-    {"none", 0},           {"bytes", 0},          {"nanoseconds", 1},
-    {"microseconds", 1e3}, {"milliseconds", 1e6}, {"seconds", 1e9},
+    {"none", SONDE_UNIT_COUNT, 0, 0},          {"bytes", SONDE_UNIT_BYTES, 0, 0},
+    {"nanoseconds", SONDE_UNIT_TIME, 1, 0},    {"microseconds", SONDE_UNIT_TIME, 1e3, 3},
+    {"milliseconds", SONDE_UNIT_TIME, 1e6, 6}, {"seconds", SONDE_UNIT_TIME, 1e9, 9},
+};
+
+static const char *const kind_names[KINDS] = {
+    [SONDE_UNIT_COUNT] = "weight", [SONDE_UNIT_TIME] = "time", [SONDE_UNIT_BYTES] = "bytes"};
+
+/* The samples of one kind of unit. */
+struct column {
+    const struct sonde_weight_unit *unit; /* of the first; NULL if there is none */
+    bool is_sampled;
+    unsigned decimals, field;
+    double sum;
 };
 
 struct scale {
-    const struct sonde_weight_unit *unit; /* of the first sample; NULL if there is none */
-    bool is_whole;
-    uint64_t steps_per_count; /* unless it is whole */
-    double origin_ns;         /* 0, or the earliest time if that is negative */
+    struct column columns[KINDS];
+    enum sonde_unit order[KINDS]; /* in which they first come */
+    size_t count;
+    bool counts_samples;
+    double origin_ns; /* 0, or the earliest time if that is negative */
 };
 
 const struct sonde_weight_unit *sonde_find_weight_unit(const char *name)
@@ -35,64 +49,69 @@ static uint64_t rounded(double value)
     return value > 0 ? (uint64_t)llround(value) : 0;
 }
 
-static uint64_t steps_of(const struct sonde_weighted_event *event)
+/* As nearly as a double can say it. */
+static bool has_decimals(double weight, unsigned decimals)
 {
-    return rounded(event->weight *
-                   (event->unit->nanoseconds ? event->unit->nanoseconds : STEPS_PER_UNIT));
-}
-
-static uint64_t greatest_common_divisor(uint64_t first, uint64_t second)
-{
-    return second ? greatest_common_divisor(second, first % second) : first;
-}
-
-static bool can_be_added(const struct sonde_weight_unit *first,
-                         const struct sonde_weight_unit *second)
-{
-    return first == second || (first->nanoseconds && second->nanoseconds);
+    double scaled = weight * pow(10, decimals);
+    return fabs(scaled - round(scaled)) <= scaled * 1e-15;
 }
 
 static struct scale find_scale(const struct sonde_weighted_events *events)
 {
-    struct scale scale = {.is_whole = true};
+    struct scale scale = {0};
     for (size_t i = 0; i < events->count; i++) {
         const struct sonde_weighted_event *event = &events->items[i];
+        struct column *column = &scale.columns[event->unit->kind];
         scale.origin_ns = fmin(scale.origin_ns, event->at * event->unit->nanoseconds);
-        if (event->span || (scale.unit && !can_be_added(scale.unit, event->unit)))
+        if (event->span)
             continue;
-        if (!scale.unit)
-            scale.unit = event->unit;
-        scale.is_whole &= event->unit == scale.unit && event->weight == floor(event->weight);
-        scale.steps_per_count = greatest_common_divisor(steps_of(event), scale.steps_per_count);
+        if (!column->unit) {
+            column->unit = event->unit;
+            scale.order[scale.count++] = event->unit->kind;
+        }
+        column->is_sampled |= event->is_sampled;
+        column->sum += event->weight;
+        while (!event->unit->nanoseconds && column->decimals < SONDE_MOST_DECIMALS &&
+               !has_decimals(event->weight, column->decimals))
+            column->decimals++;
     }
-    scale.steps_per_count = SONDE_MAX(scale.steps_per_count, 1);
+    for (struct column *column = scale.columns; column < scale.columns + KINDS; column++)
+        while (column->decimals > 0 &&
+               column->sum * pow(10, column->decimals) > (double)SONDE_MOST_IMPORTED_COUNTS / 2)
+            column->decimals--;
     return scale;
 }
 
-static void describe_scale(struct sonde_profile *profile, const struct scale *scale)
+static void add_weights(struct sonde_profile *profile, struct scale *scale,
+                        const struct sonde_weight *stated)
 {
-    struct sonde_facts *facts = sonde_import_facts(profile);
-    facts->has_time = !scale->unit || scale->unit->nanoseconds;
-    if (!scale->unit)
-        return;
-    if (facts->has_time)
-        facts->sample_period =
-            scale->is_whole ? (uint64_t)scale->unit->nanoseconds : scale->steps_per_count;
-    if (!scale->is_whole && facts->has_time)
+    const struct column *plain = &scale->columns[SONDE_UNIT_COUNT];
+    sonde_import_facts(profile)->has_time = scale->count == 0 || scale->order[0] == SONDE_UNIT_TIME;
+    scale->counts_samples = scale->count == 1 && plain->unit && plain->decimals == 0 &&
+                            (stated ? strcmp(stated->name, "samples") == 0 : plain->is_sampled);
+    for (size_t i = 0; i < scale->count && !scale->counts_samples; i++) {
+        struct column *column = &scale->columns[scale->order[i]];
+        struct sonde_weight weight = {.name = kind_names[scale->order[i]],
+                                      .unit = scale->order[i],
+                                      .is_sampled = column->is_sampled};
+        if (stated && scale->count == 1)
+            weight = *stated;
+        column->field = sonde_import_weight(profile, sonde_text_of(weight.name), weight.unit,
+                                            column->decimals, weight.is_sampled);
+        if (column->unit->digits)
+            sonde_import_facts(profile)->time_unit_digits = column->unit->digits;
+    }
+    if (scale->count > 1)
         sonde_profile_warn(profile,
-                           "the weights are not whole numbers of one unit, so a sample stands "
-                           "for %" PRIu64 " ns",
-                           scale->steps_per_count);
-    else if (!scale->is_whole)
-        sonde_profile_warn(profile, "the weights have fractions, so a sample stands for %g",
-                           (double)scale->steps_per_count / STEPS_PER_UNIT);
+                           "its profiles have units that cannot be added, so each is a weight of "
+                           "its own: '%s', and with --weight also '%s'",
+                           kind_names[scale->order[0]], kind_names[scale->order[1]]);
 }
 
 static void import_span(struct sonde_profile *profile, struct sonde_event event,
                         const struct sonde_weighted_event *span)
 {
     event.type = SONDE_TYPE_SIGNPOST;
-    event.count = 1;
     event.signpost.name = span->span;
     event.signpost.phase = SONDE_PHASE_BEGIN;
     sonde_import_event(profile, &event);
@@ -104,43 +123,44 @@ static void import_span(struct sonde_profile *profile, struct sonde_event event,
     sonde_import_event(profile, &event);
 }
 
-static uint64_t count_of(const struct sonde_weighted_event *sample, const struct scale *scale)
+/* False if it is too light to count. */
+static bool import_sample(struct sonde_profile *profile, struct sonde_event event,
+                          const struct sonde_weighted_event *sample, const struct scale *scale)
 {
-    uint64_t steps = scale->is_whole ? rounded(sample->weight) : steps_of(sample);
-    /* What has saturated stays too large. */
-    return scale->is_whole || steps > SONDE_MOST_IMPORTED_COUNTS ? steps
-                                                                 : steps / scale->steps_per_count;
+    const struct column *column = &scale->columns[sample->unit->kind];
+    struct sonde_facts *facts = sonde_import_facts(profile);
+    double nanoseconds = sample->unit->nanoseconds;
+    uint64_t amounts[KINDS] = {0};
+    uint64_t amount = amounts[column->field] =
+        rounded(sample->weight * (nanoseconds ? nanoseconds : pow(10, column->decimals)));
+    event.count = scale->counts_samples ? amount : amount > 0;
+    event.amounts = amounts;
+    event.amount_count = scale->counts_samples ? 0 : column->field + 1;
+    if (nanoseconds && facts->has_time)
+        facts->end_ns = SONDE_MAX(facts->end_ns, event.time_ns + amount);
+    sonde_import_event(profile, &event);
+    return amount > 0;
 }
 
 void sonde_import_weighted(struct sonde_profile *profile,
-                           const struct sonde_weighted_events *events)
+                           const struct sonde_weighted_events *events,
+                           const struct sonde_weight *stated)
 {
     struct scale scale = find_scale(events);
-    describe_scale(profile, &scale);
-    uint64_t left_out = 0, too_light = 0;
+    add_weights(profile, &scale, stated);
+    uint64_t too_light = 0;
     for (size_t i = 0; i < events->count; i++) {
         const struct sonde_weighted_event *item = &events->items[i];
         struct sonde_event event = {
-            .thread = item->thread, .command = item->command, .stack = item->stack};
+            .thread = item->thread, .command = item->command, .stack = item->stack, .count = 1};
         if (sonde_import_facts(profile)->has_time)
             event.time_ns = rounded(item->at * item->unit->nanoseconds - scale.origin_ns);
-        if (item->span) {
+        if (item->span)
             import_span(profile, event, item);
-        } else if (!can_be_added(scale.unit, item->unit)) {
-            left_out++;
-        } else {
-            event.count = count_of(item, &scale);
-            too_light += event.count == 0;
-            sonde_import_event(profile, &event);
-        }
+        else
+            too_light += !import_sample(profile, event, item, &scale);
     }
-    if (left_out)
-        sonde_profile_warn(profile,
-                           "%" PRIu64 " samples were left out: their unit cannot be added to the "
-                           "first profile's, '%s'",
-                           left_out, scale.unit->name);
     if (too_light)
-        sonde_profile_warn(profile,
-                           "%" PRIu64 " samples were left out: their weight is below half %s",
-                           too_light, scale.unit->nanoseconds ? "a nanosecond" : "a millionth");
+        sonde_profile_warn(profile, "%" PRIu64 " samples were left out: their weight rounds to 0",
+                           too_light);
 }

@@ -366,6 +366,8 @@ struct sonde_facts {
     unsigned cpu_count;          /* above every event's `cpu` */
     unsigned recording_count;    /* in the input */
     unsigned recording;          /* which of them this is, from 1 */
+    unsigned file_count;         /* more than 1 in a sum */
+    bool is_pair;                /* it has an old and a new count for each stack */
     bool is_whole_system;
     bool is_unprivileged;     /* kernel addresses are hidden */
     bool has_linux_syscalls;  /* syscall numbers are Linux's for this architecture */
@@ -375,6 +377,7 @@ struct sonde_facts {
     bool has_time; /* without it, events are in the file's order and all times are 0 */
     enum sonde_time_base time_base;
     uint64_t start_ns, end_ns;
+    unsigned time_unit_digits; /* 3, 6 or 9 if an imported file gave its weights in us, ms or s */
 
     enum sonde_sampler sampler;
     const char *blind_spot;     /* a sentence on the sampler's bias; "" if none is known */
@@ -424,11 +427,23 @@ struct sonde_open_options {
     size_t elf_file_count;
     const char *sysroot; /* the folder that stands for the guest's root, or NULL */
     unsigned recording;  /* of several in one input, from 1; 0 picks the last */
+    const char *event;   /* of several in perf script text, such as "cycles"; or NULL */
+    bool wants_baseline; /* of a pair of folded counts, the first and not the second */
+
+    /* Frames whose function matches one of these shell patterns are folded into their callers, once
+     * the filter has seen them. */
+    const char *const *hidden;
+    size_t hidden_count;
+    bool collapses_recursion; /* a function that calls itself is one frame */
 };
 
 /* Tells the format by content. "-" is standard input. `options` may be NULL. NULL on failure. */
 struct sonde_profile *sonde_profile_open(const char *path, const struct sonde_open_options *options,
                                          struct sonde_error *error);
+/* Several inputs as one sum, in which they follow one another in time. Each keeps its processes. */
+struct sonde_profile *sonde_profile_open_sum(const char *const *paths, size_t count,
+                                             const struct sonde_open_options *options,
+                                             struct sonde_error *error);
 /* The bytes must outlive the profile, and cannot be compressed. */
 struct sonde_profile *sonde_profile_open_memory(const void *bytes, size_t size,
                                                 const struct sonde_open_options *options,

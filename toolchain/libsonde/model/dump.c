@@ -72,7 +72,7 @@ static void write_selection(struct sonde_profile *profile, uint64_t types,
 bool sonde_profile_write_dump(struct sonde_profile *profile, uint64_t types,
                               struct sonde_output *output, struct sonde_error *error)
 {
-    if (!profile->source)
+    if (!profile->source || profile->hiding)
         sonde_write_named_dump(profile, types, output);
     else if (profile->has_filter || (types & SONDE_SET_OF_EVENTS) != SONDE_SET_OF_EVENTS)
         write_selection(profile, types, output);

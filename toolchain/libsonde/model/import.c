@@ -42,7 +42,9 @@ const struct sonde_frame *sonde_import_frame(struct sonde_profile *profile,
     frame->shown.is_kernel = named->is_kernel;
     frame->shown.function =
         *name ? sonde_profile_intern_function(profile, name, object, named->is_kernel)
-              : sonde_unresolved_function(profile, object, named->address, false, named->is_kernel);
+              : sonde_unresolved_function(profile, object, named->address,
+                                          *object && strcmp(object, "[kernel]") != 0,
+                                          named->is_kernel);
     struct sonde_line line = {frame->shown.function, file, named->line};
     frame->lines = (void *)sonde_arena_copy(&profile->arena, &line, sizeof line);
     frame->line_count = 1;

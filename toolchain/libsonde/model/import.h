@@ -21,8 +21,8 @@ enum {
 struct sonde_importer {
     const char *format; /* for sonde_facts */
     bool (*recognizes)(const char *text, size_t size);
-    bool (*read)(struct sonde_profile *profile, const char *text, size_t size,
-                 struct sonde_error *error);
+    bool (*read)(struct sonde_profile *profile, const struct sonde_open_options *options,
+                 const char *text, size_t size, struct sonde_error *error);
 };
 
 /* Defined in import/; NULL-terminated. They are tried in order, after Sonde's own formats. */
@@ -39,7 +39,7 @@ static inline struct sonde_text sonde_text_of(const char *string)
 }
 
 struct sonde_named_frame {
-    struct sonde_text function; /* empty: unresolved, and named after its address */
+    struct sonde_text function; /* empty: unresolved, and named after its object and address */
     struct sonde_text object, file;
     uint32_t line;
     uint64_t address;

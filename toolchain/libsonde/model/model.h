@@ -38,6 +38,11 @@ bool sonde_name_matches(const char *pattern, const char *name);
 bool sonde_selects_thread(const struct sonde_profile *profile,
                           const struct sonde_profile_thread *thread);
 
+/* Which input of a sum a process is from, and when that ends: 0 and the end, for a single input. */
+unsigned sonde_part_of(const struct sonde_profile_process *process);
+uint64_t sonde_end_of_part(const struct sonde_profile *profile,
+                           const struct sonde_profile_process *process);
+
 void sonde_profile_warn(struct sonde_profile *profile, const char *format, ...) SONDE_PRINTF(2, 3);
 /* Ends reading and walking. sonde_profile_failed() gives the first such cause. */
 void sonde_profile_fail(struct sonde_profile *profile, const char *format, ...) SONDE_PRINTF(2, 3);

@@ -1,4 +1,5 @@
-/* Writes the JSON dump of an imported file, whose stacks point into a list of named frames. */
+/* Writes the JSON dump of an imported file, a sum or shortened stacks. Its stacks point into a list
+ * of named frames. */
 #include "analysis/figures.h"
 #include "base/units.h"
 #include "model/profile.h"
@@ -62,6 +63,17 @@ void sonde_write_named_dump(struct sonde_profile *profile, uint64_t types,
                             struct sonde_output *output)
 {
     const struct sonde_facts *facts = &profile->facts;
+    const uint64_t kept_types = SONDE_BIT_OF(SAMPLE) | SONDE_BIT_OF(SIGNPOST);
+    for (unsigned type = 0; type < SONDE_TYPE_COUNT; type++)
+        if (facts->events[type] && SONDE_TYPE_BIT(type) & types & ~(kept_types | SONDE_MASK_STATE))
+            sonde_profile_warn(profile,
+                               "the JSON of a sum, or of shortened stacks, has only samples and "
+                               "signposts; %s events were left out",
+                               sonde_type_names[type]);
+    types &= kept_types;
+    /* The frames come first, and only a walk finds them all. */
+    for (sonde_profile_rewind(profile, types); sonde_profile_next(profile);)
+        continue;
     sonde_put_format(output,
                      "{\"strings\":[],\n\"sonde\":{\"version\":%d,\"has_time\":%s,"
                      "\"sample_period\":%" PRIu64 ",\"lost\":%" PRIu64 ",\"frames\":[",
@@ -72,7 +84,9 @@ void sonde_write_named_dump(struct sonde_profile *profile, uint64_t types,
         put_frame(output, profile->frames.items[i]);
     }
     sonde_put(output, "],\"weights\":[");
-    for (size_t i = 0; i < profile->weights.count; i++) {
+    for (size_t i = 0;
+         i < profile->leading_weights && sonde_profile_weight(profile, i)->types & kept_types;
+         i++) {
         sonde_put(output, i > 0 ? "," : "");
         sonde_put_weight_json(output, sonde_profile_weight(profile, i));
     }

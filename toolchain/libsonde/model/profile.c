@@ -15,9 +15,10 @@ static void release_for_core(void *context, void *memory, size_t size)
 
 const struct sonde_read_memory sonde_host_memory = {allocate_for_core, release_for_core, NULL};
 
-struct sonde_profile *sonde_profile_new(void)
+struct sonde_profile *sonde_profile_new(struct sonde_profile *whole)
 {
     struct sonde_profile *profile = sonde_allocate(1, sizeof *profile);
+    profile->whole = whole;
     const char *empty = profile->empty = sonde_keep_text(profile, "", 0);
     profile->facts = (struct sonde_facts){
         .architecture = empty,
@@ -27,6 +28,7 @@ struct sonde_profile *sonde_profile_new(void)
         .cpu_count = 1,
         .recording_count = 1,
         .recording = 1,
+        .file_count = 1,
         .blind_spot = empty,
         .sample_counter = empty,
         .ending_cause = empty,
@@ -81,7 +83,8 @@ void sonde_profile_close(struct sonde_profile *profile)
 
 const char *sonde_keep_text(struct sonde_profile *profile, const void *text, size_t size)
 {
-    return sonde_intern_text(&profile->strings, text, size ? strnlen(text, size) : 0);
+    struct sonde_profile *owner = profile->whole ? profile->whole : profile;
+    return sonde_intern_text(&owner->strings, text, size ? strnlen(text, size) : 0);
 }
 
 const char *sonde_keep_string(struct sonde_profile *profile, uint64_t index)

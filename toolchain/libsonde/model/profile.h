@@ -38,6 +38,7 @@ struct model_space {
 struct model_process {
     struct sonde_profile_process shown;
     struct model_process *next_life; /* of the same pid */
+    unsigned part;                   /* of a sum */
     struct {
         struct model_space space;
         const char *command;
@@ -110,6 +111,7 @@ struct sonde_profile {
     struct sonde_input input;
     struct sonde_finder *finder;
     struct sonde_arena arena;
+    struct sonde_profile *whole; /* the sum that it is a part of, and that has its strings */
     struct sonde_interner strings;
     const char *empty; /* the interned "" */
     SONDE_ARRAY(struct model_owned) owned;
@@ -118,6 +120,7 @@ struct sonde_profile {
     struct sonde_error failure; /* why it can be read no further; empty until then */
 
     /* Events come from one of these. */
+    struct sonde_sum *sum;
     struct sonde_source *source;
     bool is_drained; /* its chunks came as they were written, so that a whole input has its stop */
     struct sonde_map source_strings; /* by index: the interned copy */
@@ -143,6 +146,7 @@ struct sonde_profile {
     struct sonde_repairs *repairs;
     SONDE_ARRAY(const struct sonde_frame *) listed_frames;
 
+    struct sonde_hiding *hiding; /* NULL if every frame is shown */
     struct sonde_filter filter;
     bool has_filter;
     struct sonde_map name_verdicts, span_verdicts, function_verdicts; /* by string, or index */
@@ -179,7 +183,7 @@ static inline struct model_process *model_process_of(const struct model_thread *
 
 /* profile.c */
 extern const struct sonde_read_memory sonde_host_memory;
-struct sonde_profile *sonde_profile_new(void);
+struct sonde_profile *sonde_profile_new(struct sonde_profile *whole);
 /* Has the object released when the profile is closed, newest first. */
 void sonde_profile_own(struct sonde_profile *profile, void *object, void (*release)(void *object));
 /* A lasting copy, up to any NUL. */

@@ -1,5 +1,6 @@
 /* Walks the events: follows each record, and completes those that are asked for. */
-#include "model/profile.h"
+#include "model/hiding.h"
+#include "model/sum.h"
 
 #include "base/text.h"
 
@@ -22,6 +23,8 @@ void sonde_profile_rewind(struct sonde_profile *profile, uint64_t types)
     walk->next_imported = 0;
     memset(walk->quality, 0, sizeof walk->quality);
     sonde_reset_tasks(profile);
+    if (profile->sum)
+        sonde_rewind_sum(profile, needed_types(profile));
     if (profile->source)
         profile->source->rewind(
             profile->source, (needed_types(profile) & SONDE_SET_OF_EVENTS) | SONDE_MASK_STATE |
@@ -107,12 +110,16 @@ static void step(void *context)
 {
     struct sonde_profile *profile = context;
     struct sonde_event *event = &profile->walk.event;
-    while (profile->source ? next_recorded(profile, event) : sonde_next_imported(profile, event)) {
+    while (profile->source ? next_recorded(profile, event)
+           : profile->sum  ? sonde_next_summed(profile, event)
+                           : sonde_next_imported(profile, event)) {
         event->is_selected = !profile->has_filter || sonde_filter_selects(profile, event);
         if (!(profile->walk.types & SONDE_TYPE_BIT(event->type)))
             continue;
         if (event->is_selected && event->stack != 0)
             judge_stack(profile, event);
+        if (profile->hiding)
+            sonde_hide_frames(profile, event);
         return;
     }
     event->thread = NULL;

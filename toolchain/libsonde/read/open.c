@@ -1,12 +1,15 @@
 /* Opens a profile: tells the input's format by its content, and hands it to the right reader. */
+#include "model/hiding.h"
 #include "model/import.h"
+#include "model/sum.h"
 #include "read/lines.h"
 #include "read/readers.h"
 #include "symbols/pack.h"
 
 struct opening {
     struct sonde_profile *profile;
-    const char *path; /* NULL for bytes in memory */
+    const char *const *paths;
+    size_t path_count; /* 0 for bytes in memory */
     struct sonde_input memory;
     struct sonde_open_options options;
     struct sonde_error *error;
@@ -27,25 +30,29 @@ static bool refuse_unknown(const struct sonde_input *input, struct sonde_error *
     if (starts_with(input, "\177ELF"))
         return sonde_fail(error, "it is an ELF file with no recording in it; "
                                  "programs and kernels go after --elf");
-    return sonde_fail(error,
-                      "it is not a recording, nor a JSON dump, a serial log or RAM image "
-                      "that holds one, folded stacks, perf script text or a speedscope file");
+    return sonde_fail(error, "it is not a recording, nor a JSON dump, a serial log or RAM image "
+                             "that holds one, folded stacks, perf script text, or a file of "
+                             "speedscope, pprof or Chrome");
 }
 
-static enum sonde_reading import(struct sonde_profile *profile, const char *text, size_t size,
-                                 struct sonde_error *error)
+static enum sonde_reading import(struct sonde_profile *profile,
+                                 const struct sonde_open_options *options, const char *text,
+                                 size_t size, struct sonde_error *error)
 {
     for (const struct sonde_importer *const *importer = sonde_importers; *importer; importer++) {
         if (!(*importer)->recognizes(text, size))
             continue;
         profile->facts.format = (*importer)->format;
-        return (*importer)->read(profile, text, size, error) ? SONDE_READ_WELL : SONDE_READ_BADLY;
+        return (*importer)->read(profile, options, text, size, error) ? SONDE_READ_WELL
+                                                                      : SONDE_READ_BADLY;
     }
     return SONDE_NOT_THIS_FORMAT;
 }
 
-static bool read_input(struct sonde_profile *profile, unsigned recording, struct sonde_error *error)
+static bool read_input(struct sonde_profile *profile, const struct sonde_open_options *options,
+                       struct sonde_error *error)
 {
+    unsigned recording = options->recording;
     const struct sonde_input *input = &profile->input;
     if (input->size == 0)
         return sonde_fail(error, "it is empty, so it is not a recording");
@@ -65,7 +72,7 @@ static bool read_input(struct sonde_profile *profile, unsigned recording, struct
     if (reading == SONDE_NOT_THIS_FORMAT)
         reading = sonde_read_log(profile, text, size, recording, error);
     if (reading == SONDE_NOT_THIS_FORMAT && is_trusted)
-        reading = import(profile, text, size, error);
+        reading = import(profile, options, text, size, error);
     sonde_buffer_free(&converted);
 
     if (reading == SONDE_NOT_THIS_FORMAT)
@@ -75,38 +82,56 @@ static bool read_input(struct sonde_profile *profile, unsigned recording, struct
     return reading == SONDE_READ_WELL;
 }
 
-static bool load(struct opening *opening)
+static bool load(struct opening *opening, struct sonde_profile *profile, const char *path)
 {
-    struct sonde_profile *profile = opening->profile;
     struct sonde_input *input = &profile->input;
     *input = opening->memory;
-    if (opening->path && !sonde_input_open(input, opening->path, opening->error))
+    if (path && !sonde_input_open(input, path, opening->error))
         return false;
     profile->facts.is_cut_short = *input->damage.message;
     if (sonde_is_pack(input->bytes, input->size) &&
         !sonde_pack_open(profile->finder, input->bytes, input->size, &input->bytes, &input->size,
                          opening->error))
         return false;
-    if (!read_input(profile, opening->options.recording, opening->error))
+    if (!read_input(profile, &opening->options, opening->error))
         return false;
     sonde_survey(profile);
     return !sonde_profile_failed(profile, opening->error);
 }
 
-static void open_profile(void *context)
+static const char *name_of(const char *path)
 {
-    struct opening *opening = context;
+    return strcmp(path, "-") ? path : "standard input";
+}
+
+static bool open_one(struct opening *opening, struct sonde_profile *profile, const char *path)
+{
     const struct sonde_open_options *options = &opening->options;
-    struct sonde_profile *profile = opening->profile = sonde_profile_new();
     if (options->sysroot)
         sonde_finder_set_sysroot(profile->finder, options->sysroot);
     for (size_t i = 0; i < options->elf_file_count; i++)
         if (!sonde_finder_add_file(profile->finder, options->elf_files[i], opening->error))
+            return false;
+    return load(opening, profile, path) ||
+           (path && sonde_fail_within(opening->error, "%s", name_of(path)));
+}
+
+static void open_profile(void *context)
+{
+    struct opening *opening = context;
+    struct sonde_profile *profile = opening->profile = sonde_profile_new(NULL);
+    sonde_begin_hiding(profile, &opening->options);
+    if (opening->path_count <= 1) {
+        opening->has_succeeded =
+            open_one(opening, profile, opening->path_count ? opening->paths[0] : NULL);
+        return;
+    }
+    for (size_t i = 0; i < opening->path_count; i++)
+        if (!open_one(opening, sonde_add_part(profile, name_of(opening->paths[i])),
+                      opening->paths[i]))
             return;
-    opening->has_succeeded = load(opening);
-    if (!opening->has_succeeded && opening->path)
-        sonde_fail_within(opening->error, "%s",
-                          strcmp(opening->path, "-") ? opening->path : "standard input");
+    sonde_join_parts(profile);
+    opening->has_succeeded = !sonde_profile_failed(profile, opening->error);
 }
 
 static struct sonde_profile *try_opening(struct opening opening,
@@ -125,7 +150,15 @@ static struct sonde_profile *try_opening(struct opening opening,
 struct sonde_profile *sonde_profile_open(const char *path, const struct sonde_open_options *options,
                                          struct sonde_error *error)
 {
-    return try_opening((struct opening){.path = path, .error = error}, options);
+    return sonde_profile_open_sum(&path, 1, options, error);
+}
+
+struct sonde_profile *sonde_profile_open_sum(const char *const *paths, size_t count,
+                                             const struct sonde_open_options *options,
+                                             struct sonde_error *error)
+{
+    return try_opening((struct opening){.paths = paths, .path_count = count, .error = error},
+                       options);
 }
 
 struct sonde_profile *sonde_profile_open_memory(const void *bytes, size_t size,

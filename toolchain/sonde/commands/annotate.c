@@ -93,13 +93,18 @@ static int show(struct report *report, const struct annotations *found, uint64_t
 static int run(char **operands)
 {
     struct report report = {0};
-    int status = open_weighed_input(operands[0], &report.profile, &report.weight);
+    size_t last = 1;
+    while (operands[last + 1])
+        last++;
+    const char *wanted = operands[last];
+    operands[last] = NULL;
+    int status = open_weighed_input(operands, &report.profile, &report.weight);
     if (status != EXIT_DONE)
         return status;
     struct sonde_totals totals = total_report(&report);
-    struct annotations found = find_functions(report.profile, operands[1]);
+    struct annotations found = find_functions(report.profile, wanted);
     struct sonde_error error;
-    bool is_ready = found.count > 0 || explain_absence(&report, operands[1], &error);
+    bool is_ready = found.count > 0 || explain_absence(&report, wanted, &error);
     for (size_t i = 0; i < found.count && is_ready; i++)
         is_ready = annotate(&found.items[i], report.profile, &totals, &error);
     SONDE_SORT(found, compare_by_total);
@@ -114,7 +119,7 @@ static int run(char **operands)
 const struct command command_annotate = {
     .name = "annotate",
     .summary = "show a function's source and instructions with their counts",
-    .usage = "FILE FUNCTION [OPTION]...",
+    .usage = "FILE... FUNCTION [OPTION]...",
     .description =
         "Shows where in a function the samples fell. Self counts those at a line or instruction "
         "itself, and Total takes in what it called. In the source, inlined code is charged to the "
@@ -130,6 +135,6 @@ const struct command command_annotate = {
             {0},
         },
     .least_operands = 2,
-    .most_operands = 2,
+    .most_operands = ANY_NUMBER,
     .run = run,
 };

@@ -99,9 +99,9 @@ static int judge(const char *path, const struct sonde_budgets *budgets)
     return count_verdicts(budgets, SONDE_WITHIN) == budgets->count ? status : EXIT_FAILED;
 }
 
-static int check(const char *path, struct sonde_budgets *budgets, const char *recording)
+static int check(const char *path, struct sonde_budgets *budgets, char **recordings)
 {
-    struct sonde_profile *profile = open_input(recording);
+    struct sonde_profile *profile = open_inputs(recordings);
     if (!profile)
         return EXIT_FAILED;
     sonde_measure_budgets(budgets, profile);
@@ -123,14 +123,13 @@ static int run(char **operands)
         return print_usage_error("choose one of --update, --tap and --junit");
     if (harness_path && !wants_tap && !wants_junit)
         return print_usage_error("--output needs --tap or --junit");
-    if (refuses_to_replace(harness_path, operands[0]) ||
-        refuses_to_replace(harness_path, operands[1]))
+    if (refuses_to_replace_any(harness_path, operands))
         return EXIT_USAGE;
 
     struct sonde_error error;
     struct sonde_budgets budgets = {0};
     int status = read_budgets(operands[0], &budgets, &error)
-                     ? check(operands[0], &budgets, operands[1])
+                     ? check(operands[0], &budgets, operands + 1)
                      : print_failure(&error);
     sonde_budgets_free(&budgets);
     return status;
@@ -139,7 +138,7 @@ static int run(char **operands)
 const struct command command_check = {
     .name = "check",
     .summary = "hold a recording against a file of limits",
-    .usage = "BUDGETS FILE [--update | --tap | --junit] [OPTION]...",
+    .usage = "BUDGETS FILE... [--update | --tap | --junit] [OPTION]...",
     .description =
         "Prints each limit beside what the recording measured. It exits with 1 if one is exceeded, "
         "or cannot be measured. BUDGETS has a limit on each line, such as 'span boot <= 250,000' "
@@ -162,6 +161,6 @@ const struct command command_check = {
             {0},
         },
     .least_operands = 2,
-    .most_operands = 2,
+    .most_operands = ANY_NUMBER,
     .run = run,
 };

@@ -18,12 +18,15 @@ static const struct {
 };
 
 static double allowed_growth = -1;
+static struct text_list base_paths;
 
 static const struct option_group options = {
     "Options",
     (const struct option[]){
         {"fail-above", 0, "PERCENT", "exit with 1 if the exact cost, or --weight, grew by more",
          option_percent, &allowed_growth, NULL},
+        {"base", 0, "OLD", "an old recording; repeatable, and then every FILE is a new one",
+         option_list, &base_paths, NULL},
         {0},
     },
 };
@@ -120,14 +123,22 @@ static void free_comparison(struct comparison *comparison)
 
 static int run(char **operands)
 {
-    struct sonde_profile *old;
+    if (base_paths.count == 0 && operands[1] && operands[2])
+        return print_usage_error("with more than two files, name each old one with --base");
+    if (base_paths.count == 0 && operands[1])
+        SONDE_APPEND(base_paths, *operands++);
+    struct sonde_profile *new, *old;
     struct sonde_weight weight;
-    int status = open_weighed_input(operands[0], &old, &weight);
+    expect_a_pair(base_paths.count == 0);
+    int status = open_weighed_input(operands, &new, &weight);
     if (status != EXIT_DONE)
         return status;
-    struct sonde_profile *new = open_input(operands[1]);
-    if (!new)
-        return close_input(old, EXIT_FAILED);
+    if (base_paths.count == 0 && !sonde_profile_facts(new)->is_pair)
+        return close_input(
+            new,
+            print_usage_error("give OLD and NEW, or folded stacks with two counts on each line"));
+    if (!(old = open_baseline(&base_paths, new)))
+        return close_input(new, EXIT_FAILED);
 
     struct comparison comparison = {.profiles = {old, new}, .allowed_growth = allowed_growth};
     status = compare(&comparison, weight);
@@ -138,7 +149,8 @@ static int run(char **operands)
 const struct command command_diff = {
     .name = "diff",
     .summary = "say what changed between two recordings",
-    .usage = "OLD NEW [--fail-above PERCENT] [OPTION]...",
+    .usage = "OLD NEW [--fail-above PERCENT] [OPTION]...\n--base OLD [--base OLD]... FILE... "
+             "[OPTION]...\nPAIR [OPTION]...",
     .description =
         "Compares the cost, allocations, faults, waits, syscalls, spans and latencies of two "
         "recordings. "
@@ -156,7 +168,7 @@ const struct command command_diff = {
              "Fail a CI job on a slowdown, with a comment for the pull request."},
             {0},
         },
-    .least_operands = 2,
-    .most_operands = 2,
+    .least_operands = 1,
+    .most_operands = ANY_NUMBER,
     .run = run,
 };

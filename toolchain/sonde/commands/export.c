@@ -42,12 +42,12 @@ static int run(char **operands)
     if (chosen_format < 0)
         return print_usage_error("--to FORMAT is missing");
     const struct sonde_export_format *format = &sonde_export_formats[chosen_format];
-    if (refuses_to_replace(output_path, operands[0]) ||
+    if (refuses_to_replace_any(output_path, operands) ||
         (format->is_binary && refuses_the_terminal(output_path, format->name)))
         return EXIT_USAGE;
 
     struct sonde_export export = {.title = title_of(operands[0])};
-    int status = open_weighed_input(operands[0], &export.profile, &export.weight);
+    int status = open_weighed_input(operands, &export.profile, &export.weight);
     if (status != EXIT_DONE)
         return status;
     export.types = weight_was_chosen() ? export.weight.types : SONDE_EVERY_TYPE;
@@ -76,7 +76,7 @@ static const struct option_group options = {
 const struct command command_export = {
     .name = "export",
     .summary = "write a recording in another tool's format",
-    .usage = "FILE --to FORMAT [OPTION]... [-o OUT]",
+    .usage = "FILE... --to FORMAT [OPTION]... [-o OUT]",
     .description =
         "Writes the recording for another viewer or pipeline, with the filters and weights of "
         "'sonde report'. A file that is already at OUT stays until the new one is whole.\n"
@@ -99,6 +99,6 @@ const struct command command_export = {
             {0},
         },
     .least_operands = 1,
-    .most_operands = 1,
+    .most_operands = ANY_NUMBER,
     .run = run,
 };

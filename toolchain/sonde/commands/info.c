@@ -225,7 +225,7 @@ static void put_json_lists(struct sonde_output *output, struct sonde_profile *pr
 
 static int run(char **operands)
 {
-    struct sonde_profile *profile = open_input(operands[0]);
+    struct sonde_profile *profile = open_inputs(operands);
     if (!profile)
         return EXIT_FAILED;
     const struct sonde_facts *facts = sonde_profile_facts(profile);
@@ -254,12 +254,13 @@ static const struct option_group options = {
 const struct command command_info = {
     .name = "info",
     .summary = "say what a recording holds, and what it lost",
-    .usage = "FILE [--json]",
+    .usage = "FILE... [--json]",
     .description =
         "Shows how a recording was made, its events and losses by type, and its processes.\n"
         "Like every command that reads, it tells FILE's format by content: a .sonde file, a JSON "
         "dump (SerenityOS's too), a serial log, a RAM image, a pack, folded stacks, perf script "
-        "text or a speedscope file, any of them compressed. - is standard input.",
+        "text, or a file of speedscope, pprof or Chrome, any of them compressed. - is standard "
+        "input. Several files are read as one sum.",
     .groups = OPTION_GROUPS(&options, &input_options),
     .examples =
         (const struct example[]){
@@ -268,6 +269,6 @@ const struct command command_info = {
             {0},
         },
     .least_operands = 1,
-    .most_operands = 1,
+    .most_operands = ANY_NUMBER,
     .run = run,
 };

@@ -1,5 +1,6 @@
 /* sonde record: runs a program in the reference kernel, or someone's own kernel, and records it. */
 #include "../../../kernel/host/protocol.h"
+#include "machine/board/serial_line.h"
 #include "machine/foreign/collector.h"
 #include "sonde/machine_options.h"
 #include "sonde/recording_options.h"
@@ -8,10 +9,12 @@
 #include <signal.h>
 
 enum {
-    LAST_SIGNAL = 31
+    LAST_SIGNAL = 31,
+    USUAL_BAUD = 115200
 };
 
-static const char *output_path;
+static const char *output_path, *serial_path;
+static uint64_t baud;
 static struct text_list elf_files;
 
 static void add_arguments(struct staging *staging, const char *const *words, size_t count)
@@ -113,11 +116,48 @@ static int record_kernel(char **command, struct capture *capture)
     return status;
 }
 
+static int record_board(char **operands, const char *kernel_path)
+{
+    const char *misplaced = operands[0]               ? operands[0]
+                            : profile_arguments.count ? profile_arguments.items[0]
+                            : has_run_options()       ? "a step"
+                                                      : reference_only_option();
+    if (misplaced)
+        return print_usage_error(
+            "--serial only listens, and the board chooses what it records, so %s has no place",
+            misplaced);
+    if (baud && !serial_line_has_speed(baud))
+        return print_usage_error("--baud takes a standard speed, such as 9600, 115200 or 921600");
+    struct capture capture;
+    struct sonde_error error;
+    bool is_ready =
+        open_capture(&capture, output_path, kernel_path ? kernel_path : serial_path, &error) &&
+        (!kernel_path || label_capture(&capture, kernel_path, &error));
+    if (is_ready) {
+        outcome_begin(&machine_outcome);
+        serial_line_record(serial_path, baud ? baud : USUAL_BAUD, &capture, &machine_outcome);
+        outcome_end();
+    }
+    /* The board runs on, so the end of listening is no ending of its own. */
+    int status = !is_ready ? print_run_failure(&error) : machine_outcome.status;
+    if (capture.size > 0 ? !finish_capture(&capture) : !machine_outcome.was_cut_short)
+        status = STATUS_SONDE_FAILED;
+    capture_close(&capture);
+    return status;
+}
+
 static int run(char **operands)
 {
     const char *kernel_path = elf_files.count ? elf_files.items[0] : NULL;
     if (output_path && strcmp(output_path, "-") == 0)
         return print_usage_error("-o needs a file: standard output is the program's");
+    if (serial_path)
+        return record_board(operands, kernel_path);
+    if (baud)
+        return print_usage_error("--baud is for --serial");
+    if (!operands[0])
+        return print_usage_error(
+            "an argument is missing; usage: sonde record [OPTION]... -- PROGRAM [ARG]...");
     const char *misplaced =
         profile_arguments.count ? profile_arguments.items[0] : reference_only_option();
     if (kernel_path && misplaced)
@@ -147,6 +187,9 @@ static const struct option_group options = {
          option_text, &output_path, NULL},
         {"elf", 0, "KERNEL", "record your own kernel, which the command boots; then its programs",
          option_list, &elf_files, NULL},
+        {"serial", 0, "DEVICE", "record what a board sends on this serial line", option_text,
+         &serial_path, NULL},
+        {"baud", 0, "SPEED", "of that line (default 115200)", option_number, &baud, NULL},
         {0},
     },
 };
@@ -156,7 +199,8 @@ const struct command command_record = {
     .summary = "run a program or your own kernel in QEMU, and record it",
     .usage =
         "[OPTION]... -- PROGRAM [ARG]...\n"
-        "--elf KERNEL [-o FILE] [--timeout SECONDS] [--realtime] [STEP]... -- COMMAND [ARG]...",
+        "--elf KERNEL [-o FILE] [--timeout SECONDS] [--realtime] [STEP]... -- COMMAND [ARG]...\n"
+        "--serial DEVICE [--baud SPEED] [--elf KERNEL] [-o FILE] [--timeout SECONDS]",
     .description =
         "Boots the reference kernel, copies PROGRAM in with its loader and libraries, and runs it "
         "under `profile`. The program's standard input, output and error are this command's. With "
@@ -168,6 +212,8 @@ const struct command command_record = {
         "instruction clock, until the kernel "
         "exits, halts, panics or resets. It collects what that kernel's port has recorded, from "
         "the serial log and from memory.\n"
+        "With --serial it listens to a board, shows its text and passes on what you type, until "
+        "the board stops its recording.\n"
         "The exit status is the program's, 128+N for signal N, 124 on a timeout, and 125 if sonde "
         "or the guest's kernel failed.",
     .groups = OPTION_GROUPS(&options, &recording_options, &machine_options, &run_options),
@@ -180,9 +226,10 @@ const struct command command_record = {
              "Gives whole stacks for a program built without frame pointers."},
             {"sonde record --elf kernel.elf -- qemu-system-i386 -kernel kernel.elf",
              "Runs a kernel that has a port of Sonde, and writes kernel.sonde."},
+            {"sonde record --serial /dev/ttyUSB0 --elf firmware.elf",
+             "Records a board that calls sonde_drain_to_serial()."},
             {0},
         },
-    .least_operands = 1,
     .most_operands = ANY_NUMBER,
     .runs_program = true,
     .run = run,

@@ -5,6 +5,8 @@
 
 #include <inttypes.h>
 
+#include <unistd.h>
+
 enum {
     ROWS_ON_A_TERMINAL = 25
 };
@@ -114,6 +116,21 @@ static int check_question(const struct sonde_profile *profile)
     return print_failure(&error);
 }
 
+/* The last of several operands, unless it is an input: a program named `main` is none. */
+static const char *take_function(char **operands, bool is_expected)
+{
+    char **last = operands;
+    while (last[1])
+        last++;
+    const char *name = *last;
+    if (last == operands ||
+        (is_expected ? is_input(name)
+                     : !strcmp(name, "-") || access(name, F_OK) == 0 || strpbrk(name, "./")))
+        return NULL;
+    *last = NULL;
+    return name;
+}
+
 static int run(char **operands)
 {
     struct view view = chosen_view();
@@ -124,20 +141,22 @@ static int run(char **operands)
     if (chosen_types() == SONDE_TYPE_BIT(SONDE_TYPE_LOST))
         return print_usage_error(
             "what was lost has no stacks; `sonde script --event lost` lists it");
-    if (operands[1] && !view.is_tree)
-        return print_usage_error("'%s': only --tree and --callers take a function", operands[1]);
+    const char *function = take_function(operands, view.is_tree);
+    if (function && !view.is_tree)
+        return print_usage_error("'%s' is no file, and only --tree and --callers take a function",
+                                 function);
 
     struct sheet sheet;
     struct report report = {
         .sheet = &sheet,
         .grouping = grouping < 0 ? BY_FUNCTION : (enum report_grouping)grouping,
-        .function = operands[1],
+        .function = function,
         .moment_ns = moment_ns,
         .smallest_share = smallest_share,
         .shows_inlined = shows_inlined,
         .sorts_by_total = order == 1,
     };
-    int status = open_weighed_input(operands[0], &report.profile, &report.weight);
+    int status = open_weighed_input(operands, &report.profile, &report.weight);
     if (status != EXIT_DONE)
         return status;
     if (view.show == show_why && (status = check_question(report.profile)) != EXIT_DONE)
@@ -156,7 +175,7 @@ static int run(char **operands)
 const struct command command_report = {
     .name = "report",
     .summary = "say where the time, the memory or the waiting went",
-    .usage = "FILE [VIEW] [OPTION]...\nFILE --tree|--callers [FUNCTION] [OPTION]...",
+    .usage = "FILE... [VIEW] [OPTION]...\nFILE... --tree|--callers [FUNCTION] [OPTION]...",
     .description =
         "Answers one question about a recording, after saying how far it can be trusted. With no "
         "view, it lists the functions: Self is the share of samples in the function itself, and "
@@ -178,6 +197,6 @@ const struct command command_report = {
             {0},
         },
     .least_operands = 1,
-    .most_operands = 2,
+    .most_operands = ANY_NUMBER,
     .run = run,
 };

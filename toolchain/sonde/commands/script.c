@@ -54,8 +54,8 @@ static void put_events(const struct script_layout *layout, uint64_t types)
 
 static int run(char **operands)
 {
-    if (!(script.profile = open_input(operands[0])))
-        return EXIT_FAILED;
+    if (!(script.profile = open_inputs(operands)))
+        return input_failure();
     uint64_t types =
         chosen_types() ? chosen_types() : SONDE_EVERY_TYPE & ~SONDE_TYPE_BIT(SONDE_TYPE_LOST);
     if (script.shows_lines) {
@@ -85,7 +85,7 @@ static const struct option_group options = {
 const struct command command_script = {
     .name = "script",
     .summary = "print every event, as perf script does or as JSON lines",
-    .usage = "FILE [OPTION]...",
+    .usage = "FILE... [OPTION]...",
     .description =
         "Prints the events in time order, each with its fields and its stack, innermost frame "
         "first. The layout is that of 'perf script', so tools that read that can read this.\n"
@@ -103,6 +103,6 @@ const struct command command_script = {
             {0},
         },
     .least_operands = 1,
-    .most_operands = 1,
+    .most_operands = ANY_NUMBER,
     .run = run,
 };

@@ -11,7 +11,8 @@ enum {
     LARGE_PAGE_MB = 200
 };
 
-static const char *output_path, *base_path;
+static const char *output_path;
+static struct text_list base_paths;
 static uint64_t code_limit = USUAL_CODE_LIMIT;
 static bool stays_closed;
 
@@ -20,8 +21,8 @@ static const struct option_group view_options = {
     (const struct option[]){
         {"output", 'o', "PAGE", "write this file, or - for standard output (default: NAME.html)",
          option_text, &output_path, NULL},
-        {"base", 0, "OLD", "also show what changed since this older recording", option_text,
-         &base_path, NULL},
+        {"base", 0, "OLD", "also show what changed since this older recording; repeatable",
+         option_list, &base_paths, NULL},
         {"code", 0, "N", "include source and disassembly of the N hottest functions (default 60)",
          option_number, &code_limit, NULL},
         {"no-open", 0, NULL, "do not open the page in a browser", option_flag, &stays_closed, NULL},
@@ -75,32 +76,39 @@ static int write_and_open(struct sonde_profile *profile, const struct page_optio
     return EXIT_DONE;
 }
 
-static int view(const char *input_path, const char *page_path)
+static int view(char **paths, const char *page_path)
 {
-    if (refuses_to_replace(page_path, input_path) || refuses_to_replace(page_path, base_path))
+    if (refuses_to_replace_any(page_path, paths))
         return EXIT_USAGE;
+    for (size_t i = 0; i < base_paths.count; i++)
+        if (refuses_to_replace(page_path, base_paths.items[i]))
+            return EXIT_USAGE;
+    expect_a_pair(base_paths.count == 0 && !paths[1]);
     struct sonde_profile *profile;
     struct sonde_weight weight;
-    int status = open_weighed_input(input_path, &profile, &weight);
+    int status = open_weighed_input(paths, &profile, &weight);
     if (status != EXIT_DONE)
         return status;
 
+    bool has_base = base_paths.count > 0 || (sonde_profile_facts(profile)->is_pair && !paths[1]);
     struct page_options options = {
-        .title = file_name(input_path),
+        .title = file_name(paths[0]),
         .weight = weight_was_chosen() || weight.measure == SONDE_MEASURE_AMOUNT ? &weight : NULL,
         .code_limit = code_limit,
-        .base_title = base_path ? file_name(base_path) : NULL,
+        .base_title = base_paths.count ? file_name(base_paths.items[0])
+                      : has_base       ? "the first counts"
+                                       : NULL,
     };
-    if (base_path && !(options.base = open_input(base_path)))
+    if (has_base && !(options.base = open_baseline(&base_paths, profile)))
         return close_input(profile, EXIT_FAILED);
-    status = close_input(profile, write_and_open(profile, &options, page_path));
-    return options.base ? close_input(options.base, status) : status;
+    status = write_and_open(profile, &options, page_path);
+    return close_input(profile, options.base ? close_input(options.base, status) : status);
 }
 
 static int run(char **operands)
 {
     char *usual_path = page_name_for(operands[0]);
-    int status = view(operands[0], output_path ? output_path : usual_path);
+    int status = view(operands, output_path ? output_path : usual_path);
     free(usual_path);
     return status;
 }
@@ -108,7 +116,7 @@ static int run(char **operands)
 const struct command command_view = {
     .name = "view",
     .summary = "show a recording as one page, with a timeline and flame graphs",
-    .usage = "FILE [-o PAGE.html] [OPTION]...\n--base OLD NEW [-o PAGE.html] [OPTION]...",
+    .usage = "FILE... [-o PAGE.html] [OPTION]...\n--base OLD NEW [-o PAGE.html] [OPTION]...",
     .description =
         "Writes one HTML file that holds the whole recording and needs no server or network, so it "
         "can be attached to a bug report. On a desktop, it also opens it.\n"
@@ -121,6 +129,6 @@ const struct command command_view = {
             {0},
         },
     .least_operands = 1,
-    .most_operands = 1,
+    .most_operands = ANY_NUMBER,
     .run = run,
 };

@@ -1,0 +1,7 @@
+/* Feeds the pprof importer, and every exporter with what it accepts. */
+#include "import_and_export.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
+{
+    return import_and_export(&sonde_pprof_importer, bytes, size);
+}
