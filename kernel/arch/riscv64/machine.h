@@ -37,7 +37,7 @@ struct arch_thread {
 struct arch_cpu {
     unsigned hart;
     /* The two users of the one timer. Their deadlines are values of the `time` register. */
-    uint64_t timer_time, sample_time;
+    uint64_t timer_time, sample_time, counter_time;
     volatile bool timer_is_due, sample_is_due;
 };
 

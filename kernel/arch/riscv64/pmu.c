@@ -1,6 +1,7 @@
 /*
  * riscv64's counters. entry.S keeps each thread's share of `instret` and `cycle`. Those two are
- * never written, as one is the clock: a programmable counter for each brings the overflows.
+ * never written, as one is the clock: a programmable counter for each brings the overflows. Where
+ * their interrupt cannot be enabled, as under QEMU 10 and 11, the timer comes to look instead.
  */
 #include "profiling/counters.h"
 #include "profiling/inline_port.h"
@@ -18,13 +19,17 @@ enum pmu_function {
 #define FIRST_PROGRAMMABLE 3
 #define PROGRAMMABLE_MASK 0xff
 
+#define MOST_POLLS 1000000
+
 #define USER_READS_TIME 2
 #define USER_READS_ALL 7
 
 /* Instructions of an overflow's trap that lie outside pmu_interrupt()'s readings of the clock. */
 #define UNSEEN_INSTRUCTIONS 175
+#define UNSEEN_BY_TIMER 230
 /* A counter runs from its start on, but the rest of the handler is no part of the period. */
 #define HANDLER_SLACK 1500
+#define TIMER_SLACK 400
 
 _Static_assert(offsetof(struct thread, profiling.counts) == THREAD_COUNTS &&
                    offsetof(struct sonde_counts, instructions) == COUNTS_INSTRUCTIONS &&
@@ -50,7 +55,6 @@ static long find_counter(uintptr_t event)
     return result.error ? 0 : result.value;
 }
 
-/* Without the sscofpmf extension, the interrupt's bit cannot be set. */
 static bool can_overflow(void)
 {
     CSR_SET("sie", OVERFLOW_INTERRUPT);
@@ -59,10 +63,10 @@ static bool can_overflow(void)
 
 void pmu_init(struct sonde_machine *machine)
 {
-    if (can_overflow())
-        machine->sample_sources = 1 << SONDE_ON_INSTRUCTIONS | 1 << SONDE_ON_CYCLES;
+    machine->sample_sources = 1 << SONDE_ON_INSTRUCTIONS | 1 << SONDE_ON_CYCLES;
     /* Just as `time` steps, it is exact. */
-    for (uint64_t first = arch_reference_ns(); arch_reference_ns() == first;)
+    uint64_t first = arch_reference_ns();
+    for (int polls = 0; polls < MOST_POLLS && arch_reference_ns() == first; polls++)
         continue;
     uint64_t ticks = clock_ticks(), time_ns = arch_reference_ns();
     time_offset_ns = (int64_t)(ticks_to_ns(ticks) - time_ns);
@@ -93,12 +97,19 @@ static void serve(enum sonde_sample_source source, uint64_t count,
     if (!overflow->counter && can_overflow())
         overflow->counter =
             find_counter(source == SONDE_ON_CYCLES ? PMU_EVENT_CYCLES : PMU_EVENT_INSTRUCTIONS);
+    uint64_t left = due > count ? due - count : 0;
+    if (!overflow->counter) {
+        struct arch_cpu *cpu = &this_cpu()->arch;
+        uint64_t wait = MIN(left + TIMER_SLACK, clock_ticks_per_second);
+        uint64_t time = CSR_READ("time") + wait * timer_frequency / clock_ticks_per_second + 1;
+        cpu->counter_time = MIN(cpu->counter_time, time);
+        return;
+    }
     /* The firmware lets a counter overflow anew only while none is pending. */
     CSR_CLEAR("sip", OVERFLOW_INTERRUPT);
-    uint64_t left = (due > count ? due - count : 0) + HANDLER_SLACK;
     overflow->is_running =
-        overflow->counter &&
-        !sbi(SBI_PMU, PMU_START, overflow->counter, 1, PMU_START_AT_VALUE, -left).error;
+        !sbi(SBI_PMU, PMU_START, overflow->counter, 1, PMU_START_AT_VALUE, -(left + HANDLER_SLACK))
+             .error;
 }
 
 void pmu_interrupt(const struct trap_frame *frame)
@@ -109,6 +120,9 @@ void pmu_interrupt(const struct trap_frame *frame)
     struct sonde_registers registers, *interrupted = NULL;
 
     CSR_CLEAR("sip", OVERFLOW_INTERRUPT);
+    unsigned unseen =
+        this_cpu()->arch.counter_time == NEVER ? UNSEEN_INSTRUCTIONS : UNSEEN_BY_TIMER;
+    this_cpu()->arch.counter_time = NEVER;
     if (frame && current_thread() != this_cpu()->idle) {
         interrupted = &registers;
         registers_from_frame(interrupted, frame, frame_is_user(frame));
@@ -118,7 +132,8 @@ void pmu_interrupt(const struct trap_frame *frame)
     serve(SONDE_ON_CYCLES, cycles - own[SONDE_ON_CYCLES].left_out, interrupted);
     serve(SONDE_ON_INSTRUCTIONS, instructions - own[SONDE_ON_INSTRUCTIONS].left_out, interrupted);
 
-    unsigned unseen = frame && clock_counts_instructions ? UNSEEN_INSTRUCTIONS : 0;
+    if (!frame || !clock_counts_instructions)
+        unseen = 0;
     own[SONDE_ON_INSTRUCTIONS].left_out += CSR_READ("instret") - instructions + unseen;
     own[SONDE_ON_CYCLES].left_out += CSR_READ("cycle") - cycles + unseen;
     sonde_end_own_work(work, unseen);

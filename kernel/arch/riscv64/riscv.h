@@ -35,10 +35,11 @@ void hart_start(unsigned hart, uintptr_t entry);
 void external_interrupts_init(void);
 void external_interrupt(void);
 
-/* Sets the timer for the earlier of its two deadlines. No trap may come meanwhile. */
+/* Sets the timer for the earliest of its deadlines. No trap may come meanwhile. */
 static inline void timer_program(const struct arch_cpu *cpu)
 {
-    CSR_WRITE("0x14d", MIN(cpu->timer_time, cpu->sample_time)); /* stimecmp */
+    uint64_t next_sample = MIN(cpu->sample_time, cpu->counter_time);
+    CSR_WRITE("0x14d", MIN(cpu->timer_time, next_sample)); /* stimecmp */
 }
 
 /* Takes a sample if one is due, and programs the timer. */

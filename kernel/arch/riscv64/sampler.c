@@ -11,7 +11,7 @@
 
 /* Instructions outside the core's own measurement. */
 #define HOOK_INSTRUCTIONS 55
-#define SAMPLE_INSTRUCTIONS 307
+#define SAMPLE_INSTRUCTIONS 311
 
 /* Register N is word N of a trap frame. */
 static const uint8_t register_slots[32] = {

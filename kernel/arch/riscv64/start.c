@@ -10,7 +10,7 @@ static void processor_init(struct cpu *cpu, unsigned hart)
 {
     __asm__ volatile("mv tp, %0" ::"r"(cpu) : "memory");
     cpu->arch.hart = hart;
-    cpu->arch.timer_time = cpu->arch.sample_time = NEVER;
+    cpu->arch.timer_time = cpu->arch.sample_time = cpu->arch.counter_time = NEVER;
     timer_program(&cpu->arch);
     CSR_WRITE("stvec", trap_entry);
     CSR_WRITE("sscratch", 0);

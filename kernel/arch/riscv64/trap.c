@@ -25,7 +25,10 @@ void trap_timer(struct trap_frame *frame, uint64_t cause)
         pmu_interrupt(frame);
         return;
     }
-    if (CSR_READ("time") >= cpu->timer_time) {
+    uint64_t time = CSR_READ("time");
+    if (unlikely(time >= cpu->counter_time))
+        pmu_interrupt(frame);
+    if (time >= cpu->timer_time) {
         cpu->timer_time = NEVER;
         cpu->timer_is_due = true;
         CSR_SET("sip", SOFTWARE_INTERRUPT);
