@@ -5,7 +5,10 @@ VERSION := 0.1.0
 ARCH ?= x86_64
 CROSS_x86_64 := $(if $(filter x86_64,$(shell uname -m)),,x86_64-linux-gnu-)
 CROSS_riscv64 := riscv64-linux-gnu-
-GUEST_CC := $(CROSS_$(ARCH))gcc
+# CC=clang builds the guest too, where that is for this machine's own CPU and system.
+GUEST_IS_NATIVE := $(filter $(ARCH)-Linux,$(shell uname -m)-$(shell uname -s))
+GUEST_CC := $(if $(and $(GUEST_IS_NATIVE),$(findstring clang,$(CC))),$(CC),$(CROSS_$(ARCH))gcc)
+for_gcc = $(if $(findstring clang,$(GUEST_CC)),,$(1))
 GUEST_AR := $(CROSS_$(ARCH))ar
 
 # build/ is laid out like an installation, so that sonde finds the guest beside itself.

@@ -10,7 +10,7 @@ KERNEL_FLAGS_x86_64 := -mcmodel=kernel -mno-red-zone -mgeneral-regs-only -fcf-pr
 KERNEL_FLAGS_riscv64 := -mcmodel=medany -march=rv64imac_zicsr_zifencei -mabi=lp64
 KERNEL_FLAGS := $(call kernel_language,$(ARCH)) $(KERNEL_FLAGS_$(ARCH)) $(WARNINGS) -O2 -g \
 	-fno-omit-frame-pointer -fasynchronous-unwind-tables -fno-pie -fno-stack-protector \
-	-fno-strict-aliasing -fno-tree-loop-distribute-patterns -U_FORTIFY_SOURCE
+	-fno-strict-aliasing $(call for_gcc,-fno-tree-loop-distribute-patterns) -U_FORTIFY_SOURCE
 
 GUEST_TARGETS += $(KERNEL) $(GUEST_IMAGE)/kernel.symbols
 
@@ -22,7 +22,7 @@ $(GUEST_IMAGE)/kernel.symbols: $(KERNEL)
 $(KERNEL): $(KERNEL_OBJECTS) $(GUEST_OBJ)/kernel/syscall_names.o kernel/boot/kernel.ld \
 		kernel/arch/$(ARCH)/layout.ld
 	mkdir -p $(@D)
-	$(GUEST_CC) $(KERNEL_FLAGS_$(ARCH)) -nostdlib -static -no-pie -Lkernel/arch/$(ARCH) \
+	$(GUEST_CC) $(KERNEL_FLAGS_$(ARCH)) -nostdlib -static -Lkernel/arch/$(ARCH) \
 		-T kernel/boot/kernel.ld -Wl,--build-id=sha1,-z,max-page-size=4096,-z,noexecstack \
 		$(filter %.o,$^) -o $@
 

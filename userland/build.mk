@@ -10,7 +10,7 @@ $(foreach folder,$(USERLAND_FOLDERS), \
 $(GUEST_IMAGE)/bin/profile: $(GUEST_DECODER)
 
 # No clones with names like NAME.constprop.0 in the first profile that people see.
-$(GUEST_OBJ)/user/userland/demo/%.o: USER_CFLAGS += -fno-ipa-cp -fno-ipa-sra
+$(GUEST_OBJ)/user/userland/demo/%.o: USER_CFLAGS += $(call for_gcc,-fno-ipa-cp -fno-ipa-sra)
 
 $(GUEST_DECODER): $(patsubst %,$(GUEST_OBJ)/user/%.o,$(wildcard kernel/sonde/read/*.c))
 	rm -f $@
