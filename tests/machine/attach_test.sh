@@ -67,6 +67,49 @@ test_joins_a_32_bit_kernel_in_a_64_bit_qemu_and_leaves_it_running() {
     ! has_ended "$started"
 }
 
+test_joins_every_cluster_also_after_another_debugger() {
+    local kernel=$KERNELS/split-riscv64.elf
+    in_background qemu-system-riscv64 -M sifive_u -smp 5 -bios none -display none -nic none \
+        -kernel "$kernel" -gdb unix:stub,server=on,wait=off
+    eventually test -S stub
+    # The first leaves the stub in its multiprocess mode, as gdb does.
+    for _ in first second; do
+        expect_status 0 sonde attach --elf "$kernel" --gdb stub --samples 50 -o all.sonde
+        expect_equal "$(fact all.sonde .cpus)" 5
+    done
+    eventually has_ticks "$started" $(($(ticks_of "$started") + 10))
+}
+
+test_user_code_counts_as_user_code() {
+    local kernel=$KERNELS/two_modes.elf
+    mkdir programs
+    cp "$KERNELS/program.elf" programs/app
+    local qemu=(qemu-system-riscv64 -M virt -bios none -nic none -kernel "$kernel"
+        -device 'loader,file=programs/app')
+    sonde attach --elf "$kernel" --elf programs -F 10000 --samples 300 -o given.sonde -- "${qemu[@]}"
+    sonde attach --elf "$kernel" -F 10000 --samples 300 -o later.sonde -- "${qemu[@]}"
+    sonde export later.sonde --to folded --user --elf programs/app >stacks
+    expect_match stacks ';_start [0-9]+$'
+    expect_no_match stacks '_\[k\]|0x'
+    rm -r programs
+    expect_between "$(share_of given.sonde '^app;_start$')" 25 75
+    expect_between "$(share_of given.sonde 'on_ecall$')" 25 75
+}
+
+test_a_moved_kernel_and_a_listing() {
+    cp "$KERNELS/moved.elf" .
+    riscv64-linux-gnu-objcopy -O binary moved.elf moved.bin
+    nm moved.elf >moved.nm
+    local given
+    for given in moved.elf moved.elf@0x80000000 moved.nm@0x80000000; do
+        sonde attach --elf $given -F 10000 --samples 200 -o moved.sonde -- \
+            qemu-system-riscv64 -M virt -bios none -nic none -kernel moved.bin
+        [[ $given = *.nm@* ]] || expect_between "$(share_of moved.sonde 'kernel_main;ninety;sixty$')" 35 85
+    done
+    sonde export moved.sonde --to folded --elf moved.nm >stacks
+    expect_match stacks 'kernel_main_.k.;ninety_.k.;sixty_.k. '
+}
+
 test_ctrl_c_ends_it_with_a_recording() {
     local kernel=$KERNELS/split-cortex-m.elf
     expect_status 0 "$ON_TERMINAL" 'samples; Ctrl-C' $'\003' -- "$SONDE" attach --elf "$kernel" -- \

@@ -23,9 +23,25 @@ build/tests/machine/fragile-%.elf: tests/machine/kernels/%.S $(FRAGILE_FILES)
 	$(fragile_link)
 
 TEST_TARGETS += $(patsubst %,build/tests/machine/ported-%.elf,riscv64 cortex-m)
+INTEROP_TARGETS += $(foreach name,fragile ported,$(BARE_CPUS:%=build/tests/machine/$(name)-%.elf))
 build/tests/machine/ported-%.elf: tests/machine/kernels/%.S $(FRAGILE_FILES) build/dist/sonde.c
 	mkdir -p $(@D)
 	$(fragile_link) -O1 -DPORTED -DSONDE_MAX_CPUS=1 -Ibuild/dist
+
+TEST_TARGETS += build/tests/machine/two_modes.elf build/tests/machine/program.elf
+build/tests/machine/program.elf: MOVED := -Wl,--defsym=BASE=0x80200000
+build/tests/machine/two_modes.elf build/tests/machine/program.elf: build/tests/machine/%.elf: \
+		tests/machine/kernels/%.S tests/machine/kernels/kernel.ld
+	mkdir -p $(@D)
+	clang $(BARE_riscv64) $(MOVED) $(BARE_LINK) $< -o $@
+
+# Linked for one address, and loaded at another.
+TEST_TARGETS += build/tests/machine/moved.elf
+build/tests/machine/moved.elf: tests/machine/kernels/riscv64.S tests/machine/kernels/split.c \
+		tests/machine/kernels/kernel.ld
+	mkdir -p $(@D)
+	clang $(BARE_riscv64) -Wl,--defsym=BASE=0xffffffff80000000 $(BARE_FLAGS) $(BARE_LINK) \
+		-fno-omit-frame-pointer $(filter %.S %.c,$^) -o $@
 
 MORTAL_FLAGS := -Ikernel/sonde -DSONDE_MAX_CPUS=1 -fno-omit-frame-pointer
 TEST_TARGETS += build/tests/machine/mortal.elf

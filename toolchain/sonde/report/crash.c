@@ -43,7 +43,7 @@ static void put_place(const struct telling *telling, const struct sonde_frame *f
 {
     const struct sonde_line *lines;
     sonde_profile_lines(telling->profile, frame, &lines);
-    sonde_put_printable(telling->output, lines->function->name);
+    sonde_put_printable(telling->output, lines->function->label);
     if (lines->line) {
         sonde_put(telling->output, " (");
         put_source(telling->output, lines);
@@ -60,9 +60,9 @@ static void put_frame(const struct telling *telling, const struct sonde_frame *f
     for (size_t i = 0, count = sonde_profile_lines(telling->profile, frame, &lines); i < count;
          i++) {
         const struct sonde_function *function = lines[i].function;
-        int padding = SONDE_MAX(0, NAME_WIDTH - (int)strlen(function->name));
+        int padding = SONDE_MAX(0, NAME_WIDTH - (int)strlen(function->label));
         sonde_put(output, "  ");
-        sonde_put_printable(output, function->name);
+        sonde_put_printable(output, function->label);
         if (function->is_resolved)
             sonde_put_format(output, "%*s ", padding, "");
         if (lines[i].line)
@@ -157,7 +157,7 @@ static void put_step(const struct telling *telling, const struct sonde_last_stac
         if (is_fault || i > 0)
             put_place(telling, step->frames.items[i]);
         else
-            sonde_put_printable(output, step->frames.items[i]->function->name);
+            sonde_put_printable(output, step->frames.items[i]->function->label);
     }
     sonde_put_char(output, '\n');
 }
