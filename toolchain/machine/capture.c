@@ -103,29 +103,37 @@ static void flush(struct capture *capture)
     capture->unwritten.count = 0;
 }
 
-/* Notes a stop time, and adds the kernel's build ID if it is missing. It is last in `chunks`. */
+/* Notes a stop time, and adds a late start and a missing build ID. It is last in `chunks`. */
 static void amend_description(struct capture *capture, size_t start)
 {
     struct sonde_buffer *chunks = &capture->unwritten;
     struct sonde_bytes record = sonde_bytes_of(chunks->items + start, chunks->count - start);
-    uint64_t tag = sonde_bytes_integer(&record, 1), field_count = sonde_bytes_integer(&record, 1);
-    sonde_bytes_uleb(&record); /* its time */
-    for (uint64_t field = 0; field < field_count; field++) {
-        uint64_t value = sonde_bytes_uleb(&record);
-        if (field == SONDE_DESCRIBE_STOP_TIME && value > 0) {
-            capture->has_stopped = true;
-            capture->last_time = SONDE_MAX(capture->last_time, value);
-        }
+    uint64_t tag = sonde_bytes_integer(&record, 1), count = sonde_bytes_integer(&record, 1);
+    uint64_t time = sonde_bytes_uleb(&record), fields[UINT8_MAX] = {0};
+    for (uint64_t i = 0; i < count; i++)
+        fields[i] = sonde_bytes_uleb(&record);
+    uint64_t id_size = tag & SONDE_TAG_BYTES ? sonde_bytes_uleb(&record) : 0;
+    const uint8_t *id = sonde_bytes_take(&record, id_size);
+    capture->has_stopped |= fields[SONDE_DESCRIBE_STOP_TIME] > 0;
+    capture->last_time = SONDE_MAX(capture->last_time, fields[SONDE_DESCRIBE_STOP_TIME]);
+    bool starts_late = fields[SONDE_DESCRIBE_START_TIME] < capture->start_time;
+    if (record.failed || (!starts_late && (id_size > 0 || capture->kernel_id.count == 0)))
+        return;
+    if (starts_late) {
+        fields[SONDE_DESCRIBE_FLAGS] |= SONDE_STARTS_LATE;
+        fields[SONDE_DESCRIBE_START_TIME] = capture->start_time;
     }
-    if (record.failed || capture->kernel_id.count == 0)
-        return;
-    size_t fields_end = record.at - chunks->items;
-    if ((tag & SONDE_TAG_BYTES) && sonde_bytes_uleb(&record) > 0)
-        return;
-    chunks->items[start] |= SONDE_TAG_BYTES;
-    chunks->count = fields_end;
-    sonde_buffer_uleb(chunks, capture->kernel_id.count);
-    sonde_buffer_append(chunks, capture->kernel_id.items, capture->kernel_id.count);
+    struct sonde_buffer amended = {0};
+    sonde_buffer_append(&amended, (uint8_t[]){tag | SONDE_TAG_BYTES, count}, 2);
+    sonde_buffer_uleb(&amended, time);
+    for (uint64_t i = 0; i < count; i++)
+        sonde_buffer_uleb(&amended, fields[i]);
+    sonde_buffer_uleb(&amended, id_size ? id_size : capture->kernel_id.count);
+    sonde_buffer_append(&amended, id_size ? id : capture->kernel_id.items,
+                        id_size ? id_size : capture->kernel_id.count);
+    chunks->count = start;
+    sonde_buffer_append(chunks, amended.items, amended.count);
+    sonde_buffer_free(&amended);
 }
 
 static void note_latest(struct capture *capture, const struct sonde_chunk_header *header,

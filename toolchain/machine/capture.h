@@ -19,6 +19,7 @@ struct capture {
     bool counts_instructions;        /* so chunks are to say, whatever their kernel believed */
     bool uses_wall_clock;            /* the same, the other way */
     struct sonde_open_options names; /* for a report on it straight after the run */
+    uint64_t start_time;             /* in ticks: what came before is to be left out */
     struct sonde_buffer kernel_id;   /* for descriptions that have none */
 
     uint64_t chunk_count, recording, damaged_lines;

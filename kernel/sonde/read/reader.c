@@ -123,7 +123,7 @@ static const struct sonde_record *sonde_make_record(struct sonde_reader *reader,
     struct sonde_record *record = &reader->record;
     record->type = decoded->type;
     record->cpu = cursor->writer->cpu;
-    record->time_ns = sonde_reader_ns(reader, cursor->time);
+    record->time_ns = sonde_reader_ns(reader, sonde_later(cursor->time, reader->late_start));
     record->pid = decoded->pid;
     record->tid = decoded->tid;
     record->present = 0;
@@ -134,6 +134,8 @@ static const struct sonde_record *sonde_make_record(struct sonde_reader *reader,
         record->parts[which] = is_outline ? NULL : decoded->parts[which];
     if (record->type != SONDE_SAMPLE)
         sonde_fill_fields(reader, decoded);
+    if (record->type == SONDE_RECORD_RUN_TIME && cursor->time < reader->late_start)
+        sonde_set_field(record, SONDE_RUN_TIME_IS_BASELINE, 1);
     if (!is_outline && sonde_opens_pair(decoded))
         sonde_complete_pair(reader);
     return record;
@@ -144,6 +146,9 @@ static void sonde_begin_losses(struct sonde_reader *reader, const uint64_t *lost
 {
     if (!(reader->types & SONDE_SET_OF(SONDE_RECORD_LOST)))
         return;
+    reader->untold_until = until;
+    from = sonde_later(from, reader->late_start);
+    until = sonde_later(until, from);
     sonde_clear(&reader->record, sizeof reader->record);
     reader->record.type = SONDE_RECORD_LOST;
     reader->record.cpu = cpu;
@@ -159,7 +164,8 @@ static bool sonde_tell_next_loss(struct sonde_reader *reader)
 {
     while (reader->untold_type < SONDE_TYPE_LIMIT) {
         uint32_t type = reader->untold_type++;
-        if (reader->untold_losses[type] > 0) {
+        if (reader->untold_losses[type] > 0 &&
+            !sonde_is_left_out(reader, type, reader->untold_until)) {
             sonde_set_field(&reader->record, SONDE_AT_LOST_TYPE, type);
             sonde_set_field(&reader->record, SONDE_AT_LOST_COUNT, reader->untold_losses[type]);
             return true;
@@ -172,7 +178,7 @@ static bool sonde_tell_next_loss(struct sonde_reader *reader)
 static bool sonde_is_wanted(const struct sonde_reader *reader, const struct sonde_cursor *cursor)
 {
     uint32_t type = cursor->record.type;
-    if (!sonde_is_in_set(reader->types, type))
+    if (!sonde_is_in_set(reader->types, type) || sonde_is_left_out(reader, type, cursor->time))
         return false;
     return sonde_is_in_set(SONDE_SET_OF_MARKS & ~SONDE_SET_OF(SONDE_RECORD_LOST), type) ||
            (sonde_is_event(&cursor->record) && !sonde_is_retired(reader, cursor));

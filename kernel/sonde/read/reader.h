@@ -16,6 +16,8 @@ struct sonde_reader {
 
     /* What a ring can no longer explain: all events before `restated_from`, and all but the
      * restatement itself before `restated_until`. Both are in ticks. */
+    uint64_t untold_until;
+    uint64_t late_start; /* in ticks; else 0 */
     uint64_t restated_from, restated_until;
     uint64_t retired[SONDE_TYPE_LIMIT];
 
@@ -47,6 +49,14 @@ static inline bool sonde_is_event(const struct sonde_decoder *record)
 {
     return sonde_is_event_type(record->type) &&
            (record->type != SONDE_PROBE || sonde_opens_pair(record));
+}
+
+/* Of what came before a late start, only the state is read, as if it were restated then. */
+static inline bool sonde_is_left_out(const struct sonde_reader *reader, uint32_t type,
+                                     uint64_t time)
+{
+    return time < reader->late_start && !(sonde_type_row(type)->mask & SONDE_MASK_STATE) &&
+           type != SONDE_PRIORITY && sonde_type_row(type)->mask;
 }
 
 static inline bool sonde_is_retired(const struct sonde_reader *reader,

@@ -20,6 +20,8 @@ static void sonde_read_description(struct sonde_reader *reader)
             bool is_time = i == SONDE_DESCRIBE_START_TIME || i == SONDE_DESCRIBE_STOP_TIME;
             sonde_set_field(summary, i, is_time ? sonde_reader_ns(reader, value) : value);
         }
+        if (sonde_decoded(decoder, SONDE_DESCRIBE_FLAGS) & SONDE_STARTS_LATE)
+            reader->late_start = sonde_decoded(decoder, SONDE_DESCRIBE_START_TIME);
         struct sonde_slice id = sonde_slice_take(&decoder->bytes, SONDE_MAX_BUILD_ID);
         sonde_copy(reader->kernel_build_id, id.bytes, id.size);
         summary->data = sonde_slice_of(reader->kernel_build_id, id.size);
@@ -72,6 +74,8 @@ static void sonde_survey_record(struct sonde_reader *reader, const struct sonde_
     const struct sonde_decoder *record = &cursor->record;
     struct sonde_source *source = &reader->source;
     if (sonde_is_event(record)) {
+        if (sonde_is_left_out(reader, record->type, cursor->time))
+            return;
         if (sonde_is_retired(reader, cursor)) {
             sonde_retire(reader, record->type);
             return;
@@ -87,7 +91,8 @@ static void sonde_survey_record(struct sonde_reader *reader, const struct sonde_
             sonde_retire(reader, SONDE_RECORD_STRING);
     } else if (record->type == SONDE_RECORD_GAP) {
         for (unsigned type = 0; type < SONDE_TYPE_LIMIT; type++)
-            source->lost[type] += cursor->lost[type];
+            if (!sonde_is_left_out(reader, type, cursor->gap_end))
+                source->lost[type] += cursor->lost[type];
     } else if (!*sonde_type_row(record->type)->name || record->type == SONDE_RECORD_LOST) {
         source->summary.fields[SONDE_SUMMARY_UNKNOWN_EVENTS]++;
     }

@@ -55,7 +55,7 @@ static void start_recording(void)
     static const struct sonde_machine machine = {.ticks_per_second = 1000000000};
     static const struct sonde_options options = {
         .size = sizeof options, .event_mask = SONDE_MASK(SONDE_KMALLOC), .mode = SONDE_RING};
-    static _Alignas(8) uint8_t memory[16 * 1024];
+    static _Alignas(8) uint8_t memory[64 * 1024];
     struct sonde_recording *recording;
     sonde_init(&machine);
     sonde_open_in(&recording, &options, memory, sizeof memory);

@@ -8,6 +8,7 @@ enum {
     /* Programs that share a library differ in where it lies, or in what comes before it. */
     COMPARED_SIZE = 512,
     SOUGHT_SIZE = 16,
+    LONGEST_FUNCTION = 64 * 1024,
 };
 
 static bool add_binary(struct binaries *binaries, const struct sonde_given_file *file,
@@ -55,8 +56,11 @@ uint64_t binaries_pid_of(const struct binaries *binaries, const struct binary *p
 bool binary_holds(const struct binary *binary, uint64_t address)
 {
     address -= binary->slide;
-    return binary->elf ? sonde_elf_code_section(binary->elf, address) != NULL
-                       : address >= binary->code_start && address < binary->code_end;
+    if (binary->elf)
+        return sonde_elf_code_section(binary->elf, address);
+    /* In a listing a function seems to reach to the next, across any gap. */
+    const struct sonde_symbol *symbol = sonde_object_symbol(binary->object, address);
+    return symbol && address - symbol->address < LONGEST_FUNCTION;
 }
 
 const struct binary *binaries_in_kernel(const struct binaries *binaries, uint64_t address)

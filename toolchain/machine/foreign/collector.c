@@ -9,6 +9,26 @@ static bool collect(struct run *run, struct capture *capture, struct sonde_error
                : run->qmp.socket < 0 || qmp_search_memory(&run->qmp, capture, error);
 }
 
+/* The first tick after all that the port has recorded so far; 0 if that is nothing. */
+static uint64_t time_of_start(struct run *run)
+{
+    struct capture so_far;
+    uint64_t ticks = 0;
+    streams_drain(&run->streams);
+    struct sonde_profile *profile = capture_open(&so_far, NULL, NULL) && collect(run, &so_far, NULL)
+                                        ? capture_read(&so_far, NULL, NULL)
+                                        : NULL;
+    if (profile) {
+        uint64_t end_ns = sonde_profile_facts(profile)->end_ns;
+        ticks = SONDE_MAX(sonde_profile_ns_to_ticks(profile, end_ns) + 1,
+                          sonde_profile_ns_to_ticks(profile, end_ns + 1));
+        ticks += sonde_profile_ticks_to_ns(profile, ticks) <= end_ns;
+    }
+    sonde_profile_close(profile);
+    capture_close(&so_far);
+    return ticks;
+}
+
 void collector_run(struct run *run, struct capture *capture)
 {
     struct sonde_error error;
@@ -17,8 +37,11 @@ void collector_run(struct run *run, struct capture *capture)
     capture->uses_wall_clock = !capture->counts_instructions;
     if (!run_start(run))
         return;
-    while (run_advance(run) != RUN_ENDED)
+    for (enum run_event event; (event = run_advance(run)) != RUN_ENDED;) {
+        if (event == RUN_AT_START)
+            capture->start_time = time_of_start(run);
         run_show_progress(run, "running", "");
+    }
     if (!collect(run, capture, &error))
         outcome->say("warning: cannot search the guest's memory: %s", error.message);
     if (capture->has_failed) {
