@@ -144,8 +144,10 @@ static void read_marks(struct sonde_profile *profile, struct sonde_crash *crash)
         } else if (record->type == SONDE_RECORD_LAST_FRAME && stack &&
                    stack->frames.count < SONDE_DEEPEST_STACK) {
             bool is_kernel = sonde_field(record, 1) & SONDE_IN_KERNEL;
-            struct model_site site = {
-                profile, is_kernel ? sonde_space_of(profile, NULL) : user_space, is_kernel};
+            struct model_site site = {.profile = profile,
+                                      .space =
+                                          is_kernel ? sonde_space_of(profile, NULL) : user_space,
+                                      .is_kernel = is_kernel};
             const struct sonde_frame *frame = sonde_frame_at(
                 &site, sonde_field(record, 0), sonde_field(record, 1) & SONDE_IS_RETURN);
             SONDE_APPEND(stack->frames, frame);

@@ -7,7 +7,7 @@
 
 enum {
     /* A guest that runs on for this long after a text has not simply gone back to its prompt. */
-    SETTLING_INSTRUCTIONS = 200000,
+    SETTLING_INSTRUCTIONS = 20000,
     /* A timer that the guest ignores keeps QEMU busy, so stillness for this long counts too. */
     STILLNESS_MS = 30,
     SETTLING_POLL_NS = 50000,
@@ -67,8 +67,11 @@ bool driver_take_steps(struct run *run)
             run_pause(run);
             return true;
         } else {
+            /* One that polled at its last prompt is stopped as soon as can be. */
+            bool is_hopeless =
+                run->has_met_text && !run->sleeps && run->next_step == run->steps.count;
+            run->sleeps = !is_hopeless && settle(run);
             run->has_met_text = true;
-            run->sleeps = settle(run);
             if (run->next_step == run->steps.count)
                 outcome_revise(run->outcome, SONDE_ENDING_EXPECTED, 0, NULL);
         }

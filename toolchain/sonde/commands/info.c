@@ -1,6 +1,7 @@
 /* sonde info: what a recording is, and what it holds. */
 #include "analysis/figures.h"
 #include "analysis/trust.h"
+#include "model/crash.h"
 #include "read/sonde_read.h"
 #include "sonde/input.h"
 
@@ -62,6 +63,12 @@ static void put_sampling(struct sonde_output *output, const struct sonde_facts *
         put_row(output, "Stacks", "by frame pointers, up to %u deep", facts->depth);
 }
 
+/* At which instruction such a run ends is up to the host. */
+static bool is_timed_by_host(enum sonde_ending ending)
+{
+    return ending >= SONDE_ENDING_EXPECTED && ending <= SONDE_ENDING_TIMEOUT;
+}
+
 static void put_facts(struct sonde_output *output, const struct sonde_facts *facts)
 {
     if (facts->format_version)
@@ -83,7 +90,13 @@ static void put_facts(struct sonde_output *output, const struct sonde_facts *fac
     if (facts->time_base != SONDE_TIME_UNKNOWN)
         put_row(output, "Clock", "%s",
                 facts->time_base == SONDE_TIME_WALL ? "wall time, so runs differ"
+                : is_timed_by_host(facts->ending)   ? "instructions, 1 ns each"
                                                     : "instructions, 1 ns each, so runs repeat");
+    if (facts->ending != SONDE_ENDING_UNKNOWN) {
+        char *ending = sonde_describe_ending(facts);
+        put_row(output, "Ending", "%s", ending);
+        free(ending);
+    }
     put_sampling(output, facts);
     if (facts->has_time)
         put_row(output, "Duration", "%s", sonde_time_figure(facts->end_ns - facts->start_ns).text);
@@ -187,6 +200,7 @@ static void put_json_facts(struct sonde_output *output, const struct sonde_facts
     sonde_put_json_after(output, ",\n  \"architecture\": ", facts->architecture);
     sonde_put_json_after(output, ",\n  \"kernel_build_id\": ", facts->kernel_build_id);
     sonde_put_json_after(output, ",\n  \"mode\": ", facts->mode);
+    sonde_put_json_after(output, ",\n  \"ending\": ", sonde_ending_name(facts->ending));
     sonde_put_json_after(output, ",\n  \"clock\": ", sonde_clock_names[facts->time_base]);
     sonde_put_json_after(output, ",\n  \"sampler\": ", sampler_names[facts->sampler]);
     sonde_put_format(output, ",\n  \"whole_system\": %s,\n  \"cut_short\": %s",
