@@ -191,8 +191,11 @@ bool sonde_next_perf_sample(struct sonde_perf_samples *samples)
         }
         if (line.kind == FRAME && is_begun) {
             samples->has_tabs |= samples->lines.line[0] == '\t';
-            if (samples->frames.count <= SONDE_DEEPEST_STACK) /* one more is refused later */
-                SONDE_APPEND(samples->frames, line.frame);
+            SONDE_APPEND(samples->frames, line.frame);
+            if (samples->frames.count > SONDE_DEEPEST_STACK)
+                sonde_profile_fail(samples->profile,
+                                   "a stack is deeper than the limit of %d frames",
+                                   SONDE_DEEPEST_STACK);
         } else if (line.kind == SOURCE && is_begun) {
             struct sonde_named_frame *frame =
                 place.has_frames ? &samples->frames.items[samples->frames.count - 1] : &source;

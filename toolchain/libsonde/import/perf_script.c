@@ -261,8 +261,9 @@ static bool read_perf_script(struct sonde_profile *profile,
     struct sonde_perf_samples samples = {.profile = profile,
                                          .lines = {.rest = text, .rest_size = size},
                                          .layout = sonde_find_perf_layout(text, size)};
-    pass_over(&reader, samples, survey_sample);
-    bool is_read = !options->event || choose_named_event(&reader, options->event, error);
+    struct sonde_lines last = pass_over(&reader, samples, survey_sample);
+    bool is_read = sonde_end_of_lines(profile, &last, error) &&
+                   (!options->event || choose_named_event(&reader, options->event, error));
     if (!options->event)
         choose_usual_event(&reader);
     if (is_read) {
@@ -270,7 +271,7 @@ static bool read_perf_script(struct sonde_profile *profile,
             describe_event(&reader);
         sonde_demangle_noted(&reader.names, profile);
         samples.counts_skipped_lines = true;
-        struct sonde_lines last = pass_over(&reader, samples, import_sample);
+        last = pass_over(&reader, samples, import_sample);
         is_read = sonde_end_of_lines(profile, &last, error);
     }
     sonde_buffer_free(&reader.name);

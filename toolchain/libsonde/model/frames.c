@@ -1,5 +1,6 @@
 /* Turns addresses into frames, functions and source lines. */
-#include "model/profile.h"
+#include "model/hiding.h"
+#include "model/sum.h"
 #include "unwind/unwind.h"
 
 #include <inttypes.h>
@@ -231,6 +232,8 @@ const struct sonde_frame *sonde_profile_resolve(struct sonde_profile *profile,
                                                 const struct sonde_profile_process *process,
                                                 uint64_t address, bool is_kernel)
 {
+    if (profile->sum)
+        return sonde_resolve_in_sum(profile, process, address, is_kernel);
     struct model_process *owner = is_kernel ? NULL : profile->processes.items[process->index];
     struct model_site site = sonde_site_of(profile, owner);
     return sonde_frame_at(&site, address, false);
@@ -262,7 +265,10 @@ static void find_lines(struct sonde_profile *profile, struct model_frame *frame)
         lines[i].line = found[i].line;
     }
     frame->lines = lines;
-    frame->line_count = SONDE_MAX(count, 1);
+    frame->line_count = 0;
+    for (size_t i = 0; i < SONDE_MAX(count, 1); i++)
+        if (i + 1 >= count || !sonde_is_hidden(profile, lines[i].function))
+            lines[frame->line_count++] = lines[i];
 }
 
 size_t sonde_profile_lines(struct sonde_profile *profile, const struct sonde_frame *shown,

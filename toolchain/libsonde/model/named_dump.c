@@ -83,7 +83,7 @@ void sonde_write_named_dump(struct sonde_profile *profile, uint64_t types,
         sonde_put(output, i > 0 ? "," : "");
         put_frame(output, profile->frames.items[i]);
     }
-    sonde_put(output, "],\"weights\":[");
+    sonde_put_format(output, "],\"time_unit_digits\":%u,\"weights\":[", facts->time_unit_digits);
     for (size_t i = 0;
          i < profile->leading_weights && sonde_profile_weight(profile, i)->types & kept_types;
          i++) {

@@ -74,6 +74,9 @@ static void read_summary(struct named_reader *reader)
             facts->has_time = sonde_json_boolean(json);
         else if (sonde_json_is(json, "sample_period"))
             facts->sample_period = sonde_json_integer(json);
+        else if (sonde_json_is(json, "time_unit_digits"))
+            facts->time_unit_digits =
+                (unsigned)(sonde_json_integer(json) % (SONDE_MOST_DECIMALS + 1)) / 3 * 3;
         else if (sonde_json_is(json, "lost"))
             facts->lost[SONDE_TYPE_SAMPLE] = sonde_json_integer(json);
         else if (sonde_json_is(json, "frames"))
