@@ -3,6 +3,7 @@
 
 #include "base/map.h"
 #include "export/naming.h"
+#include "read/sonde_read.h"
 
 /* JavaScript reads larger numbers inexactly. */
 #define LARGEST_EXACT_NUMBER ((int64_t)1 << 53)
@@ -133,15 +134,22 @@ static void put_arguments(struct sonde_chrome *chrome, const struct sonde_event 
     sonde_put(output, "}}");
 }
 
+/* A record that stores its own duration is written when that is over. */
+static bool is_at_its_end(enum sonde_type type)
+{
+    for (const struct sonde_type_field *field = sonde_type_row(type)->fields; field->name; field++)
+        if (field->kind == SONDE_AS_DURATION)
+            return !(field->traits & SONDE_DERIVED);
+    return type == SONDE_TYPE_SIGNPOST;
+}
+
 static void put_event(struct sonde_chrome *chrome, const struct sonde_event *event,
                       const char *name)
 {
     uint64_t start_ns = event->time_ns;
-    bool is_at_end = event->type == SONDE_TYPE_SIGNPOST || event->type == SONDE_TYPE_FILESYSTEM ||
-                     event->type == SONDE_TYPE_INTERRUPTS_OFF;
     bool is_the_cpus =
         event->type == SONDE_TYPE_INTERRUPT || event->type == SONDE_TYPE_INTERRUPTS_OFF;
-    if (is_at_end && event->has_duration)
+    if (is_at_its_end(event->type) && event->has_duration)
         start_ns -= SONDE_MIN(event->duration_ns, start_ns);
     if (event->type == SONDE_TYPE_CONTEXT_SWITCH && event->has_duration)
         name = event->context_switch.is_blocked ? "blocked" : "preempted";

@@ -93,7 +93,7 @@ char *place_of_stack(const struct report *report, uint32_t stack)
     struct sonde_output text;
     sonde_output_to_memory(&text);
     for (size_t i = first; i < count && i < first + FRAMES_IN_A_SENTENCE; i++) {
-        sonde_put_format(&text, "%s%s", i == first ? " in " : " < ", frames[i]->function->name);
+        sonde_put_format(&text, "%s%s", i == first ? " in " : " < ", frames[i]->function->label);
         if (strcmp(frames[i]->function->name, "main") == 0)
             break;
     }

@@ -171,8 +171,7 @@ static void tell_of_contentions(const struct report *report, const struct sonde_
         cell_count(sheet, NULL, "Waits", contention->count);
         add_stack_row(report, "waiter", &contention->longest.waiter,
                       contention->longest.waiter_stack);
-        if (!table_row(sheet))
-            break;
+        table_row(sheet);
         cell_real(sheet, NULL, "Waited", 0, "");
         cell_real(sheet, NULL, "Waits", 0, "");
         add_stack_row(report, "holder", &contention->longest.holder,
@@ -205,6 +204,7 @@ void show_locks(const struct report *report)
         if (table_row(sheet))
             add_lock_row(report, &totals.locks.items[i]);
     table_end(sheet);
+    sheet->row_limit = 0;
     for (size_t i = 0; i < totals.locks.count && i < LOCKS_IN_DETAIL; i++)
         if (sheet->format != SHEET_JSON && totals.locks.items[i].contentions.count > 0)
             tell_of_contentions(report, &totals.locks.items[i]);
