@@ -13,10 +13,12 @@ LIBSONDE_SOURCES := $(call sources_in,toolchain/libsonde kernel/sonde/read)
 MACHINE_SOURCES := $(call sources_in,toolchain/machine)
 COMMAND_SOURCES := $(call sources_in,toolchain/sonde toolchain/viewer)
 
-LIBSONDE := build/lib/libsonde.a
+# The command and the tests share the library's own helpers. Users get only what libsonde.h declares.
+LIBSONDE := build/obj/host/libsonde.a
+PUBLIC_LIBSONDE := build/lib/libsonde.a
 SONDE_SANITIZED := build/bin/sonde-sanitized
 SANITIZED_ARCHIVE := build/obj/sanitized/toolchain.a
-HOST_TARGETS += $(SONDE) $(LIBSONDE)
+HOST_TARGETS += $(SONDE) $(PUBLIC_LIBSONDE)
 TEST_TARGETS += $(SONDE_SANITIZED)
 INTEROP_TARGETS += $(SONDE_SANITIZED)
 
@@ -30,10 +32,19 @@ build/obj/sanitized/%.o: %.c
 
 $(LIBSONDE): $(call host_objects,$(LIBSONDE_SOURCES))
 $(SANITIZED_ARCHIVE): $(call sanitized_objects,$(LIBSONDE_SOURCES) $(MACHINE_SOURCES))
-$(LIBSONDE) $(SANITIZED_ARCHIVE):
+$(PUBLIC_LIBSONDE): build/obj/host/libsonde.o
+$(LIBSONDE) $(PUBLIC_LIBSONDE) $(SANITIZED_ARCHIVE):
 	mkdir -p $(@D)
 	rm -f $@
 	$(AR) qcs $@ $^
+
+# Apple's linker makes hidden symbols local by itself.
+LOCALIZE := $(if $(filter Darwin,$(shell uname -s)),true,objcopy --localize-hidden)
+$(call host_objects,$(LIBSONDE_SOURCES)): HOST_FLAGS += -fvisibility=hidden
+$(call host_objects,$(LIBSONDE_SOURCES)): toolchain/libsonde/include/libsonde.h
+build/obj/host/libsonde.o: $(call host_objects,$(LIBSONDE_SOURCES))
+	$(CC) -r -nostdlib $^ -o $@
+	$(LOCALIZE) $@
 
 # $(call link_into_sonde,SOURCES) adds sources, generated ones too, to both builds of the command.
 define link_into_sonde_rules

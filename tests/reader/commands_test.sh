@@ -96,7 +96,7 @@ test_what_is_no_recording_is_named() {
 
 test_mistakes_in_usage_get_a_hint_and_status_2() {
     local case arguments
-    for case in "scrpt:did you mean 'script'" 'info:an argument is missing' "info a b:unexpected argument 'b'" \
+    for case in "scrpt:did you mean 'script'" 'info:an argument is missing' "pack a b:unexpected argument 'b'" \
         'info a --jsn:did you mean --json' 'info a -json:did you mean --json' 'info a --json=1:takes no value' \
         'script a --pid:needs a value' "script a --pid 1,x:'x' is not a whole number" \
         "script a --event=syscal:did you mean 'syscall'" 'script a --from 2s --until 1s:range is empty' \
@@ -135,11 +135,22 @@ test_the_examples_agree_with_the_report() {
         "$samples one_round"
 }
 
-test_the_library_keeps_to_its_prefix_and_never_prints_or_exits() {
+test_the_library_compares_recordings() {
+    printf 'main;a 1000\nmain;b 1000\n' >old.folded
+    printf 'main;a 2500\nmain;b 1010\n' >new.folded
+    cc -Wall -Wextra -Werror -I "$ROOT/toolchain/libsonde/include" "$ROOT/toolchain/examples/growth.c" \
+        "$ROOT/build/lib/libsonde.a" -lm -o growth
+    expect_equal "$(./growth old.folded new.folded)" '+1,500 a'
+}
+
+test_the_library_exports_its_header_and_never_prints_or_exits() {
     local library=$ROOT/build/lib/libsonde.a
     nm -g --defined-only "$library" | awk 'NF == 3 { print $3 }' >defined
     expect_match defined '^sonde_profile_open$'
-    expect_equal "$(grep -iv '^sonde_' defined)" ""
+    # Each name is declared, or this does not compile; and no other function is.
+    { echo '#include <libsonde.h>' && sed 's/.*/char size_of_&[sizeof \&&];/' defined; } >all.c
+    gcc -c -aux-info declared -I "$ROOT/toolchain/libsonde/include" all.c
+    expect_equal "$(grep ' extern ' declared | grep -o 'sonde_[a-z_]* (' | grep -v _visitor | tr -d ' (' | grep -vxFf defined)" ""
     nm -u "$library" >needed
     expect_no_match needed ' (_?exit|printf|puts|perror|stdout|stderr|system|popen)$'
     echo '#include <libsonde.h>' | c++ -Wall -Werror -fsyntax-only -I "$ROOT/toolchain/libsonde/include" -x c++ -

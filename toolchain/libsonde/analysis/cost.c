@@ -58,7 +58,7 @@ struct sonde_cost sonde_exact_cost(const struct sonde_profile *profile)
         }
     }
     /* Where the sum of all is exact, these threads are as well known as the others. */
-    if (sonde_run_times_fill_the_clock(facts))
+    if (facts->has_exact_unread)
         cost.error_ns = SONDE_MIN(cost.error_ns, others_error_ns);
     return cost;
 }

@@ -67,10 +67,10 @@ static size_t stable_length(const char *name)
 static uint32_t function_named(struct merging *merging, const char *name, bool is_kernel)
 {
     char *key = sonde_format("%c%.*s", is_kernel ? 'k' : 'u', (int)stable_length(name), name);
-    uint32_t index = sonde_intern(&merging->diff.names, key, strlen(key));
+    uint32_t index = sonde_intern(merging->diff.names, key, strlen(key));
     free(key);
     struct sonde_diff_entry *entry = SONDE_AT(merging->diff.functions, index);
-    entry->name = merging->diff.names.items[index].text + 1;
+    entry->name = merging->diff.names->items[index].text + 1;
     entry->is_kernel = is_kernel;
     return index;
 }
@@ -249,6 +249,11 @@ static void weigh_samples(struct sonde_diff *diff, struct sonde_profile *const p
             sides[age].error +=
                 (double)facts->unread_ns * sonde_share(other->overhead_ns, other->run_ns);
     }
+    /* Runs that agree to the instruction and to the sample are one run, with one error. */
+    if (diff->is_exact && times[SONDE_OLD] == times[SONDE_NEW] &&
+        sides[SONDE_OLD].totals.events > 0 &&
+        sides[SONDE_OLD].totals.events == sides[SONDE_NEW].totals.events)
+        sides[SONDE_OLD].error = sides[SONDE_NEW].error = 0;
 }
 
 static void weigh_events(struct sonde_diff *diff, struct sonde_profile *const profiles[2],
@@ -323,6 +328,7 @@ struct sonde_diff sonde_diff_by_stack(struct sonde_profile *const profiles[2],
 {
     struct merging merging = {0};
     struct sonde_diff *diff = &merging.diff;
+    diff->names = sonde_allocate(1, sizeof *diff->names);
     SONDE_APPEND(diff->tree, (struct sonde_diff_entry){.name = ""});
     uint32_t no_stack = function_named(&merging, "[no stack]", false);
     SONDE_APPEND(merging.function_of_node, no_stack);
@@ -376,5 +382,6 @@ void sonde_diff_free(struct sonde_diff *diff)
 {
     free(diff->functions.items);
     free(diff->tree.items);
-    sonde_interner_free(&diff->names);
+    sonde_interner_free(diff->names);
+    free(diff->names);
 }

@@ -5,30 +5,16 @@
 #include "analysis/weight.h"
 #include "base/output.h"
 
-struct sonde_figure {
-    char text[40];
-};
-
 struct sonde_figure sonde_count_figure(uint64_t count);      /* 1,234,567 */
 struct sonde_figure sonde_time_figure(uint64_t nanoseconds); /* 1.23 ms */
 struct sonde_figure sonde_share_figure(double share);        /* 12.3% */
 struct sonde_figure sonde_error_figure(double error);        /* 1.2, in points */
 struct sonde_figure sonde_figure(enum sonde_unit unit, uint64_t amount);
-/* An amount of a weight, with its fraction: 1,234.5 for people, and 1234.5 for programs. */
-struct sonde_figure sonde_weight_figure(const struct sonde_weight *weight, uint64_t amount);
-struct sonde_figure sonde_weight_digits(const struct sonde_weight *weight, uint64_t amount);
-/* The amount that stands for one of its unit: 1, 10, 100... */
-uint64_t sonde_weight_scale(const struct sonde_weight *weight);
 
-/* "count", "ns", "bytes", "instructions", "calls" or "cycles". */
-const char *sonde_unit_name(enum sonde_unit unit);
-/* Takes "nanoseconds" too. False, with `unit` as it was, for any other word. */
+/* By sonde_unit_name(), or "nanoseconds". False, with `unit` as it was, for any other word. */
 bool sonde_unit_named(const char *name, enum sonde_unit *unit);
 /* An object with "name", "unit", "decimals" and "counted". */
 void sonde_put_weight_json(struct sonde_output *output, const struct sonde_weight *weight);
-
-/* Half the 95% confidence interval of a share, from 0 to 1, that so many samples gave. */
-double sonde_sampling_error(double share, uint64_t samples);
 
 /* Reads all of "1.5%" or "1.5" as 0.015. */
 bool sonde_parse_percent(const char *text, double *share);

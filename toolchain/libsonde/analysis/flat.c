@@ -1,5 +1,5 @@
 /* Spreads each distinct stack's amount over the code that it passes through. */
-#include "analysis/flat.h"
+#include "base/map.h"
 
 struct entry_range {
     uint32_t start, count;

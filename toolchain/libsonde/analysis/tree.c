@@ -1,5 +1,5 @@
 /* Merges stacks by function, one level at a time. */
-#include "analysis/tree.h"
+#include "base/map.h"
 
 #include "analysis/paths.h"
 

@@ -172,8 +172,9 @@ static void doubt_run_time(struct sonde_trust *trust, const struct sonde_profile
         all += thread->run_ns + thread->overhead_ns;
     bool has_wrapped = strcmp(facts->mode, "ring") == 0 && facts->total_lost;
     double filled = sonde_share(all, elapsed * facts->cpu_count);
-    if (!has_wrapped && (filled > 1 + DISAGREEMENT ||
-                         (filled < 1 - DISAGREEMENT && sonde_run_times_fill_the_clock(facts))))
+    if (!has_wrapped &&
+        (filled > 1 + DISAGREEMENT ||
+         (sonde_share(all, elapsed) < 1 - DISAGREEMENT && sonde_watches_one_cpu(facts))))
         ADD_SENTENCE(trust->doubts,
                      "The threads' run times add up to %s, but by the clock %s passed. Does the "
                      "port report every thread and every switch?",

@@ -1,5 +1,7 @@
-/* The list of formats. */
+/* The list of formats, and the way into them. */
 #include "export/export.h"
+
+#include "analysis/figures.h"
 
 bool sonde_export_json(const struct sonde_export *export, struct sonde_output *output,
                        struct sonde_error *error)
@@ -23,3 +25,47 @@ const struct sonde_export_format sonde_export_formats[] = {
 const char *const sonde_export_format_names[] = {
     "chrome", "ctf", "folded", "json", "perf", "pprof", "speedscope", "svg", NULL,
 };
+
+static const struct sonde_export_format *format_named(const char *name)
+{
+    const struct sonde_export_format *format = sonde_export_formats;
+    while (format->name && strcmp(format->name, name) != 0)
+        format++;
+    return format;
+}
+
+bool sonde_export_is_binary(const char *format)
+{
+    return format_named(format)->is_binary;
+}
+
+static void warn_of_weight(const struct sonde_export *job, const struct sonde_export_format *format)
+{
+    if (format->lacks_fractions && job->weight.decimals)
+        sonde_profile_warn(job->profile,
+                           "%s holds whole numbers, so the weights are multiplied by %s",
+                           format->name, sonde_count_figure(sonde_weight_scale(&job->weight)).text);
+    if (!sonde_has_weight(job->profile, &job->weight) &&
+        (job->types != SONDE_EVERY_TYPE || !format->holds_every_event))
+        sonde_profile_warn(job->profile,
+                           "the input has nothing to weigh for '%s'; `sonde info` lists its events",
+                           job->weight.name);
+}
+
+bool sonde_write_export(const struct sonde_export *job, const char *format, const char *path,
+                        struct sonde_error *error)
+{
+    const struct sonde_export_format *writer = format_named(format);
+    if (!writer->name)
+        return sonde_fail(error, "there is no format '%s'", format);
+    warn_of_weight(job, writer);
+    if (writer->write_folder && strcmp(path, "-") != 0)
+        return writer->write_folder(job, path, error);
+    struct sonde_output output;
+    if (!sonde_output_open(&output, path, error))
+        return false;
+    if (writer->write(job, &output, error) && !sonde_profile_failed(job->profile, error))
+        return sonde_output_close(&output, error);
+    sonde_output_discard(&output);
+    return false;
+}

@@ -5,13 +5,15 @@
 #include "analysis/weight.h"
 #include "model/model.h"
 
-struct sonde_export {
-    struct sonde_profile *profile;
-    struct sonde_weight weight;
-    /* For formats that can hold every event: the weight's types, or SONDE_EVERY_TYPE. */
-    uint64_t types;
-    const char *title; /* the input's name; may be NULL */
-};
+/* The weight, with the decimals that write a time in the unit of the file that it came from. */
+static inline struct sonde_weight sonde_weight_as_written(const struct sonde_export *export)
+{
+    struct sonde_weight weight = export->weight;
+    if (weight.unit == SONDE_UNIT_TIME && weight.measure == SONDE_MEASURE_AMOUNT &&
+        weight.decimals == 0)
+        weight.decimals = sonde_profile_facts(export->profile)->time_unit_digits;
+    return weight;
+}
 
 /* A failed write is left in the output, for whoever closes it. */
 typedef bool sonde_exporter(const struct sonde_export *export, struct sonde_output *output,
@@ -36,17 +38,5 @@ struct sonde_export_format {
 
 /* Ends with {0}. */
 extern const struct sonde_export_format sonde_export_formats[];
-/* In the same order; NULL-terminated. */
-extern const char *const sonde_export_format_names[];
-
-/* The weight, with the decimals that write a time in the unit of the file that it came from. */
-static inline struct sonde_weight sonde_weight_as_written(const struct sonde_export *export)
-{
-    struct sonde_weight weight = export->weight;
-    if (weight.unit == SONDE_UNIT_TIME && weight.measure == SONDE_MEASURE_AMOUNT &&
-        weight.decimals == 0)
-        weight.decimals = sonde_profile_facts(export->profile)->time_unit_digits;
-    return weight;
-}
 
 #endif

@@ -3,7 +3,6 @@
 #include "export/export.h"
 
 #include "analysis/figures.h"
-#include "analysis/tree.h"
 #include "analysis/trust.h"
 #include "base/map.h"
 #include "base/text.h"

@@ -1,4 +1,5 @@
-/* libsonde: reads Sonde's recordings, and other profilers' files, as one stream of events.
+/* libsonde: reads Sonde's recordings, and other profilers' files, as one stream of events,
+ * and weighs, sums, compares and exports them.
  *
  *     struct sonde_error error;
  *     struct sonde_profile *profile = sonde_profile_open("app.sonde", NULL, &error);
@@ -21,6 +22,8 @@
 #ifdef __cplusplus
 extern "C" {
 #endif
+/* The library exports what this header declares, and nothing else. */
+#pragma GCC visibility push(default)
 
 /* Why a call failed, as a line for a person. Any function takes NULL in its place. */
 struct sonde_error {
@@ -364,6 +367,7 @@ struct sonde_facts {
     const char *kernel_build_id; /* lower-case hex; "" if unknown */
     const char *mode;            /* "stream", "fill", "ring"; "" if unknown */
     unsigned cpu_count;          /* above every event's `cpu` */
+    unsigned last_busy_cpu;      /* a port may count CPUs that the machine lacks */
     unsigned recording_count;    /* in the input */
     unsigned recording;          /* which of them this is, from 1 */
     unsigned file_count;         /* more than 1 in a sum */
@@ -408,6 +412,7 @@ struct sonde_facts {
     /* Run time after the last readings of a recording that was never stopped. The clock and the
      * events gave it, so it takes in the profiler's work. */
     uint64_t unread_ns;
+    bool has_exact_unread;          /* its sum is exact, and only its split among threads is not */
     uint64_t types_with_lost_parts; /* SONDE_TYPE_BITs: some of their ends or names were lost */
 };
 
@@ -532,10 +537,299 @@ const struct sonde_frame *sonde_profile_resolve(struct sonde_profile *profile,
                                                 const struct sonde_profile_process *process,
                                                 uint64_t address, bool is_kernel);
 
+/* Weights */
+
+enum sonde_unit {
+    SONDE_UNIT_COUNT,
+    SONDE_UNIT_TIME, /* nanoseconds */
+    SONDE_UNIT_BYTES,
+    SONDE_UNIT_INSTRUCTIONS,
+    SONDE_UNIT_CALLS,
+    SONDE_UNIT_CYCLES,
+};
+
+enum sonde_measure {
+    SONDE_MEASURE_EVENTS,
+    SONDE_MEASURE_DURATION,
+    SONDE_MEASURE_ALLOCATED,
+    SONDE_MEASURE_LIVE,
+    SONDE_MEASURE_AMOUNT, /* one of the event's `amounts` */
+};
+
+struct sonde_weight {
+    const char *name;  /* for --weight: "live" */
+    const char *title; /* for people: "bytes still live" */
+    enum sonde_measure measure;
+    enum sonde_unit unit;
+    uint64_t types;    /* SONDE_TYPE_BITs */
+    bool is_sampled;   /* else it was counted, and has no sampling error */
+    unsigned field;    /* with SONDE_MEASURE_AMOUNT: which */
+    unsigned decimals; /* amounts are whole: 1.25 with 3 decimals is 1250 */
+};
+
+enum sonde_weight_index {
+    SONDE_WEIGHT_SAMPLES,
+    SONDE_WEIGHT_WAITING,
+    SONDE_WEIGHT_ALLOCATED,
+    SONDE_WEIGHT_LIVE,
+    SONDE_WEIGHT_FAULTS,
+    SONDE_WEIGHT_SYSCALL_TIME,
+    SONDE_WEIGHT_COUNT
+};
+
+extern const struct sonde_weight sonde_weights[SONDE_WEIGHT_COUNT];
+
+/* The standard weights and the input's own, such as cycles or instructions; NULL after the last.
+ * The first is the default. */
+const struct sonde_weight *sonde_profile_weight(const struct sonde_profile *profile, size_t index);
+/* NULL if the profile has none of that name. */
+const struct sonde_weight *sonde_find_weight(const struct sonde_profile *profile, const char *name);
+/* The profile's first weight of exactly these types, or else the number of such events. */
+struct sonde_weight sonde_weight_of_types(const struct sonde_profile *profile, uint64_t types);
+/* Whether the recording has any event of the weight's types. */
+bool sonde_has_weight(const struct sonde_profile *profile, const struct sonde_weight *weight);
+
+/* What one event weighs; false if it does not count, like a mark of loss, the wait of an idle
+ * thread or a syscall that never returned. A thread still blocked at the end has waited until then.
+ * For live bytes this is the block's size: only sonde_weigh() and sonde_walk_heap() know whether it
+ * was freed. */
+bool sonde_event_weight(const struct sonde_profile *profile, const struct sonde_weight *weight,
+                        const struct sonde_event *event, uint64_t *amount);
+
+typedef void sonde_weight_visitor(void *context, const struct sonde_event *event, uint64_t amount);
+
+/* Rewinds, and visits each selected event that counts, in time order. For live bytes, these are the
+ * selected allocations that nothing in the whole recording frees. */
+void sonde_weigh(struct sonde_profile *profile, const struct sonde_weight *weight,
+                 sonde_weight_visitor *visit, void *context);
+
+enum sonde_fate {
+    SONDE_FATE_IN_USE,    /* when the recording ends */
+    SONDE_FATE_FREED,     /* also by an exec, or by its address being given out again */
+    SONDE_FATE_ABANDONED, /* its process exited: it is still live, but takes no more room */
+};
+
+struct sonde_block {
+    uint64_t serial;      /* 0, 1, 2... in order of allocation */
+    enum sonde_type type; /* SONDE_TYPE_MALLOC or SONDE_TYPE_KMALLOC */
+    uint64_t address, size;
+    uint64_t time_ns;
+    const struct sonde_profile_thread *thread;
+    const char *command;
+    uint32_t stack, cpu;
+    /* Known when it ends. */
+    enum sonde_fate fate;
+    uint64_t end_ns;
+};
+
+/* Either function may be NULL. Calls come in time order, and every block that begins ends once. */
+struct sonde_heap_visitor {
+    void (*begins)(void *context, const struct sonde_block *block);
+    void (*ends)(void *context, const struct sonde_block *block);
+    void *context;
+};
+
+/* Rewinds, and visits the selected allocations of `types`: the bits of malloc, kmalloc or both.
+ * Memory grows with the blocks that are in use at one time. */
+void sonde_walk_heap(struct sonde_profile *profile, uint64_t types,
+                     const struct sonde_heap_visitor *visitor);
+
+/* Figures, each returned by value: sonde_weight_figure(weight, amount).text */
+
+struct sonde_figure {
+    char text[40];
+};
+
+/* An amount of a weight, with its fraction: 1,234.5 for people, and 1234.5 for programs. */
+struct sonde_figure sonde_weight_figure(const struct sonde_weight *weight, uint64_t amount);
+struct sonde_figure sonde_weight_digits(const struct sonde_weight *weight, uint64_t amount);
+/* The amount that stands for one of its unit: 1, 10, 100... */
+uint64_t sonde_weight_scale(const struct sonde_weight *weight);
+/* "count", "ns", "bytes", "instructions", "calls" or "cycles". */
+const char *sonde_unit_name(enum sonde_unit unit);
+/* Half the 95% confidence interval of a share, from 0 to 1, that so many samples gave. */
+double sonde_sampling_error(double share, uint64_t samples);
+
+/* Totals. The memory of a result is the caller's. */
+
+enum sonde_grouping {
+    SONDE_BY_STACK,
+    SONDE_BY_COMMAND_AND_STACK,
+};
+
+struct sonde_stack_total {
+    const struct sonde_profile_thread *thread; /* of the first of its events */
+    const char *command;                       /* likewise */
+    uint32_t stack;
+    uint64_t amount, events;
+};
+
+/* In order of first appearance, and its sums. free(items) ends it. */
+struct sonde_totals {
+    struct sonde_stack_total *items;
+    size_t count, capacity;
+    uint64_t amount, events;
+};
+
+struct sonde_totals sonde_total_by_stack(struct sonde_profile *profile,
+                                         const struct sonde_weight *weight,
+                                         enum sonde_grouping grouping);
+
+enum sonde_code_unit {
+    SONDE_PER_FUNCTION,
+    SONDE_PER_LINE,
+    SONDE_PER_FILE,
+    SONDE_PER_OBJECT,
+};
+
+struct sonde_flat_entry {
+    /* The first place met. What is finer than the unit says nothing about the rest of the entry.
+     * A NULL function stands for the events that have no stack. */
+    struct sonde_line place;
+    uint64_t self;
+    uint64_t total; /* a stack counts once, however often it passes through */
+};
+
+/* In order of first appearance. free(items) ends it. */
+struct sonde_flat {
+    struct sonde_flat_entry *items;
+    size_t count, capacity;
+};
+
+/* Lines and files take in inlined frames. */
+struct sonde_flat sonde_flatten(struct sonde_profile *profile, const struct sonde_totals *totals,
+                                enum sonde_code_unit unit);
+
+struct sonde_tree_node {
+    const struct sonde_function *function;
+    uint32_t depth; /* 0 for a root */
+    bool is_last;   /* of the siblings that are visited */
+    uint64_t total;
+    uint64_t self; /* what has no child: its own work, or in an inverted tree, no caller */
+};
+
+struct sonde_tree_walk {
+    bool is_inverted;  /* a node's children are its callers */
+    const char *root;  /* a pattern for the functions to start from, or NULL */
+    uint64_t smallest; /* nodes with a smaller total are left out */
+    /* Called for a node and then for its children, the largest first. False ends the walk. */
+    bool (*visit)(void *context, const struct sonde_tree_node *node);
+    void *context;
+};
+
+/* Only the nodes that are visited are ever built. */
+void sonde_walk_tree(struct sonde_profile *profile, const struct sonde_totals *totals,
+                     const struct sonde_tree_walk *walk);
+
+/* How far a recording can be trusted: what every report opens with. */
+struct sonde_trust {
+    const struct sonde_facts *facts;
+    /* Of the events of the types asked about. `lost` is not narrowed by the filter. */
+    struct sonde_stack_quality quality;
+    uint64_t events, lost;
+
+    /* Whole sentences: what kind of recording it is, and then each reason for doubt. */
+    struct {
+        char **items;
+        size_t count, capacity;
+    } summary, doubts;
+};
+
+/* Call it straight after walking the events of `types`: it reads that walk's stack quality.
+ * The profile's own warnings (sonde_profile_warning) are not repeated in it. */
+struct sonde_trust sonde_assess_trust(struct sonde_profile *profile, uint64_t types);
+void sonde_trust_free(struct sonde_trust *trust);
+
+/* What changed between two recordings. Functions are matched by name, so it holds across builds. */
+
+enum {
+    SONDE_OLD,
+    SONDE_NEW
+};
+
+/* One amount in both recordings. */
+struct sonde_change {
+    double amount[2];
+    /* What is broken, cut, lost or unnamed leaves each anywhere between these. `most` may be
+     * infinite. */
+    double least[2], most[2];
+    double noise; /* a difference up to this may be chance; 0 where both are exact */
+};
+
+/* Whether the two intervals lie further apart than the noise. */
+bool sonde_change_is_real(const struct sonde_change *change);
+
+/* A function, or a node of the call tree. Its name lasts like the diff. */
+struct sonde_diff_entry {
+    const char *name;
+    bool is_kernel;
+    uint32_t parent; /* in the tree; smaller than its own index */
+    struct sonde_change self, total;
+    /* Of a function: self, and its calls to an allocator, which are its doing too. */
+    struct sonde_change own;
+};
+
+struct sonde_diff {
+    /* Samples become time: each recording's exact cost, shared out among its samples. They stay a
+     * count only if a recording has neither a run time nor a sampling period. */
+    struct sonde_weight weight; /* whose unit and decimals the amounts have */
+    struct sonde_change total;
+    bool is_cost;  /* it is of the samples */
+    bool is_exact; /* the total was counted, and not estimated or timed by a wall clock */
+    struct {
+        struct sonde_diff_entry *items;
+        size_t count, capacity;
+    } functions, tree;            /* the tree's item 0 is its root, the empty stack */
+    struct sonde_interner *names; /* private */
+};
+
+/* False, with the reason, for other clocks, CPUs or weights, damage, heavy loss, and what one of
+ * them did not record. Narrows the weight to the types that both have. */
+bool sonde_can_compare(struct sonde_profile *const profiles[2], struct sonde_weight *weight,
+                       struct sonde_error *error);
+/* False, with the reason, if the runs may not have done the same work, as when one crashed. */
+bool sonde_ran_alike(struct sonde_profile *const profiles[2], struct sonde_error *error);
+
+enum sonde_verdict {
+    SONDE_WITHIN,
+    SONDE_OVER,
+    SONDE_UNMEASURED,
+};
+
+/* Whether the recordings prove that the total grew by no more than this share, or that it did.
+ * With neither, the error says why. */
+enum sonde_verdict sonde_judge_growth(struct sonde_profile *const profiles[2],
+                                      const struct sonde_diff *diff, double allowed,
+                                      struct sonde_error *error);
+
+/* Walks both, each by its own filter. Ask sonde_can_compare() first. */
+struct sonde_diff sonde_diff_by_stack(struct sonde_profile *const profiles[2],
+                                      const struct sonde_weight *weight);
+void sonde_diff_free(struct sonde_diff *diff);
+
+/* Exporting, by the profile's filter */
+
+struct sonde_export {
+    struct sonde_profile *profile;
+    struct sonde_weight weight;
+    /* For formats that can hold every event: the weight's types, or SONDE_EVERY_TYPE. */
+    uint64_t types;
+    const char *title; /* the input's name; may be NULL */
+};
+
+/* "folded", "pprof" and the others that `sonde export --to` takes; NULL-terminated. */
+extern const char *const sonde_export_format_names[];
+
+bool sonde_export_is_binary(const char *format);
+/* "-" is standard output. A file that is already at `path` stays until the new one is whole. */
+bool sonde_write_export(const struct sonde_export *job, const char *format, const char *path,
+                        struct sonde_error *error);
+
 /* If memory runs out, the library calls this handler, which must not return. Without one, opening
  * or walking fails with that cause, and any other call aborts. */
 void sonde_on_out_of_memory(void (*handler)(void));
 
+#pragma GCC visibility pop
 #ifdef __cplusplus
 }
 #endif

@@ -26,10 +26,10 @@ const struct sonde_frame *sonde_frame_of_function(struct sonde_profile *profile,
 uint32_t sonde_profile_push_frame(struct sonde_profile *profile, uint32_t caller,
                                   const struct sonde_frame *frame);
 
-/* Whether the threads' run times, idling included, must add up to the time that passed. */
-static inline bool sonde_run_times_fill_the_clock(const struct sonde_facts *facts)
+/* Whether all that ran is recorded, and ran on one CPU, so that run times must fill the clock. */
+static inline bool sonde_watches_one_cpu(const struct sonde_facts *facts)
 {
-    return facts->is_whole_system && facts->cpu_count == 1;
+    return facts->is_whole_system && facts->last_busy_cpu == 0;
 }
 
 /* The name itself, or a shell pattern that matches it. */

@@ -1,6 +1,4 @@
 /* sonde export: writes a recording in another tool's format. */
-#include "export/export.h"
-#include "analysis/figures.h"
 #include "base/text.h"
 #include "sonde/file_names.h"
 #include "sonde/weight_option.h"
@@ -13,37 +11,13 @@ static const char *title_of(const char *path)
     return strcmp(path, "-") == 0 ? NULL : sonde_base_name(path);
 }
 
-/* Where the input is at fault, close_input() says so. */
-static int fail(const struct sonde_export *export, const struct sonde_error *error)
-{
-    return sonde_profile_failed(export->profile, NULL) ? EXIT_FAILED : print_failure(error);
-}
-
-static int write_folder(const struct sonde_export *export, const struct sonde_export_format *format)
-{
-    struct sonde_error error;
-    return format->write_folder(export, output_path, &error) ? EXIT_DONE : fail(export, &error);
-}
-
-static int write_file(const struct sonde_export *export, const struct sonde_export_format *format)
-{
-    struct sonde_output output;
-    struct sonde_error error;
-    if (!sonde_output_open(&output, output_path, &error))
-        return print_failure(&error);
-    if (format->write(export, &output, &error) && !sonde_profile_failed(export->profile, &error))
-        return finish_output(&output);
-    sonde_output_discard(&output);
-    return fail(export, &error);
-}
-
 static int run(char **operands)
 {
     if (chosen_format < 0)
         return print_usage_error("--to FORMAT is missing");
-    const struct sonde_export_format *format = &sonde_export_formats[chosen_format];
+    const char *format = sonde_export_format_names[chosen_format];
     if (refuses_to_replace_any(output_path, operands) ||
-        (format->is_binary && refuses_the_terminal(output_path, format->name)))
+        (sonde_export_is_binary(format) && refuses_the_terminal(output_path, format)))
         return EXIT_USAGE;
 
     struct sonde_export export = {.title = title_of(operands[0])};
@@ -51,15 +25,11 @@ static int run(char **operands)
     if (status != EXIT_DONE)
         return status;
     export.types = weight_was_chosen() ? export.weight.types : SONDE_EVERY_TYPE;
-    if (format->lacks_fractions && export.weight.decimals)
-        print_warning("%s holds whole numbers, so the weights are multiplied by %s", format->name,
-                      sonde_count_figure(sonde_weight_scale(&export.weight)).text);
-    if (!sonde_has_weight(export.profile, &export.weight) &&
-        (weight_was_chosen() || !format->holds_every_event))
-        print_warning("the input has nothing to weigh for '%s'; `sonde info` lists its events",
-                      export.weight.name);
-    bool is_folder = format->write_folder && strcmp(output_path, "-") != 0;
-    return close_input(export.profile, (is_folder ? write_folder : write_file)(&export, format));
+    /* Where the input is at fault, close_input() says so. */
+    struct sonde_error error;
+    if (!sonde_write_export(&export, format, output_path, &error))
+        status = sonde_profile_failed(export.profile, NULL) ? EXIT_FAILED : print_failure(&error);
+    return close_input(export.profile, status);
 }
 
 static const struct option_group options = {

@@ -1,5 +1,4 @@
 /* sonde top: the busiest functions of the last few seconds, again and again. */
-#include "analysis/flat.h"
 #include "machine/system.h"
 #include "sonde/input.h"
 #include "sonde/sheet/sheet.h"

@@ -1,7 +1,6 @@
 /* The plain report: self and total for each function, line, file or object. */
 #include "sonde/report/report.h"
 
-#include "analysis/flat.h"
 #include "base/text.h"
 
 #include <inttypes.h>

@@ -1,8 +1,6 @@
 /* --tree and --callers. */
 #include "sonde/report/report.h"
 
-#include "analysis/tree.h"
-
 #include <inttypes.h>
 
 enum {
