@@ -22,7 +22,8 @@ static bool locate(void *context, uint64_t address, struct sonde_place *place)
 
 static void unwind_from(struct sonde_object *object, uint64_t pc)
 {
-    struct sonde_address_space space = {locate, object};
+    struct sonde_address_space space = {
+        .locate = locate, .context = object, .cpu = object->elf.cpu};
     struct sonde_unwound_frame frames[DEPTH];
     struct sonde_unwound result = {.frames = frames, .capacity = DEPTH};
     uint64_t registers[SONDE_REGISTER_COUNT], returns[] = {pc + 5, pc + 20, pc + 64};

@@ -229,7 +229,7 @@ static uint64_t address_of(const struct sonde_elf *elf, const char *name)
 int main(int argc, char **argv)
 {
     struct sonde_finder *finder = sonde_finder_new();
-    struct sonde_address_space space = {locate, finder};
+    struct sonde_address_space space = {.locate = locate, .context = finder};
     require(argc > 2 && sonde_finder_add_file(finder, argv[1], NULL), "cannot read the program");
     program = sonde_finder_object(finder, argv[1], NULL, NULL);
     const struct sonde_elf *elf = sonde_object_elf(program);

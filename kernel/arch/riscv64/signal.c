@@ -1,4 +1,5 @@
 /* The frame that a riscv64 signal handler finds on its stack, laid out as on Linux. */
+#include "arch/signal_records.h"
 #include "process/process.h"
 #include "riscv.h"
 
@@ -8,6 +9,7 @@
 struct signal_frame {
     siginfo_t info;
     struct ucontext user;
+    struct signal_records records;
 };
 
 /* Linux keeps this code in its vDSO. Here it gets a page when the first handler runs. */
@@ -23,6 +25,15 @@ static bool map_signal_return(struct address_space *space)
     return true;
 }
 
+/* A leaf saves only its caller's frame pointer, where others have their return address. */
+static uintptr_t first_whole_frame(uintptr_t fp)
+{
+    const uintptr_t largest_frame = 64 * 1024;
+    uintptr_t word = 0;
+    copy_from_user(&word, fp - sizeof word, sizeof word);
+    return word % sizeof word == 0 && word - fp - 1 < largest_frame ? word : fp;
+}
+
 bool arch_signal_enter(const struct signal_action *action, const siginfo_t *info, uint64_t mask,
                        uintptr_t stack)
 {
@@ -36,13 +47,19 @@ bool arch_signal_enter(const struct signal_action *action, const siginfo_t *info
     memcpy(&context->sc_regs, frame, sizeof context->sc_regs);
     fpu_save(&context->sc_fpregs);
     uintptr_t address = ALIGN_DOWN(stack - sizeof saved, 16);
-    if (copy_to_user(address, &saved, sizeof saved) ||
-        (!space->signal_return && !map_signal_return(space)))
+    if (!space->signal_return && !map_signal_return(space))
+        return false;
+    /* A frame pointer points just past its record. */
+    uintptr_t records = address + offsetof(struct signal_frame, records.pc);
+    saved.records = signal_records(records, space->signal_return, frame->pc, frame->ra,
+                                   first_whole_frame(frame->s0));
+    if (copy_to_user(address, &saved, sizeof saved))
         return false;
 
     frame->pc = action->handler;
     frame->ra = space->signal_return;
     frame->sp = address;
+    frame->s0 = records;
     frame->a0 = info->si_signo;
     frame->a1 = address + offsetof(struct signal_frame, info);
     frame->a2 = address + offsetof(struct signal_frame, user);

@@ -1,4 +1,5 @@
 /* The frame that an x86-64 signal handler finds on its stack, laid out as on Linux. */
+#include "arch/signal_records.h"
 #include "process/process.h"
 #include "x86.h"
 
@@ -20,6 +21,7 @@ struct signal_frame {
     uintptr_t return_address;
     struct ucontext user;
     siginfo_t info;
+    struct signal_records records;
 };
 
 bool arch_signal_enter(const struct signal_action *action, const siginfo_t *info, uint64_t mask,
@@ -35,6 +37,9 @@ bool arch_signal_enter(const struct signal_action *action, const siginfo_t *info
     uintptr_t fpu = ALIGN_DOWN(stack - FPU_STATE_SIZE, 64);
     uintptr_t address = ALIGN_DOWN(fpu - sizeof saved, 16) - sizeof saved.return_address;
     struct sigcontext *context = &saved.user.uc_mcontext;
+    uintptr_t top = 0, records = address + offsetof(struct signal_frame, records);
+    copy_from_user(&top, frame->rsp, sizeof top);
+    saved.records = signal_records(records, action->restorer, frame->rip, top, frame->rbp);
     FOR_EACH_REGISTER(SAVE)
     context->eflags = frame->rflags;
     context->fpstate = (void *)fpu;
@@ -46,6 +51,7 @@ bool arch_signal_enter(const struct signal_action *action, const siginfo_t *info
     fpu_reset();
     frame->rip = action->handler;
     frame->rsp = address;
+    frame->rbp = records;
     frame->rflags &= ~TRAP_AND_DIRECTION_FLAGS;
     frame->rdi = info->si_signo;
     frame->rsi = address + offsetof(struct signal_frame, info);

@@ -5,7 +5,8 @@ enum {
     AARCH64_FP = 29,
     AARCH64_LR = 30,
     AARCH64_SP = 31,
-    AARCH64_ELR = SONDE_FIRST_SPECIAL /* of the level that runs */
+    AARCH64_ELR = SONDE_FIRST_SPECIAL, /* of the level that runs */
+    AARCH64_VBAR
 };
 
 /* Where number 31 does not mean the stack pointer. */
@@ -133,5 +134,7 @@ const struct sonde_cpu sonde_cpu_aarch64 = {
     .has_link_register = true,
     .describes_frames_by_sp = true,
     .decode = decode_aarch64,
-    .special_registers = {"ELR_EL1"},
+    .special_registers = {"ELR_EL1", "VBAR"},
+    .vectors = {{AARCH64_VBAR, AARCH64_ELR, 16, 128, 0}},
+    .signal_layout = &(const struct sonde_signal_layout){312, 32, NULL},
 };

@@ -248,7 +248,8 @@ static const struct sonde_gdb_layout gdb_layouts[] = {{0, 4, 15, NULL}, {0}};
     .binutils_prefixes = prefixes, .relocations = relocations, .register_count = 15, \
     .stack_pointer = ARM_SP, .return_register = ARM_LR, .gdb_layouts = gdb_layouts,  \
     .preserved_registers = REGISTER_RANGE(4, 11) | REGISTER_RANGE(13, 13),           \
-    .has_link_register = true, .mode_bits = 1, .special_registers = {"psp", "sp_svc", "lr_svc"}
+    .has_link_register = true, .mode_bits = 1,                                       \
+    .special_registers = {"psp", "interrupted_sp", "interrupted_lr"}
 
 static const struct sonde_cpu in_arm_state = {
     IN_BOTH_STATES,

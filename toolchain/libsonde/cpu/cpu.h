@@ -29,6 +29,21 @@ enum sonde_syscall_table {
     SONDE_SYSCALLS_GENERIC
 };
 
+/* A register that says where traps enter. */
+struct sonde_vector_register {
+    uint8_t number, trap_pc; /* special registers: itself, and where its traps leave the pc */
+    uint8_t count, spacing;  /* of the entries in its table, which lie so many bytes apart */
+    uint8_t table_bit;       /* if it has one and that is clear, there is only the first entry */
+};
+
+/* Where Linux puts the interrupted registers, from the stack pointer once a handler has returned.
+ */
+struct sonde_signal_layout {
+    uint16_t offset;
+    uint8_t pc_slot;
+    const uint8_t *slots; /* in words, by DWARF number; NULL where the two agree */
+};
+
 struct sonde_cpu {
     const char *name;        /* as in recordings and after --arch */
     const char *qemu_target; /* what follows "qemu-system-" */
@@ -57,6 +72,8 @@ struct sonde_cpu {
 
     /* Traps. Their frames are found by following the code that returns from them. */
     const char *special_registers[SONDE_MOST_SPECIAL_REGISTERS]; /* that it uses, by gdb's names */
+    struct sonde_vector_register vectors[2];
+    const struct sonde_signal_layout *signal_layout; /* NULL if it is not known */
     bool has_exception_returns; /* Cortex-M: the CPU stacks a frame, and marks the link register */
 };
 

@@ -8,7 +8,7 @@
 enum {
     /* The integer registers of every CPU here have DWARF numbers below this. */
     SONDE_REGISTER_COUNT = 33,
-    SONDE_MOST_SPECIAL_REGISTERS = 4,
+    SONDE_MOST_SPECIAL_REGISTERS = 6,
     SONDE_MOST_MOVES = 21 /* Arm's return from a trap, with a list of all registers */
 };
 
@@ -58,8 +58,8 @@ enum sonde_effect {
 
 struct sonde_decoded {
     unsigned effects;
-    int64_t distance;    /* from its start to the target of a direct jump, branch or call; or 0 */
-    int64_t call_offset; /* that an indirect call adds to its register */
+    int64_t distance; /* from its start to the target of a direct jump, branch or call; or 0 */
+    struct sonde_move through; /* riscv: the base and offset of an indirect call or jump */
     struct sonde_move moves[SONDE_MOST_MOVES]; /* in order */
     unsigned move_count;
     /* These too follow from its moves. */
@@ -67,5 +67,16 @@ struct sonde_decoded {
     /* From the stack pointer afterwards: where it saves each register, or points the frame's. */
     int64_t frame_offset, link_offset;
 };
+
+/* riscv calls what is far away in two steps. The distance from the second; 0 for any other pair. */
+static inline int64_t sonde_far_call_distance(const struct sonde_decoded *first,
+                                              const struct sonde_decoded *second)
+{
+    struct sonde_move upper = first->moves[0];
+    return upper.base == SONDE_INSTRUCTION_ADDRESS && upper.kind == SONDE_MOVE_ADDS &&
+                   second->through.base && upper.number == second->through.base
+               ? upper.offset - 4 + second->through.offset
+               : 0;
+}
 
 #endif

@@ -9,7 +9,9 @@ enum {
     RISCV_MEPC = SONDE_FIRST_SPECIAL,
     RISCV_SEPC,
     RISCV_MSCRATCH,
-    RISCV_SSCRATCH
+    RISCV_SSCRATCH,
+    RISCV_MTVEC,
+    RISCV_STVEC
 };
 
 static unsigned register_at(uint32_t code, unsigned low)
@@ -83,7 +85,7 @@ static void decode_long(uint32_t code, unsigned word_size, struct sonde_decoded 
         break;
     case 0x67: /* jalr */
         decoded->effects = target != SONDE_ZERO ? SONDE_CALLS : jump_through(base);
-        decoded->call_offset = immediate;
+        decoded->through = (struct sonde_move){.base = base, .offset = immediate};
         break;
     case 0x6f: /* jal */
         go(decoded, target != SONDE_ZERO ? SONDE_CALLS : SONDE_JUMPS,
@@ -231,7 +233,9 @@ const struct sonde_cpu sonde_cpu_riscv64 = {
     .frame_record = -2,
     .has_leaf_records = true,
     .decode = decode_riscv64,
-    .special_registers = {"mepc", "sepc", "mscratch", "sscratch"},
+    .signal_layout = &(const struct sonde_signal_layout){304, 0, NULL},
+    .special_registers = {"mepc", "sepc", "mscratch", "sscratch", "mtvec", "stvec"},
+    .vectors = {{RISCV_MTVEC, RISCV_MEPC, 32, 4, 1}, {RISCV_STVEC, RISCV_SEPC, 32, 4, 1}},
 };
 
 const struct sonde_cpu sonde_cpu_riscv32 = {
@@ -251,5 +255,6 @@ const struct sonde_cpu sonde_cpu_riscv32 = {
     .frame_record = -2,
     .has_leaf_records = true,
     .decode = decode_riscv32,
-    .special_registers = {"mepc", "sepc", "mscratch", "sscratch"},
+    .special_registers = {"mepc", "sepc", "mscratch", "sscratch", "mtvec", "stvec"},
+    .vectors = {{RISCV_MTVEC, RISCV_MEPC, 32, 4, 1}, {RISCV_STVEC, RISCV_SEPC, 32, 4, 1}},
 };

@@ -178,10 +178,13 @@ const struct sonde_cpu sonde_cpu_x86_64 = {
     .return_register = 16,
     .preserved_registers = REGISTER_RANGE(3, 3) | REGISTER_RANGE(6, 7) | REGISTER_RANGE(12, 15),
     .decode = decode_x86_64,
+    .signal_layout =
+        &(const struct sonde_signal_layout){
+            40, 16, (const uint8_t[]){13, 12, 14, 11, 9, 8, 10, 15, 0, 1, 2, 3, 4, 5, 6, 7}},
     .gdb_layouts =
         (const struct sonde_gdb_layout[]){
-            {LEAST_WIDE_BLOCK, 8, 16,
-             (const uint8_t[]){0, 3, 2, 1, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15}},
+            {LEAST_WIDE_BLOCK, 8,
+             16, (const uint8_t[]){0, 3, 2, 1, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15}},
             {0},
         },
 };

@@ -1,11 +1,11 @@
 /* Turns a record's raw stack into a true one, and remembers the outcome for its next occurrence. */
+#include "cpu/cpu.h"
 #include "model/profile.h"
 #include "unwind/unwind.h"
 
 enum {
     /* Each run may gain a caller from every hint. */
     MOST_FRAMES = 2 * SONDE_MAX_DEPTH,
-    MOST_REGISTERS = 64, /* one for each bit of the mask */
     RECENT_FRAMES = 4096,
     /* In a fingerprint. */
     FIRST_HINT_PLACE = 3,
@@ -21,6 +21,7 @@ struct sonde_repairs {
     struct sonde_map known; /* from a raw part's fingerprint to its stack */
     uint64_t multipliers[FIRST_CALLER_PLACE + SONDE_MAX_DEPTH];
     struct recent_frame recent[RECENT_FRAMES];
+    const struct sonde_cpu *cpu;
 
     /* The part in hand. */
     struct model_site site;
@@ -79,6 +80,27 @@ static bool locate_nothing(void *site, uint64_t address, struct sonde_place *pla
     return false;
 }
 
+/* The reference kernel's [vdso] holds only the return from a signal, at its start. */
+static enum sonde_territory survey(void *context, uint64_t address)
+{
+    const struct model_site *site = context;
+    const struct model_mapping *mapping = sonde_space_find(site->space, address);
+    if (mapping && mapping->is_code && address == mapping->shown.start &&
+        strcmp(mapping->shown.name, "[vdso]") == 0)
+        return SONDE_IS_SIGNAL_RETURN;
+    mapping = sonde_space_find(site->space, address - 1);
+    if (mapping && mapping->is_code)
+        return mapping->object ? SONDE_IS_NO_CODE : SONDE_IS_CODE;
+    bool knows_all_code =
+        !site->is_kernel && site->profile->maps_programs && !site->space->is_doubtful;
+    return knows_all_code ? SONDE_IS_NO_CODE : SONDE_MAY_BE_CODE;
+}
+
+static struct sonde_address_space space_of(struct sonde_repairs *repairs)
+{
+    return (struct sonde_address_space){locate, &repairs->site, survey, repairs->cpu};
+}
+
 static struct sonde_unwound room_left(struct sonde_repairs *repairs)
 {
     return (struct sonde_unwound){.frames = repairs->frames + repairs->count,
@@ -118,7 +140,8 @@ static void unwind_run(struct sonde_repairs *repairs, const struct sonde_raw_run
     bool has_hints =
         profile->facts.format_version > 0 &&
         !(sonde_field(&profile->source->summary, SONDE_DESCRIBE_FLAGS) & SONDE_HAS_EXACT_STACKS);
-    struct sonde_address_space space = {has_hints ? locate : locate_nothing, &repairs->site};
+    struct sonde_address_space space =
+        has_hints ? space_of(repairs) : (struct sonde_address_space){.locate = locate_nothing};
     struct sonde_unwound unwound = room_left(repairs);
     sonde_unwind_walk(&walk, &space, &unwound);
     keep(repairs, &unwound);
@@ -143,9 +166,9 @@ static void unwind_walked(struct sonde_repairs *repairs, const struct sonde_reco
 
 static void unwind_copied(struct sonde_repairs *repairs, const struct sonde_raw_part *part)
 {
-    uint64_t registers[MOST_REGISTERS] = {0};
+    uint64_t registers[SONDE_SNAPSHOT_REGISTERS] = {0};
     struct sonde_slice packed = part->registers;
-    for (unsigned i = 0; i < MOST_REGISTERS; i++)
+    for (unsigned i = 0; i < SONDE_SNAPSHOT_REGISTERS; i++)
         if (part->register_mask >> i & 1)
             sonde_take_varint(&packed, &registers[i]);
     struct sonde_snapshot snapshot = {
@@ -160,8 +183,8 @@ static void unwind_copied(struct sonde_repairs *repairs, const struct sonde_raw_
     unsigned depth = repairs->site.profile->facts.depth;
     if (depth > 0 && depth < unwound.capacity)
         unwound.capacity = depth;
-    sonde_unwind_snapshot(&snapshot, &(struct sonde_address_space){locate, &repairs->site},
-                          &unwound);
+    struct sonde_address_space space = space_of(repairs);
+    sonde_unwind_snapshot(&snapshot, &space, &unwound);
     keep(repairs, &unwound);
 }
 
@@ -222,6 +245,7 @@ uint32_t sonde_repair_stack(struct sonde_profile *profile, struct model_process 
 {
     if (!profile->repairs) {
         profile->repairs = new_repairs();
+        profile->repairs->cpu = sonde_cpu_named(profile->facts.architecture);
         sonde_profile_own(profile, profile->repairs, free_repairs);
     }
     uint32_t stack = 0;

@@ -91,29 +91,32 @@ void sonde_drop_inner_labels(struct sonde_object *object)
     free(arrivals);
 }
 
-static void find_callees(struct sonde_object *object, const struct sonde_symbol *symbol)
+static void find_references(struct sonde_object *object, const struct sonde_symbol *symbol)
 {
     const struct sonde_cpu *cpu = sonde_object_cpu_at(object, symbol->address);
     struct sonde_bytes code = sonde_object_code(object, symbol->address, symbol->size);
-    struct sonde_move base = {.base = SONDE_UNKNOWN};
+    struct sonde_decoded before = {0};
     for (const uint8_t *start = code.at; cpu && sonde_bytes_left(&code);) {
         uint64_t address = symbol->address + (uint64_t)(code.at - start);
         struct sonde_decoded decoded = {0};
         cpu->decode(&code, &decoded);
-        /* riscv calls what is far away in two steps. */
-        if (!decoded.distance && base.base == SONDE_INSTRUCTION_ADDRESS)
-            decoded.distance = base.offset - 4 + decoded.call_offset;
-        if (decoded.effects & SONDE_CALLS && decoded.distance)
-            sonde_map_at(&object->callees, sonde_cpu_word(cpu, address + decoded.distance));
-        base = decoded.moves[0];
+        if (!decoded.distance)
+            decoded.distance = sonde_far_call_distance(&before, &decoded);
+        uint64_t target = sonde_cpu_word(cpu, address + decoded.distance);
+        if (decoded.distance && decoded.effects & SONDE_CALLS)
+            *sonde_map_at(&object->references, target) |= SONDE_CALLS;
+        else if (decoded.distance && decoded.effects && target - symbol->address >= symbol->size)
+            *sonde_map_at(&object->references, target) |= SONDE_JUMPS;
+        before.moves[0] = decoded.moves[0];
     }
 }
 
-bool sonde_object_calls(struct sonde_object *object, uint64_t address)
+unsigned sonde_object_references(struct sonde_object *object, uint64_t address)
 {
     sonde_object_symbol(object, address);
-    for (size_t i = 0; !object->has_found_callees && i < object->symbols.count; i++)
-        find_callees(object, &object->symbols.items[i].symbol);
-    object->has_found_callees = true;
-    return sonde_map_find(&object->callees, address);
+    for (size_t i = 0; !object->has_found_references && i < object->symbols.count; i++)
+        find_references(object, &object->symbols.items[i].symbol);
+    object->has_found_references = true;
+    const uint64_t *found = sonde_map_find(&object->references, address);
+    return found ? (unsigned)*found : 0;
 }

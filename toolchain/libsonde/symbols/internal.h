@@ -28,6 +28,12 @@ struct sonde_symbol_entry {
     bool is_function, is_local, is_weak, has_size;
 };
 
+/* A label has none, and runs up to the next symbol. */
+static inline bool sonde_symbol_has_size(const struct sonde_symbol *symbol)
+{
+    return ((const struct sonde_symbol_entry *)symbol)->has_size;
+}
+
 /* From an address on, the code is in this instruction set. */
 struct sonde_code_mode {
     uint64_t address;
@@ -57,10 +63,10 @@ struct sonde_object {
     struct sonde_arena arena;
     SONDE_ARRAY(struct sonde_symbol_entry) symbols;
     SONDE_ARRAY(struct sonde_code_mode) modes;
-    bool has_read_symbols, has_demangled, has_found_namesakes, has_found_callees;
-    struct sonde_map callees;
-    struct sonde_elf embedded; /* the symbols in .gnu_debugdata */
-    struct sonde_elf expanded; /* with its debug sections decompressed */
+    bool has_read_symbols, has_demangled, has_found_namesakes, has_found_references;
+    struct sonde_map references; /* by address */
+    struct sonde_elf embedded;   /* the symbols in .gnu_debugdata */
+    struct sonde_elf expanded;   /* with its debug sections decompressed */
     bool has_expanded;
     struct sonde_dwarf *dwarf;
     struct sonde_map lines; /* address -> its lines; 0 while they are only wanted */

@@ -133,7 +133,7 @@ void sonde_object_free(struct sonde_object *object)
     sonde_elf_close(&object->expanded);
     sonde_elf_close(&object->embedded);
     sonde_elf_close(&object->elf);
-    sonde_map_free(&object->callees);
+    sonde_map_free(&object->references);
     free(object->modes.items);
     sonde_map_free(&object->lines);
     sonde_map_free(&object->disassemblies);

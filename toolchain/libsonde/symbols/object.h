@@ -73,8 +73,9 @@ const char *sonde_object_symbol_name(struct sonde_object *object,
 /* Whether a function is entered there. The cold part that gcc splits off is not a function. */
 bool sonde_object_starts_function(struct sonde_object *object, uint64_t address);
 
-/* Whether any instruction of the object calls that address directly. The first use reads all. */
-bool sonde_object_calls(struct sonde_object *object, uint64_t address);
+/* How the object's own instructions name an address: SONDE_CALLS, and SONDE_JUMPS from another
+ * function. The first use reads all its code. */
+unsigned sonde_object_references(struct sonde_object *object, uint64_t address);
 /* The descriptor for the instruction set that is used at an address; NULL if there is none. */
 const struct sonde_cpu *sonde_object_cpu_at(struct sonde_object *object, uint64_t address);
 

@@ -3,6 +3,7 @@
 #define SONDE_UNWIND_CFI_H
 
 #include "symbols/elf.h"
+#include "unwind/unwind.h"
 
 enum sonde_rule_kind {
     SONDE_RULE_UNCHANGED,
@@ -54,16 +55,32 @@ bool sonde_cfi_row(const struct sonde_cfi_entry *entry, uint64_t address,
 /* Whether the function finds its frame by this register anywhere. */
 bool sonde_cfi_uses_frame_pointer(const struct sonde_cfi_entry *entry, unsigned frame_pointer);
 
-/* The registers of one frame, and the copy of the stack that they point into. */
+struct sonde_piece {
+    uint64_t start, size;
+    const uint8_t *bytes;
+};
+
+/* The registers of one frame, and the copies of the memory that they point into. */
 struct sonde_machine_state {
     const struct sonde_cpu *cpu;
     uint64_t pc;
-    uint64_t registers[SONDE_REGISTER_COUNT], valid;
-    const uint8_t *stack;
-    uint64_t stack_start, stack_size;
-    bool ran_off_the_copy;
+    uint64_t registers[SONDE_TRAP_PC], valid; /* the special ones too */
+    const struct sonde_piece *pieces;
+    size_t piece_count;
+    uint64_t stack_start;              /* where unwinding came onto the present stack */
+    struct sonde_wanted_memory wanted; /* the first word of that stack that was not copied */
 };
 
+static inline void sonde_state_set(struct sonde_machine_state *state, unsigned number,
+                                   uint64_t value, bool is_valid)
+{
+    state->registers[number] = value;
+    state->valid = (state->valid & ~((uint64_t)1 << number)) | (uint64_t)is_valid << number;
+}
+
+/* Reads any word that was copied. */
+bool sonde_state_peek(const struct sonde_machine_state *state, uint64_t address, unsigned size,
+                      uint64_t *value);
 bool sonde_state_register(const struct sonde_machine_state *state, uint64_t number,
                           uint64_t *value);
 bool sonde_state_load(struct sonde_machine_state *state, uint64_t address, unsigned size,

@@ -60,23 +60,38 @@ bool sonde_state_register(const struct sonde_machine_state *state, uint64_t numb
         *value = state->pc;
         return true;
     }
-    if (number >= SONDE_REGISTER_COUNT || !(state->valid >> number & 1))
+    if (number >= SONDE_COUNT(state->registers) || !(state->valid >> number & 1))
         return false;
     *value = state->registers[number];
     return true;
 }
 
+bool sonde_state_peek(const struct sonde_machine_state *state, uint64_t address, unsigned size,
+                      uint64_t *value)
+{
+    for (size_t i = 0; i < state->piece_count; i++) {
+        struct sonde_bytes word = sonde_bytes_of(state->pieces[i].bytes, state->pieces[i].size);
+        sonde_bytes_take(&word, sonde_cpu_word(state->cpu, address) - state->pieces[i].start);
+        *value = sonde_bytes_integer(&word, size);
+        if (!word.failed)
+            return true;
+    }
+    return false;
+}
+
 bool sonde_state_load(struct sonde_machine_state *state, uint64_t address, unsigned size,
                       uint64_t *value)
 {
+    /* A word further up is no part of this stack, and may be a device that minds being read. */
+    enum {
+        LARGEST_STACK = 1 << 23
+    };
     address = sonde_cpu_word(state->cpu, address);
-    if (address < state->stack_start)
-        return false;
-    struct sonde_bytes word = sonde_bytes_of(state->stack, state->stack_size);
-    sonde_bytes_take(&word, address - state->stack_start);
-    *value = sonde_bytes_integer(&word, size);
-    state->ran_off_the_copy |= word.failed;
-    return !word.failed;
+    if (sonde_state_peek(state, address, size, value))
+        return true;
+    if (!state->wanted.is_wanted && address - state->stack_start < LARGEST_STACK)
+        state->wanted = (struct sonde_wanted_memory){state->stack_start, address, true};
+    return false;
 }
 
 static void push(struct evaluation *evaluation, uint64_t value)

@@ -38,8 +38,10 @@ static struct sonde_inferred use_frame_record(const struct sonde_cpu *cpu, bool 
 }
 
 enum {
+    X86_WIDE = 0x48,
     X86_PUSH_FP = 0x55,
     X86_POP_FP = 0x5d,
+    X86_MOVE_TO_EAX = 0xb8,
     X86_RETURN = 0xc3,
     X86_CALL = 0xe8,
     X86_JUMP = 0xe9,
@@ -173,12 +175,12 @@ static void finish_epilogue(const struct sonde_cpu *cpu, struct passage ahead,
         row->registers[cpu->return_register].kind = SONDE_RULE_UNCHANGED;
 }
 
-/* Without a frame pointer, riscv code may well point s0 at a variable on its stack. */
+/* Without a frame pointer, code may well point that register at a variable on its stack. */
 static bool makes_frame(const struct sonde_cpu *cpu, struct passage passage)
 {
     int64_t record = passage.saved_frame - passage.new_frame, word = cpu->word_size;
     return passage.effects & SONDE_SAVES_FP && passage.effects & SONDE_SETS_FP &&
-           (!cpu->has_leaf_records || record == -2 * word || record == -word);
+           (record == cpu->frame_record * word || (cpu->has_leaf_records && record == -word));
 }
 
 /* Between its prologue and an epilogue, a function's stack is as deep as it gets. */
@@ -230,10 +232,36 @@ struct sonde_inferred sonde_infer_row(const struct sonde_code *code, struct sond
     return code->cpu->has_link_register ? infer_with_link(code, row) : infer_x86(code, row);
 }
 
+/* Go's rules describe every frame by sp, and leave out the frame pointer that it does keep. */
+static bool mend_x86_frame(const struct sonde_code *code, struct sonde_cfi_row *row)
+{
+    enum {
+        LONGEST_PROLOGUE = 64
+    };
+    const struct sonde_cpu *cpu = code->cpu;
+    int64_t word = cpu->word_size;
+    if (row->cfa.kind != SONDE_RULE_IS_REGISTER || row->cfa.base != cpu->stack_pointer ||
+        row->cfa.offset < 2 * word ||
+        row->registers[cpu->frame_pointer].kind != SONDE_RULE_UNCHANGED)
+        return false;
+    struct sonde_code prologue = *code;
+    prologue.address = SONDE_MIN(code->address, code->start + LONGEST_PROLOGUE);
+    struct passage behind = look_behind(&prologue);
+    if (!makes_frame(cpu, behind) || behind.saved_frame != -word || behind.new_frame != -word)
+        return false;
+    struct passage ahead = code->is_return ? (struct passage){0} : look_ahead(code);
+    if (ahead.effects & SONDE_RETURNS && !(ahead.effects & SONDE_RESTORES_FP))
+        return false;
+    set_saved(row, cpu->frame_pointer, -2 * word);
+    return true;
+}
+
 struct sonde_inferred sonde_correct_row(const struct sonde_code *code, struct sonde_cfi_row *row)
 {
     const struct sonde_cpu *cpu = code->cpu;
-    if (!cpu->has_link_register || code->is_return || row->cfa.kind != SONDE_RULE_IS_REGISTER)
+    if (!cpu->has_link_register)
+        return (struct sonde_inferred){.has_unstated_frame = mend_x86_frame(code, row)};
+    if (code->is_return || row->cfa.kind != SONDE_RULE_IS_REGISTER)
         return (struct sonde_inferred){0};
     struct passage behind = look_behind(code);
     if (row->cfa.base == cpu->stack_pointer && runs_straight(behind)) {
@@ -273,6 +301,15 @@ static bool follows_x86_call(const struct sonde_code *code, uint64_t *callee)
     return false;
 }
 
+bool sonde_starts_sigreturn(const struct sonde_code *code)
+{
+    struct sonde_code after = *code;
+    struct sonde_bytes first = code_at(code, code->address, 1);
+    unsigned opcode = sonde_bytes_integer(&first, 1);
+    after.address += opcode == X86_WIDE ? 9 : 7; /* the `mov` is to rax or to eax */
+    return (opcode == X86_WIDE || opcode == X86_MOVE_TO_EAX) && sonde_follows_sigreturn(&after);
+}
+
 bool sonde_follows_sigreturn(const struct sonde_code *code)
 {
     static const uint8_t ending[] = {15, 0, 0, 0, 0x0f, 0x05}; /* of `mov $15, %eax; syscall` */
@@ -295,6 +332,10 @@ bool sonde_follows_call(const struct sonde_code *code, uint64_t *callee)
             continue;
         if (decoded.distance)
             *callee = code->address - length + decoded.distance;
+        bytes = code_at(code, code->address - length - 4, 4);
+        struct sonde_decoded before = sonde_decode(code->cpu, &bytes);
+        if (sonde_far_call_distance(&before, &decoded))
+            *callee = code->address - length + sonde_far_call_distance(&before, &decoded);
         return true;
     }
     return false;

@@ -17,6 +17,7 @@ struct sonde_code {
 struct sonde_inferred {
     bool is_in_prologue;     /* so the frame pointer and link register are still the caller's */
     bool will_restore_frame; /* an epilogue is about to reload the frame pointer */
+    bool has_unstated_frame; /* it has a frame record, of which its rules said nothing */
     bool cfa_is_estimate;    /* good for finding saved registers, but not the caller's sp */
 };
 
@@ -29,7 +30,8 @@ struct sonde_inferred sonde_correct_row(const struct sonde_code *code, struct so
  * `callee`. */
 bool sonde_follows_call(const struct sonde_code *code, uint64_t *callee);
 
-/* Whether it is just after x86-64's call of rt_sigreturn, which never comes back. */
+/* Whether it is just before, or just after, x86-64's call of rt_sigreturn. */
+bool sonde_starts_sigreturn(const struct sonde_code *code);
 bool sonde_follows_sigreturn(const struct sonde_code *code);
 
 #endif

@@ -5,10 +5,13 @@
 #include "trace/x86.h"
 #include "unwind/inference.h"
 
+#include <fnmatch.h>
+
 struct sites {
-    const struct sonde_cpu *cpu;
     struct sonde_cfi_table table;
-    struct sonde_map known; /* address * 2 + is_return -> site */
+    struct sonde_map known;   /* address * 2 + is_return -> site */
+    struct sonde_map effects; /* of functions, by their start */
+    struct sonde_map ways_in; /* by a hash of both ends */
     struct sonde_arena arena;
 };
 
@@ -17,6 +20,8 @@ static void free_sites(void *memory)
     struct sites *sites = memory;
     free(sites->table.items);
     sonde_map_free(&sites->known);
+    sonde_map_free(&sites->effects);
+    sonde_map_free(&sites->ways_in);
     sonde_arena_free(&sites->arena);
     free(sites);
 }
@@ -36,7 +41,6 @@ static struct sites *sites_of(struct sonde_object *object)
     struct sites *sites = sonde_allocate(1, sizeof *sites);
     object->sites = sites;
     object->free_sites = free_sites;
-    sites->cpu = object->elf.cpu;
     add_cfi(sites, object);
     if (object->debug)
         add_cfi(sites, object->debug);
@@ -46,7 +50,7 @@ static struct sites *sites_of(struct sonde_object *object)
 static bool is_named(const struct sonde_symbol *symbol, const char *const *names)
 {
     for (; symbol && *names; names++)
-        if (strcmp(symbol->raw_name, *names) == 0)
+        if (fnmatch(*names, symbol->raw_name, 0) == 0)
             return true;
     return false;
 }
@@ -64,12 +68,21 @@ static bool starts_thread(const struct sonde_code *code, const struct sonde_symb
                                            "clone3",
                                            "__clone",
                                            "__clone3",
+                                           "runtime.main",
+                                           "runtime.mstart*",
+                                           "runtime.rt0_go*",
+                                           "runtime.clone*",
+                                           "runtime.mcall*",
+                                           "runtime.morestack*",
                                            NULL};
     /* A stripped glibc has no names for its two, but each lies just before a public function. */
     static const char *const neighbours[] = {"__libc_start_main", "pthread_create", NULL};
     enum {
         MAX_PADDING = 15
     };
+    if (code->size && code->start == sonde_cpu_code_address(code->cpu, code->object->elf.entry) &&
+        code->object->elf.type == SONDE_ELF_EXECUTABLE)
+        return true;
     if (symbol || !code->size)
         return is_named(symbol, starters);
     return is_named(sonde_object_symbol(code->object, code->start + code->size + MAX_PADDING),
@@ -91,6 +104,7 @@ static void forget_popped_registers(const struct sonde_cpu *cpu, struct sonde_cf
 /* Why a function that keeps a frame pointer may be describing its frame by sp. */
 enum stage {
     UNEXPLAINED,
+    WITHIN_FRAME,
     BETWEEN_FRAMES,
     LEAVING_FRAME
 };
@@ -117,6 +131,8 @@ static enum sonde_frame_pointer classify_frame_pointer(const struct sonde_site *
         bool is_leaf = cpu->has_leaf_records && record == -cpu->word_size;
         return is_leaf ? SONDE_FP_OWN_OF_LEAF : SONDE_FP_UNTRUSTWORTHY;
     }
+    if (stage == WITHIN_FRAME)
+        return SONDE_FP_OWN;
     if (stage == BETWEEN_FRAMES)
         return SONDE_FP_CALLERS;
     if (stage == LEAVING_FRAME)
@@ -152,6 +168,34 @@ static void classify_arrival(const struct sonde_code *code, struct sonde_site *s
                                                                : SONDE_ARRIVAL_IMPOSSIBLE;
 }
 
+static unsigned function_effects(struct sites *sites, const struct sonde_code *code)
+{
+    if (!sonde_map_find(&sites->effects, code->start))
+        *sonde_map_at(&sites->effects, code->start) =
+            sonde_function_effects((struct sonde_place){code->object, code->start}, code->size);
+    return (unsigned)*sonde_map_at(&sites->effects, code->start);
+}
+
+/* Searching costs much more than knowing that the whole function holds nothing of note. */
+static void classify_exit(struct sites *sites, const struct sonde_code *code,
+                          struct sonde_site *site)
+{
+    unsigned effects = code->size ? function_effects(sites, code) : SONDE_RETURNS;
+    bool is_by_hand = site->is_label || !site->has_cfi || site->is_outermost;
+    bool may_run_elsewhere = is_by_hand && !(effects & SONDE_RETURNS);
+    site->never_returns = !(effects & (SONDE_RETURNS | SONDE_GOES_ASTRAY));
+    if (site->is_signal_frame || !(may_run_elsewhere || site->is_label ||
+                                   effects & (SONDE_RETURNS_FROM_TRAP | SONDE_WRITES_SPECIAL)))
+        return;
+    const struct sonde_path *path = sonde_find_exit(
+        (struct sonde_place){code->object, code->address}, code->is_return, &sites->arena);
+    site->leaves_trap = path && path->ending & SONDE_RETURNS_FROM_TRAP;
+    if (path)
+        site->never_returns = site->leaves_trap;
+    if (site->leaves_trap || effects & SONDE_WRITES_SPECIAL)
+        site->way_out = path;
+}
+
 static const struct sonde_site *keep_site(struct sites *sites, const struct sonde_site *facts,
                                           const struct sonde_cfi_row *row)
 {
@@ -173,10 +217,11 @@ static const struct sonde_site *keep_site(struct sites *sites, const struct sond
 
 static const struct sonde_site *study(struct sites *sites, struct sonde_place place, bool is_return)
 {
-    const struct sonde_cpu *cpu = sites->cpu;
+    const struct sonde_cpu *cpu = sonde_object_cpu_at(place.object, place.address);
     struct sonde_code code = {cpu, place.object, 0, 0, place.address + is_return, is_return};
     struct sonde_site site = {.cpu = cpu,
                               .object = place.object,
+                              .address = code.address,
                               .callee = UINT64_MAX,
                               .return_register = cpu->return_register};
     const struct sonde_symbol *symbol = sonde_object_symbol(place.object, place.address);
@@ -201,7 +246,9 @@ static const struct sonde_site *study(struct sites *sites, struct sonde_place pl
     bool keeps_frame = site.has_cfi && sonde_cfi_uses_frame_pointer(&entry, cpu->frame_pointer);
     bool is_in_prologue =
         inferred.is_in_prologue && (keeps_frame || !site.has_cfi || cpu->describes_frames_by_sp);
-    enum stage stage = is_in_prologue ? BETWEEN_FRAMES : UNEXPLAINED;
+    enum stage stage = is_in_prologue                ? BETWEEN_FRAMES
+                       : inferred.has_unstated_frame ? WITHIN_FRAME
+                                                     : UNEXPLAINED;
     if (keeps_frame && !is_return)
         stage = inferred.will_restore_frame ? LEAVING_FRAME : BETWEEN_FRAMES;
     site.function = symbol ? symbol->address : code.start;
@@ -214,7 +261,10 @@ static const struct sonde_site *study(struct sites *sites, struct sonde_place pl
     site.starts_thread = starts_thread(&code, symbol);
     site.is_main = symbol && strcmp(symbol->raw_name, "main") == 0;
     site.follows_sigreturn = sonde_follows_sigreturn(&code);
+    site.is_label = symbol && !sonde_symbol_has_size(symbol);
+    site.is_signal_frame |= sonde_starts_sigreturn(&code);
     classify_arrival(&code, &site);
+    classify_exit(sites, &code, &site);
     return keep_site(sites, &site, &row);
 }
 
@@ -223,17 +273,41 @@ const struct sonde_site *sonde_site_at(const struct sonde_address_space *space, 
 {
     struct sonde_place place;
     if (!space->locate(space->context, address - is_return, &place) || !place.object ||
-        place.object->is_listing)
+        !place.object->elf.cpu)
         return NULL;
     struct sites *sites = sites_of(place.object);
-    if (!sites->cpu)
-        return NULL;
     /* A hook gives its return address minus one, where these CPUs can have no instruction. */
-    is_return |= sites->cpu->has_link_register && place.address & 1;
+    is_return |= place.object->elf.cpu->has_link_register && place.address & 1;
     uint64_t *known = sonde_map_at(&sites->known, place.address * 2 + is_return);
     if (!*known)
         *known = (uintptr_t)study(sites, place, is_return);
     return (const struct sonde_site *)(uintptr_t)*known;
+}
+
+/* A kernel may leave out the entries that it never uses, and let other code lie there. */
+static bool may_be_vector(struct sonde_place entry, uint64_t table)
+{
+    const struct sonde_symbol *symbol = sonde_object_symbol(entry.object, entry.address);
+    return entry.address != entry.object->elf.entry &&
+           (!symbol || !sonde_symbol_has_size(symbol) || symbol->address <= table);
+}
+
+const struct sonde_path *sonde_site_way_from(const struct sonde_site *site, uint64_t first,
+                                             unsigned count, unsigned spacing)
+{
+    struct sites *sites = sites_of(site->object);
+    const uint64_t ends[] = {first, count, site->address};
+    uint64_t key = sonde_hash_bytes(ends, sizeof ends);
+    const uint64_t *known = sonde_map_find(&sites->ways_in, key);
+    if (known)
+        return (const struct sonde_path *)(uintptr_t)*known;
+    const struct sonde_path *path = NULL;
+    for (struct sonde_place entry = {site->object, first}; count-- > 0 && !path;
+         entry.address += spacing)
+        if (may_be_vector(entry, first))
+            path = sonde_find_way(entry, site->address, &sites->arena);
+    *sonde_map_at(&sites->ways_in, key) = (uintptr_t)path;
+    return path;
 }
 
 uint64_t sonde_innermost_address(const struct sonde_address_space *space, uint64_t pc, uint64_t top)

@@ -3,7 +3,7 @@
 #define SONDE_UNWIND_SITE_H
 
 #include "unwind/cfi.h"
-#include "unwind/unwind.h"
+#include "unwind/paths.h"
 
 enum sonde_frame_pointer {
     SONDE_FP_OWN,          /* it points at this function's frame record */
@@ -24,7 +24,8 @@ enum {
 
 struct sonde_site {
     const struct sonde_cpu *cpu;
-    const struct sonde_object *object;
+    struct sonde_object *object;
+    uint64_t address;    /* in the object */
     uint64_t function;   /* its start */
     uint64_t callee;     /* of the direct call before a return address; else UINT64_MAX */
     int32_t return_slot; /* words from the stack pointer to the return address (x86) */
@@ -34,6 +35,11 @@ struct sonde_site {
     bool is_outermost;  /* its CFI says that it has no caller */
     bool starts_thread; /* it is start-up code, and nothing of interest lies beyond */
     bool is_main, follows_sigreturn;
+    bool is_label;      /* hand-written, with no size */
+    bool never_returns; /* to a caller */
+    bool leaves_trap;   /* it ends with the return from one */
+    /* To that return; or to an ordinary one, if it sets special registers on the way; or NULL. */
+    const struct sonde_path *way_out;
     uint8_t return_register, rule_count;
     struct sonde_rule cfa, rules[];
 };
@@ -46,6 +52,26 @@ static inline bool sonde_site_calls(const struct sonde_site *caller, const struc
 {
     return caller && caller->object == site->object && caller->callee == site->function;
 }
+
+/* A way to the site from one of `count` entries that lie `spacing` bytes apart; or NULL. */
+const struct sonde_path *sonde_site_way_from(const struct sonde_site *site, uint64_t first,
+                                             unsigned count, unsigned spacing);
+
+/* Whether a stack may be whole that ends here, for want of a return address. That is so in start-up
+ * code, and in a function that nothing calls, such as a task's first. */
+bool sonde_site_may_be_root(const struct sonde_site *site);
+
+enum sonde_verdict {
+    SONDE_CALLER_IS_TRUE,
+    SONDE_CALLER_IS_SIGNAL_RETURN,
+    SONDE_CALLER_IS_NONE, /* a null, or what was left or planted where a stack begins */
+    SONDE_CALLER_IS_FALSE
+};
+
+/* Judges a word that stands where a return address should. Either site may be NULL. */
+enum sonde_verdict sonde_judge_caller(const struct sonde_address_space *space,
+                                      const struct sonde_site *callee, uint64_t address,
+                                      const struct sonde_site **caller);
 
 /* During a syscall the pc is the address after it. rt_sigreturn's ends its function, so there it is
  * padding or another function. This gives the syscall's own address then, and else `pc`. `top` is

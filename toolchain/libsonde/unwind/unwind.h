@@ -3,12 +3,24 @@
 #ifndef SONDE_UNWIND_UNWIND_H
 #define SONDE_UNWIND_UNWIND_H
 
+#include "base/bytes.h"
 #include "symbols/object.h"
 
-/* Says which object held an address when the event happened. False if none is known to. */
+/* What lies at an address that is in no known object. */
+enum sonde_territory {
+    SONDE_MAY_BE_CODE,
+    SONDE_IS_NO_CODE,
+    SONDE_IS_CODE,
+    SONDE_IS_SIGNAL_RETURN /* code that the kernel supplies, to which a handler returns */
+};
+
 struct sonde_address_space {
+    /* Says which object held an address when the event happened. False if none is known to. */
     bool (*locate)(void *context, uint64_t address, struct sonde_place *place);
     void *context;
+    /* Both may be NULL. The CPU lets a stack go on from code that has no binary. */
+    enum sonde_territory (*survey)(void *context, uint64_t address);
+    const struct sonde_cpu *cpu;
 };
 
 /* A word from the top of the stack (x86), or the link register (slot 0). */
@@ -35,6 +47,14 @@ struct sonde_walk {
     enum sonde_walk_end end;
 };
 
+enum {
+    SONDE_SNAPSHOT_REGISTERS = 64,
+    /* From here on, pairs of registers give the address and size of further pieces of memory, such
+     * as a second stack. Their bytes end the copy, in that order. */
+    SONDE_FIRST_PIECE_REGISTER = 48,
+    SONDE_MOST_PIECES = 1 + (SONDE_SNAPSHOT_REGISTERS - SONDE_FIRST_PIECE_REGISTER) / 2
+};
+
 /* Registers, and the stack from the stack pointer upwards. */
 struct sonde_snapshot {
     uint64_t pc;
@@ -50,11 +70,30 @@ struct sonde_unwound_frame {
     bool is_return; /* so look it up minus one */
 };
 
+enum sonde_break {
+    SONDE_BREAKS_AT_BAD_WORD, /* what should be a return address is none, or cannot be read */
+    SONDE_BREAKS_WITHOUT_BINARY,
+    SONDE_BREAKS_WITHOUT_FRAME_POINTER,
+    SONDE_BREAKS_WITHOUT_RULES, /* no call-frame information, and the instructions do not tell */
+    SONDE_BREAKS_AT_TRAP,       /* or a signal, whose interrupted registers are out of reach */
+    SONDE_BREAKS_AT_OTHER_STACK,
+    SONDE_BREAK_COUNT
+};
+
+/* Memory from `start` up to and including the word at `address`. */
+struct sonde_wanted_memory {
+    uint64_t start, address;
+    bool is_wanted;
+};
+
 /* The caller sets `frames` and `capacity` (at least 1); frames beyond it are cut. */
 struct sonde_unwound {
     struct sonde_unwound_frame *frames; /* innermost first */
     size_t capacity, count;
     bool is_cut, is_broken;
+    bool has_met_trap; /* in a snapshot */
+    enum sonde_break cause;
+    struct sonde_wanted_memory wanted; /* with which a snapshot might have gone further */
 };
 
 /* Both depend only on their arguments, so the caller may remember their results. Code that
@@ -63,6 +102,21 @@ void sonde_unwind_walk(const struct sonde_walk *walk, const struct sonde_address
                        struct sonde_unwound *result);
 void sonde_unwind_snapshot(const struct sonde_snapshot *snapshot,
                            const struct sonde_address_space *space, struct sonde_unwound *result);
+
+/* A stopped CPU, whose memory can be read. */
+struct sonde_stopped_cpu {
+    uint64_t pc;
+    uint64_t registers[SONDE_SNAPSHOT_REGISTERS], valid_registers; /* as in a snapshot */
+    /* Appends up to `size` bytes, as far as they can be read. */
+    void (*read)(void *context, uint64_t address, size_t size, struct sonde_buffer *bytes);
+    void *context;
+};
+
+/* Copies what unwinding needs, from `least` to `most` bytes, and makes a snapshot that points into
+ * `stopped` and `copy`. The space must name its CPU. */
+struct sonde_snapshot sonde_take_snapshot(struct sonde_stopped_cpu *stopped,
+                                          const struct sonde_address_space *space, size_t least,
+                                          size_t most, struct sonde_buffer *copy);
 
 /* How far into its function an address lies, by call-frame information; 0 if that has no entry.
  * It lets the addresses of a function without a name be counted together. */

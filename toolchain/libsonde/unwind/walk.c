@@ -1,39 +1,60 @@
 /* Repairs a frame-pointer walk: finds the callers that it missed, and drops what it misread. */
-#include "unwind/site.h"
+#include "unwind/traps.h"
 
 struct repair {
-    const struct sonde_walk *walk;
+    struct sonde_walk walk; /* what is left of it, from the latest exact pc on */
     const struct sonde_address_space *space;
     struct sonde_unwound *result;
     const struct sonde_site *site; /* of the newest frame; NULL in unknown code */
     size_t next_return;
     bool is_called_main; /* the frame before the newest is main */
-    bool has_ended;
+    bool has_ended, is_at_signal;
+    struct sonde_caller_hint signal_hint;
 };
 
-static void end_here(struct repair *repair, bool is_whole)
+static void end_whole(struct repair *repair)
+{
+    repair->has_ended = true;
+}
+
+static void end_broken(struct repair *repair, enum sonde_break cause)
 {
     const struct sonde_site *site = repair->site;
     repair->has_ended = true;
+    repair->result->cause = cause;
     repair->result->is_broken =
-        !is_whole && !repair->is_called_main &&
+        !repair->is_called_main &&
         !(site && (site->is_outermost || site->starts_thread || site->is_main));
+}
+
+/* For when the newest frame's own return address was read, and is none. */
+static void end_at_bad_word(struct repair *repair)
+{
+    if (repair->site && sonde_site_may_be_root(repair->site))
+        end_whole(repair);
+    else
+        end_broken(repair, repair->site ? SONDE_BREAKS_AT_BAD_WORD : SONDE_BREAKS_WITHOUT_BINARY);
 }
 
 static void add_caller(struct repair *repair, uint64_t address)
 {
-    const struct sonde_site *callee = repair->site;
-    address = sonde_cpu_code_address(callee ? callee->cpu : NULL, address);
-    const struct sonde_site *site = sonde_site_at(repair->space, address, true);
-    if (!address || (site && site->arrival == SONDE_ARRIVAL_IMPOSSIBLE)) {
-        end_here(repair, !address);
+    const struct sonde_site *callee = repair->site, *site;
+    if (sonde_is_exception_return(callee ? callee->cpu : NULL, address)) {
+        end_broken(repair, SONDE_BREAKS_AT_TRAP);
         return;
     }
-    bool is_planted = site && site->arrival == SONDE_ARRIVAL_PLANTED;
-    bool is_return = !is_planted && !(site && site->is_signal_frame);
-    repair->has_ended = !sonde_unwound_add(repair->result, address, is_return) || is_planted;
-    repair->is_called_main = callee && callee->is_main;
-    repair->site = site;
+    address = sonde_cpu_code_address(callee ? callee->cpu : NULL, address);
+    enum sonde_verdict verdict = sonde_judge_caller(repair->space, callee, address, &site);
+    repair->is_at_signal = verdict == SONDE_CALLER_IS_SIGNAL_RETURN;
+    if (verdict == SONDE_CALLER_IS_NONE) {
+        end_whole(repair);
+    } else if (verdict == SONDE_CALLER_IS_FALSE) {
+        end_at_bad_word(repair);
+    } else {
+        repair->has_ended = !sonde_unwound_add(repair->result, address, !repair->is_at_signal);
+        repair->is_called_main = callee && callee->is_main;
+        repair->site = site;
+    }
 }
 
 static const struct sonde_caller_hint *hint_in_slot(const struct sonde_walk *walk, uint64_t slot)
@@ -51,14 +72,14 @@ static bool returns_from_here(const struct repair *repair, uint64_t address)
 
 static bool walk_returns_from_here(const struct repair *repair)
 {
-    return repair->walk->return_count && returns_from_here(repair, repair->walk->returns[0]);
+    return repair->walk.return_count && returns_from_here(repair, repair->walk.returns[0]);
 }
 
 /* The hint that holds the newest frame's return address, given where its stack pointer was. */
 static const struct sonde_caller_hint *find_stacked_caller(const struct repair *repair,
                                                            uint64_t first_slot)
 {
-    const struct sonde_walk *walk = repair->walk;
+    const struct sonde_walk *walk = &repair->walk;
     const struct sonde_site *site = repair->site;
     if (site->return_slot != SONDE_NO_SLOT)
         return hint_in_slot(walk, first_slot + site->return_slot);
@@ -68,15 +89,23 @@ static const struct sonde_caller_hint *find_stacked_caller(const struct repair *
     return NULL;
 }
 
+/* Beyond a trap's stub, the chain holds the callers of the interrupted function, but not that. */
+static bool is_at_trap(const struct repair *repair)
+{
+    return repair->is_at_signal ||
+           (repair->site && repair->site->leaves_trap && !repair->site->starts_thread);
+}
+
 static bool lacks_frame(const struct repair *repair)
 {
-    return !repair->has_ended && repair->site && repair->site->frame_pointer != SONDE_FP_OWN;
+    return !repair->has_ended && !is_at_trap(repair) && repair->site &&
+           repair->site->frame_pointer != SONDE_FP_OWN;
 }
 
 /* Without CFI, code before a late prologue or after an early `pop` looks as if it had a frame. */
 static void catch_unseen_epilogue(struct repair *repair, uint64_t *first_slot)
 {
-    const struct sonde_caller_hint *top = hint_in_slot(repair->walk, 0);
+    const struct sonde_caller_hint *top = hint_in_slot(&repair->walk, 0);
     if (repair->site->has_cfi || lacks_frame(repair) || !top ||
         !returns_from_here(repair, top->value) || walk_returns_from_here(repair))
         return;
@@ -104,65 +133,116 @@ static bool add_stacked_callers(struct repair *repair)
 static bool add_linked_caller(struct repair *repair)
 {
     const struct sonde_site *site = repair->site;
-    if (!site->link_is_return || !repair->walk->hint_count)
+    if (!site->link_is_return || !repair->walk.hint_count)
         return true;
     /* Where the frame is set up before the link register is saved, the walk read a stale word. */
-    if (site->frame_pointer == SONDE_FP_OWN && repair->walk->return_count)
+    if (site->frame_pointer == SONDE_FP_OWN && repair->walk.return_count)
         repair->next_return = 1;
-    add_caller(repair, repair->walk->hints[0].value);
+    add_caller(repair, repair->walk.hints[0].value);
     return site->frame_pointer != SONDE_FP_UNTRUSTWORTHY;
 }
 
-/* A walk that ran into a bad pointer may have taken any word for its last return address. */
-static size_t count_credible_returns(const struct repair *repair)
+/* The stack is whole if the trap came from user mode, or if the next run tells where it came from.
+ * Either way the chain holds no further frame of this code. */
+static void end_at_trap(struct repair *repair)
 {
-    const struct sonde_walk *walk = repair->walk;
-    size_t count = walk->return_count;
-    if (walk->end != SONDE_WALK_AT_BAD_POINTER || !repair->site)
-        return count;
-    struct sonde_place place;
-    while (count &&
-           !repair->space->locate(repair->space->context, walk->returns[count - 1] - 1, &place))
-        count--;
-    return count;
+    const struct sonde_walk *walk = &repair->walk;
+    bool is_spent = repair->next_return == walk->return_count;
+    bool goes_on =
+        !is_spent && sonde_site_at(repair->space, walk->returns[repair->next_return], true);
+    if (!repair->is_at_signal && !goes_on && walk->end != SONDE_WALK_AT_LIMIT)
+        end_whole(repair);
+    else
+        end_broken(repair, SONDE_BREAKS_AT_TRAP);
 }
 
-static void add_walked_callers(struct repair *repair)
+/* Hand-written code that nothing calls and that never returns is where a stack begins. */
+static void end_without_frame(struct repair *repair)
 {
-    const struct sonde_walk *walk = repair->walk;
-    size_t count = count_credible_returns(repair);
-    while (!repair->has_ended && !lacks_frame(repair) && repair->next_return < count) {
-        if (repair->is_called_main && !repair->site)
-            break;
-        add_caller(repair, walk->returns[repair->next_return++]);
-    }
-    if (repair->has_ended)
-        return;
+    const struct sonde_walk *walk = &repair->walk;
+    const struct sonde_site *site = repair->site;
     bool is_spent = repair->next_return == walk->return_count;
-    if (lacks_frame(repair)) /* which is as it should be in an entry stub */
-        end_here(repair, is_spent && (walk->end == SONDE_WALK_AT_INTERRUPT ||
-                                      (walk->end == SONDE_WALK_AT_ROOT && !repair->site->has_cfi)));
-    else if (is_spent && walk->end == SONDE_WALK_AT_LIMIT)
-        repair->result->is_cut = true;
+    if ((is_spent && (walk->end == SONDE_WALK_AT_INTERRUPT ||
+                      (walk->end == SONDE_WALK_AT_ROOT && !site->has_cfi))) ||
+        (site->never_returns &&
+         (is_spent || !sonde_site_at(repair->space, walk->returns[repair->next_return], true)) &&
+         sonde_site_may_be_root(site)))
+        end_whole(repair);
     else
-        end_here(repair, walk->end != SONDE_WALK_AT_BAD_POINTER);
+        end_broken(repair, SONDE_BREAKS_WITHOUT_FRAME_POINTER);
+}
+
+/* A kernel may put three frame records into a signal's frame. They hold the handler's return
+ * address once more, the interrupted pc, and that code's link register or the top of its stack. */
+static bool cross_signal(struct repair *repair)
+{
+    enum {
+        RECORDS = 3
+    };
+    struct sonde_walk *walk = &repair->walk;
+    if (!repair->is_at_signal || walk->return_count - repair->next_return < RECORDS)
+        return false;
+    const uint64_t *records = walk->returns + repair->next_return;
+    if (records[0] != repair->result->frames[repair->result->count - 1].address)
+        return false;
+    repair->signal_hint = (struct sonde_caller_hint){records[2], 0};
+    *walk = (struct sonde_walk){records[1],
+                                &repair->signal_hint,
+                                1,
+                                records + RECORDS,
+                                walk->return_count - repair->next_return - RECORDS,
+                                walk->end};
+    repair->next_return = 0;
+    repair->is_at_signal = repair->is_called_main = false;
+    return true;
+}
+
+/* Returns true if the walk goes on from an exact pc. */
+static bool add_walked_callers(struct repair *repair)
+{
+    const struct sonde_walk *walk = &repair->walk;
+    while (!repair->has_ended && !lacks_frame(repair) && !is_at_trap(repair) &&
+           repair->next_return < walk->return_count && (repair->site || !repair->is_called_main))
+        add_caller(repair, walk->returns[repair->next_return++]);
+    if (repair->has_ended)
+        return false;
+    if (cross_signal(repair))
+        return true;
+    if (is_at_trap(repair))
+        end_at_trap(repair);
+    else if (lacks_frame(repair))
+        end_without_frame(repair);
+    else if (repair->next_return == walk->return_count && walk->end == SONDE_WALK_AT_LIMIT)
+        repair->result->is_cut = true;
+    else if (walk->end == SONDE_WALK_AT_BAD_POINTER && repair->site && !repair->site->never_returns)
+        end_broken(repair, SONDE_BREAKS_AT_BAD_WORD);
+    else if (walk->end == SONDE_WALK_AT_BAD_POINTER)
+        end_at_bad_word(repair);
+    return false;
+}
+
+/* Adds the frame of an exact pc, and the callers that its hints give. */
+static void add_innermost(struct repair *repair)
+{
+    const struct sonde_caller_hint *top = hint_in_slot(&repair->walk, 0);
+    uint64_t pc = sonde_innermost_address(repair->space, repair->walk.pc, top ? top->value : 0);
+    const struct sonde_site *site = repair->site = sonde_site_at(repair->space, pc, false);
+    repair->has_ended = !sonde_unwound_add(repair->result, pc, false);
+    if (!site || site->is_outermost || repair->has_ended || is_at_trap(repair))
+        return;
+    bool is_trusted =
+        site->cpu->has_link_register ? add_linked_caller(repair) : add_stacked_callers(repair);
+    /* A walk that starts with a call to the right function did start at the right frame. */
+    if (!is_trusted && !repair->has_ended && !(repair->site && walk_returns_from_here(repair)))
+        end_broken(repair, SONDE_BREAKS_WITHOUT_FRAME_POINTER);
 }
 
 void sonde_unwind_walk(const struct sonde_walk *walk, const struct sonde_address_space *space,
                        struct sonde_unwound *result)
 {
-    const struct sonde_caller_hint *top = hint_in_slot(walk, 0);
-    uint64_t pc = sonde_innermost_address(space, walk->pc, top ? top->value : 0);
-    struct repair repair = {
-        .walk = walk, .space = space, .result = result, .site = sonde_site_at(space, pc, false)};
+    struct repair repair = {.walk = *walk, .space = space, .result = result};
     *result = (struct sonde_unwound){.frames = result->frames, .capacity = result->capacity};
-    sonde_unwound_add(result, pc, false);
-    if (repair.site && !repair.site->is_outermost) {
-        bool is_trusted = repair.site->cpu->has_link_register ? add_linked_caller(&repair)
-                                                              : add_stacked_callers(&repair);
-        /* A walk that starts with a call to the right function did start at the right frame. */
-        if (!is_trusted && !repair.has_ended && !(repair.site && walk_returns_from_here(&repair)))
-            end_here(&repair, false);
-    }
-    add_walked_callers(&repair);
+    do
+        add_innermost(&repair);
+    while (add_walked_callers(&repair));
 }

@@ -1,11 +1,10 @@
-/* Reads a stack in growing steps, and unwinds it to see when that is enough. */
+/* Gives the unwinder a stopped CPU to read from. */
 #include "machine/foreign/backtrace.h"
 
+#include "machine/foreign/hidden_registers.h"
+
 enum {
-    FIRST_STACK_COPY = 128,
-    STACK_COPY_GROWTH = 4,
-    /* Copies this much larger that show no further frame are not worth the time. */
-    FRUITLESS_STACK_COPY = 2048,
+    BLIND_STACK_COPY = 2048
 };
 
 static bool locate(void *context, uint64_t address, struct sonde_place *place)
@@ -19,49 +18,41 @@ static bool locate(void *context, uint64_t address, struct sonde_place *place)
     return true;
 }
 
-static void unwind(struct backtrace *backtrace, size_t size)
+static void read_memory(void *debuggee, uint64_t address, size_t size, struct sonde_buffer *bytes)
 {
-    const struct registers *registers = &backtrace->registers;
-    backtrace->snapshot = (struct sonde_snapshot){.pc = registers->pc,
-                                                  .registers = registers->values,
-                                                  .valid_registers = registers->valid,
-                                                  .stack = backtrace->stack.items,
-                                                  .stack_size = size,
-                                                  .stack_goes_on = size == MOST_STACK_COPY};
-    backtrace->unwound =
-        (struct sonde_unwound){.frames = backtrace->frames, .capacity = SONDE_MAX_DEPTH};
-    sonde_unwind_snapshot(&backtrace->snapshot, &(struct sonde_address_space){locate, backtrace},
-                          &backtrace->unwound);
+    debuggee_read_memory(debuggee, address, size, bytes);
 }
 
-/* Nothing says where a stack ends, so the copy grows for as long as that shows more frames. */
+static void unwind(struct backtrace *backtrace)
+{
+    const struct registers *registers = &backtrace->registers;
+    struct sonde_address_space space = {
+        .locate = locate, .context = backtrace, .cpu = backtrace->kind};
+    backtrace->stopped = (struct sonde_stopped_cpu){.pc = registers->pc,
+                                                    .valid_registers = registers->valid,
+                                                    .read = read_memory,
+                                                    .context = backtrace->debuggee};
+    memcpy(backtrace->stopped.registers, registers->values, sizeof registers->values);
+    /* Its program may yet be given to whoever reads the recording. */
+    size_t least = backtrace->is_user && !backtrace->program ? BLIND_STACK_COPY : 0;
+    backtrace->snapshot =
+        sonde_take_snapshot(&backtrace->stopped, &space, least, MOST_STACK_COPY, &backtrace->stack);
+    backtrace->unwound =
+        (struct sonde_unwound){.frames = backtrace->frames, .capacity = SONDE_MAX_DEPTH};
+    sonde_unwind_snapshot(&backtrace->snapshot, &space, &backtrace->unwound);
+}
+
 void backtrace_take(struct backtrace *backtrace)
 {
-    struct sonde_buffer *stack = &backtrace->stack;
-    const struct sonde_unwound *unwound = &backtrace->unwound;
-    uint64_t pc = backtrace->registers.pc;
-    uint64_t start = backtrace->registers.values[backtrace->kind->stack_pointer];
-    size_t useful_size = 0, most_frames = 0;
     backtrace->program =
-        backtrace->is_user ? binaries_identify(backtrace->binaries, backtrace->debuggee, pc) : NULL;
-    /* Its program may yet be given to whoever reads the recording. */
-    bool is_unknown = backtrace->is_user && !backtrace->program;
-    stack->count = 0;
-    for (size_t size = FIRST_STACK_COPY; size <= MOST_STACK_COPY; size *= STACK_COPY_GROWTH) {
-        debuggee_read_memory(backtrace->debuggee, start + stack->count, size - stack->count, stack);
-        unwind(backtrace, stack->count);
-        bool is_whole = !unwound->is_broken && !unwound->is_cut;
-        bool is_useful = unwound->count > most_frames || is_whole ||
-                         (is_unknown && size <= FRUITLESS_STACK_COPY);
-        if (is_useful) {
-            most_frames = unwound->count;
-            useful_size = stack->count;
-        }
-        if (is_whole || stack->count < size || (!is_useful && size > FRUITLESS_STACK_COPY))
-            break;
-    }
-    if (useful_size < stack->count)
-        unwind(backtrace, useful_size);
+        backtrace->is_user
+            ? binaries_identify(backtrace->binaries, backtrace->debuggee, backtrace->registers.pc)
+            : NULL;
+    unwind(backtrace);
+    if (backtrace->can_run && backtrace->kind == &sonde_cpu_arm &&
+        backtrace->unwound.has_met_trap && backtrace->unwound.is_broken &&
+        fetch_hidden_registers(backtrace->debuggee, &backtrace->registers))
+        unwind(backtrace);
 }
 
 const char *backtrace_name(const struct backtrace *backtrace, uint64_t address)

@@ -16,9 +16,11 @@ struct backtrace {
     const struct sonde_cpu *kind;
     struct registers registers; /* of the debuggee's selected CPU */
     bool is_user;
+    bool can_run; /* it may be stepped, to fetch registers that its stub hides */
 
     const struct binary *program; /* that user code belongs to; NULL if none was recognized */
     struct sonde_buffer stack;
+    struct sonde_stopped_cpu stopped;
     struct sonde_snapshot snapshot;
     struct sonde_unwound unwound;
     struct sonde_unwound_frame frames[SONDE_MAX_DEPTH];

@@ -191,6 +191,14 @@ bool debuggee_read_register(struct debuggee *debuggee, const char *name, uint64_
     return is_read;
 }
 
+void debuggee_write_register(struct debuggee *debuggee, const char *name, uint32_t value)
+{
+    const uint64_t *number =
+        sonde_map_find(&debuggee->register_numbers, register_key(debuggee, name, strlen(name)));
+    if (number)
+        gdb_ask(&debuggee->gdb, NULL, "P%x=%08x", (unsigned)*number - 1, __builtin_bswap32(value));
+}
+
 void debuggee_read_special_registers(struct debuggee *debuggee, const struct sonde_cpu *kind,
                                      struct registers *registers)
 {

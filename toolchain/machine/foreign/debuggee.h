@@ -38,6 +38,8 @@ void debuggee_read_special_registers(struct debuggee *debuggee, const struct son
                                      struct registers *registers);
 /* By gdb's name for it. False if the CPU has no such register. */
 bool debuggee_read_register(struct debuggee *debuggee, const char *name, uint64_t *value);
+/* Of a 32-bit register. */
+void debuggee_write_register(struct debuggee *debuggee, const char *name, uint32_t value);
 bool debuggee_is_in_user_mode(struct debuggee *debuggee);
 /* Appends up to `size` bytes, as far as they can be read. */
 void debuggee_read_memory(struct debuggee *debuggee, uint64_t address, size_t size,

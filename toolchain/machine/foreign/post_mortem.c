@@ -9,9 +9,6 @@
 
 enum {
     LISTED_FAULTS = 4,
-    CORTEX_PSP = SONDE_REGISTER_COUNT,
-    CORTEX_EXCEPTION = 0x1ff,
-    FETCH_PATIENCE_MS = 500,
 };
 
 struct suspect {
@@ -29,27 +26,6 @@ static const struct sonde_cpu *kind_of(struct run *run)
                                     : debuggee_cpu(&run->debuggee);
 }
 
-/* Before version 8, QEMU shows a Cortex-M's process stack only to the guest. So in a handler that
- * will never return, the CPU is lent two instructions that fetch it. */
-static void fetch_process_stack(struct run *run, struct registers *registers)
-{
-    static const char mrs_r0_psp_and_spin[] = "eff30980fee7";
-    struct debuggee *debuggee = &run->debuggee;
-    uint64_t status, pc, stack;
-    if (registers->valid >> CORTEX_PSP & 1 || run->qmp.shutdown.kind || debuggee->cpu_count > 1 ||
-        !debuggee_read_register(debuggee, "xpsr", &status) || !(status & CORTEX_EXCEPTION))
-        return;
-    const char *reply = gdb_ask(&debuggee->gdb, NULL, "m%" PRIx64 ",6", registers->pc);
-    char *code = sonde_format("%s", reply ? reply : "");
-    gdb_ask(&debuggee->gdb, NULL, "M%" PRIx64 ",6:%s", registers->pc, mrs_r0_psp_and_spin);
-    if (gdb_step(&debuggee->gdb, FETCH_PATIENCE_MS * NS_PER_MS) &&
-        debuggee_read_register(debuggee, "pc", &pc) && pc == registers->pc + 4 &&
-        debuggee_read_register(debuggee, "r0", &stack))
-        registers_set(registers, CORTEX_PSP, stack);
-    gdb_ask(&debuggee->gdb, NULL, "M%" PRIx64 ",6:%s", registers->pc, code);
-    free(code);
-}
-
 /* False if that CPU cannot be read. */
 static bool examine(struct run *run, unsigned cpu, bool is_final, struct suspect *suspect)
 {
@@ -64,8 +40,7 @@ static bool examine(struct run *run, unsigned cpu, bool is_final, struct suspect
                                        NULL)) {
         debuggee_read_special_registers(&run->debuggee, backtrace->kind, &backtrace->registers);
         backtrace->is_user = debuggee_is_in_user_mode(&run->debuggee);
-        if (is_final && backtrace->kind == &sonde_cpu_arm)
-            fetch_process_stack(run, &backtrace->registers);
+        backtrace->can_run = is_final && !run->qmp.shutdown.kind;
     } else {
         return false;
     }

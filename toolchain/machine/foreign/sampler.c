@@ -188,6 +188,7 @@ static void add_sample(struct sampler *sampler, unsigned cpu)
     backtrace->is_user = debuggee_is_in_user_mode(sampler->debuggee);
     if (!backtrace->is_user)
         debuggee_read_special_registers(sampler->debuggee, backtrace->kind, &backtrace->registers);
+    backtrace->can_run = !sampler->has_ended;
     backtrace_take(backtrace);
     if (backtrace->is_user) {
         sample.pid = sample.tid = process_for(sampler, backtrace->program, cpu);

@@ -1,0 +1,83 @@
+#!/usr/bin/env bash
+# Stacks go on through each CPU's trap frames, and end at the task's first function.
+# shellcheck source=tests/lib.sh
+. "$(dirname "$0")/../lib.sh"
+
+PROGRAMS=$ROOT/tests/symbols/programs
+
+# check STUB COMPILER ADDRESS QEMU...: every stack in the handler's work is the true one.
+check() {
+    local stub=$1 compiler=$2 address=$3
+    shift 3
+    cat >layout <<END
+SECTIONS {
+    .text $address : { *(.text.start) *(.text* .rodata* .srodata*) }
+    .eh_frame : { *(.eh_frame) }
+    .data ALIGN(4096) : { *(.data* .sdata*) }
+    /DISCARD/ : { *(.ARM.exidx*) }
+}
+END
+    local flags="-c -ffreestanding -fno-pic -DNEVER_RETURNS=${NEVER_RETURNS:-0} -DOTHER_STACK=${OTHER_STACK:-0}"
+    # shellcheck disable=SC2086 # lists of words
+    $compiler $flags -O2 -g "$PROGRAMS/trapped.c" && $compiler $flags "$PROGRAMS/trap_stubs.S"
+    ld.lld --nmagic -T layout trap_stubs.o trapped.o -o kernel.elf
+    sonde attach --elf kernel.elf --samples 20 --timeout 100 -- \
+        "$@" -nodefaults -nic none -display none -kernel kernel.elf </dev/null
+    sonde export kernel.sonde --to folded --function busy | sed 's/_\[k\]//g; s/ [0-9]*$//' >stacks
+    expect_equal "$(cat stacks)" "kernel;task;middle;interrupted;${stub:+$stub;}handle;busy"
+    expect_equal "$(sonde report kernel.sonde --function busy --json | jq .trust.broken)" 0
+}
+
+check_i386() {
+    check common "x86_64-linux-gnu-gcc -m32" 0x100000 qemu-system-i386
+}
+
+check_riscv32() {
+    check entry "riscv64-linux-gnu-gcc -march=rv32imac_zicsr -mabi=ilp32 -mno-relax" 0x80000000 \
+        qemu-system-riscv32 -M virt -bios none
+}
+
+check_aarch64() {
+    check common "aarch64-linux-gnu-gcc -mgeneral-regs-only -mstrict-align" 0x40200000 \
+        qemu-system-aarch64 -M virt -cpu cortex-a53
+}
+
+check_cortex_m() {
+    check "" "clang --target=thumbv7em-none-eabi -mcpu=cortex-m4 -mfloat-abi=$1" 0 qemu-system-arm -M mps2-an386
+}
+
+test_i386() {
+    check_i386
+    NEVER_RETURNS=1 check_i386
+}
+
+test_riscv32() {
+    check_riscv32
+    NEVER_RETURNS=1 check_riscv32
+}
+
+test_riscv64_on_another_stack() {
+    OTHER_STACK=1 check entry "riscv64-linux-gnu-gcc -mcmodel=medany -mno-relax" 0x80000000 \
+        qemu-system-riscv64 -M virt -bios none
+}
+
+test_aarch64() {
+    check_aarch64
+    NEVER_RETURNS=1 check_aarch64
+}
+
+test_arm_in_another_mode() {
+    check entry "clang --target=armv7a-none-eabi -mfloat-abi=soft" 0x40200000 qemu-system-arm -M virt -cpu cortex-a15
+}
+
+test_cortex_m_on_the_main_stack() {
+    check_cortex_m soft
+    check_cortex_m hard
+}
+
+test_cortex_m_on_the_process_stack() {
+    OTHER_STACK=1 check_cortex_m soft
+    OTHER_STACK=1 check_cortex_m hard
+}
+
+run_tests
