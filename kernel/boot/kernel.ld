@@ -15,10 +15,10 @@ SECTIONS {
         *(.text.boot)
         /* No probe may go in the code that a sample or a breakpoint cannot do without. */
         *(.text.unprobed)
-        */recorder/append.c.o(.text*) */recorder/buffer.c.o(.text*) */recorder/chunk.c.o(.text*)
-        */recorder/copy.c.o(.text*) */recorder/hints.c.o(.text*) */recorder/sample.c.o(.text*)
-        */recorder/shortcut.c.o(.text*) */recorder/stack.c.o(.text*) */recorder/walk.c.o(.text*)
-        */recorder/writer.c.o(.text*) */sampler.c.o(.text*) */nmi.S.o(.text*)
+        */recorder/buffer.c.o(.text*) */recorder/copy.c.o(.text*) */recorder/hints.c.o(.text*)
+        */recorder/hook.c.o(.text*) */recorder/machine.c.o(.text*) */recorder/sample.c.o(.text*)
+        */recorder/stack.c.o(.text*) */recorder/walk.c.o(.text*) */recorder/writer.c.o(.text*)
+        */processes/user_events.c.o(.text*) */sampler.c.o(.text*) */nmi.S.o(.text*)
         */probes/kernel_traps.c.o(.text*) */riscv64/displace.c.o(.text*)
         */extensions/counters.c.o(.text*) */riscv64/pmu.c.o(.text*)
         kernel_trap_text = .;

@@ -3,14 +3,10 @@
 #define SONDE_AUX_AREA_H
 
 #include "calls.h"
-#include "port.h"
+#include "recorder.h"
 
 #if SONDE_AUX_AREA
-#ifdef __cplusplus
-extern "C" {
-#endif
-
-struct sonde_recording;
+SONDE_BEGIN_C
 
 /* Whether any recording wants any task traced. */
 bool sonde_aux_is_on(void);
@@ -34,9 +30,7 @@ size_t sonde_share_aux(struct sonde_recording *recording, void *const **blocks);
 /* See SONDE_CALL_TAKE_AUX. */
 int sonde_take_aux(struct sonde_recording *recording, struct sonde_aux_window *window);
 
-#ifdef __cplusplus
-}
-#endif
+SONDE_END_C
 #endif
 
 #endif

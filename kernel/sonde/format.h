@@ -6,7 +6,7 @@
 
 #include <stddef.h>
 
-#define SONDE_FORMAT_VERSION 1
+#define SONDE_FORMAT_VERSION 2
 
 /* "\x89SONDE\r\n", as two little-endian words. */
 #define SONDE_MAGIC_LOW 0x4e4f5389u
@@ -69,6 +69,15 @@ enum sonde_clock {
 struct sonde_ledger_times {
     uint64_t last_event; /* recorded or dropped */
     uint64_t first_drop; /* since the writer last had a chunk; 0 if none */
+};
+
+/*
+ * A tally record that has no fields, as a kernel writes it at the start of a chunk. Its bytes are
+ * these times, a word for each of some types, and then a byte for each, which says the type.
+ */
+struct sonde_tally {
+    uint32_t head[2]; /* the record up to its bytes, with its varints padded */
+    struct sonde_ledger_times times;
 };
 
 /* A record: tag, field count, time, fields, then bytes and a stack if the tag says so. */
@@ -235,6 +244,7 @@ enum {
     SONDE_PART_HINTS = 4,
     SONDE_PART_CALLERS = 8,
     SONDE_PART_COPIED = 2, /* as the whole four bits: registers and a copy of the stack */
+    SONDE_PART_ALONE = 4,  /* as the whole four bits: a pc, as a difference from the last such */
     SONDE_USER_PART_SHIFT = 4
 };
 

@@ -11,6 +11,14 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#ifdef __cplusplus
+#define SONDE_BEGIN_C extern "C" {
+#define SONDE_END_C }
+#else
+#define SONDE_BEGIN_C
+#define SONDE_END_C
+#endif
+
 struct sonde_task;
 struct sonde_process;
 
@@ -23,9 +31,7 @@ struct sonde_registers {
     bool is_user;
 };
 
-#ifdef __cplusplus
-extern "C" {
-#endif
+SONDE_BEGIN_C
 
 /* These are called for every event, and may be static inline in the header SONDE_INLINE_PORT. */
 #ifndef SONDE_INLINE_PORT
@@ -43,10 +49,8 @@ void sonde_port_restore_interrupts(uintptr_t state);
  */
 const void *sonde_port_peek(uintptr_t address, bool is_user, size_t *size);
 
-#if SONDE_MAX_CPUS > 1
-/* From 0 to below the machine's cpu_count. Interrupts are masked. */
+/* From 0 to below the machine's cpu_count. It is not called if SONDE_MAX_CPUS is 1. */
 unsigned sonde_port_cpu(void);
-#endif
 
 #if SONDE_TASKS
 /* The task that is on that CPU now. Never NULL: an idle loop is a task too. */
@@ -69,7 +73,7 @@ bool sonde_port_user_registers(struct sonde_registers *user);
 #endif
 
 #if SONDE_NOTICES
-/* A hint to call sonde_housekeep() and wake a reader soon. */
+/* A chunk is full: a hint to call sonde_housekeep() and wake a reader soon. */
 void sonde_port_chunk_sealed(void);
 #endif
 
@@ -97,8 +101,6 @@ bool sonde_port_copy_in(void *to, uintptr_t from, size_t size);
 bool sonde_port_copy_out(uintptr_t to, const void *from, size_t size);
 #endif
 
-#ifdef __cplusplus
-}
-#endif
+SONDE_END_C
 
 #endif

@@ -3,32 +3,41 @@
 #define SONDE_PROVIDERS_H
 
 #include "calls.h"
-#include "port.h"
+#include "recorder.h"
 #include "selection.h"
 
 #if SONDE_PROVIDERS
 
-#ifdef __cplusplus
-extern "C" {
-#endif
-
-struct sonde_recording;
+SONDE_BEGIN_C
 
 /* What the core makes of a definition. */
-struct sonde_event {
+struct sonde_event_definition {
     uintptr_t recordings; /* a bit for each that is on and selects it */
     uint32_t index;       /* of the definition, as a string */
     char types[SONDE_MAX_EVENT_FIELDS + 1];
 };
+
+/* An event of a kernel's provider, for SONDE_EMIT(). It starts as zeros, and must stay. */
+struct sonde_kernel_event {
+    struct sonde_event_definition event;
+    const char *definition;
+    struct sonde_string string;
+    struct sonde_kernel_event *next;
+};
+
+/* Control. The definition is "Provider/Event:HEX_KEYWORDS:LEVEL name:type…", and must stay. */
+int sonde_add_event(struct sonde_kernel_event *event, const char *definition);
 
 /* Control. Replaces what a recording selects, and adds the provider bit to its mask. */
 int sonde_select_providers(struct sonde_recording *recording,
                            const struct sonde_selection *selection);
 
 /* A value for each field. That of a text is its address. The stack starts at the caller. */
-void sonde_record_event(const struct sonde_event *event, const uint64_t *values, size_t count);
+void sonde_record_event(const struct sonde_event_definition *event, const uint64_t *values,
+                        size_t count);
 
-static inline __attribute__((always_inline)) bool sonde_event_is_on(const struct sonde_event *event)
+static inline __attribute__((always_inline)) bool
+sonde_event_is_on(const struct sonde_event_definition *event)
 {
     bool is_on;
 #ifdef __x86_64__
@@ -69,9 +78,7 @@ struct sonde_bulletin {
 void sonde_fill_bulletin(const struct sonde_process *process, struct sonde_bulletin *bulletin);
 #endif
 
-#ifdef __cplusplus
-}
-#endif
+SONDE_END_C
 
 #endif
 #endif

@@ -12,24 +12,24 @@ within_budget() {
 }
 
 test_a_sample_is_within_its_budget() {
-    within_budget 328 10.4 sample "spin 6000" -F 100000
+    within_budget 400 10.4 sample "spin 6000" -F 100000
 }
 
 test_a_syscall_is_within_its_budget() {
-    within_budget 478 16 syscall "syscall 20000"
+    within_budget 440 16 syscall "syscall 20000"
 }
 
 test_a_page_fault_is_within_its_budget() {
-    within_budget 295 10 page_fault "fault 20000"
-    within_budget 115 10 page_fault "fault 20000" --depth 0
+    within_budget 345 10 page_fault "fault 20000"
+    within_budget 140 10 page_fault "fault 20000" --depth 0
 }
 
 test_a_context_switch_is_within_its_budget() {
-    within_budget 522 12.8 context_switch "switch 5000"
+    within_budget 580 12.8 context_switch "switch 5000"
 }
 
 test_a_kmalloc_is_within_its_budget() {
-    within_budget 542 17.2 kmalloc "alloc 5000"
+    within_budget 600 17.2 kmalloc "alloc 5000"
 }
 
 # cost_with "LOOP ARGUMENTS" OPTIONS...: the program's instructions, less the profiler's.

@@ -3,7 +3,7 @@
 #include "capture.h"
 #include "fake_kernel.h"
 #include "format/encode.h"
-#include "recorder/internal.h"
+#include "recorder/hook.h"
 
 #include <stdlib.h>
 
@@ -36,7 +36,10 @@ static void emit(unsigned type, uint64_t first, uint64_t second, unsigned count,
     const uint64_t fields[40] = {first, second, 1, 2, 0x7ff8000000000000, 3};
     const struct sonde_bytes_pair bytes = {{text}, {strlen(text)}};
     const struct sonde_entry entry = {type, count, fields, NULL, &bytes};
-    sonde_emit(&entry);
+    struct sonde_hook *hook = sonde_enter(type, SONDE_MASK(type));
+    SONDE_EACH_WRITER(writer, hook, SONDE_MASK(type))
+        sonde_write_entry(writer, &entry);
+    sonde_leave(hook);
 }
 
 static void record_round(uint32_t definition, uint32_t name)
@@ -70,7 +73,8 @@ static void add_trace(void)
 {
     const uint64_t payload[] = {0, 0x0102030405060708};
     struct sonde_chunk_header header;
-    sonde_begin_chunk(&header, fake_recording(-1), SONDE_CHUNK_AUX, 0, 0, 0, 0);
+    sonde_begin_chunk(&header, fake_recording(-1), SONDE_CHUNK_AUX, 0, 0);
+    sonde_show_chunk(&header);
     header.length = sizeof payload;
     sonde_seal_chunk(&header, payload);
     capture_chunk(&recording, &header, payload);

@@ -1,7 +1,7 @@
 /* The port and the processes of the fake kernel. */
 #include "fake_kernel.h"
 
-#include "recorder/internal.h"
+#include "syscalls/internal.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -10,7 +10,7 @@
 
 struct fake_kernel fake;
 _Thread_local unsigned fake_cpu_number;
-_Thread_local unsigned long fake_stay;
+_Thread_local unsigned long fake_entries;
 
 uint64_t sonde_port_clock(void)
 {
@@ -146,7 +146,7 @@ void fake_boot(unsigned cpus)
         fake.cpus[cpu].task = &fake.idle;
         fake.cpus[cpu].user = (struct sonde_registers){.pc = FAKE_USER_CODE, .is_user = true};
     }
-    fake_cpu_number = fake_stay = 0;
+    fake_cpu_number = fake_entries = 0;
     sonde_task_create(&fake.idle, NULL, 0, "idle");
     fake_fork(0, 1);
     fake_run(1);

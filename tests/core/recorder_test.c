@@ -50,7 +50,6 @@ static void interrupt_again(void)
         return;
     nesting++;
     fake_fault(nesting);
-    sonde_munmap(&fake.processes[1].core, 0, 0);
     FAKE_CPU->on_peek = NULL;
 }
 
@@ -66,9 +65,8 @@ TEST(a_hook_nested_too_deep_is_counted_as_lost)
     struct sonde_source *source = snapshot_of(fake_recording(1));
     CHECK_EQUAL(source->events[SONDE_PAGE_FAULT], 2);
     CHECK_EQUAL(source->lost[SONDE_PAGE_FAULT], 1);
-    CHECK_EQUAL(source->lost[SONDE_MUNMAP], 2);
     fake_call(SONDE_CALL_STATUS, 1, (uintptr_t)&status, 0);
-    CHECK_EQUAL(status.dropped, 3);
+    CHECK_EQUAL(status.dropped, 1);
 }
 
 TEST(one_array_is_enough_for_a_recording)

@@ -25,8 +25,7 @@ static const void *peek_stack(uintptr_t address, bool is_user, size_t *size)
 /* A timer that fires at every reading of the clock, while interrupts are on. */
 static SONDE_NOT_INLINED void sample_caller(void)
 {
-    struct sonde_registers interrupted;
-    SONDE_FIND_CALLER(interrupted);
+    struct sonde_registers interrupted = {.pc = SONDE_CALLER_PC(), .fp = SONDE_CALLER_FP()};
     if (samples_lack_callers)
         interrupted.fp = 0;
     if (FAKE_CPU->is_masked)

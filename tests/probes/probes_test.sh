@@ -140,8 +140,8 @@ $ profile --probe inlined_away probed mischief
 profile: cannot probe inlined_away: it has no code of its own in *probed: it was inlined*
 $ profile --probe may_run_on probed mischief
 profile: cannot probe may_run_on: it has no code of its own in the kernel*
-$ profile --probe sonde_append probed mischief
-profile: cannot probe sonde_append: it handles traps, NMIs or the profiler's own events*
+$ profile --probe sonde_make_room probed mischief
+profile: cannot probe sonde_make_room: it handles traps, NMIs or the profiler's own events*
 $ profile --probe trap_entry probed mischief
 profile: cannot probe trap_entry: it handles traps*
 $ profile --probe add%exit probed mischief

@@ -22,8 +22,8 @@
 #define SCALE_SHIFT 28
 
 /* Instructions outside the core's own measurement. tests/core/cost_test.sh checks them. */
-#define HOOK_INSTRUCTIONS 42
-#define SAMPLE_INSTRUCTIONS 94
+#define HOOK_INSTRUCTIONS 44
+#define SAMPLE_INSTRUCTIONS 101
 #define CALL_INSTRUCTIONS 172
 
 #define SLOT(name) (1 + offsetof(struct trap_frame, name) / 8)

@@ -1,5 +1,5 @@
 /* The AUX area: a ring of blocks, each one chunk, so that a dead kernel's RAM holds the trace. */
-#include "../recorder/visit.h"
+#include "../tasks/internal.h"
 
 #if SONDE_AUX_AREA
 
@@ -31,7 +31,7 @@ bool sonde_make_aux(struct sonde_recording *recording)
 
 static void sonde_free_oldest_aux(struct sonde_aux_area *area)
 {
-    SONDE_STORE(sonde_aux_chunk(area, area->first++)->magic[0], 0, RELAXED);
+    sonde_hide_chunk(sonde_aux_chunk(area, area->first++));
 }
 
 static void sonde_seal_aux(struct sonde_aux_area *area)
@@ -61,9 +61,12 @@ static void sonde_open_aux(struct sonde_recording *recording)
     if (area->end - area->first == area->block_count)
         sonde_free_oldest_aux(area);
     area->open = sonde_aux_chunk(area, area->end);
-    sonde_begin_chunk(area->open, recording, SONDE_CHUNK_AUX, 0, 0, area->end++, sonde_now());
+    sonde_begin_chunk(area->open, recording, SONDE_CHUNK_AUX, 0, 0);
+    area->open->sequence = area->end++;
+    area->open->base_time = sonde_now();
     sonde_copy(area->open + 1, &area->offset, SONDE_AUX_OFFSET_SIZE);
-    SONDE_STORE(area->open->length, SONDE_AUX_OFFSET_SIZE, RELEASE);
+    area->open->length = SONDE_AUX_OFFSET_SIZE;
+    sonde_show_chunk(area->open);
 }
 
 static void sonde_append_aux(struct sonde_recording *recording, const uint8_t *bytes, size_t size)
@@ -152,13 +155,19 @@ static void sonde_announce_range(struct sonde_recording *recording, const struct
     const uint64_t fields[] = {recording->options.trace_kind, recording->aux.offset - size, size,
                                lost};
     const struct sonde_entry entry = {SONDE_AUX, SONDE_COUNT_OF(fields), fields, NULL, NULL};
-    uintptr_t interrupts = sonde_port_mask_interrupts();
-    struct sonde_visit visit;
+    struct sonde_hook *hook = SONDE_ENTER(SONDE_AUX);
 
-    sonde_enter(&visit);
-    sonde_append_at(recording->stations[sonde_this_cpu()], &visit, &entry, sonde_thread_of(task));
-    sonde_leave(&visit, sonde_core.hook_ticks);
-    sonde_port_restore_interrupts(interrupts);
+    if (!hook)
+        return;
+#if SONDE_TASKS
+    hook->thread = (sonde_thread_id)task->id;
+#endif
+    (void)task;
+    SONDE_EACH_WANTING(writer, hook, SONDE_MASK(SONDE_AUX)) {
+        if (writer->recording == recording)
+            sonde_write_entry(writer, &entry);
+    }
+    sonde_leave(hook);
 }
 
 void sonde_write_aux_of(const struct sonde_task *task, uint32_t recording_id, const void *bytes,

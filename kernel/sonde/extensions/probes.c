@@ -1,5 +1,5 @@
 /* The events of probes. Planting them, and catching the calls and returns, is up to the kernel. */
-#include "../recorder/visit.h"
+#include "../syscalls/internal.h"
 
 #if SONDE_PROBES
 
@@ -45,50 +45,47 @@ enum sonde_probe_state sonde_probe_state(const struct sonde_probe *probe)
     return SONDE_PROBE_GONE;
 }
 
-/*
- * Returns the record's time. With `since`, the last field becomes the ticks from then, by which a
- * reader finds the very call that has returned.
- */
-static uint64_t sonde_emit_probe(const struct sonde_probe *probe, uint64_t *fields, unsigned count,
-                                 const struct sonde_registers *registers, const uint64_t *since)
-{
-    const struct sonde_entry entry = {SONDE_PROBE, count, fields, registers, NULL};
-    uintptr_t interrupts = sonde_port_mask_interrupts();
-    struct sonde_visit visit;
-
-    sonde_enter(&visit);
-    fields[0] = probe->name;
-    fields[1] = since != NULL;
-    if (since)
-        fields[count - 1] = visit.now - *since;
-    SONDE_EACH_STATION(station, visit.cpu) {
-        if (station->writers[0].recording->id == probe->recording &&
-            sonde_station_wants(station, SONDE_PROBE) && sonde_station_has(station, visit.task))
-            sonde_append_at(station, &visit, &entry, sonde_thread_of(visit.task));
-    }
-    sonde_leave(&visit, sonde_core.hook_ticks);
-    sonde_port_restore_interrupts(interrupts);
-    return visit.now;
-}
-
 uint64_t sonde_record_call(const struct sonde_probe *probe, const struct sonde_registers *entry,
                            const uintptr_t arguments[SONDE_PROBE_ARGUMENTS])
 {
-    uint64_t fields[2 + SONDE_PROBE_ARGUMENTS];
+    struct sonde_hook *hook = SONDE_ENTER(SONDE_PROBE);
+    if (!hook)
+        return sonde_now();
 
-    for (unsigned i = 0; i < SONDE_PROBE_ARGUMENTS; i++)
-        fields[2 + i] = arguments[i];
-    return sonde_emit_probe(probe, fields, SONDE_COUNT_OF(fields), entry, NULL);
+    SONDE_EACH_WRITER(writer, hook, SONDE_MASK(SONDE_PROBE)) {
+        if (writer->recording->id != probe->recording)
+            continue;
+        SONDE_RECORD(out, writer, hook, SONDE_PROBE, 2 + SONDE_PROBE_ARGUMENTS, 0, entry) {
+            out = sonde_put_word(out, probe->name);
+            *out++ = 0;
+            for (unsigned i = 0; i < SONDE_PROBE_ARGUMENTS; i++)
+                out = sonde_put_word(out, arguments[i]);
+        }
+    }
+    uint64_t call = hook->now;
+    sonde_leave(hook);
+    return call;
 }
 
+/* The last field is the ticks since the call's record, by which a reader finds that very call. */
 void sonde_record_return(const struct sonde_probe *probe, uint64_t call, intptr_t result,
                          uint64_t ticks)
 {
-    uint64_t fields[5];
+    struct sonde_hook *hook = SONDE_ENTER(SONDE_PROBE);
+    if (!hook)
+        return;
 
-    fields[2] = (uint64_t)(int64_t)result;
-    fields[3] = ticks;
-    sonde_emit_probe(probe, fields, SONDE_COUNT_OF(fields), NULL, &call);
+    SONDE_EACH_WRITER(writer, hook, SONDE_MASK(SONDE_PROBE)) {
+        if (writer->recording->id != probe->recording)
+            continue;
+        SONDE_RECORD(out, writer, hook, SONDE_PROBE, 5, 3 * SONDE_WIDE_ROOM, SONDE_NO_REGISTERS) {
+            out = sonde_put_word(out, probe->name);
+            *out++ = 1;
+            out = sonde_put_varint(out, (uint64_t)(int64_t)result);
+            out = sonde_put_varint(sonde_put_varint(out, ticks), hook->now - call);
+        }
+    }
+    sonde_leave(hook);
 }
 
 #endif

@@ -1,5 +1,5 @@
 /* The providers in programs: their two syscalls, and the bulletin that spares them the second. */
-#include "../recorder/internal.h"
+#include "provided.h"
 
 #if SONDE_PROVIDERS && SONDE_SYSCALLS
 
@@ -8,7 +8,7 @@
 
 /* Definitions that were read lately, by their index. */
 static struct sonde_program_event {
-    struct sonde_event event;
+    struct sonde_event_definition event;
     uint32_t owner;
 } sonde_program_events[SONDE_REMEMBERED_EVENTS];
 
@@ -26,7 +26,8 @@ static bool sonde_poses_as_kernel(const struct sonde_string *definition)
 }
 
 /* NULL unless that string is the user's own, and a definition. */
-static SONDE_NOT_INLINED const struct sonde_event *sonde_find_event(uint32_t index, uint32_t uid)
+static SONDE_NOT_INLINED const struct sonde_event_definition *sonde_find_event(uint32_t index,
+                                                                               uint32_t uid)
 {
     struct sonde_program_event *known = &sonde_program_events[index % SONDE_REMEMBERED_EVENTS];
     const struct sonde_string *string = sonde_core.strings;
@@ -48,18 +49,32 @@ static SONDE_NOT_INLINED const struct sonde_event *sonde_find_event(uint32_t ind
     return &known->event;
 }
 
-static bool sonde_copy_values(struct sonde_event_data *data, const char *types, uintptr_t from)
-{
-    struct sonde_event_value values[SONDE_MAX_EVENT_FIELDS];
+/* An event's values, with each text in the kernel's own memory. */
+struct sonde_copied_values {
+    uint64_t values[SONDE_MAX_EVENT_FIELDS];
+    uint16_t sizes[SONDE_MAX_EVENT_FIELDS];
+    size_t count;
+    char texts[SONDE_MAX_EVENT_TEXT];
+};
 
-    if (!sonde_port_copy_in(values, from, sonde_text_size(types) * sizeof *values))
+static bool sonde_copy_values(struct sonde_copied_values *to, const char *types, uintptr_t from)
+{
+    struct sonde_event_value given[SONDE_MAX_EVENT_FIELDS];
+    size_t used = 0;
+
+    to->count = 0;
+    if (!sonde_port_copy_in(given, from, sonde_text_size(types) * sizeof *given))
         return false;
-    for (size_t i = 0; types[i]; i++) {
-        if (types[i] == 's' &&
-            !sonde_port_copy_in(data->texts + data->text_size, (uintptr_t)values[i].text,
-                                sonde_fit_text(data, (size_t)values[i].value)))
+    for (size_t i = 0; types[i]; to->count = ++i) {
+        uint64_t value = given[i].value;
+        to->sizes[i] = value > SONDE_MAX_EVENT_TEXT ? SONDE_MAX_EVENT_TEXT + 1 : (uint16_t)value;
+        to->values[i] = types[i] == 's' ? (uintptr_t)(to->texts + used) : value;
+        if (types[i] != 's')
+            continue;
+        size_t size = sonde_fit_text(to->sizes[i], used);
+        if (!sonde_port_copy_in(to->texts + used, (uintptr_t)given[i].text, size))
             return false;
-        sonde_add_value(data, types[i], values[i].value);
+        used += size;
     }
     return true;
 }
@@ -67,18 +82,20 @@ static bool sonde_copy_values(struct sonde_event_data *data, const char *types, 
 int sonde_call_provide(const struct sonde_process *caller, uint32_t index, uintptr_t values)
 {
     /* An event that cannot be described is still counted. */
-    static const struct sonde_event unknown = {UINTPTR_MAX, 0, ""};
-    const struct sonde_event *event = sonde_find_event(index, caller->uid);
-    struct sonde_event_data data;
+    static const struct sonde_event_definition unknown = {UINTPTR_MAX, 0, ""};
+    const struct sonde_event_definition *event = sonde_find_event(index, caller->uid);
+    struct sonde_copied_values copied;
     struct sonde_registers user;
+    struct sonde_hook *hook;
     int error = event ? 0 : -SONDE_EINVAL;
 
     event = event ? event : &unknown;
-    sonde_begin_event(&data, event);
-    if (!sonde_copy_values(&data, event->types, values))
+    if (!sonde_copy_values(&copied, event->types, values))
         error = -SONDE_EFAULT;
-    if (sonde_port_user_registers(&user))
-        sonde_write_event(event, &data, &user);
+    if (sonde_port_user_registers(&user) && (hook = SONDE_ENTER(SONDE_PROVIDER))) {
+        sonde_copy(hook->text_sizes, copied.sizes, copied.count * sizeof *copied.sizes);
+        sonde_write_event(hook, event, copied.values, copied.count, &user);
+    }
     return error;
 }
 

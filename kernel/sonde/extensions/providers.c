@@ -1,5 +1,5 @@
 /* Which recordings select which providers' events, and writing those events. */
-#include "../recorder/visit.h"
+#include "provided.h"
 
 #if SONDE_PROVIDERS
 
@@ -117,84 +117,78 @@ int sonde_select_providers(struct sonde_recording *recording,
     return 0;
 }
 
-size_t sonde_fit_text(const struct sonde_event_data *data, size_t size)
+/* The fields, and then the texts as bytes. One that is cut ends in three dots. */
+static SONDE_NOT_INLINED uint8_t *sonde_put_values(uint8_t *out, const char *types,
+                                                   const uint64_t *values, size_t count,
+                                                   const uint16_t *sizes, uintptr_t last_visible)
 {
-    size_t room = SONDE_MAX_EVENT_TEXT - data->text_size;
-    return size < room ? size : room;
-}
+    size_t used = 0;
 
-void sonde_add_value(struct sonde_event_data *data, char type, uint64_t value)
-{
-    if (type == 's') {
-        size_t size = sonde_fit_text(data, (size_t)value);
-        data->text_size += size;
-        for (size_t dots = 1; size < value && dots <= 3 && dots <= size; dots++)
-            data->texts[data->text_size - dots] = '.';
-        value = size;
+    for (size_t i = 0; i < count; i++) {
+        uint64_t value = values[i];
+        if (types[i] == 's')
+            used += value = sonde_fit_text(sizes[i], used);
+        else if (types[i] == 'i')
+            value = value << 1 ^ (0 - (value >> 63));
+        else if (types[i] == 'x' && last_visible != UINTPTR_MAX && value > last_visible)
+            value = SONDE_HIDDEN_ADDRESS;
+        out = sonde_put_wide(out, value);
     }
-    data->fields[data->field_count++] = type == 'i' ? value << 1 ^ (0 - (value >> 63)) : value;
-}
-
-static void sonde_hide_addresses(const struct sonde_event *event, const uint64_t *fields,
-                                 unsigned count, uint64_t *hidden)
-{
-    for (unsigned i = 0; i < count; i++) {
-        bool is_secret =
-            i && event->types[i - 1] == 'x' && fields[i] >= sonde_core.machine->user_end;
-        hidden[i] = is_secret ? SONDE_HIDDEN_ADDRESS : fields[i];
+    if (!used)
+        return out;
+    out = sonde_put_word(out, used);
+    used = 0;
+    for (size_t i = 0; i < count; i++) {
+        size_t size = types[i] == 's' ? sonde_fit_text(sizes[i], used) : 0;
+        out = sonde_copy(out, (const void *)(uintptr_t)values[i], size);
+        for (size_t dots = 1; dots <= size && dots <= 3 && size < sizes[i]; dots++)
+            *(volatile uint8_t *)(out - dots) = '.';
+        used += size;
     }
+    return out;
 }
 
-void sonde_write_event(const struct sonde_event *event, const struct sonde_event_data *data,
+void sonde_write_event(struct sonde_hook *hook, const struct sonde_event_definition *event,
+                       const uint64_t *values, size_t count,
                        const struct sonde_registers *registers)
 {
-    const struct sonde_bytes_pair texts = {{data->texts, NULL}, {data->text_size, 0}};
-    struct sonde_entry entry = {SONDE_PROVIDER, data->field_count, NULL, registers,
-                                data->text_size ? &texts : NULL};
-    uint64_t hidden[1 + SONDE_MAX_EVENT_FIELDS];
-    uintptr_t interrupts = sonde_port_mask_interrupts();
-    struct sonde_visit visit;
+    size_t text_size = 0;
 
-    sonde_enter(&visit);
-    SONDE_EACH_STATION(station, visit.cpu) {
-        const struct sonde_recording *recording = station->writers[0].recording;
-        if (!(SONDE_LOAD(event->recordings, RELAXED) & recording->selection_bit) ||
-            !sonde_station_wants(station, SONDE_PROVIDER) ||
-            !sonde_station_has(station, visit.task))
+    for (size_t i = 0; i < count; i++)
+        if (event->types[i] == 's')
+            text_size += sonde_fit_text(hook->text_sizes[i], text_size);
+    SONDE_EACH_WRITER(writer, hook, SONDE_MASK(SONDE_PROVIDER)) {
+        const struct sonde_recording *recording = writer->recording;
+        if (!(SONDE_LOAD(event->recordings, RELAXED) & recording->selection_bit))
             continue;
-        entry.fields = data->fields;
-        if (SONDE_SYSCALLS && recording->is_unprivileged && !registers->is_user) {
-            sonde_hide_addresses(event, data->fields, data->field_count, hidden);
-            entry.fields = hidden;
+        SONDE_RECORD(out, writer, hook, SONDE_PROVIDER | (text_size ? SONDE_TAG_BYTES : 0),
+                     1 + (unsigned)count, count * SONDE_WIDE_ROOM + 3 + text_size, registers) {
+            bool hides = sonde_hides_kernel(recording) && !registers->is_user;
+            out = sonde_put_values(sonde_put_word(out, event->index), event->types, values, count,
+                                   hook->text_sizes,
+                                   hides ? sonde_core.machine->user_end - 1 : UINTPTR_MAX);
         }
-        sonde_append_at(station, &visit, &entry, sonde_thread_of(visit.task));
     }
-    visit.now = data->start;
-    sonde_leave(&visit, sonde_core.hook_ticks);
-    sonde_port_restore_interrupts(interrupts);
+    sonde_leave(hook);
 }
 
-SONDE_NOT_INLINED void sonde_record_event(const struct sonde_event *event, const uint64_t *values,
-                                          size_t count)
+SONDE_NOT_INLINED void sonde_record_event(const struct sonde_event_definition *event,
+                                          const uint64_t *values, size_t count)
 {
-    struct sonde_event_data data;
-    struct sonde_registers caller;
-    /* From the first reading of the clock on, the time is the profiler's: so no switch may come. */
-    uintptr_t interrupts = sonde_port_mask_interrupts();
+    struct sonde_hook *hook = SONDE_ENTER(SONDE_PROVIDER);
+    size_t given = 0;
 
-    SONDE_FIND_CALLER(caller);
-    sonde_begin_event(&data, event);
-    for (size_t i = 0; i < count && event->types[i]; i++) {
-        uint64_t value = values[i];
-        if (event->types[i] == 's') {
-            const char *text = (const char *)(uintptr_t)value;
-            value = sonde_text_size(text);
-            sonde_copy(data.texts + data.text_size, text, sonde_fit_text(&data, (size_t)value));
-        }
-        sonde_add_value(&data, event->types[i], value);
+    if (!hook)
+        return;
+    for (; given < count && event->types[given]; given++) {
+        const char *text =
+            event->types[given] == 's' ? (const char *)(uintptr_t)values[given] : NULL;
+        uint16_t size = 0;
+        while (text && size <= SONDE_MAX_EVENT_TEXT && text[size])
+            size++;
+        hook->text_sizes[given] = size;
     }
-    sonde_write_event(event, &data, &caller);
-    sonde_port_restore_interrupts(interrupts);
+    sonde_write_event(hook, event, values, given, SONDE_CALLER(hook));
 }
 
 #endif

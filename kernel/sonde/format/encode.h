@@ -9,6 +9,13 @@
 #endif
 
 #define SONDE_MAX_VARINT 10
+#define SONDE_MAX_WORD_VARINT ((sizeof(uintptr_t) * 8 + 6) / 7)
+
+#ifdef __OPTIMIZE_SIZE__
+#define SONDE_INLINE_FOR_SPEED
+#else
+#define SONDE_INLINE_FOR_SPEED __attribute__((always_inline))
+#endif
 
 /* Views of bytes that need no alignment, and no call to memcpy. */
 struct __attribute__((packed, may_alias)) sonde_loose16 {
@@ -22,7 +29,8 @@ struct __attribute__((packed, may_alias)) sonde_loose_word {
 };
 
 /* LEB128. Returns the byte after it. */
-static inline uint8_t *sonde_put_varint(uint8_t *out, uint64_t value)
+static __attribute__((noinline, unused, returns_nonnull)) uint8_t *sonde_put_varint(uint8_t *out,
+                                                                                    uint64_t value)
 {
     while (value >= 0x80) {
         *out++ = (uint8_t)(value | 0x80);
@@ -32,9 +40,8 @@ static inline uint8_t *sonde_put_varint(uint8_t *out, uint64_t value)
     return out + 1;
 }
 
-/* The same, quicker for the small values that most are. It may store a byte beyond its end. */
-static inline __attribute__((always_inline)) uint8_t *sonde_put_short_varint(uint8_t *out,
-                                                                             uint64_t value)
+/* The same for a word, quicker for the small values that most are. It may store a byte too many. */
+static inline SONDE_INLINE_FOR_SPEED uint8_t *sonde_put_word(uint8_t *out, uintptr_t value)
 {
 #ifndef __OPTIMIZE_SIZE__
     if (value < 1 << 7) {
@@ -52,11 +59,31 @@ static inline __attribute__((always_inline)) uint8_t *sonde_put_short_varint(uin
         return out + 3;
     }
 #endif
-    return sonde_put_varint(out, value);
+    /* One test for each byte, at the price of storing the last one twice. */
+    uintptr_t byte;
+    do {
+        byte = value | 0x80;
+        *out++ = (uint8_t)byte;
+    } while (value >>= 7);
+    __asm__("" : "+r"(out), "+r"(byte));
+    out[-1] = (uint8_t)(byte ^ 0x80);
+    return out;
 }
 
+/* The same for 64 bits that seldom need more than a word. */
+static inline __attribute__((always_inline)) uint8_t *sonde_put_wide(uint8_t *out, uint64_t value)
+{
+    if (__builtin_expect(value != (uintptr_t)value, 0))
+        return sonde_put_varint(out, value);
+    return sonde_put_word(out, (uintptr_t)value);
+}
+
+/* The two words that begin a struct sonde_tally, whose bytes are `size` in all. */
+#define SONDE_TALLY_START (SONDE_RECORD_TALLY | SONDE_TAG_BYTES | 0x80800000)
+#define SONDE_TALLY_SIZE(size) ((uint32_t)((size) + ((size) & ~(size_t)0x7f)) << 16 | 0x800080)
+
 /* 0, -1, 1, -2... become 0, 1, 2, 3..., so that small differences of either sign are short. */
-static inline uintptr_t sonde_zigzag(uintptr_t value)
+static inline __attribute__((always_inline)) uintptr_t sonde_zigzag(uintptr_t value)
 {
     return value << 1 ^ (uintptr_t)((intptr_t)value >> (sizeof value * 8 - 1));
 }

@@ -37,6 +37,19 @@ static inline uint8_t *sonde_copy(void *to, const void *from, size_t size)
     return out;
 }
 
+/* Cortex-M0 can only multiply 32 bits into 32, so there it is done by halves. */
+static inline uint64_t sonde_wide_product(uint64_t wide, uint32_t factor)
+{
+#if defined(__thumb__) && !defined(__thumb2__)
+    uint32_t low = (uint32_t)wide, a = low & 0xffff, b = low >> 16;
+    uint32_t c = factor & 0xffff, d = factor >> 16;
+    uint32_t top = (uint32_t)(wide >> 32) * factor + b * d;
+    return ((uint64_t)top << 32 | a * c) + (((uint64_t)(a * d) + b * c) << 16);
+#else
+    return wide * factor;
+#endif
+}
+
 /* On a 32-bit CPU, by long division. */
 static inline uint64_t sonde_quotient(uint64_t dividend, uint64_t divisor)
 {

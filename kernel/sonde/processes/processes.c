@@ -1,10 +1,10 @@
 /* Processes and their mappings. */
-#include "../recorder/internal.h"
+#include "internal.h"
 
 #if SONDE_PROCESSES
 
 /* An event about a process belongs to the thread that caused it, if that is one of its own. */
-static uint64_t sonde_speaker(const struct sonde_process *process)
+static uint64_t sonde_acting_thread(const struct sonde_process *process)
 {
     const struct sonde_task *task = sonde_current_task();
     if (task->process == process && !sonde_core.restating)
@@ -20,13 +20,23 @@ static void sonde_write_process(const struct sonde_process *process, unsigned ty
     const struct sonde_bytes_pair bytes = {{name, NULL}, {sonde_text_size(name), 0}};
     const struct sonde_entry entry = {type, type == SONDE_PROCESS_CREATE ? 2u : 1u, fields, caller,
                                       &bytes};
-    sonde_emit_state(&entry, sonde_speaker(process), among);
+    sonde_emit_state(&entry, sonde_acting_thread(process), among);
 }
 
 void sonde_restate_process(const struct sonde_process *process, bool is_start)
 {
     sonde_write_process(process, SONDE_PROCESS_CREATE, SONDE_RESTATED, NULL, 0);
     sonde_restate_tasks(process, is_start);
+}
+
+void sonde_restate_members(struct sonde_recording *recording, bool is_start)
+{
+    sonde_port_list_mappings(NULL);
+    SONDE_EACH_MEMBER(process, recording) {
+        sonde_restate_process(process, is_start);
+        if (process != &sonde_core.kernel)
+            sonde_port_list_mappings(process);
+    }
 }
 
 SONDE_NOT_INLINED void sonde_process_create(struct sonde_process *process,
@@ -51,19 +61,16 @@ SONDE_NOT_INLINED void sonde_process_create(struct sonde_process *process,
 #endif
 
     if (sonde_wants(SONDE_MASK_STATE)) {
-        struct sonde_registers caller;
-        SONDE_FIND_CALLER(caller);
-        sonde_write_process(process, SONDE_PROCESS_CREATE, 0, &caller, process->recordings);
+        sonde_write_process(process, SONDE_PROCESS_CREATE, 0, SONDE_CONTROL_CALLER(),
+                            process->recordings);
     }
 }
 
 SONDE_NOT_INLINED void sonde_process_exec(struct sonde_process *process, const char *executable,
                                           bool is_set_id)
 {
-    struct sonde_registers caller;
     uintptr_t leaving = 0;
 
-    SONDE_FIND_CALLER(caller);
     process->executable = executable;
     process->is_set_id = is_set_id;
     process->holds_strings = false;
@@ -76,7 +83,7 @@ SONDE_NOT_INLINED void sonde_process_exec(struct sonde_process *process, const c
     }
 #endif
     if (sonde_wants(SONDE_MASK_STATE))
-        sonde_write_process(process, SONDE_PROCESS_EXEC, 0, &caller,
+        sonde_write_process(process, SONDE_PROCESS_EXEC, 0, SONDE_CONTROL_CALLER(),
                             process->recordings & ~leaving);
 }
 
@@ -91,10 +98,9 @@ SONDE_NOT_INLINED void sonde_process_exit(struct sonde_process *process, int sta
 {
     if (sonde_wants(SONDE_MASK_STATE)) {
         const uint64_t fields[] = {(unsigned)status};
-        struct sonde_registers caller;
-        const struct sonde_entry entry = {SONDE_PROCESS_EXIT, 1, fields, &caller, NULL};
-        SONDE_FIND_CALLER(caller);
-        sonde_emit_state(&entry, sonde_speaker(process), process->recordings);
+        const struct sonde_entry entry = {SONDE_PROCESS_EXIT, 1, fields, SONDE_CONTROL_CALLER(),
+                                          NULL};
+        sonde_emit_state(&entry, sonde_acting_thread(process), process->recordings);
     }
     SONDE_UNLINK(process);
 #if SONDE_SYSCALLS
@@ -120,7 +126,7 @@ static void sonde_write_mapping_event(const struct sonde_process *process,
                                       const struct sonde_entry *entry)
 {
     if (process) {
-        sonde_emit_state(entry, sonde_speaker(process), process->recordings);
+        sonde_emit_state(entry, sonde_acting_thread(process), process->recordings);
         return;
     }
     /* The kernel's mappings are for every recording that may know its addresses. */
@@ -143,11 +149,9 @@ SONDE_NOT_INLINED void sonde_mmap(struct sonde_process *process,
                                mapping->start, mapping->size, mapping->offset, id_size};
     const struct sonde_bytes_pair bytes = {{mapping->build_id, mapping->name},
                                            {id_size, sonde_text_size(mapping->name)}};
-    struct sonde_registers caller;
     const struct sonde_entry entry = {SONDE_MMAP, SONDE_COUNT_OF(fields), fields,
-                                      is_restated ? NULL : &caller, &bytes};
+                                      is_restated ? NULL : SONDE_CONTROL_CALLER(), &bytes};
 
-    SONDE_FIND_CALLER(caller);
     if (mapping->is_executable && process)
         sonde_cover_code(&process->code_start, &process->code_size, mapping);
     else if (mapping->is_executable && sonde_core.code_size)
@@ -158,10 +162,9 @@ SONDE_NOT_INLINED void sonde_mmap(struct sonde_process *process,
 SONDE_NOT_INLINED void sonde_munmap(struct sonde_process *process, uintptr_t start, uintptr_t size)
 {
     const uint64_t fields[] = {process ? 0u : (unsigned)SONDE_IN_KERNEL, start, size};
-    struct sonde_registers caller;
-    const struct sonde_entry entry = {SONDE_MUNMAP, SONDE_COUNT_OF(fields), fields, &caller, NULL};
+    const struct sonde_entry entry = {SONDE_MUNMAP, SONDE_COUNT_OF(fields), fields,
+                                      SONDE_CONTROL_CALLER(), NULL};
 
-    SONDE_FIND_CALLER(caller);
     sonde_write_mapping_event(process, &entry);
 }
 

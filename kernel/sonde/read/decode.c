@@ -160,6 +160,11 @@ static const struct sonde_raw_part *sonde_decode_part(struct sonde_decoder *deco
         sonde_decode_copy(decoder, &decoder->copied[which]);
         return &decoder->copied[which];
     }
+    if (bits == SONDE_PART_ALONE) {
+        decoder->alone[which].pc = sonde_decode_address(decoder, decoder->alone[which].pc);
+        decoder->alone[which].end = SONDE_WALK_CUT;
+        return &decoder->alone[which];
+    }
     struct sonde_raw_part *part = &decoder->walked[which];
     if (!(bits & SONDE_PART_WALKED))
         sonde_decode_fail(decoder);
@@ -234,6 +239,7 @@ void sonde_decoder_begin(struct sonde_decoder *decoder, struct sonde_slice paylo
     decoder->next_pid = decoder->next_tid = 0;
     sonde_clear(decoder->last_addresses, sizeof decoder->last_addresses);
     sonde_clear(decoder->walked, sizeof decoder->walked);
+    sonde_clear(decoder->alone, sizeof decoder->alone);
 }
 
 void sonde_decoder_free(struct sonde_decoder *decoder)

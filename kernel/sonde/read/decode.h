@@ -25,7 +25,7 @@ struct sonde_decoder {
     /* The running state. */
     uint64_t next_pid, next_tid;
     uint64_t last_addresses[SONDE_LAST_ADDRESSES];
-    struct sonde_raw_part walked[SONDE_PARTS], copied[SONDE_PARTS];
+    struct sonde_raw_part walked[SONDE_PARTS], copied[SONDE_PARTS], alone[SONDE_PARTS];
     struct sonde_vector callers[SONDE_PARTS];
 };
 

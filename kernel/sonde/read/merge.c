@@ -28,11 +28,37 @@ static bool sonde_find_gap(struct sonde_cursor *cursor, const uint64_t *counts, 
     return true;
 }
 
+/* The form with no fields: see struct sonde_tally. */
+static bool sonde_check_tally_of_words(struct sonde_cursor *cursor)
+{
+    struct sonde_decoder *tally = &cursor->record;
+    size_t word = tally->word_mask > UINT32_MAX ? 8 : 4, count = 0;
+    struct sonde_ledger_times times;
+
+    if (tally->bytes.size < sizeof times)
+        return false;
+    sonde_copy(&times, tally->bytes.bytes, sizeof times);
+    for (size_t left = tally->bytes.size - sizeof times; left > word; left -= word + 1)
+        count++;
+
+    /* The fields are free to hold the counts. A type that is not named has lost nothing. */
+    const uint8_t *words = tally->bytes.bytes + sizeof times, *types = words + count * word;
+    sonde_copy(tally->fields, cursor->accounted, sizeof cursor->accounted);
+    for (size_t i = 0; i < count; i++) {
+        if (types[i] < SONDE_TYPE_LIMIT) {
+            tally->fields[types[i]] = 0;
+            sonde_copy(&tally->fields[types[i]], words + i * word, word);
+        }
+    }
+    return sonde_find_gap(cursor, tally->fields, SONDE_TYPE_LIMIT, times.first_drop,
+                          times.last_event < tally->time ? times.last_event : tally->time);
+}
+
 static bool sonde_check_tally(struct sonde_cursor *cursor)
 {
     const struct sonde_decoder *tally = &cursor->record;
     if (tally->field_count < SONDE_TALLY_COUNTS)
-        return false;
+        return sonde_check_tally_of_words(cursor);
     uint64_t since_drop = tally->fields[SONDE_TALLY_SINCE_DROP];
     uint64_t since_event = tally->fields[SONDE_TALLY_SINCE_EVENT];
     return sonde_find_gap(cursor, tally->fields + SONDE_TALLY_COUNTS,

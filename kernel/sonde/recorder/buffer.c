@@ -1,81 +1,130 @@
-/* A recording's buffer: which slot a writer gets next, and sealing the one that it has filled. */
-#include "internal.h"
+/* Control's side of the buffer: the state lane's share, checksums, and freeing what was read. */
+#include "buffer.h"
 
-/* The slots that events must leave to the state lane: an eighth, and one for each CPU if it can. */
+static uintptr_t sonde_begin_buffer_step(void)
+{
+    uintptr_t interrupts = sonde_port_mask_interrupts();
+    sonde_claim_buffer();
+    return interrupts;
+}
+
+static void sonde_end_buffer_step(uintptr_t interrupts)
+{
+    sonde_unclaim_buffer();
+    sonde_port_restore_interrupts(interrupts);
+}
+
+/* Taking the limit away sends the writer's next record to a new chunk. */
+bool sonde_flush_writer(struct sonde_writer *writer)
+{
+    uintptr_t open = SONDE_LOAD(writer->open, ACQUIRE);
+    if (!open)
+        return false;
+    SONDE_STORE(writer->limit, 0, SEQ_CST);
+    sonde_wait_for_hooks(SONDE_FOREVER);
+
+    uintptr_t interrupts = sonde_begin_buffer_step();
+    sonde_close_chunk(writer, open);
+    sonde_end_buffer_step(interrupts);
+    return true;
+}
+
+#if SONDE_SAMPLES_ONLY
+/* Nothing drains the smallest core, so its chunks are sealed only once it has stopped. */
+void sonde_seal_full_chunks(struct sonde_recording *recording)
+{
+    for (uintptr_t next = recording->pools->full.oldest; next;) {
+        struct sonde_slot *slot = (struct sonde_slot *)next;
+        sonde_seal_chunk(&slot->header, slot + 1);
+        next = slot->link;
+    }
+}
+#else
+/* Unlike a hook, control can wait for another CPU to finish its step. */
+static struct sonde_slot *sonde_wait_for_oldest(struct sonde_recording *recording,
+                                                struct sonde_queue *queue)
+{
+    for (;;) {
+        uintptr_t interrupts = sonde_begin_buffer_step();
+        struct sonde_slot *slot = sonde_take_oldest(recording, queue, queue);
+        sonde_end_buffer_step(interrupts);
+        if (slot || SONDE_MAX_CPUS == 1 ||
+            SONDE_LOAD(queue->last_link, SEQ_CST) == (uintptr_t)&queue->oldest)
+            return slot;
+    }
+}
+
+void sonde_seal_full_chunks(struct sonde_recording *recording)
+{
+    for (struct sonde_pool *pool = recording->pools;
+         pool != recording->pools + SONDE_COUNT_OF(recording->pools); pool++) {
+        struct sonde_slot *slot;
+        /* As many as the buffer holds are all that were there, however fast the writers are. */
+        for (size_t left = recording->slot_count;
+             left && (slot = sonde_wait_for_oldest(recording, &pool->full)); left--) {
+            sonde_seal_chunk(&slot->header, slot + 1);
+            uintptr_t interrupts = sonde_begin_buffer_step();
+            sonde_enqueue(&pool->sealed, slot);
+            sonde_end_buffer_step(interrupts);
+        }
+    }
+}
+
+/* It is an eighth and one for each CPU, but no more than half. */
 size_t sonde_state_share(const struct sonde_recording *recording)
 {
     size_t share = recording->slot_count / 8 + sonde_cpu_count();
     size_t half = recording->slot_count / 2;
-    return SONDE_SAMPLES_ONLY ? 0 : share < half ? share : half;
+    return share < half ? share : half;
 }
 
-/*
- * A free slot if there is one to spare. Failing that, a ring gives up its oldest events. But once a
- * ring's state lane has half of the buffer, it overwrites its own chunks.
- */
-static struct sonde_candidate sonde_choose_slot(struct sonde_recording *recording,
-                                                bool is_for_state)
+/* State borrows from events when its share is used up. In a ring it stops at half of the buffer. */
+SONDE_NOT_INLINED struct sonde_slot *sonde_take_state_slot(struct sonde_recording *recording)
 {
-    struct sonde_candidate free_slot = {NULL, SONDE_SLOT_FREE}, events = free_slot,
-                           state = free_slot;
-    size_t share = is_for_state ? 0 : sonde_state_share(recording);
-    size_t free_count = 0, state_count = 0;
-    bool is_ring = recording->options.mode == SONDE_RING;
+    struct sonde_pool *own = &recording->pools[SONDE_STATE_POOL];
+    struct sonde_slot *slot = NULL;
 
-    for (struct sonde_slot *slot = recording->slots; slot; slot = slot->next) {
-        uintptr_t seen = SONDE_LOAD(slot->state, RELAXED);
-        bool is_state = !SONDE_SAMPLES_ONLY && (seen & SONDE_SLOT_STATE);
-        state_count += is_state;
-        if (seen == SONDE_SLOT_FREE && !free_count++)
-            free_slot.slot = slot;
-        if (free_count && free_count + state_count > share && !(is_ring && is_for_state))
-            return free_slot;
-        if (seen & SONDE_SLOT_SEALED)
-            sonde_keep_older(is_state ? &state : &events, slot, seen);
+    if (own->free || recording->state_slots >= recording->slot_count / 2)
+        slot = sonde_take_slot(recording, own);
+    if (!slot && (slot = sonde_take_slot(recording, &recording->pools[SONDE_EVENT_POOL])))
+        recording->state_slots++;
+    if (!slot)
+        slot = sonde_take_slot(recording, own);
+    if (!slot)
+        recording->has_lost_state = true;
+    recording->state_chunks++;
+    return slot;
+}
+
+struct sonde_slot *sonde_take_sealed(struct sonde_recording *recording)
+{
+    struct sonde_pool *pools = recording->pools;
+    struct sonde_slot *slot = sonde_wait_for_oldest(recording, &pools[SONDE_STATE_POOL].sealed);
+    return slot ? slot : sonde_wait_for_oldest(recording, &pools[SONDE_EVENT_POOL].sealed);
+}
+
+void sonde_free_slot(struct sonde_recording *recording, struct sonde_slot *slot)
+{
+    bool is_state = slot->header.lane == SONDE_LANE_STATE;
+    struct sonde_pool *pool = &recording->pools[is_state];
+    uintptr_t first;
+
+    if (is_state && recording->state_slots > sonde_state_share(recording)) {
+        recording->state_slots--;
+        pool = &recording->pools[SONDE_EVENT_POOL];
     }
-    if (!is_ring || SONDE_LOAD(recording->is_frozen, SEQ_CST))
-        events.slot = state.slot = NULL;
-    if (!is_for_state)
-        return events;
-    if (state.slot && state_count >= recording->slot_count / 2)
-        return state;
-    return free_count ? free_slot : events.slot ? events : state;
-}
-
-struct sonde_slot *sonde_take_slot(struct sonde_recording *recording, bool is_for_state)
-{
-    /* Each failure is another writer's success, so this bound is seldom near. */
-    for (unsigned tries = 0; tries <= 4 * (SONDE_WRITERS * SONDE_MAX_CPUS - 1); tries++) {
-        struct sonde_candidate chosen = sonde_choose_slot(recording, is_for_state);
-        if (!chosen.slot)
-            break;
-        if (sonde_swap_if(&chosen.slot->state, chosen.state,
-                          SONDE_SLOT_TAKEN | (is_for_state ? SONDE_SLOT_STATE : 0)))
-            return chosen.slot;
-    }
-    return NULL;
-}
-
-void sonde_seal_open_chunk(struct sonde_writer *writer)
-{
-    struct sonde_recording *recording = writer->recording;
-    uintptr_t open = SONDE_LOAD(writer->open, ACQUIRE);
-    if (open && sonde_swap_if(&writer->open, open, 0))
-        sonde_seal_slot(recording, (struct sonde_slot *)open);
-}
-
-void sonde_seal_slot(struct sonde_recording *recording, struct sonde_slot *slot)
-{
-    uintptr_t state = SONDE_LOAD(slot->state, RELAXED);
-
-    sonde_seal_chunk(&slot->header, slot + 1);
-    state |= SONDE_SLOT_SEALED | sonde_increment(&recording->rank) << SONDE_SLOT_RANK_SHIFT;
-    SONDE_STORE(slot->state, state, RELEASE);
-#if !SONDE_SAMPLES_ONLY
-    if (state & SONDE_SLOT_STATE)
-        sonde_increment(&recording->state_seals);
+#if SONDE_SYSCALLS
+    recording->drained[is_state]++;
 #endif
-#if SONDE_NOTICES
-    sonde_port_chunk_sealed();
-#endif
+    recording->has_drained = true;
+    sonde_hide_chunk(&slot->header);
+    sonde_wait_for_hooks(SONDE_FOREVER);
+
+    uintptr_t interrupts = sonde_begin_buffer_step();
+    do {
+        first = SONDE_LOAD(pool->free, RELAXED);
+        SONDE_STORE(slot->link, first, RELAXED);
+    } while (!sonde_swap_if(&pool->free, first, (uintptr_t)slot));
+    sonde_end_buffer_step(interrupts);
 }
+#endif

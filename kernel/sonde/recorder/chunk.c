@@ -1,13 +1,13 @@
-/* Chunk headers, and the two chunks that live outside the buffer: ledgers and the description. */
+/* Chunk headers, and the chunk that describes a recording. */
 #include "internal.h"
 
 void sonde_begin_chunk(struct sonde_chunk_header *header, const struct sonde_recording *recording,
-                       unsigned kind, unsigned cpu, unsigned lane, uint32_t sequence, uint64_t time)
+                       unsigned kind, unsigned cpu, unsigned lane)
 {
     const struct sonde_machine *machine = sonde_core.machine;
 
-    /* Without its magic, half a header is no chunk to whoever searches a dead kernel's RAM. */
-    SONDE_STORE(header->magic[0], 0, SEQ_CST);
+    sonde_hide_chunk(header);
+    sonde_clear(header, sizeof *header);
     header->magic[1] = SONDE_MAGIC_HIGH;
     header->version = SONDE_FORMAT_VERSION;
     header->word_size = SONDE_WORD;
@@ -18,14 +18,8 @@ void sonde_begin_chunk(struct sonde_chunk_header *header, const struct sonde_rec
     header->clock = (uint8_t)machine->clock;
     header->boot_id = machine->boot_id;
     header->recording_id = recording->id;
-    header->sequence = sequence;
-    header->length = 0;
-    header->base_time = time;
     header->ticks_per_second = machine->ticks_per_second;
     header->elf_machine = SONDE_ELF_MACHINE;
-    header->reserved = 0;
-    header->checksum = 0;
-    SONDE_STORE(header->magic[0], SONDE_MAGIC_LOW, RELEASE);
 }
 
 void sonde_seal_chunk(struct sonde_chunk_header *header, const void *payload)
@@ -34,22 +28,17 @@ void sonde_seal_chunk(struct sonde_chunk_header *header, const void *payload)
     SONDE_STORE(header->seal, SONDE_SEALED, RELEASE);
 }
 
-void sonde_begin_ledger(struct sonde_ledger_chunk *ledger, const struct sonde_recording *recording,
-                        unsigned cpu, unsigned lane)
-{
-    sonde_begin_chunk(&ledger->header, recording, SONDE_CHUNK_LEDGER, cpu, lane, 0, 0);
-    ledger->header.length = sizeof ledger->times + sizeof ledger->counts;
-}
-
 void sonde_describe(struct sonde_recording *recording)
 {
     const struct sonde_machine *machine = sonde_core.machine;
     const struct sonde_options *options = &recording->options;
-    bool is_hidden = SONDE_SYSCALLS && recording->is_unprivileged;
+    bool is_hidden = sonde_hides_kernel(recording);
     uint8_t *payload = recording->description_payload, *out = payload;
 
     sonde_begin_chunk(&recording->description, recording, SONDE_CHUNK_DESCRIPTION, 0,
-                      SONDE_LANE_STATE, recording->descriptions++, recording->start_time);
+                      SONDE_LANE_STATE);
+    recording->description.sequence = recording->descriptions++;
+    recording->description.base_time = recording->start_time;
     *out++ = SONDE_RECORD_DESCRIPTION | SONDE_TAG_BYTES;
     *out++ = SONDE_COUNTERS ? SONDE_DESCRIPTION_FIELDS : SONDE_DESCRIBE_STOP_TIME + 1;
     *out++ = 0;
@@ -77,7 +66,7 @@ void sonde_describe(struct sonde_recording *recording)
         is_hidden ? 0 : machine->kernel_text_size,
     };
     for (size_t i = 0; i < SONDE_COUNT_OF(words); i++)
-        out = sonde_put_varint(out, words[i]);
+        out = sonde_put_word(out, words[i]);
     out = sonde_put_varint(out, recording->start_time);
     out = sonde_put_varint(out, recording->stop_time);
 #if SONDE_COUNTERS
@@ -88,6 +77,7 @@ void sonde_describe(struct sonde_recording *recording)
     size_t size = machine->build_id_size <= SONDE_MAX_BUILD_ID ? machine->build_id_size : 0;
     *out++ = (uint8_t)size;
     out = sonde_copy(out, machine->build_id, size);
-    SONDE_STORE(recording->description.length, (uint32_t)(out - payload), RELEASE);
+    recording->description.length = (uint32_t)(out - payload);
     sonde_seal_chunk(&recording->description, payload);
+    sonde_show_chunk(&recording->description);
 }

@@ -1,4 +1,4 @@
-/* Seeing that a stack is the writer's last one again, which takes far less than walking it. */
+/* Seeing that a stack is the writer's last one again, which takes half as long as walking it. */
 #ifndef SONDE_COMPARE_H
 #define SONDE_COMPARE_H
 
@@ -6,103 +6,112 @@
 
 #if SONDE_WALK
 
-/* A frame pointer is followed only once it has proved equal to one that was checked before. */
-#define SONDE_COMPARE_FRAME(index)                                      \
-    if (sonde_word_at(alias + SONDE_WORD, fp) != frame[index].caller || \
-        (fp = sonde_word_at(alias, fp)) != frame[(index) + 1].fp)       \
-    return frame + (index)
+/* Each of these returns the byte after what it wrote, or NULL if there was no room. */
 
-/* The first frame that memory no longer holds, or NULL. All must be readable through the alias. */
-SONDE_HOT const struct sonde_call_frame *sonde_first_change(const struct sonde_call_frame *frame,
-                                                            const struct sonde_call_frame *end,
-                                                            uintptr_t window_alias)
+/* walk.c. The stack's first byte, its kernel part, and if `has_user` then the task's user part. */
+SONDE_INTERNAL uint8_t *sonde_walk_kernel(uint8_t *first, struct sonde_writer *writer,
+                                          const struct sonde_registers *registers, bool has_user);
+
+SONDE_INLINE uint8_t *sonde_put_pc(uint8_t *out, struct sonde_last_part *part, uint8_t *first,
+                                   uintptr_t pc, unsigned shift)
 {
-    uintptr_t alias = window_alias - SONDE_RECORD_OFFSET, fp = frame->fp;
-
-#if SONDE_SHORTCUTS
-    for (; frame + 4 <= end; frame += 4) {
-        SONDE_COMPARE_FRAME(0);
-        SONDE_COMPARE_FRAME(1);
-        SONDE_COMPARE_FRAME(2);
-        SONDE_COMPARE_FRAME(3);
+    uintptr_t last = part->pc;
+    if (pc == last) {
+        *first |= (uint8_t)(SONDE_PART_WALKED << shift);
+        return out;
     }
-#endif
-    for (; frame != end; frame++) {
-        SONDE_COMPARE_FRAME(0);
-    }
-    return NULL;
+    *first |= (uint8_t)((SONDE_PART_WALKED | SONDE_PART_PC) << shift);
+    part->pc = pc;
+    return sonde_put_difference(out, pc, last);
 }
 
-#undef SONDE_COMPARE_FRAME
-
-/* Keeps a value in one register, where the compiler would spend instructions on being clever. */
-#define SONDE_OPAQUE(value) __asm__("" : "+r"(value))
-
-/* The same check without a loop, entered by the number of frames and counted from the end. */
-#define SONDE_COMPARE_FRAME(count)                                     \
-    case count:                                                        \
-        SONDE_OPAQUE(fp);                                              \
-        if (sonde_word_at(caller_alias, fp) != end[-(count)].caller || \
-            (fp = sonde_word_at(alias, fp)) != end[1 - (count)].fp)    \
-            return false;                                              \
-        __attribute__((fallthrough))
-#define SONDE_COMPARE_FOUR_FRAMES(count) \
-    SONDE_COMPARE_FRAME(count);          \
-    SONDE_COMPARE_FRAME((count)-1);      \
-    SONDE_COMPARE_FRAME((count)-2);      \
-    SONDE_COMPARE_FRAME((count)-3)
-
-SONDE_HOT bool sonde_frames_stand(const struct sonde_call_frame *end, size_t count, uintptr_t fp,
-                                  uintptr_t window_alias)
+/* All of a part but its callers. The stack begins at `first`. */
+SONDE_INLINE uint8_t *sonde_put_top(uint8_t *out, struct sonde_writer *writer, uint8_t *first,
+                                    const struct sonde_registers *registers, bool is_user)
 {
-    uintptr_t alias = window_alias - SONDE_RECORD_OFFSET, caller_alias = alias + SONDE_WORD;
+    struct sonde_last_part *part = &writer->parts[is_user];
+    bool has_hints = sonde_may_have_hints(registers) || part->hint_mask;
 
-    SONDE_OPAQUE(alias);
-    SONDE_OPAQUE(caller_alias);
-    switch (count) {
-    default:
-        return !sonde_first_change(end - count, end, window_alias);
-        SONDE_COMPARE_FOUR_FRAMES(24);
-        SONDE_COMPARE_FOUR_FRAMES(20);
-        SONDE_COMPARE_FOUR_FRAMES(16);
-        SONDE_COMPARE_FOUR_FRAMES(12);
-        SONDE_COMPARE_FOUR_FRAMES(8);
-        SONDE_COMPARE_FOUR_FRAMES(4);
-    case 0:
-        return true;
-    }
+    out = sonde_put_pc(out, part, first, registers->pc, is_user ? SONDE_USER_PART_SHIFT : 0);
+    return has_hints ? sonde_put_hints(out, writer, registers, first, is_user) : out;
 }
 
-/* Whether a walk from these registers would begin where the user part's last one did. */
-SONDE_HOT bool sonde_starts_alike(const struct sonde_last_part *part, uintptr_t source,
-                                  uintptr_t fp, size_t room)
+SONDE_INLINE uintptr_t sonde_first_fp(const struct sonde_registers *registers, bool is_user)
 {
-    return fp == part->first_fp && source == part->source && room >= part->count;
+    (void)is_user;
+    return registers->sp ? sonde_skip_leaf_frame(registers->fp, is_user) : registers->fp;
 }
 
-/* How many slots could give other hints. A pc keeps its return address in one slot, so at the same
- * pc only those that gave hints can matter. */
-SONDE_HOT size_t sonde_slots_to_compare(const struct sonde_last_part *part, uintptr_t pc)
+#if SONDE_PROCESSES
+/* walk.c. Adds a user part of at most `room` callers. */
+SONDE_INTERNAL uint8_t *sonde_walk_user(uint8_t *out, struct sonde_writer *writer,
+                                        const struct sonde_registers *registers, uint8_t *first,
+                                        size_t room);
+
+/* A frame pointer is followed only once it has proved equal to one that a walk has checked. */
+SONDE_INLINE bool sonde_frame_repeats(const struct sonde_call_frame *frame, uintptr_t *fp,
+                                      uintptr_t alias, uintptr_t caller_alias)
 {
-    return SONDE_HAS_LINK_REGISTER ? 0 : pc == part->pc ? part->hinted_slots : part->slots;
+    SONDE_KEEP_IN_REGISTER(*fp);
+    return sonde_word_at(caller_alias, *fp) == frame->caller &&
+           (*fp = sonde_word_at(alias, *fp)) == frame[1].fp;
 }
 
-/* Whether the user part, if it starts alike, has its last hints and callers. */
-SONDE_HOT bool sonde_part_stands(const struct sonde_last_part *part, size_t slots)
+SONDE_INLINE bool sonde_user_callers_repeat(const struct sonde_last_part *part, uintptr_t fp)
 {
-    struct sonde_window window = sonde_window_at(part->low, true);
-    if (SONDE_RARELY(window.size < part->span))
+    const struct sonde_call_frame *frame = part->frames;
+
+    if (fp != frame->fp)
         return false;
-
-    if (slots) {
-        struct sonde_code code = sonde_code_of(true);
-        while (slots--)
-            if (sonde_hint_or_zero(sonde_word_at(window.alias, part->low + slots * SONDE_WORD),
-                                   code) != part->hints[slots])
+    struct sonde_window window = sonde_window_at(fp - SONDE_FRAME_OFFSET, true);
+    uintptr_t alias = window.alias - SONDE_FRAME_OFFSET, caller_alias = alias + SONDE_WORD;
+    size_t left = part->count;
+    if (window.size < part->span)
+        return false;
+#ifndef __OPTIMIZE_SIZE__
+    for (; left >= 8; left -= 8, frame += 8) {
+#pragma GCC unroll 8
+        for (int i = 0; i < 8; i++)
+            if (SONDE_RARELY(!sonde_frame_repeats(frame + i, &fp, alias, caller_alias)))
                 return false;
     }
-    return sonde_frames_stand(part->end, part->count, part->first_fp, window.alias);
+#endif
+    for (; left; left--)
+        if (SONDE_RARELY(!sonde_frame_repeats(frame++, &fp, alias, caller_alias)))
+            return false;
+    return true;
 }
 
+/* With no kernel part before it, the last callers are sure to fit. */
+SONDE_STEP uint8_t *sonde_put_user_part(uint8_t *out, struct sonde_writer *writer,
+                                        const struct sonde_registers *registers, uint8_t *first,
+                                        bool follows_kernel)
+{
+    const struct sonde_last_part *part = &writer->parts[1];
+    size_t taken = follows_kernel ? 1 + writer->parts[0].count : 0;
+
+    if ((!follows_kernel || taken + part->count <= writer->most_callers) &&
+        sonde_user_callers_repeat(part, sonde_first_fp(registers, true)))
+        return sonde_put_top(out, writer, first, registers, true);
+    return sonde_walk_user(out, writer, registers, first, writer->most_callers - taken);
+}
 #endif
+
+SONDE_INLINE uint8_t *sonde_put_walked_stack(uint8_t *out, struct sonde_writer *writer,
+                                             const struct sonde_registers *registers, bool is_user)
+{
+#if SONDE_PROCESSES
+    if (is_user) {
+        *out = 0;
+        return sonde_put_user_part(out + 1, writer, registers, out, false);
+    }
+#endif
+    (void)is_user;
+    return sonde_walk_kernel(out, writer, registers, true);
+}
+
+#else
+#define sonde_put_walked_stack(out, writer, registers, is_user) ((void)(is_user), (uint8_t *)NULL)
+#endif
+
 #endif

@@ -3,68 +3,63 @@
 
 #if SONDE_COPY
 
-static const uintptr_t *sonde_find_register(const struct sonde_registers *registers, int number)
-{
-    const uint8_t *slots = sonde_register_slots();
-    if (number == SONDE_DWARF_SP)
-        return &registers->sp;
-    if (number == SONDE_DWARF_FP)
-        return &registers->fp;
-    if (number == SONDE_DWARF_LINK)
-        return registers->link ? &registers->link : NULL;
-    return registers->saved && slots && slots[number] ? &registers->saved[slots[number] - 1] : NULL;
-}
+/* The registers that every port gives, by their DWARF numbers. */
+#define SONDE_LINK_BIT (SONDE_HAS_LINK_REGISTER ? 1u << (SONDE_DWARF_LINK & 31) : 0)
+#define SONDE_GIVEN_REGISTERS (1u << SONDE_DWARF_SP | 1u << SONDE_DWARF_FP | SONDE_LINK_BIT)
 
 /* Their mask, then each by its DWARF number. */
 static uint8_t *sonde_put_registers(uint8_t *out, const struct sonde_registers *registers)
 {
-    uint32_t mask = 0;
+    const uint8_t *slots = registers->saved ? sonde_register_slots() : NULL;
+    uint32_t mask = SONDE_GIVEN_REGISTERS;
 
-#if SONDE_SAMPLES_ONLY && defined(__arm__)
-    /* The same as below, in less code. */
-    mask = 1u << SONDE_DWARF_FP | 1u << SONDE_DWARF_SP | 1u << SONDE_DWARF_LINK;
-    out = sonde_put_varint(sonde_put_varint(out, mask), registers->fp);
-    return sonde_put_varint(sonde_put_varint(out, registers->sp), registers->link);
+#ifdef __arm__
+    /* This is what the loops below come to for most ports, in far fewer instructions. */
+    if (!slots) {
+        out = sonde_put_word(sonde_put_word(out, mask), registers->fp);
+        return sonde_put_word(sonde_put_word(out, registers->sp), registers->link);
+    }
 #endif
-    for (int number = 0; number < SONDE_DWARF_REGISTERS; number++)
-        if (sonde_find_register(registers, number))
-            mask |= (uint32_t)1 << number;
-    out = sonde_put_varint(out, mask);
-    for (int number = 0; number < SONDE_DWARF_REGISTERS; number++)
-        if (mask >> number & 1)
-            out = sonde_put_varint(out, *sonde_find_register(registers, number));
+    for (int number = 0; slots && number < SONDE_DWARF_REGISTERS; number++)
+        mask |= (uint32_t)(slots[number] != 0) << number;
+    if (!registers->link)
+        mask &= ~SONDE_LINK_BIT;
+    out = sonde_put_word(out, mask);
+    for (int number = 0; mask; number++, mask >>= 1) {
+        if (!(mask & 1))
+            continue;
+        out = sonde_put_word(out, number == SONDE_DWARF_SP   ? registers->sp
+                                  : number == SONDE_DWARF_FP ? registers->fp
+                                  : number == SONDE_DWARF_LINK || !slots
+                                      ? registers->link
+                                      : registers->saved[slots[number] - 1]);
+    }
     return out;
 }
 
-struct sonde_written sonde_put_copy(uint8_t *out, const struct sonde_writer *writer,
-                                    const struct sonde_registers *registers)
+uint8_t *sonde_put_copy(uint8_t *out, const struct sonde_writer *writer,
+                        const struct sonde_registers *registers)
 {
-    size_t size;
-    struct sonde_written written = {NULL, SONDE_PART_COPIED};
-
-    if (!sonde_stack_fits(writer, out,
-                          sonde_copy_overhead() + writer->copy_size + SONDE_STACK_ROOM))
-        return written;
-    out = sonde_put_registers(sonde_put_varint(out, registers->pc), registers);
-
-    /* The size is known only afterwards, so its varint is padded to three bytes. */
-    uint8_t *size_varint = out;
-    size_t copied = 0;
+    size_t most = writer->recording->options.stack_copy_size, copied = 0, size;
     const void *bytes;
-    out += 3;
+
+    if (!sonde_stack_fits(writer, out, sonde_copy_overhead() + most))
+        return NULL;
+    out = sonde_put_registers(sonde_put_word(out, registers->pc), registers) + 3;
     while ((bytes = sonde_port_peek(registers->sp + copied, registers->is_user, &size)) && size &&
-           copied < writer->copy_size) {
-        if (size > writer->copy_size - copied)
-            size = writer->copy_size - copied;
-        out = sonde_copy(out, bytes, size);
+           copied < most) {
+        if (size > most - copied)
+            size = most - copied;
+        sonde_copy(out + copied, bytes, size);
         copied += size;
     }
-    size = copied << 1 | (bytes && copied == writer->copy_size);
-    size_varint[0] = (uint8_t)(size | 0x80);
-    size_varint[1] = (uint8_t)(size >> 7 | 0x80);
-    size_varint[2] = (uint8_t)(size >> 14);
-    written.end = out;
-    return written;
+
+    /* The size is known only now, so its varint is padded to three bytes. */
+    size = copied << 1 | (bytes && copied == most);
+    out[-3] = (uint8_t)(size | 0x80);
+    out[-2] = (uint8_t)(size >> 7 | 0x80);
+    out[-1] = (uint8_t)(size >> 14);
+    return out + copied;
 }
 
 #endif

@@ -55,20 +55,35 @@ enum {
 #define SONDE_DWARF_REGISTERS 32
 #define SONDE_HAS_LINK_REGISTER (SONDE_DWARF_LINK >= 0)
 
-/* Fills in the registers of the code that called the function in which it stands. */
 #define SONDE_NOT_INLINED __attribute__((noinline))
+
+/* The pc within the call of the function in which this stands, and that caller's frame pointer. */
 #ifdef __arm__
-/* Thumb keeps no frame record, so the host unwinds from inside that function. */
-#define SONDE_FIND_CALLER(registers)                                                        \
-    __asm__ volatile("mov %0, pc\n\tmov %1, sp\n\tstr r7, %2"                               \
-                     : "=&r"((registers).pc), "=&r"((registers).sp), "=m"((registers).fp)); \
-    (registers).link = 0, (registers).saved = NULL, (registers).is_user = false
+#define SONDE_CALLER_PC() (((uintptr_t)__builtin_return_address(0) & ~(uintptr_t)1) - 1)
+#define SONDE_CALLER_FP() 0
 #else
-/* The pc is within the call. An sp of 0 says that a frame is set up, so no hints are needed. */
-#define SONDE_FIND_CALLER(registers)                                                          \
-    (registers).pc = (uintptr_t)__builtin_return_address(0) - 1,                              \
-    (registers).fp = ((const uintptr_t *)__builtin_frame_address(0))[-SONDE_RECORD_BELOW_FP], \
-    (registers).sp = (registers).link = 0, (registers).saved = NULL, (registers).is_user = false
+#define SONDE_CALLER_PC() ((uintptr_t)__builtin_return_address(0) - 1)
+#define SONDE_CALLER_FP() (((const uintptr_t *)__builtin_frame_address(0))[-SONDE_RECORD_BELOW_FP])
 #endif
+
+/*
+ * Makes registers that were zeros into those of that caller. An sp of 0 says that it has set up its
+ * frame, so that no hints are needed. Thumb code keeps no frame record, so there the host unwinds
+ * from inside the present function, and the caller's own pc is kept as the link register.
+ */
+static inline __attribute__((always_inline)) const struct sonde_registers *
+sonde_set_caller(struct sonde_registers *registers, uintptr_t pc, uintptr_t fp)
+{
+#ifdef __arm__
+    (void)fp;
+    __asm__ volatile("mov %0, pc\n\tmov %1, sp\n\tstr r7, %2"
+                     : "=&r"(registers->pc), "=&r"(registers->sp), "=m"(registers->fp));
+    registers->link = pc;
+#else
+    registers->pc = pc;
+    registers->fp = fp;
+#endif
+    return registers;
+}
 
 #endif

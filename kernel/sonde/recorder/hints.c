@@ -1,7 +1,26 @@
 /* Where the return address may be in a function that has set up no frame. The host decides. */
-#include "stack.h"
+#include "window.h"
 
 #if SONDE_WALK
+
+struct sonde_code {
+    uintptr_t start, size; /* a size of 0: not known */
+};
+
+SONDE_INLINE struct sonde_code sonde_code_of(bool is_user)
+{
+    const uintptr_t *start = &sonde_core.code_start, *size = &sonde_core.code_size;
+#if SONDE_PROCESSES
+    if (is_user) {
+        const struct sonde_process *process = sonde_port_current_task()->process;
+        start = &process->code_start;
+        size = &process->code_size;
+    }
+#endif
+    (void)is_user;
+    struct sonde_code code = {SONDE_LOAD(*start, RELAXED), SONDE_LOAD(*size, RELAXED)};
+    return code;
+}
 
 bool sonde_peek_word(uintptr_t address, bool is_user, uintptr_t *word)
 {
@@ -12,51 +31,58 @@ bool sonde_peek_word(uintptr_t address, bool is_user, uintptr_t *word)
     return true;
 }
 
-unsigned sonde_find_hints(uintptr_t source, uintptr_t fp, bool is_user, uintptr_t alias,
-                          size_t readable, uintptr_t *hints)
+unsigned sonde_find_hints(const struct sonde_registers *registers, bool is_user, uintptr_t *hints)
 {
+    uintptr_t source = sonde_hint_source(registers);
+
     if (SONDE_HAS_LINK_REGISTER) {
         *hints = source;
         return source ? SONDE_HINT_LINK : 0;
     }
+    if (!source || source % SONDE_WORD)
+        return 0;
 
-    size_t slots = sonde_count_slots(source, fp);
-    struct sonde_code code = sonde_code_of(is_user);
+    size_t slots = (registers->fp - source) / SONDE_WORD;
+    unsigned end = 1u << (slots < SONDE_HINT_SLOTS ? slots : (size_t)SONDE_HINT_SLOTS);
     unsigned mask = 0;
-
-    if (SONDE_RARELY(readable < slots * SONDE_WORD)) {
-        for (size_t slot = 0; slot < slots; slot++)
-            if (!sonde_peek_word(source + slot * SONDE_WORD, is_user, &hints[slot]))
-                slots = slot;
-        alias = (uintptr_t)hints - source;
-    }
-    while (slots--) {
-        hints[slots] = sonde_hint_or_zero(sonde_word_at(alias, source + slots * SONDE_WORD), code);
-        mask = 2 * mask + (hints[slots] != 0);
+    for (unsigned bit = 1; bit != end;) {
+        struct sonde_window window = sonde_window_at(source, is_user);
+        struct sonde_code code = sonde_code_of(is_user);
+        uintptr_t stop = source + window.size / SONDE_WORD * SONDE_WORD;
+        if (stop == source)
+            break;
+        /* Where the code is not known, any word could be in it. */
+        do {
+            uintptr_t word = sonde_word_at(window.alias, source);
+            if (word - code.start <= code.size - 1 && word) {
+                *hints++ = word;
+                mask |= bit;
+            }
+        } while ((bit <<= 1) != end && (source += SONDE_WORD) != stop);
     }
     return mask;
 }
 
-uint8_t *sonde_put_hints(uint8_t *out, struct sonde_last_part *part, unsigned mask,
-                         const uintptr_t *hints)
+SONDE_FLAT uint8_t *sonde_put_hints(uint8_t *out, struct sonde_writer *writer,
+                                    const struct sonde_registers *registers, uint8_t *first,
+                                    bool is_user)
 {
-    bool has_changed = mask != part->hint_mask;
+    struct sonde_last_part *part = &writer->parts[SONDE_PROCESSES && is_user];
+    uintptr_t *hints = (uintptr_t *)writer->spare_frames, *last = part->hints;
+    unsigned mask = sonde_find_hints(registers, is_user, hints);
+    uintptr_t changes = mask ^ part->hint_mask;
     uint8_t *end = out + 1;
-    size_t slot = 0;
 
-    for (unsigned left = sonde_hint_slots(mask | part->hint_mask), present = sonde_hint_slots(mask);
-         left; left >>= 1, present >>= 1, slot++) {
-        if (!(present & 1)) {
-            part->hints[slot] = 0;
-            continue;
-        }
-        has_changed |= hints[slot] != part->hints[slot];
-        part->hints[slot] = hints[slot];
-        part->hinted_slots = (uint8_t)(slot + 1);
-        end = sonde_put_difference(end, hints[slot], part->pc);
-    }
     part->hint_mask = *out = (uint8_t)mask;
-    return has_changed ? end : out;
+    for (; mask; mask &= mask - 1, hints++) {
+        changes |= *hints ^ *last;
+        *last++ = *hints;
+        end = sonde_put_difference(end, *hints, part->pc);
+    }
+    if (!changes)
+        return out;
+    *first |= is_user ? SONDE_PART_HINTS << SONDE_USER_PART_SHIFT : SONDE_PART_HINTS;
+    return end;
 }
 
 #if SONDE_RECORD_BELOW_FP
@@ -64,11 +90,13 @@ uint8_t *sonde_put_hints(uint8_t *out, struct sonde_last_part *part, unsigned ma
 uintptr_t sonde_skip_leaf_frame(uintptr_t fp, bool is_user)
 {
     const uintptr_t largest_frame = (uintptr_t)8 << 20;
-    struct sonde_code code = sonde_code_of(is_user);
     uintptr_t word;
 
-    bool is_fp = sonde_peek_word(fp - SONDE_WORD, is_user, &word) && word % SONDE_WORD == 0 &&
-                 word - fp - 1 < largest_frame && word - code.start >= code.size;
+    if (!sonde_peek_word(fp - SONDE_WORD, is_user, &word))
+        return fp;
+    struct sonde_code code = sonde_code_of(is_user);
+    bool is_fp =
+        word % SONDE_WORD == 0 && word - fp - 1 < largest_frame && word - code.start >= code.size;
     return is_fp ? word : fp;
 }
 #endif

@@ -1,13 +1,14 @@
 /* Making a recording: its options, the size of its chunks, and its memory. */
-#include "visit.h"
+#include "buffer.h"
+#include "hook.h"
 
 #define SONDE_USUAL_SLOT_SIZE 16384
 #define SONDE_MANY_SLOTS 1024
-/* Room for the largest tally that there could be. */
 #define SONDE_LEAST_SLOT_SIZE (SONDE_WORD == 4 ? 256 : 512)
-/* A record with a few fields, less its callers or its copy of the stack. */
-#define SONDE_PLAIN_ROOM \
-    (SONDE_HEAD_ROOM + SONDE_STACK_ROOM + 8 + (SONDE_SAMPLES_ONLY ? 0 : 3 * SONDE_MAX_VARINT))
+/* What a slot needs for one record of a few fields, less its callers or its copy of the stack. */
+#define SONDE_PLAIN_ROOM                                                       \
+    (SONDE_TALLY_ROOM(6) + SONDE_RECORD_ROOM(SONDE_SAMPLES_ONLY ? 0 : 3) + 4 + \
+     (SONDE_TASKS ? SONDE_THREAD_ROOM : 0))
 
 struct sonde_array {
     uint8_t *next, *end;
@@ -51,8 +52,10 @@ static void sonde_fill_in_options(struct sonde_options *options)
         options->depth = SONDE_DEFAULT_DEPTH;
     if (!SONDE_WALK && !options->stack_copy_size)
         options->stack_copy_size = 16 * SONDE_WORD;
-    if (options->flags & SONDE_NO_STACKS)
+    if (options->flags & SONDE_NO_STACKS) {
         options->depth = options->stack_copy_size = 0;
+        options->no_stack_mask = UINT32_MAX;
+    }
 }
 
 /* Large enough for the deepest stack and to be cheap; small enough that every CPU gets several. */
@@ -69,24 +72,29 @@ static size_t sonde_choose_slot_size(const struct sonde_recording *recording)
         bool should =
             buffer <
             (size > SONDE_USUAL_SLOT_SIZE ? SONDE_MANY_SLOTS : 8 * sonde_cpu_count() + 8) * size;
-        if (!must && !(should && 2 * needed <= sonde_record_room(size / 2)))
+        if (!must && !(should && 2 * needed <= size / 2 + SONDE_TALLY_ROOM(6)))
             break;
     }
     return size;
 }
 
-/* For a writer's walk, with room for hints, and for each of its last parts and its end. */
+/* A walk needs a frame for each of the depth's callers, one to end them, and room for hints. */
+static size_t sonde_frames_per_walk(const struct sonde_recording *recording)
+{
+    return recording->options.depth + (SONDE_MAX_HINTS + 1) / 2;
+}
+
 static size_t sonde_walk_memory(const struct sonde_recording *recording)
 {
-    size_t frames = recording->options.depth;
-    return (frames + SONDE_MAX_HINTS + SONDE_LAST_PARTS * (frames + 1)) * 2 * SONDE_WORD;
+    return (1 + SONDE_STACK_PARTS) * sonde_frames_per_walk(recording) *
+           sizeof(struct sonde_call_frame);
 }
 
 /* Lowers the depth and the size of copies to what a chunk and a block can hold. */
 static void sonde_fit_stacks(struct sonde_recording *recording)
 {
     struct sonde_options *options = &recording->options;
-    size_t room = sonde_record_room(recording->slot_size), fixed = SONDE_PLAIN_ROOM;
+    size_t room = recording->slot_size, fixed = SONDE_PLAIN_ROOM;
 
     if (SONDE_COPY && options->stack_copy_size) {
         fixed += sonde_copy_overhead();
@@ -104,69 +112,116 @@ static void sonde_fit_stacks(struct sonde_recording *recording)
         options->depth--;
 }
 
-static bool sonde_make_writer(struct sonde_writer *writer, struct sonde_recording *recording,
-                              unsigned cpu, unsigned lane)
+static void sonde_begin_ledger(struct sonde_ledger_chunk *ledger,
+                               const struct sonde_recording *recording, unsigned cpu, unsigned lane)
 {
+    sonde_begin_chunk(&ledger->header, recording, SONDE_CHUNK_LEDGER, cpu, lane);
+    ledger->header.length = sizeof ledger->times + sizeof ledger->counts;
+    sonde_show_chunk(&ledger->header);
+}
+
+static bool sonde_make_writer(struct sonde_recording *recording, unsigned cpu, unsigned level)
+{
+    struct sonde_writer *writer = &recording->cpus[cpu]->writers[level];
+    bool is_state = level == SONDE_STATE_WRITER;
+
     writer->recording = recording;
-    writer->depth = recording->options.depth;
-    writer->copy_size = recording->options.stack_copy_size;
-    writer->stack_tag = writer->depth ? SONDE_TAG_STACK : 0;
-#if !SONDE_SAMPLES_ONLY
-    writer->cpu = &sonde_core.cpus[cpu];
-    writer->worst_room =
-        (uint32_t)(SONDE_PLAIN_ROOM + SONDE_STACK_ROOM + writer->depth * SONDE_MAX_WORD_VARINT);
-    writer->last_visible = UINTPTR_MAX;
+    writer->pool = &recording->pools[is_state];
+    writer->stack_mask = ~recording->options.no_stack_mask;
+    if (SONDE_WALK)
+        writer->unwalked_mask =
+            recording->options.stack_copy_size ? UINT32_MAX : recording->options.caller_only_mask;
+    if (SONDE_WALK || SONDE_PROCESSES)
+        writer->most_callers = recording->options.depth - 1;
+    writer->slot_size = (uint32_t)recording->slot_size;
+    if (!SONDE_SAMPLES_ONLY)
+        sonde_size_tally(writer, 0);
+#if SONDE_SAMPLES_ONLY
+    writer->hook = &sonde_core.cpus[cpu].levels[level];
+#else
+    writer->hook = is_state ? &sonde_core.control : &sonde_core.cpus[cpu].levels[level];
+    writer->timer = &recording->cpus[cpu]->timer;
 #endif
-    sonde_begin_ledger(&writer->ledger, recording, cpu, lane);
+    sonde_begin_ledger(&writer->ledger, recording, cpu,
+                       is_state ? (unsigned)SONDE_LANE_STATE : level);
 #if SONDE_WALK
-    struct sonde_call_frame *frames = (struct sonde_call_frame *)sonde_allocate_cleared(
-        &recording->memory, sonde_walk_memory(recording));
-    if (!frames)
+    writer->frame_memory = sonde_allocate_cleared(&recording->memory, sonde_walk_memory(recording));
+    if (!writer->frame_memory)
         return false;
-    writer->walked = frames;
-    frames += writer->depth + SONDE_MAX_HINTS - 1;
-    for (unsigned part = 0; part < SONDE_LAST_PARTS; part++)
-        writer->parts[part].end = frames += writer->depth + 1;
+    struct sonde_call_frame *frames = (struct sonde_call_frame *)writer->frame_memory;
+    writer->spare_frames = frames;
+    for (unsigned part = 0; part < SONDE_STACK_PARTS; part++)
+        writer->parts[part].frames = frames += sonde_frames_per_walk(recording);
 #endif
     return true;
 }
 
-static bool sonde_make_stations(struct sonde_recording *recording)
+static bool sonde_make_per_cpu(struct sonde_recording *recording)
 {
     for (unsigned cpu = 0; cpu < sonde_cpu_count(); cpu++) {
-        struct sonde_station *station =
-            (struct sonde_station *)sonde_allocate_cleared(&recording->memory, sizeof *station);
-        recording->stations[cpu] = station;
-        if (!station)
+        struct sonde_per_cpu *made =
+            (struct sonde_per_cpu *)sonde_allocate_cleared(&recording->memory, sizeof *made);
+        recording->cpus[cpu] = made;
+        if (!made)
             return false;
-        if (!SONDE_SAMPLES_ONLY)
-            station->seed = recording->id * 0x9e3779b9u + cpu * 0x85ebca6bu;
-        for (unsigned i = 0; i < SONDE_WRITERS; i++)
-            if (!sonde_make_writer(&station->writers[i], recording, cpu,
-                                   i == SONDE_STATE_WRITER ? (unsigned)SONDE_LANE_STATE : i))
+#if !SONDE_SAMPLES_ONLY
+        uint64_t ticks =
+            sonde_quotient(sonde_core.machine->ticks_per_second, recording->options.rate_hz);
+        made->timer.period = !ticks                    ? 1
+                             : ticks < UINTPTR_MAX / 2 ? (uintptr_t)ticks
+                                                       : UINTPTR_MAX / 2;
+        made->timer.seed = recording->id * 0x9e3779b9u + cpu * 0x85ebca6bu;
+#endif
+        for (unsigned level = 0; level < SONDE_WRITERS; level++)
+            if (!sonde_make_writer(recording, cpu, level))
                 return false;
     }
     return true;
 }
 
+/* Deals the slots out: its share to the state lane, and the rest to events. */
+static void sonde_make_pools(struct sonde_recording *recording)
+{
+    struct sonde_pool *events = &recording->pools[SONDE_EVENT_POOL];
+
+    events->free = (uintptr_t)recording->slots;
+#if !SONDE_SAMPLES_ONLY
+    struct sonde_pool *state = &recording->pools[SONDE_STATE_POOL];
+    for (; recording->state_slots < sonde_state_share(recording); recording->state_slots++) {
+        struct sonde_slot *slot = (struct sonde_slot *)events->free;
+        events->free = slot->link;
+        slot->link = state->free;
+        state->free = (uintptr_t)slot;
+    }
+#endif
+    for (size_t i = 0; i < SONDE_COUNT_OF(recording->pools); i++) {
+        struct sonde_pool *pool = &recording->pools[i];
+        pool->full.last_link = (uintptr_t)&pool->full.oldest;
+#if !SONDE_SAMPLES_ONLY
+        pool->sealed.last_link = (uintptr_t)&pool->sealed.oldest;
+#endif
+    }
+}
+
 /* With `takes_all`, running out of memory just ends the buffer. */
 static bool sonde_make_slots(struct sonde_recording *recording, bool takes_all)
 {
-    size_t size = recording->slot_size, wanted = (size_t)recording->options.buffer_size;
+    size_t size = recording->slot_size, wanted = (size_t)recording->options.buffer_size, made = 0;
 
-    for (size_t made = size; made <= wanted; made += size) {
+    for (; made + size <= wanted; made += size) {
         struct sonde_slot *slot = (struct sonde_slot *)sonde_allocate(&recording->memory, size);
         if (!slot && !takes_all)
             return false;
         if (!slot)
             break;
-        slot->state = SONDE_SLOT_FREE;
-        slot->header.magic[0] = 0;
-        slot->next = recording->slots;
+        sonde_begin_chunk(&slot->header, recording, SONDE_CHUNK_RECORDS, 0, 0);
+        slot->next_of_all = recording->slots;
+        slot->link = (uintptr_t)recording->slots;
         recording->slots = slot;
         recording->slot_count++;
     }
-    recording->options.buffer_size = recording->slot_count * size;
+    recording->options.buffer_size = made;
+    sonde_make_pools(recording);
     return recording->slot_count >= 2;
 }
 
@@ -197,9 +252,10 @@ static int sonde_make(struct sonde_recording **made, const struct sonde_options 
     sonde_fill_in_options(&recording->options);
     recording->id = ++sonde_core.last_id;
     recording->member_bit = SONDE_EVERYONE;
+    recording->overwrites = options->mode == SONDE_RING;
     recording->slot_size = sonde_choose_slot_size(recording);
     sonde_fit_stacks(recording);
-    if (!sonde_make_stations(recording) || !sonde_make_aux(recording) ||
+    if (!sonde_make_per_cpu(recording) || !sonde_make_aux(recording) ||
         !sonde_make_slots(recording, all_there_is != 0)) {
         if (!SONDE_SAMPLES_ONLY)
             sonde_release(recording);
@@ -245,22 +301,22 @@ void sonde_release(struct sonde_recording *recording)
 {
     sonde_release_aux(recording);
     for (struct sonde_slot *slot = recording->slots, *next; slot; slot = next) {
-        next = slot->next;
-        SONDE_STORE(slot->header.magic[0], 0, RELAXED);
+        next = slot->next_of_all;
+        sonde_hide_chunk(&slot->header);
         sonde_release_block(recording, slot, recording->slot_size);
     }
-    for (unsigned cpu = 0; cpu < sonde_cpu_count() && recording->stations[cpu]; cpu++) {
-        struct sonde_station *station = recording->stations[cpu];
+    for (unsigned cpu = 0; cpu < sonde_cpu_count() && recording->cpus[cpu]; cpu++) {
+        struct sonde_per_cpu *per_cpu = recording->cpus[cpu];
         for (unsigned i = 0; i < SONDE_WRITERS; i++) {
-            SONDE_STORE(station->writers[i].ledger.header.magic[0], 0, RELAXED);
+            sonde_hide_chunk(&per_cpu->writers[i].ledger.header);
 #if SONDE_WALK
-            sonde_release_block(recording, station->writers[i].walked,
+            sonde_release_block(recording, per_cpu->writers[i].frame_memory,
                                 sonde_walk_memory(recording));
 #endif
         }
-        sonde_release_block(recording, station, sizeof *station);
+        sonde_release_block(recording, per_cpu, sizeof *per_cpu);
     }
-    SONDE_STORE(recording->refused.header.magic[0], 0, RELAXED);
-    SONDE_STORE(recording->description.magic[0], 0, RELAXED);
+    sonde_hide_chunk(&recording->refused.header);
+    sonde_hide_chunk(&recording->description);
     sonde_release_block(recording, recording, sizeof *recording);
 }

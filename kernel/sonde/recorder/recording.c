@@ -1,54 +1,68 @@
 /* Turning recordings on and off, safely against the hooks that run meanwhile. */
-#include "internal.h"
+#include "buffer.h"
+#include "upcalls.h"
 
 #if !SONDE_SAMPLES_ONLY
 uint32_t sonde_active;
 #endif
 
-void sonde_wait_for_writers(uintptr_t patience)
+#if SONDE_MAX_CPUS > 1
+static void sonde_wait_until_zero(const uintptr_t *word, uintptr_t patience)
 {
-    /* On one CPU, control runs only when no hook does. */
-    for (unsigned cpu = 0; SONDE_MAX_CPUS > 1 && cpu < sonde_cpu_count(); cpu++)
-        for (unsigned level = 0; level < SONDE_LEVELS; level++)
-            for (uintptr_t left = patience;
-                 left && SONDE_LOAD(sonde_core.cpus[cpu].busy[level], SEQ_CST);)
-                left -= patience != SONDE_FOREVER;
-}
-
-#if SONDE_SHORTCUTS
-static void sonde_update_shortcuts(void)
-{
-    for (unsigned type = 0; type < SONDE_COUNT_OF(sonde_core.cpus[0].only_writer); type++) {
-        const struct sonde_recording *only = NULL;
-        unsigned wanting = 0;
-        SONDE_EACH_RECORDING(recording) {
-            if (recording->is_on && (recording->mask & SONDE_MASK(type))) {
-                only = recording;
-                wanting++;
-            }
-        }
-        bool has_shortcut = wanting == 1 && !only->options.stack_copy_size;
-        for (unsigned cpu = 0; cpu < sonde_cpu_count(); cpu++)
-            SONDE_STORE(sonde_core.cpus[cpu].only_writer[type],
-                        has_shortcut ? only->stations[cpu]->writers : NULL, SEQ_CST);
-    }
+    while (patience && SONDE_LOAD(*word, SEQ_CST))
+        patience -= patience != SONDE_FOREVER;
 }
 #endif
+
+/* On one CPU, control runs only when no hook does. */
+void sonde_wait_for_hooks(uintptr_t patience)
+{
+#if SONDE_MAX_CPUS > 1
+    for (unsigned cpu = 0; cpu < sonde_cpu_count(); cpu++)
+        for (unsigned level = 0; level < SONDE_LEVELS; level++)
+            sonde_wait_until_zero(&sonde_core.cpus[cpu].levels[level].is_busy, patience);
+#endif
+    (void)patience;
+}
+
+struct sonde_writer *sonde_writer_at(const struct sonde_recording *recording, unsigned index)
+{
+    for (unsigned cpu = 0; cpu < sonde_cpu_count(); cpu++, index -= SONDE_WRITERS)
+        if (index < SONDE_WRITERS)
+            return &recording->cpus[cpu]->writers[index];
+    return NULL;
+}
+
+struct sonde_ledger_chunk *sonde_ledger_at(struct sonde_recording *recording, unsigned index)
+{
+    struct sonde_writer *writer = sonde_writer_at(recording, index);
+    if (writer)
+        return &writer->ledger;
+    return index == sonde_cpu_count() * SONDE_WRITERS ? &recording->refused : NULL;
+}
 
 /* Tells the hooks what the recordings now want. */
 static void sonde_update_active(void)
 {
-#if SONDE_SHORTCUTS
-    sonde_update_shortcuts();
-#endif
 #if !SONDE_SAMPLES_ONLY
     uint32_t active = 0;
+    uintptr_t shortest = 0;
+    bool copies_stacks = false;
+
     SONDE_EACH_RECORDING(recording) {
-        active |= recording->is_on ? recording->mask : 0;
+        uint32_t mask = recording->is_on ? recording->mask : 0;
+        uintptr_t period = recording->cpus[0]->timer.period;
+        active |= mask;
+        copies_stacks |= mask && recording->options.stack_copy_size;
+        if ((mask & SONDE_MASK(SONDE_SAMPLE)) && period - 1 < shortest - 1)
+            shortest = period;
     }
-    SONDE_STORE(sonde_active, active, SEQ_CST);
+#if SONDE_PROCESSES
+    SONDE_STORE(sonde_core.copies_stacks, copies_stacks, RELAXED);
 #endif
-#if SONDE_PROVIDERS
+    (void)copies_stacks;
+    SONDE_STORE(sonde_core.shortest_period, shortest, RELAXED);
+    SONDE_STORE(sonde_active, active, SEQ_CST);
     sonde_update_events();
 #endif
 }
@@ -56,13 +70,14 @@ static void sonde_update_active(void)
 void sonde_set_mask(struct sonde_recording *recording, uint64_t mask)
 {
     const uint32_t for_root = SONDE_MASK(SONDE_KMALLOC) | SONDE_MASK(SONDE_KFREE);
+    struct sonde_writer *writer;
 
     recording->mask = ((uint32_t)mask & SONDE_MASK_ALL) | SONDE_MASK_STATE;
-    if (SONDE_SYSCALLS && recording->is_unprivileged)
+    if (sonde_hides_kernel(recording))
         recording->mask &= ~for_root;
-    for (unsigned cpu = 0; cpu < sonde_cpu_count(); cpu++)
-        SONDE_STORE(recording->stations[cpu]->mask, recording->mask, RELAXED);
-    if ((SONDE_SYSCALLS || SONDE_PROVIDERS) && recording->is_on) {
+    for (unsigned i = 0; (writer = sonde_writer_at(recording, i)); i++)
+        SONDE_STORE(writer->mask, recording->mask, RELAXED);
+    if ((SONDE_SYSCALLS || SONDE_PROVIDERS || SONDE_PROBES) && recording->is_on) {
         recording->every_mask |= recording->mask;
         sonde_describe(recording);
         sonde_update_active();
@@ -70,38 +85,31 @@ void sonde_set_mask(struct sonde_recording *recording, uint64_t mask)
 }
 
 #if !SONDE_SAMPLES_ONLY
-static uintptr_t sonde_sample_period(uint32_t rate_hz)
-{
-    uint64_t ticks = sonde_quotient(sonde_core.machine->ticks_per_second, rate_hz);
-    return ticks == 0 ? 1 : ticks < UINTPTR_MAX / 2 ? (uintptr_t)ticks : UINTPTR_MAX / 2;
-}
-
 static void sonde_prepare_cpus(struct sonde_recording *recording, uint64_t now)
 {
-    uintptr_t period = sonde_sample_period(recording->options.rate_hz);
-
     for (unsigned number = 0; number < sonde_cpu_count(); number++) {
-        struct sonde_station *station = recording->stations[number];
-        struct sonde_cpu *cpu = &sonde_core.cpus[number];
+        struct sonde_timer *timer = &recording->cpus[number]->timer;
         /* Anywhere in the first period, so that a short run gets its fair chance of a sample. */
-        station->period = period;
-        station->deadline = now + sonde_jitter(period, &station->seed) - period / 2;
+        timer->deadline = now + (sonde_jitter(timer->period, &timer->seed) - timer->period / 2);
 #if SONDE_COUNTERS
-        station->due_count = 0;
+        timer->due_count = 0;
         if (recording->options.sample_source != SONDE_ON_TIME)
-            station->deadline = SONDE_NEVER;
+            timer->deadline = SONDE_NEVER;
 #endif
+#if SONDE_TASKS
         /* Run time is kept only while something records. */
+        struct sonde_per_cpu_hooks *cpu = &sonde_core.cpus[number];
         if (!sonde_active) {
-            cpu->switched_at = now;
-            cpu->own_at_switch = sonde_load_time(&cpu->own_ticks);
+            sonde_store_time(&cpu->switched_at, now);
+            sonde_store_time(&cpu->own_at_switch, sonde_load_time(&cpu->levels[0].own_ticks));
         }
+#endif
     }
-    recording->closing_step = 0;
+    recording->ledgers_drained = 0;
 }
 #endif
 
-/* Or a search of RAM would call the counts of a recording that has ended well unverified. */
+/* A recording that has ended well has sealed ledgers, so that a search of RAM can trust them. */
 static void sonde_seal_ledgers(struct sonde_recording *recording, bool is_sealed)
 {
     struct sonde_ledger_chunk *ledger;
@@ -111,6 +119,27 @@ static void sonde_seal_ledgers(struct sonde_recording *recording, bool is_sealed
             sonde_seal_chunk(&ledger->header, &ledger->times);
         else
             SONDE_STORE(ledger->header.seal, SONDE_OPEN, SEQ_CST);
+    }
+}
+
+/* Adds each writer to its hook's list, or takes it off. */
+static void sonde_link_writers(struct sonde_recording *recording)
+{
+    struct sonde_writer *writer;
+
+    for (unsigned i = 0; (writer = sonde_writer_at(recording, i)); i++) {
+        struct sonde_writer **link = &writer->hook->writers;
+        if (writer->pool != recording->pools)
+            continue;
+        while (*link && *link != writer)
+            link = &(*link)->next;
+        if (recording->is_on) {
+#if SONDE_SYSCALLS
+            writer->member_bit = recording->member_bit;
+#endif
+            writer->next = NULL;
+        }
+        SONDE_STORE(*link, recording->is_on ? writer : writer->next, SEQ_CST);
     }
 }
 
@@ -128,51 +157,33 @@ void sonde_start(struct sonde_recording *recording)
     sonde_seal_ledgers(recording, false);
     sonde_describe(recording);
 #if !SONDE_SAMPLES_ONLY
+    /* The state comes before the first event that it explains. */
     sonde_prepare_cpus(recording, now);
-#endif
-
-    /* Nothing but state is wanted until the state that explains it has been written. */
-    for (unsigned cpu = 0; cpu < sonde_cpu_count(); cpu++) {
-        struct sonde_station *station = recording->stations[cpu];
-        station->member_bit = recording->member_bit;
-        station->next = sonde_core.cpus[cpu].stations;
-        if (!SONDE_SAMPLES_ONLY)
-            station->mask = SONDE_MASK_STATE;
-        SONDE_STORE(sonde_core.cpus[cpu].stations, station, SEQ_CST);
-    }
-#if !SONDE_SAMPLES_ONLY
     sonde_restate(recording, true);
-    for (unsigned cpu = 0; cpu < sonde_cpu_count(); cpu++)
-        SONDE_STORE(recording->stations[cpu]->mask, recording->mask, SEQ_CST);
 #endif
+    sonde_link_writers(recording);
     sonde_update_active();
 }
 
 void sonde_stop(struct sonde_recording *recording)
 {
+    struct sonde_writer *writer;
+
     if (!recording->is_on)
         return;
-#if SONDE_TASKS
     sonde_write_members_run_times(recording);
+    recording->is_on = false;
+    sonde_link_writers(recording);
+    sonde_update_active();
+    sonde_wait_for_hooks(SONDE_FOREVER);
+#if SONDE_MAX_CPUS > 1
+    sonde_wait_until_zero(&sonde_core.surplus_hooks, SONDE_FOREVER);
 #endif
 
-    for (unsigned cpu = 0; cpu < sonde_cpu_count(); cpu++) {
-        struct sonde_station **link = &sonde_core.cpus[cpu].stations;
-        while (*link != recording->stations[cpu])
-            link = &(*link)->next;
-        SONDE_STORE(*link, (*link)->next, SEQ_CST);
-    }
-    recording->is_on = false;
-    sonde_update_active();
-    sonde_wait_for_writers(SONDE_FOREVER);
-
     recording->stop_time = sonde_now();
-    for (unsigned cpu = 0; cpu < sonde_cpu_count(); cpu++) {
-        for (unsigned i = 0; i < SONDE_WRITERS; i++) {
-            recording->stations[cpu]->writers[i].limit = 0;
-            sonde_seal_open_chunk(&recording->stations[cpu]->writers[i]);
-        }
-    }
+    for (unsigned i = 0; (writer = sonde_writer_at(recording, i)); i++)
+        sonde_flush_writer(writer);
+    sonde_seal_full_chunks(recording);
     sonde_seal_ledgers(recording, true);
     sonde_describe(recording);
 }
@@ -186,9 +197,7 @@ void sonde_close(struct sonde_recording *recording)
     while (*link != recording)
         link = &(*link)->next;
     *link = recording->next;
-#if SONDE_SYSCALLS
     sonde_forget_members(recording);
-#endif
     sonde_release(recording);
 }
 #endif

@@ -1,16 +1,5 @@
 /* Copying a recording out without taking anything from it. */
-#include "internal.h"
-
-/* The writers' ledgers, then that of refused events, then NULL. */
-struct sonde_ledger_chunk *sonde_ledger_at(struct sonde_recording *recording, unsigned index)
-{
-    unsigned cpu = 0;
-    for (; index >= SONDE_WRITERS && cpu < sonde_cpu_count(); index -= SONDE_WRITERS)
-        cpu++;
-    if (cpu < sonde_cpu_count())
-        return &recording->stations[cpu]->writers[index].ledger;
-    return index == 0 ? &recording->refused : NULL;
-}
+#include "upcalls.h"
 
 /* Under a header of its own: the writer may be adding to the chunk, or sealing it, meanwhile. */
 bool sonde_give_sealed(const struct sonde_recording *recording,
@@ -19,13 +8,15 @@ bool sonde_give_sealed(const struct sonde_recording *recording,
 {
     struct sonde_chunk_header header __attribute__((aligned(8)));
 
-    sonde_begin_chunk(&header, recording, original->kind, original->cpu, original->lane,
-                      original->sequence, original->base_time);
+    sonde_begin_chunk(&header, recording, original->kind, original->cpu, original->lane);
+    header.sequence = original->sequence;
+    header.base_time = original->base_time;
     header.length = SONDE_LOAD(original->length, ACQUIRE);
     sonde_seal_chunk(&header, payload);
+    sonde_show_chunk(&header);
     bool is_taken = !header.length || sink(context, &header, payload);
-    /* Or it would stay on the stack, for a search of RAM to find without its payload. */
-    SONDE_STORE(header.magic[0], 0, RELAXED);
+    /* A header left on the stack would be found, in a search of RAM, without its payload. */
+    sonde_hide_chunk(&header);
     return is_taken;
 }
 
@@ -59,9 +50,9 @@ static bool sonde_give_all(struct sonde_recording *recording, uintptr_t patience
         if (!sonde_give_ledger(recording, ledger, sink, context))
             return false;
 
-    sonde_wait_for_writers(patience);
+    sonde_wait_for_hooks(patience);
     uint64_t begun = sonde_now();
-    for (const struct sonde_slot *slot = recording->slots; slot; slot = slot->next) {
+    for (const struct sonde_slot *slot = recording->slots; slot; slot = slot->next_of_all) {
         /* A chunk opened since would count records that came after its predecessor was copied. */
         if (SONDE_LOAD(slot->header.magic[0], ACQUIRE) == SONDE_MAGIC_LOW &&
             (!recording->is_on || slot->header.base_time <= begun) &&
@@ -74,16 +65,14 @@ static bool sonde_give_all(struct sonde_recording *recording, uintptr_t patience
 bool sonde_snapshot_within(struct sonde_recording *recording, uintptr_t patience,
                            sonde_chunk_sink *sink, void *context)
 {
-    SONDE_STORE(recording->is_frozen, 1, SEQ_CST);
+    SONDE_STORE(recording->overwrites, false, SEQ_CST);
     bool is_whole = sonde_give_all(recording, patience, sink, context);
-    SONDE_STORE(recording->is_frozen, 0, RELEASE);
+    SONDE_STORE(recording->overwrites, recording->options.mode == SONDE_RING, RELEASE);
     return is_whole;
 }
 
 bool sonde_snapshot(struct sonde_recording *recording, sonde_chunk_sink *sink, void *context)
 {
-#if SONDE_TASKS
     sonde_write_members_run_times(recording);
-#endif
     return sonde_snapshot_within(recording, SONDE_FOREVER, sink, context);
 }

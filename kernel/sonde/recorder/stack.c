@@ -1,50 +1,60 @@
-/* A whole stack: its kernel part, its user part, and how the depth is shared between them. */
-#include "stack.h"
+/* The stacks that are not walked: a pc alone, and a copy for the host to unwind. */
+#include "compare.h"
 
-SONDE_HOT struct sonde_written sonde_put_part(uint8_t *out, struct sonde_writer *writer,
-                                              const struct sonde_registers *registers, bool is_user,
-                                              size_t room)
+static uint8_t *sonde_put_lone_pc(uint8_t *out, struct sonde_writer *writer,
+                                  const struct sonde_registers *registers)
 {
-    (void)is_user, (void)room;
-#if SONDE_COPY
-    /* A kernel that hosts processes is built with frame pointers, where its CPU has them. */
-    if (!SONDE_WALK || (is_user == SONDE_PROCESSES && SONDE_RARELY(writer->copy_size)))
-        return sonde_put_copy(out, writer, registers);
-#endif
-#if SONDE_WALK
-    uintptr_t pc = registers->pc, source = sonde_hint_source(registers);
-    uintptr_t fp = sonde_first_fp(registers, is_user);
+    bool is_user = SONDE_PROCESSES && registers->is_user;
     struct sonde_last_part *part = &writer->parts[is_user];
+    uintptr_t pc = registers->pc, last = part->lone_pc;
 
-    if (SONDE_SHORTCUTS && is_user && sonde_starts_alike(part, source, fp, room) &&
-        sonde_part_stands(part, sonde_slots_to_compare(part, pc)))
-        return sonde_put_pc(out, part, pc);
-#if SONDE_PROCESSES
-    if (is_user)
-        return sonde_walk_user(out, writer, pc, source, fp, room);
+#ifdef __arm__
+    if (registers == &writer->hook->caller)
+        pc = registers->link;
 #endif
-    return sonde_walk_kernel(out, writer, pc, source, fp, room);
-#endif
+    if (!is_user && sonde_hides_kernel(writer->recording))
+        pc = SONDE_HIDDEN_ADDRESS;
+    part->lone_pc = pc;
+    *out = is_user ? SONDE_PART_ALONE << SONDE_USER_PART_SHIFT : SONDE_PART_ALONE;
+    return sonde_put_difference(out + 1, pc, last);
 }
 
-uint8_t *sonde_put_stack(uint8_t *out, struct sonde_writer *writer,
-                         const struct sonde_registers *registers)
+#if SONDE_COPY
+static uint8_t *sonde_put_copied_stack(uint8_t *first, struct sonde_writer *writer,
+                                       const struct sonde_registers *registers)
 {
-    struct sonde_written written = {out + 1, 0};
-    bool has_kernel_part = !SONDE_PROCESSES || !registers->is_user;
+    uint8_t *out = first + 1;
 
-    if (has_kernel_part && (SONDE_WALK || !writer->hides_kernel))
-        written = sonde_put_part(written.end, writer, registers, false, sonde_kernel_room(writer));
-    *out = (uint8_t)written.bits;
-#if SONDE_PROCESSES
-    struct sonde_registers user;
-    if (!has_kernel_part)
-        sonde_copy_registers(&user, registers);
-    else if (!written.end || writer->depth == 1 || !sonde_port_user_registers(&user))
-        return written.end;
-    size_t room = has_kernel_part ? sonde_room_after_kernel(writer) : writer->depth - 1;
-    written = sonde_put_part(written.end, writer, &user, true, room);
-    *out |= (uint8_t)(written.bits << SONDE_USER_PART_SHIFT);
+    *first = 0;
+    if (!SONDE_PROCESSES || !registers->is_user) {
+#if SONDE_WALK && SONDE_PROCESSES
+        /* A kernel that hosts processes is built with frame pointers, where its CPU has them. */
+        out = sonde_walk_kernel(first, writer, registers, false);
+#else
+        if (!sonde_hides_kernel(writer->recording)) {
+            *first = SONDE_PART_COPIED;
+            out = sonde_put_copy(out, writer, registers);
+        }
 #endif
-    return written.end;
+#if SONDE_PROCESSES
+        if (!out || !writer->most_callers || !sonde_port_user_registers(&writer->hook->user))
+            return out;
+        registers = &writer->hook->user;
+#else
+        return out;
+#endif
+    }
+    *first |= SONDE_PART_COPIED << SONDE_USER_PART_SHIFT;
+    return sonde_put_copy(out, writer, registers);
+}
+#endif
+
+SONDE_NOT_INLINED uint8_t *sonde_put_unwalked_stack(uint8_t *out, struct sonde_writer *writer,
+                                                    const struct sonde_registers *registers)
+{
+#if SONDE_COPY
+    if (!(writer->recording->options.caller_only_mask >> (*writer->cursor & 31) & 1))
+        return sonde_put_copied_stack(out, writer, registers);
+#endif
+    return sonde_put_lone_pc(out, writer, registers);
 }

@@ -1,86 +1,53 @@
-/* Writing a stack as what differs from the writer's last one. */
+/* Writing a stack: whole, as what differs from the writer's last one, or as one pc alone. */
 #ifndef SONDE_STACK_H
 #define SONDE_STACK_H
 
-#include "compare.h"
+#include "upcalls.h"
 
 /* For all of a stack but its callers and copies, which make sure of their own room. */
-#define SONDE_STACK_ROOM \
-    (1 + SONDE_LAST_PARTS * (1 + (1 + SONDE_MAX_HINTS) * SONDE_MAX_WORD_VARINT))
+#define SONDE_PART_ROOM \
+    (SONDE_WALK ? 1 + (1 + SONDE_MAX_HINTS) * SONDE_MAX_WORD_VARINT : SONDE_MAX_WORD_VARINT)
+#define SONDE_STACK_ROOM (1 + SONDE_STACK_PARTS * SONDE_PART_ROOM)
 
-/* What writing a part gives: its four bits, and the byte after it or NULL if there was no room. */
-struct sonde_written {
-    uint8_t *end;
-    uintptr_t bits;
-};
+/* What a slot holds before its first record, if its writer has seen that many types. */
+#define SONDE_TALLY_ROOM(types)                               \
+    (sizeof(struct sonde_slot) + sizeof(struct sonde_tally) + \
+     (SONDE_SAMPLES_ONLY ? 1 : (types)) * (SONDE_WORD + 1))
 
-/* Within a record, by the chunk's own end: a flush may have taken the writer's limit meanwhile. */
-SONDE_HOT bool sonde_stack_fits(const struct sonde_writer *writer, const uint8_t *out, size_t size)
+/* It goes by the slot's own end, because a flush may have taken the writer's limit meanwhile. */
+SONDE_INLINE bool sonde_stack_fits(const struct sonde_writer *writer, const uint8_t *out,
+                                   size_t size)
 {
-    return (size_t)(out - writer->payload) + size + sizeof(struct sonde_slot) <=
-           writer->recording->slot_size;
+    return (size_t)(out - writer->payload) + size + sizeof(struct sonde_slot) +
+               (SONDE_PROCESSES ? SONDE_PART_ROOM : 0) <=
+           writer->slot_size;
 }
 
-SONDE_HOT uint8_t *sonde_put_difference(uint8_t *out, uintptr_t value, uintptr_t from)
+SONDE_STEP uint8_t *sonde_put_difference(uint8_t *out, uintptr_t value, uintptr_t from)
 {
-    return sonde_put_short_varint(out, sonde_zigzag(value - from));
+    return sonde_put_word(out, sonde_zigzag(value - from));
 }
 
-/* The register that leads to hints: the link register, or on x86 sp. 0 if a frame is set up. */
-SONDE_HOT uintptr_t sonde_hint_source(const struct sonde_registers *registers)
+/* The smallest core copies no registers but sp, fp and the link register. */
+SONDE_INLINE const uint8_t *sonde_register_slots(void)
 {
-    return SONDE_HAS_LINK_REGISTER && registers->sp ? registers->link : registers->sp;
+    return SONDE_SAMPLES_ONLY ? NULL : sonde_core.machine->register_slots;
 }
 
-/* walk.c. `room` is how many callers the part may have. */
-SONDE_INTERNAL struct sonde_written sonde_walk_kernel(uint8_t *out, struct sonde_writer *writer,
-                                                      uintptr_t pc, uintptr_t hint_source,
-                                                      uintptr_t fp, size_t room);
-SONDE_INTERNAL struct sonde_written sonde_walk_user(uint8_t *out, struct sonde_writer *writer,
-                                                    uintptr_t pc, uintptr_t hint_source,
-                                                    uintptr_t fp, size_t room);
+/* The most that a copied part takes besides the bytes of the stack. */
+SONDE_INLINE size_t sonde_copy_overhead(void)
+{
+    size_t registers = sonde_register_slots() ? SONDE_DWARF_REGISTERS : 3;
+    return 8 + (1 + registers) * SONDE_MAX_WORD_VARINT;
+}
 
+/* Each of these returns the byte after what it wrote, or NULL if there was no room. */
+
+/* stack.c. The stack of the record that begins at the writer's cursor: a pc alone, or a copy. */
+SONDE_INTERNAL uint8_t *sonde_put_unwalked_stack(uint8_t *out, struct sonde_writer *writer,
+                                                 const struct sonde_registers *registers);
 /* copy.c */
-SONDE_INTERNAL struct sonde_written sonde_put_copy(uint8_t *out, const struct sonde_writer *writer,
-                                                   const struct sonde_registers *registers);
-
-#if SONDE_WALK
-SONDE_HOT struct sonde_written sonde_put_pc(uint8_t *out, struct sonde_last_part *part,
-                                            uintptr_t pc)
-{
-    struct sonde_written written = {out, SONDE_PART_WALKED};
-    if (pc != part->pc) {
-        written.end = sonde_put_difference(out, pc, part->pc);
-        written.bits |= SONDE_PART_PC;
-        part->pc = pc;
-    }
-    return written;
-}
-
-SONDE_HOT uintptr_t sonde_first_fp(const struct sonde_registers *registers, bool is_user)
-{
-    (void)is_user;
-    return registers->sp ? sonde_skip_leaf_frame(registers->fp, is_user) : registers->fp;
-}
-#endif
-
-/* How many callers each part may have. The kernel leaves one frame for the user's pc. */
-SONDE_HOT size_t sonde_kernel_room(const struct sonde_writer *writer)
-{
-    return writer->depth - 1 - (SONDE_PROCESSES && writer->depth > 1);
-}
-
-SONDE_HOT size_t sonde_room_after_kernel(const struct sonde_writer *writer)
-{
-#if SONDE_WALK
-    return writer->depth - 2 - writer->parts[0].count;
-#else
-    return writer->depth;
-#endif
-}
-
-/* stack.c. Returns the byte after the stack, or NULL if there was no room. */
-SONDE_INTERNAL uint8_t *sonde_put_stack(uint8_t *out, struct sonde_writer *writer,
-                                        const struct sonde_registers *registers);
+SONDE_INTERNAL uint8_t *sonde_put_copy(uint8_t *out, const struct sonde_writer *writer,
+                                       const struct sonde_registers *registers);
 
 #endif

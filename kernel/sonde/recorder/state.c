@@ -1,25 +1,34 @@
 /* The state lane: what gives addresses meaning, and writing it again when it may have been lost. */
-#include "visit.h"
+#include "buffer.h"
+#include "hook.h"
 
 #if !SONDE_SAMPLES_ONLY
 
-void sonde_emit_state(const struct sonde_entry *entry, uint64_t thread, uintptr_t among)
+/*
+ * Control is one call at a time, so a state writer needs no level of its own, and a CPU that the
+ * core has no room for can use the first CPU's.
+ */
+void sonde_emit_state(const struct sonde_entry *entry, sonde_thread_id thread, uintptr_t among)
 {
     const struct sonde_recording *only = sonde_core.restating;
     uintptr_t interrupts = sonde_port_mask_interrupts();
-    struct sonde_visit visit;
+    unsigned cpu = sonde_this_cpu() < sonde_cpu_count() ? sonde_this_cpu() : 0;
 
-    sonde_enter(&visit);
-    SONDE_EACH_STATION(station, visit.cpu) {
-        struct sonde_writer *writer = &station->writers[SONDE_STATE_WRITER];
-        if (only ? writer->recording != only : !(station->member_bit & among))
-            continue;
-        if (visit.level)
-            sonde_refuse(station, entry->type);
-        else
-            sonde_append(writer, entry, thread, visit.now);
+#if SONDE_TASKS
+    struct sonde_own_work work = sonde_begin_own_work();
+    sonde_core.control.now = work.start;
+    sonde_core.control.thread = thread;
+#else
+    sonde_core.control.now = sonde_now();
+    (void)thread;
+#endif
+    SONDE_EACH_RECORDING(recording) {
+        if (recording->is_on && (only ? recording == only : recording->member_bit & among))
+            sonde_write_entry(&recording->cpus[cpu]->writers[SONDE_STATE_WRITER], entry);
     }
-    sonde_leave(&visit, sonde_core.hook_ticks);
+#if SONDE_TASKS
+    sonde_end_own_work(work, sonde_core.machine->hook_ticks);
+#endif
     sonde_port_restore_interrupts(interrupts);
 }
 
@@ -69,23 +78,13 @@ static void sonde_mark_restatement(uint64_t is_end)
 void sonde_restate(struct sonde_recording *recording, bool is_start)
 {
     sonde_core.restating = recording;
-    SONDE_STORE(recording->lost_state, 0, RELAXED);
+    recording->has_lost_state = recording->has_drained = false;
     sonde_mark_restatement(0);
-#if SONDE_PROCESSES
-    sonde_port_list_mappings(NULL);
-    SONDE_EACH_MEMBER(process, recording) {
-        sonde_restate_process(process, is_start);
-        if (process != &sonde_core.kernel)
-            sonde_port_list_mappings(process);
-    }
-#elif SONDE_TASKS
-    sonde_restate_tasks(&sonde_core.kernel, is_start);
-#endif
-    (void)is_start;
+    sonde_restate_members(recording, is_start);
     for (const struct sonde_string *string = sonde_core.strings; string; string = string->next)
         sonde_write_string(recording, string);
     sonde_mark_restatement(1);
-    SONDE_STORE(recording->state_seals, 0, RELAXED);
+    recording->state_chunks = 0;
     sonde_core.restating = NULL;
 }
 
@@ -93,22 +92,19 @@ void sonde_restate(struct sonde_recording *recording, bool is_start)
  * A ring's state lane may hold half of the buffer, so a restatement after each quarter is always
  * still there. Elsewhere, state was lost only if the buffer was full: wait until some is drained.
  */
-static bool sonde_needs_restating(struct sonde_recording *recording)
+static bool sonde_needs_restating(const struct sonde_recording *recording)
 {
     if (recording->options.mode == SONDE_RING)
-        return SONDE_LOAD(recording->lost_state, RELAXED) ||
-               SONDE_LOAD(recording->state_seals, RELAXED) > recording->slot_count / 4;
-    return SONDE_LOAD(recording->lost_state, RELAXED) &&
-           recording->freed_at_restatement != recording->freed;
+        return recording->has_lost_state || recording->state_chunks > recording->slot_count / 4;
+    return recording->has_lost_state && recording->has_drained;
 }
 
 void sonde_housekeep(void)
 {
     SONDE_EACH_RECORDING(recording) {
-        if (recording->is_on && sonde_needs_restating(recording)) {
-            recording->freed_at_restatement = recording->freed;
+        if (recording->is_on && sonde_needs_restating(recording))
             sonde_restate(recording, false);
-        }
+        sonde_seal_full_chunks(recording);
     }
 }
 

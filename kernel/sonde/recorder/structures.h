@@ -1,4 +1,4 @@
-/* The recorder's data: recordings, their buffers and their writers. */
+/* The recorder's data: recordings, their buffers, and the writers that fill those. */
 #ifndef SONDE_STRUCTURES_H
 #define SONDE_STRUCTURES_H
 
@@ -7,79 +7,58 @@
 #include "atomics.h"
 #include "cpu.h"
 
-#ifdef SONDE_INLINE_PORT
-#include SONDE_INLINE_PORT
-#endif
-
-/*
- * An inline port may define these two. sonde_port_stay() is a number, not 0, that changes whenever
- * this CPU enters the kernel or another task: while it holds, so does the user stack.
- */
-#ifndef sonde_port_stay
-#define sonde_port_stay() 0
-#endif
-#ifndef sonde_port_current_task
-#define sonde_port_current_task() sonde_port_task(sonde_this_cpu())
-#endif
-
-/* The one-file core defines this as `static`. */
-#ifndef SONDE_INTERNAL
-#define SONDE_INTERNAL
-#endif
-
-/* The path of an event is compiled anew into each hook, unless size matters more. */
-#if defined(__OPTIMIZE_SIZE__) || SONDE_SAMPLES_ONLY || !SONDE_WALK
-#define SONDE_SHORTCUTS 0
-#define SONDE_HOT static inline
-#else
-#define SONDE_SHORTCUTS 1
-#define SONDE_HOT static inline __attribute__((always_inline))
-#endif
-#define SONDE_RARELY(condition) __builtin_expect(!!(condition), 0)
-
 #define SONDE_WORD sizeof(uintptr_t)
-#define SONDE_MAX_WORD_VARINT ((SONDE_WORD * 8 + 6) / 7)
 #define SONDE_CACHE_LINE (SONDE_MAX_CPUS > 1 ? 64 : 8)
 #define SONDE_COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
-#define SONDE_LEDGER_TYPES (SONDE_SAMPLES_ONLY ? 1 : SONDE_COUNTED_TYPES)
+/* A ledger ends with the highest type that this configuration can write. */
+#define SONDE_LEDGER_TYPES                                                                \
+    (SONDE_SAMPLES_ONLY                                             ? 1                   \
+     : SONDE_LATENCY || SONDE_COUNTED_TYPES > SONDE_RECORD_NAME + 1 ? SONDE_COUNTED_TYPES \
+                                                                    : SONDE_RECORD_RESTATE + 1)
+/* A writer gets either events or state, so it never sees more types than this. */
+#define SONDE_WRITER_TYPES (SONDE_SAMPLES_ONLY ? 1 : SONDE_LEDGER_TYPES - 10)
 #define SONDE_STATE_WRITER SONDE_LEVELS
 #define SONDE_WRITERS (SONDE_LEVELS + !SONDE_SAMPLES_ONLY)
-#define SONDE_LAST_PARTS (1 + !!SONDE_PROCESSES)
+#define SONDE_STACK_PARTS (1 + !!SONDE_PROCESSES)
 #define SONDE_MAX_HINTS (SONDE_HAS_LINK_REGISTER ? 1 : SONDE_HINT_SLOTS)
 
-/* Recordings of the whole system share this bit, and every process has it. */
+/* Recordings of the whole system share this member bit, and every process has it. */
 #define SONDE_EVERYONE ((uintptr_t)1)
 
-/* A chunk in a recording's buffer. Its payload follows. */
+/* pid << 32 | tid. Without processes, the pid is always 0. */
+#if SONDE_PROCESSES
+typedef uint64_t sonde_thread_id;
+#else
+typedef uint32_t sonde_thread_id;
+#endif
+
+/* The place of one chunk in a recording's buffer. The payload follows. */
 struct sonde_slot {
-    struct sonde_slot *next;
-    uintptr_t state; /* SONDE_SLOT_*, and above them its rank in the order of sealing */
+    uintptr_t link; /* the next slot in its queue or free list, or 0 */
+    struct sonde_slot *next_of_all;
     struct sonde_chunk_header header __attribute__((aligned(8)));
 };
 
+/* Slots, oldest first. Any number of writers may add to it at once, but only one may take. */
+struct sonde_queue {
+    uintptr_t oldest;
+    uintptr_t last_link; /* the address of the newest slot's link, or of `oldest` */
+};
+
+/* A slot goes from `free` to a writer, to `full`, and once it has its checksum to `sealed`. */
+struct sonde_pool {
+    uintptr_t free;
+    struct sonde_queue full;
+#if !SONDE_SAMPLES_ONLY
+    struct sonde_queue sealed;
+#endif
+};
+
 enum {
-    SONDE_SLOT_FREE = 0,
-    SONDE_SLOT_TAKEN = 1,
-    SONDE_SLOT_STATE = 2, /* it belongs to the state lane */
-    SONDE_SLOT_SEALED = 4,
-    SONDE_SLOT_RANK_SHIFT = 3
+    SONDE_EVENT_POOL,
+    SONDE_STATE_POOL
 };
-
-struct sonde_candidate {
-    struct sonde_slot *slot;
-    uintptr_t state;
-};
-
-/* Ranks wrap, so they are compared by their difference. */
-static inline void sonde_keep_older(struct sonde_candidate *oldest, struct sonde_slot *slot,
-                                    uintptr_t state)
-{
-    if (!oldest->slot || (intptr_t)(state - oldest->state) < 0) {
-        oldest->slot = slot;
-        oldest->state = state;
-    }
-}
 
 /* A chunk that is always open, so that a dead kernel's RAM holds the counts too. */
 struct sonde_ledger_chunk {
@@ -92,76 +71,113 @@ struct sonde_call_frame {
     uintptr_t fp, caller;
 };
 
-/* The kernel or user part of a writer's last stack. */
+/* The kernel or user part of the last stack that a writer has put in its chunk. */
 struct sonde_last_part {
+    uintptr_t lone_pc; /* of the last part that was a pc alone */
+#if SONDE_WALK
     uintptr_t pc;
-    /* Innermost first, up to a fixed end, so that outer frames never move. end->fp is the frame
-     * pointer that followed them. */
-    struct sonde_call_frame *callers, *end;
     size_t count;
     unsigned ending; /* SONDE_WALK_* */
     unsigned hint_mask;
-    bool has_repeated; /* a kernel part: the last walk found nothing new, and ended well */
-    uintptr_t hints[SONDE_MAX_HINTS]; /* 0 in a slot without one */
-
-    /* Where a user part was found: from these registers, in the `span` bytes from `low`. The span
-     * is too large for any window if comparing them would not be enough. */
-    uintptr_t first_fp, source, low, span;
-    uint8_t slots, hinted_slots; /* all that could hold a hint, and up to the last that did */
-    uintptr_t stay;              /* see sonde_port_stay(); 0 if not known */
+    uintptr_t hints[SONDE_MAX_HINTS];
+    /* Innermost first. In a user part, frames[count].fp is the frame pointer that followed. */
+    struct sonde_call_frame *frames;
+    /* SIZE_MAX if comparing with them is no use. Else, the bytes that a user part's frames cover.
+     */
+    size_t span;
+    uintptr_t entry; /* see sonde_port_kernel_entries(); 0 if not known */
+#endif
 };
 
-/* Only the hook at its CPU and level touches a writer, but for `limit`, `open` and the ledger. */
+/*
+ * Fills chunks for one recording, CPU and nesting level. Only the hook at that CPU and level
+ * touches it, but for the masks, `limit`, `open` and the ledger. The busiest fields come first,
+ * where short instructions reach them.
+ */
 struct sonde_writer {
-    uint8_t *payload, *cursor;
-    uintptr_t limit; /* the end of its chunk; 0 sends the next event for a new one */
-    uintptr_t open;  /* its struct sonde_slot, or 0. Whoever clears this seals the chunk */
-    uint64_t thread;
-    uintptr_t ticket; /* that thread's, if it is a member */
-    uintptr_t addresses[SONDE_LAST_ADDRESSES];
-    uintptr_t starved_at; /* 1 + the recording's `freed` when it last found no slot */
-    uintptr_t dropped;    /* events, for SONDE_CALL_STATUS */
-    uintptr_t interrupts; /* to restore at the end of the short path */
+    struct sonde_writer *next; /* in its hook's list, while the recording is on */
+    uint32_t mask;
+    uint32_t stack_mask;    /* the types that have a stack */
+    uint32_t unwalked_mask; /* those of them whose stack is a pc alone, or a copy */
+    sonde_thread_id thread;
+    uint8_t *cursor, *payload;
+    uintptr_t limit; /* the end of its chunk; 0 sends the next record to a new one */
+    uintptr_t open;  /* its slot, or 0. Whoever clears this queues the slot as full */
+    uint8_t *first_record;
     uint32_t sequence;
-    uint32_t depth, copy_size;
-    uint32_t worst_room; /* for any record that takes the short path */
-    unsigned stack_tag;  /* SONDE_TAG_STACK, unless the depth is 0 */
-    bool hides_kernel;
-    uintptr_t last_visible; /* the highest faulting address that is not hidden */
+    uint32_t slot_size;
+    uint32_t tally_size; /* with all that comes before it in a slot */
+    uint32_t tally_head; /* the word that gives that size in the record */
+    uint32_t most_callers;
+    struct sonde_hook *hook;
+    struct sonde_pool *pool;
     struct sonde_recording *recording;
-    struct sonde_cpu *cpu;
+    uintptr_t addresses[SONDE_SAMPLES_ONLY ? 1 : SONDE_LAST_ADDRESSES];
+    struct sonde_last_part parts[SONDE_STACK_PARTS];
 #if SONDE_WALK
-    struct sonde_last_part parts[SONDE_LAST_PARTS];
-    struct sonde_call_frame *walked; /* room for a walk; the start of the parts' memory */
+    struct sonde_call_frame *spare_frames; /* for a walk, which then trades them for a part's */
+    void *frame_memory;
 #endif
+#if SONDE_SYSCALLS
+    uintptr_t member_bit;
+    uintptr_t dropped; /* events, for SONDE_CALL_STATUS */
+#endif
+    struct sonde_timer *timer;
+    uint8_t type_count, types[SONDE_WRITER_TYPES]; /* that it has counted so far */
     struct sonde_ledger_chunk ledger;
 };
 
-/* One recording's writers on one CPU. */
-struct sonde_station {
-    struct sonde_writer writers[SONDE_WRITERS];
-    struct sonde_station *next; /* on that CPU, while the recording is on */
-    uintptr_t member_bit;
-    uint32_t mask;
-    uint32_t seed;
-    uintptr_t period;
+/* When a recording's next sample is due on one CPU. */
+struct sonde_timer {
     uint64_t deadline;
+    uintptr_t period;
+    uint32_t seed;
 #if SONDE_COUNTERS
     uint64_t due_count; /* in its place, for samples on overflow; 0 until the counter is known */
 #endif
 };
 
-struct sonde_cpu {
-    uintptr_t busy[SONDE_LEVELS]; /* a hook is inside at this level */
-    struct sonde_station *stations;
-    uint64_t own_ticks;
-    uint64_t switched_at, own_at_switch;
-#if SONDE_SHORTCUTS
-    /* For each type, the first writer of the one recording that wants it, or NULL. */
-    struct sonde_writer *only_writer[SONDE_SYSCALL + 1];
+/* What a recording has on each CPU: a writer for each nesting level, and one for state. */
+struct sonde_per_cpu {
+    struct sonde_writer writers[SONDE_WRITERS];
+#if !SONDE_SAMPLES_ONLY
+    struct sonde_timer timer;
 #endif
-} __attribute__((aligned(SONDE_SHORTCUTS && SONDE_MAX_CPUS > 1 ? 256 : SONDE_CACHE_LINE)));
+};
 
+/* What the hook at one CPU and nesting level works with. Keeping it here spares the stack. */
+struct sonde_hook {
+    uintptr_t is_busy;
+    struct sonde_writer *writers;
+    uint64_t now;
+    uintptr_t interrupts; /* to restore */
+#if SONDE_TASKS
+    struct sonde_task *task;
+    struct sonde_per_cpu_hooks *cpu;
+    sonde_thread_id thread; /* whose its records are */
+    uintptr_t unseen_ticks; /* what a hook costs outside its two readings of the clock */
+    uint64_t own_ticks;     /* level 0's includes those of the hooks that interrupt it */
+#endif
+    struct sonde_registers caller; /* see sonde_set_caller() */
+#if SONDE_PROCESSES
+    struct sonde_registers user;
+#endif
+#if SONDE_PROVIDERS
+    uint16_t text_sizes[SONDE_MAX_EVENT_FIELDS];
+#endif
+#if SONDE_TRAP_FRAMES
+    struct sonde_registers interrupted;
+#endif
+};
+
+struct sonde_per_cpu_hooks {
+    struct sonde_hook levels[SONDE_LEVELS];
+#if SONDE_TASKS
+    uint64_t switched_at, own_at_switch;
+#endif
+} __attribute__((aligned(SONDE_CACHE_LINE)));
+
+#if SONDE_AUX_AREA
 /* The chunks numbered from `first` up to `end` are there. The count of blocks is a power of two. */
 struct sonde_aux_area {
     void **blocks;
@@ -170,31 +186,36 @@ struct sonde_aux_area {
     uint32_t block_count, first, end;
     bool is_shared;
 };
+#endif
 
 struct sonde_recording {
+    /* The buffer. Hooks change the event pool and `is_taking`; control changes the rest. */
+    struct sonde_pool pools[1 + !SONDE_SAMPLES_ONLY];
+    size_t slot_size;
+    bool is_on, is_unprivileged;
+    uintptr_t overwrites; /* it is a ring, and control is not reading its chunks */
+    uintptr_t is_taking;  /* someone is taking a queue's oldest slot */
+    struct sonde_slot *slots;
+    size_t slot_count;
+
     struct sonde_recording *next;
-    struct sonde_options options; /* with the defaults filled in */
-    struct sonde_memory memory;
     uint32_t id;
     uint32_t mask, every_mask;
     uint32_t descriptions;
     uintptr_t member_bit;
-    bool is_on, is_unprivileged;
+    struct sonde_per_cpu *cpus[SONDE_MAX_CPUS];
+    struct sonde_options options; /* with the defaults filled in */
+    struct sonde_memory memory;
     uint64_t start_time, stop_time;
 
-    /* The buffer. Writers change the words, atomically. */
-    struct sonde_slot *slots;
-    size_t slot_count, slot_size;
-    uintptr_t rank;      /* of the chunk sealed last */
-    uintptr_t freed;     /* how many have been drained */
-    uintptr_t is_frozen; /* a snapshot is being taken: overwrite nothing */
-
 #if !SONDE_SAMPLES_ONLY
-    uintptr_t state_seals; /* since the present state was written */
-    uintptr_t lost_state, freed_at_restatement;
+    size_t state_slots;  /* how many the state pool has, free or not */
+    size_t state_chunks; /* opened since the present state was written */
+    bool has_lost_state, has_drained;
     /* How far sonde_drain() has come. */
+    struct sonde_slot *outgoing; /* the sink has yet to take it */
     uint32_t descriptions_drained;
-    unsigned closing_step;
+    unsigned ledgers_drained;
     uint32_t watermarks;
     uint64_t watermark_time; /* of the one that is owed, or 0 */
 #endif
@@ -202,6 +223,7 @@ struct sonde_recording {
 #if SONDE_SYSCALLS
     bool is_for_syscalls; /* the rest is only for those that a syscall made */
     uint32_t owner;
+    uint32_t drained[2]; /* chunks, from each pool */
     uint32_t root_pid;
     int32_t pid;                  /* that it answers to */
     struct sonde_process *root;   /* NULL once it has exited */
@@ -209,39 +231,50 @@ struct sonde_recording {
     bool awaits_exec, awaits_dump, is_dump_path_whole;
     char dump_path[SONDE_MAX_DUMP_PATH];
 #endif
-
 #if SONDE_PROVIDERS
     uintptr_t selection_bit; /* among the `recordings` of each event that it selects */
     struct sonde_selection selection;
 #endif
-
 #if SONDE_AUX_AREA
     struct sonde_aux_area aux;
 #endif
-    struct sonde_station *stations[SONDE_MAX_CPUS];
+
     struct sonde_ledger_chunk refused;
     struct sonde_chunk_header description __attribute__((aligned(8)));
-    uint8_t description_payload[64 + 4 * SONDE_MAX_VARINT + SONDE_MAX_BUILD_ID];
+    uint8_t description_payload[40 + 2 * SONDE_MAX_WORD_VARINT + 2 * SONDE_MAX_VARINT +
+                                SONDE_MAX_BUILD_ID];
 };
 
 struct sonde_core {
-    struct sonde_cpu cpus[SONDE_MAX_CPUS];
-    const struct sonde_machine *machine;
-    unsigned cpu_count;
-    uint64_t hook_ticks, sample_ticks; /* the second is on top of the first */
-    uintptr_t code_start, code_size;   /* the kernel's, with its modules */
-    uint32_t last_id;
-    struct sonde_recording *recordings;
+    struct sonde_per_cpu_hooks cpus[SONDE_MAX_CPUS];
 #if SONDE_CLOCK_BITS < 64
     uintptr_t half_wraps;
+#endif
+    const struct sonde_machine *machine;
+    struct sonde_recording *recordings;
+    uint32_t last_id;
+    unsigned cpu_count;
+#if SONDE_MAX_CPUS > 1
+    uintptr_t surplus_hooks; /* how many are running on CPUs beyond that count */
+#endif
+#if !SONDE_HAS_ATOMICS && SONDE_LEVELS > 1
+    uintptr_t is_buffer_claimed;
+#endif
+#if SONDE_WALK || SONDE_PROCESSES
+    uintptr_t code_start, code_size; /* the kernel's, with its modules */
 #endif
 #if !SONDE_SAMPLES_ONLY
     struct sonde_string *strings;
     struct sonde_recording *restating; /* if not NULL, state is written to this one alone */
+    uintptr_t shortest_period;         /* between samples; 0 while none are taken */
+    struct sonde_hook control;         /* for the state writers */
 #endif
 #if SONDE_TASKS
-    uintptr_t last_ticket;
+    uint64_t more_sample_ticks;  /* what a timer's handler costs unseen, beyond a hook */
     struct sonde_process kernel; /* pid 0, and the head of the list of processes */
+#endif
+#if SONDE_PROCESSES
+    bool copies_stacks; /* some recording does */
 #endif
 };
 

@@ -1,256 +1,243 @@
 /*
  * The frame-pointer walk. It is bounded by the depth limit, and trusts no word that it reads.
  *
- * Most of a user stack is where it was at the writer's last event. So the walk takes frames one by
- * one only until it meets one of the last stack's, and from there just compares. Kernel stacks are
- * too short for that to pay, and their frame pointers are not kept.
+ * A stack that is not the writer's last one again is walked whole, and only its new callers are
+ * written.
  */
-#include "stack.h"
+#include "compare.h"
 
 #if SONDE_WALK
 
-/* Whether the last stack's frames from `frame` on fit in `room`, and would end as they did. */
-SONDE_HOT bool sonde_may_keep(const struct sonde_last_part *part,
-                              const struct sonde_call_frame *frame, size_t room)
-{
-    const struct sonde_call_frame *last = frame + room;
-    return last > part->end ? part->ending != SONDE_WALK_CUT : last == part->end;
-}
-
-struct sonde_walker {
-    struct sonde_call_frame *next, *limit; /* for the frames that it takes */
-    struct sonde_call_frame *kept;         /* the last stack's from here on are this one's too */
-    uintptr_t fp;
-    unsigned ending;
+/* A walk's result: its frames end at `end`, where end->fp is the frame pointer that followed. */
+struct sonde_walk {
+    struct sonde_call_frame *end;
+    uintptr_t ending;
 };
 
-/* The first of the last user stack's frames, from `frame` on, that has changed; or `end`. */
-static SONDE_NOT_INLINED const struct sonde_call_frame *
-sonde_compare_rest(const struct sonde_call_frame *frame, const struct sonde_call_frame *end,
-                   uintptr_t start, uintptr_t size, uintptr_t alias)
+/* Zero ends a chain. Among the kernel's callers, the highest words would read as markers. */
+SONDE_INLINE bool sonde_is_caller(uintptr_t word, bool is_user)
 {
-    struct sonde_window window = {start, size, alias};
-
-    while (frame != end) {
-        const struct sonde_call_frame *stop = end, *change;
-        /* Frames rise, so all before the last that is in the window are in it too. */
-        while (stop != frame && SONDE_RARELY(!sonde_window_holds(&window, stop[-1].fp)))
-            stop--;
-        if ((change = sonde_first_change(frame, stop, window.alias)))
-            return change;
-        frame = stop;
-        if (frame != end) {
-            window = sonde_window_at(frame->fp - SONDE_RECORD_OFFSET, true);
-            if (window.size < SONDE_RECORD_SIZE)
-                break;
-        }
-    }
-    return frame;
+    return is_user ? word != 0 : word + SONDE_INTERRUPT_MARKERS > SONDE_INTERRUPT_MARKERS;
 }
 
-/* Reads a record that straddles two windows. */
-static bool sonde_peek_record(uintptr_t fp, bool is_user, uintptr_t *words)
+/* Adds frames from `fp` on until the chain ends, or until they would reach `limit`. */
+SONDE_INLINE struct sonde_walk sonde_follow_chain(struct sonde_call_frame *frame,
+                                                  const struct sonde_call_frame *limit,
+                                                  uintptr_t fp, bool is_user)
 {
-    return sonde_peek_word(fp - SONDE_RECORD_OFFSET, is_user, &words[0]) &&
-           sonde_peek_word(fp - SONDE_RECORD_OFFSET + SONDE_WORD, is_user, &words[1]);
-}
+    struct sonde_walk walk = {frame, SONDE_WALK_BAD_POINTER};
+    uintptr_t callee_fp = 0;
 
-/* Takes frames until the chain ends or joins the last stack. */
-SONDE_HOT void sonde_follow_chain(struct sonde_walker *walker, const struct sonde_last_part *part,
-                                  struct sonde_window window, bool is_user)
-{
-    struct sonde_call_frame *next = walker->next, *old = part->callers, *const end = part->end;
-    uintptr_t fp = walker->fp, previous = 0, reach = sonde_window_reach(&window), words[2];
-
-    walker->ending = SONDE_WALK_BAD_POINTER;
     /* A caller's frame lies above its callee's, which rules out cycles. */
-    while (fp > previous && fp % SONDE_WORD == 0) {
-        uintptr_t record = fp - SONDE_RECORD_OFFSET;
-        if (SONDE_RARELY(record - window.start >= reach)) {
-            window = sonde_window_at(record, is_user);
-            reach = sonde_window_reach(&window);
-            if (!reach && !(window.size && sonde_peek_record(fp, is_user, words)))
-                break;
-            if (!reach)
-                window.size = 0, window.alias = (uintptr_t)words - record;
-        }
-        uintptr_t caller = sonde_word_at(window.alias + SONDE_WORD, record);
+    while (fp > callee_fp && fp % SONDE_WORD == 0) {
+        struct sonde_window window = sonde_window_at(fp - SONDE_FRAME_OFFSET, is_user);
+        uintptr_t alias = window.alias - SONDE_FRAME_OFFSET;
+        uintptr_t last_fp = fp + window.size - SONDE_FRAME_SIZE;
 
-        while (is_user && old != end && old->fp < fp)
-            old++;
-        if (is_user && old->caller == caller && old->fp == fp && old != end &&
-            sonde_may_keep(part, old, (size_t)(walker->limit - next))) {
-            const struct sonde_call_frame *change =
-                sonde_compare_rest(old, end, window.start, window.size, window.alias);
-            if (change == end) {
-                walker->kept = old;
-                walker->ending = part->ending;
-                fp = end->fp;
+        /* A frame record that straddles two windows is gathered in the place that it will take. */
+        if (SONDE_RARELY(window.size < SONDE_FRAME_SIZE)) {
+            if (window.size < SONDE_WORD)
                 break;
+            frame->fp = sonde_word_at(alias, fp);
+            if (!sonde_peek_word(fp - SONDE_FRAME_OFFSET + SONDE_WORD, is_user, &frame->caller))
+                break;
+            alias = (uintptr_t)frame - fp;
+            last_fp = fp;
+        }
+        do {
+            uintptr_t caller = sonde_word_at(alias + SONDE_WORD, fp);
+            if (SONDE_RARELY(!sonde_is_caller(caller, is_user) || frame == limit)) {
+                walk.ending = sonde_is_caller(caller, is_user) ? SONDE_WALK_CUT
+                              : caller                         ? SONDE_WALK_BAD_POINTER
+                                                               : 0;
+                frame->fp = fp;
+                walk.end = frame;
+                return walk;
             }
-            if (change != old) {
-                while (old != change)
-                    next->fp = previous = old->fp, next++->caller = old++->caller;
-                fp = old->fp;
-                continue;
-            }
-        }
-
-        /* Zero ends a chain, and the highest words would read as interrupt markers. */
-        if (SONDE_RARELY(caller + SONDE_INTERRUPT_MARKERS <= SONDE_INTERRUPT_MARKERS)) {
-            walker->ending = caller ? SONDE_WALK_BAD_POINTER : 0;
-            break;
-        }
-        if (SONDE_RARELY(next == walker->limit)) {
-            walker->ending = SONDE_WALK_CUT;
-            break;
-        }
-        if (is_user)
-            next->fp = fp;
-        next++->caller = caller;
-        previous = fp;
-        fp = sonde_word_at(window.alias, record);
+            callee_fp = fp;
+            fp = sonde_word_at(alias, fp);
+            if (is_user)
+                frame->fp = callee_fp;
+            frame++->caller = caller;
+        } while (fp > callee_fp && fp <= last_fp && fp % SONDE_WORD == 0);
     }
-    if (!fp)
-        walker->ending = 0;
-    walker->next = next;
-    walker->fp = fp;
+    walk.ending = fp ? SONDE_WALK_BAD_POINTER : 0;
+    frame->fp = fp;
+    walk.end = frame;
+    return walk;
+}
+
+/* Writes how the walk differs from the part's last one, and makes it the last. */
+SONDE_INLINE uint8_t *sonde_put_callers(uint8_t *out, struct sonde_writer *writer, uint8_t *first,
+                                        struct sonde_walk walk, bool is_user)
+{
+    struct sonde_last_part *part = &writer->parts[is_user];
+    struct sonde_call_frame *innermost = writer->spare_frames, *fresh = walk.end;
+    struct sonde_call_frame *last_innermost = part->frames, *old = last_innermost + part->count;
+    size_t count = (size_t)(fresh - innermost), last_count = part->count;
+    size_t shared = count < last_count ? count : last_count;
+    bool ends_alike = part->ending == walk.ending;
+
+    part->frames = innermost;
+    writer->spare_frames = last_innermost;
+    part->count = count;
+    part->ending = (unsigned)walk.ending;
+    for (const struct sonde_call_frame *stop = fresh - shared;
+         fresh != stop && fresh[-1].caller == old[-1].caller;)
+        fresh--, old--;
+    if (fresh == innermost && old == last_innermost && ends_alike)
+        return out;
+
+    count = (size_t)(fresh - innermost);
+    uintptr_t outer = fresh != walk.end ? fresh->caller : part->pc;
+    if (!sonde_stack_fits(writer, out, 4 + count * SONDE_MAX_WORD_VARINT))
+        return NULL;
+    *first |= is_user ? SONDE_PART_CALLERS << SONDE_USER_PART_SHIFT : SONDE_PART_CALLERS;
+    out = sonde_put_word(out, (size_t)(walk.end - fresh));
+    out = sonde_put_word(out, count << SONDE_WALK_FLAG_BITS | walk.ending);
+    while (fresh != innermost) {
+        uintptr_t caller = (--fresh)->caller;
+        out = sonde_put_word(out, sonde_zigzag(caller - outer));
+        outer = caller;
+    }
+    return out;
 }
 
 #if SONDE_TRAP_FRAMES
-/* If the chain ended at the trap frame of interrupted kernel code, steps into that code. */
-SONDE_HOT bool sonde_cross_trap(struct sonde_walker *walker)
+/*
+ * Goes on through the trap frame of interrupted kernel code: a marker, that code's pc and hints,
+ * and then its callers, for as many trap frames as there are.
+ */
+static SONDE_NOT_INLINED struct sonde_walk sonde_cross_traps(struct sonde_walk walk,
+                                                             struct sonde_call_frame *limit,
+                                                             struct sonde_registers *interrupted)
 {
-    struct sonde_registers interrupted;
-    uintptr_t hints[SONDE_MAX_HINTS];
+    while (walk.ending == SONDE_WALK_BAD_POINTER && sonde_port_trap(walk.end->fp, interrupted)) {
+        struct sonde_call_frame *frame = walk.end;
+        walk.ending = interrupted->is_user ? 0 : SONDE_WALK_CUT;
+        if (interrupted->is_user || limit - frame < 2 + SONDE_MAX_HINTS)
+            break;
 
-    if (walker->ending != SONDE_WALK_BAD_POINTER || !sonde_port_trap(walker->fp, &interrupted))
-        return false;
-    walker->ending = 0;
-    if (interrupted.is_user)
-        return false;
-    if (walker->limit - walker->next < 2 + SONDE_MAX_HINTS) {
-        walker->ending = SONDE_WALK_CUT;
-        return false;
+        /* The hints wait in the spare room beyond the limit. */
+        uintptr_t *hints = (uintptr_t *)limit;
+        unsigned mask = sonde_find_hints(interrupted, false, hints);
+        frame++->caller = ~(uintptr_t)mask;
+        frame++->caller = interrupted->pc;
+        for (; mask; mask &= mask - 1)
+            frame++->caller = *hints++;
+        walk =
+            sonde_follow_chain(frame, limit, sonde_skip_leaf_frame(interrupted->fp, false), false);
     }
-    unsigned mask =
-        sonde_find_hints(sonde_hint_source(&interrupted), interrupted.fp, false, 0, 0, hints);
-    walker->next++->caller = ~(uintptr_t)mask;
-    walker->next++->caller = interrupted.pc;
-    for (unsigned slot = 0, left = sonde_hint_slots(mask); left; left >>= 1, slot++)
-        if (left & 1)
-            walker->next++->caller = hints[slot];
-    walker->fp = sonde_skip_leaf_frame(interrupted.fp, false);
-    return true;
+    return walk;
 }
-#else
-#define sonde_cross_trap(walker) false
 #endif
 
-/* Writes how the walker's stack differs from the last, and makes it the last. */
-SONDE_HOT struct sonde_written sonde_put_callers(struct sonde_written written,
-                                                 const struct sonde_writer *writer,
-                                                 struct sonde_last_part *part,
-                                                 const struct sonde_walker *walker, bool is_user)
+/* Whether a chain that has come to `fp` has ended as a whole kernel stack does. */
+SONDE_INLINE bool sonde_is_end_of_kernel(uintptr_t fp)
 {
-    const struct sonde_call_frame *const first = writer->walked, *fresh = walker->next;
-    struct sonde_call_frame *kept = walker->kept;
-    uint8_t *out = written.end;
-
-    /* The same callers at other addresses, as in a recursion that is cut, need no bytes either. */
-    for (const struct sonde_call_frame *oldest = part->callers;
-         fresh != first && kept != oldest && fresh[-1].caller == kept[-1].caller; kept--, fresh--)
-        if (is_user)
-            kept[-1].fp = fresh[-1].fp;
-    size_t count = (size_t)(fresh - first);
-    if (!count && kept == part->callers && walker->ending == part->ending)
-        return written;
-    written.end = NULL;
-    if (!sonde_stack_fits(writer, out, 4 + count * SONDE_MAX_WORD_VARINT + SONDE_STACK_ROOM))
-        return written;
-
-    out = sonde_put_short_varint(out, (size_t)(part->end - kept));
-    out = sonde_put_short_varint(out, count << SONDE_WALK_FLAG_BITS | walker->ending);
-    for (uintptr_t outer = kept != part->end ? kept->caller : part->pc; fresh != first;) {
-        uintptr_t caller = (--fresh)->caller;
-        (--kept)->caller = caller;
-        if (is_user)
-            kept->fp = fresh->fp;
-        out = sonde_put_difference(out, caller, outer);
-        outer = caller;
-    }
-    part->callers = kept;
-    part->count = (size_t)(part->end - kept);
-    part->ending = walker->ending;
-    written.end = out;
-    written.bits |= SONDE_PART_CALLERS;
-    return written;
+#if SONDE_TRAP_FRAMES
+    struct sonde_registers interrupted;
+    if (fp && sonde_port_trap(fp, &interrupted))
+        return interrupted.is_user;
+#endif
+    return !fp;
 }
 
-/* On x86 the window starts at `source`. */
-static SONDE_NOT_INLINED struct sonde_written
-sonde_add_hints(struct sonde_written written, struct sonde_writer *writer, uintptr_t source,
-                uintptr_t fp, const struct sonde_window *window, bool is_user)
+/* Each thread has its own kernel stack, so only the callers can be compared, not their frames. */
+SONDE_INLINE bool sonde_kernel_callers_repeat(const struct sonde_last_part *part, uintptr_t fp)
 {
-    struct sonde_last_part *part = &writer->parts[is_user];
-    uintptr_t *hints = (uintptr_t *)writer->walked;
-    unsigned mask = sonde_find_hints(source, fp, is_user, window->alias, window->size, hints);
-    uint8_t *out = written.end;
+    struct sonde_window window = sonde_window_at(fp - SONDE_FRAME_OFFSET, false);
+    uintptr_t alias = window.alias - SONDE_FRAME_OFFSET, lowest = fp;
+    const struct sonde_call_frame *frame = part->frames;
 
-    if (mask | part->hint_mask)
-        written.end = sonde_put_hints(out, part, mask, hints);
-    written.bits |= written.end != out ? SONDE_PART_HINTS : 0;
-    return written;
+    if (window.size < SONDE_FRAME_SIZE)
+        return false;
+    for (size_t left = part->count; left; left--) {
+        if (SONDE_RARELY(fp - lowest > window.size - SONDE_FRAME_SIZE || fp % SONDE_WORD ||
+                         sonde_word_at(alias + SONDE_WORD, fp) != frame++->caller))
+            return false;
+        fp = sonde_word_at(alias, fp);
+    }
+    return sonde_is_end_of_kernel(fp);
 }
 
-struct sonde_written sonde_walk_kernel(uint8_t *out, struct sonde_writer *writer, uintptr_t pc,
-                                       uintptr_t source, uintptr_t fp, size_t room)
+SONDE_INLINE uint8_t *sonde_put_kernel_part(uint8_t *first, struct sonde_writer *writer,
+                                            const struct sonde_registers *registers, size_t room)
 {
-    struct sonde_last_part *part = &writer->parts[0];
-    if (SONDE_SYSCALLS && SONDE_RARELY(writer->hides_kernel))
-        return sonde_put_pc(out, part, SONDE_HIDDEN_ADDRESS);
+    struct sonde_last_part *part = writer->parts;
 
-    struct sonde_written written = sonde_put_pc(out, part, pc);
-    part->has_repeated = false;
-    if (SONDE_RARELY(source || part->hint_mask)) {
-        struct sonde_window top = sonde_window_at(source, false);
-        written = sonde_add_hints(written, writer, source, fp, &top, false);
-    }
-    struct sonde_walker walker = {writer->walked, writer->walked + room, part->end, fp, 0};
-    do
-        sonde_follow_chain(&walker, part, sonde_window_at(walker.fp - SONDE_RECORD_OFFSET, false),
-                           false);
-    while (SONDE_RARELY(sonde_cross_trap(&walker)));
-    return sonde_put_callers(written, writer, part, &walker, false);
+    *first = SONDE_PART_WALKED;
+    if (SONDE_RARELY(sonde_hides_kernel(writer->recording)))
+        return sonde_put_pc(first + 1, part, first, SONDE_HIDDEN_ADDRESS, 0);
+    if (!part->span && registers->pc == part->pc && !registers->sp &&
+        sonde_kernel_callers_repeat(part, registers->fp))
+        return first + 1;
+
+    uint8_t *out = sonde_put_top(first + 1, writer, first, registers, false);
+    uintptr_t fp = sonde_first_fp(registers, false);
+    struct sonde_call_frame *limit = writer->spare_frames + room;
+    struct sonde_walk walk = sonde_follow_chain(writer->spare_frames, limit, fp, false);
+#if SONDE_TRAP_FRAMES
+    if (walk.ending == SONDE_WALK_BAD_POINTER &&
+        !SONDE_RARELY(!sonde_is_end_of_kernel(walk.end->fp)))
+        walk.ending = 0;
+    else
+        walk = sonde_cross_traps(walk, limit, &writer->hook->interrupted);
+#endif
+    out = sonde_put_callers(out, writer, first, walk, false);
+    /* Comparing pays only where stacks repeat, as they do between context switches. */
+    part->span = out == first + 1 && !(part->ending | part->hint_mask) ? 0 : SIZE_MAX;
+    return out;
 }
 
 #if SONDE_PROCESSES
-struct sonde_written sonde_walk_user(uint8_t *out, struct sonde_writer *writer, uintptr_t pc,
-                                     uintptr_t source, uintptr_t fp, size_t room)
+/* A sample may come before its port has counted the entry, so only hooks go by that count. */
+SONDE_INLINE bool sonde_is_same_kernel_entry(struct sonde_last_part *part, bool is_hook)
 {
+    uintptr_t last = part->entry;
+    part->entry = is_hook ? sonde_port_kernel_entries() : 0;
+    return part->entry && part->entry == last && part->span != SIZE_MAX;
+}
+#endif
+
+SONDE_FLAT uint8_t *sonde_walk_kernel(uint8_t *first, struct sonde_writer *writer,
+                                      const struct sonde_registers *registers, bool has_user)
+{
+#if SONDE_PROCESSES
+    /* The kernel's part leaves one frame of the depth for the user's pc. */
+    struct sonde_registers *user = &writer->hook->user;
     struct sonde_last_part *part = &writer->parts[1];
-    struct sonde_written written = sonde_put_pc(out, part, pc);
-    size_t slots = sonde_count_slots(source, fp);
+    size_t room = writer->most_callers;
+    bool is_hook = !registers->sp;
+    uint8_t *out = sonde_put_kernel_part(first, writer, registers, room - (room != 0));
 
-    part->source = source;
-    part->slots = (uint8_t)slots;
-    part->hinted_slots = 0;
-    part->first_fp = fp;
-    part->low = slots ? source : fp - SONDE_RECORD_OFFSET;
-    struct sonde_window window = sonde_window_at(part->low, true);
-    if (SONDE_HAS_LINK_REGISTER || slots || part->hint_mask) {
-        const struct sonde_window top = {window.start, window.size, window.alias};
-        written = sonde_add_hints(written, writer, source, fp, &top, true);
-    }
+    if (!out || !has_user || !room || !sonde_port_user_registers(user))
+        return out;
+    if (!sonde_is_same_kernel_entry(part, is_hook) || user->pc != part->pc ||
+        writer->parts[0].count + part->count >= room)
+        return sonde_put_user_part(out, writer, user, first, true);
+    *first |= SONDE_PART_WALKED << SONDE_USER_PART_SHIFT;
+    return out;
+#else
+    (void)has_user;
+    return sonde_put_kernel_part(first, writer, registers, writer->most_callers);
+#endif
+}
 
-    struct sonde_walker walker = {writer->walked, writer->walked + room, part->end, fp, 0};
-    sonde_follow_chain(&walker, part, window, true);
-    part->end->fp = walker.fp;
-    written = sonde_put_callers(written, writer, part, &walker, true);
-    part->span = part->count && part->ending != SONDE_WALK_CUT && part->low <= fp
-                     ? part->end[-1].fp - SONDE_RECORD_OFFSET + SONDE_RECORD_SIZE - part->low
-                     : SIZE_MAX;
-    return written;
+#if SONDE_PROCESSES
+SONDE_FLAT uint8_t *sonde_walk_user(uint8_t *out, struct sonde_writer *writer,
+                                    const struct sonde_registers *registers, uint8_t *first,
+                                    size_t room)
+{
+    out = sonde_put_top(out, writer, first, registers, true);
+
+    uintptr_t fp = sonde_first_fp(registers, true);
+    struct sonde_call_frame *frames = writer->spare_frames;
+    struct sonde_walk walk = sonde_follow_chain(frames, frames + room, fp, true);
+    writer->parts[1].span = walk.end == frames || walk.ending == SONDE_WALK_CUT
+                                ? SIZE_MAX
+                                : walk.end[-1].fp + SONDE_FRAME_SIZE - frames->fp;
+    return sonde_put_callers(out, writer, first, walk, true);
 }
 #endif
 

@@ -2,91 +2,54 @@
 #ifndef SONDE_WINDOW_H
 #define SONDE_WINDOW_H
 
-#include "internal.h"
+#include "stack.h"
 
-#define SONDE_RECORD_OFFSET (SONDE_RECORD_BELOW_FP * SONDE_WORD)
-#define SONDE_RECORD_SIZE (2 * SONDE_WORD)
+#if SONDE_WALK
 
-/* The `size` bytes from `start` can be read at their address plus `alias`. */
+#define SONDE_FRAME_OFFSET (SONDE_RECORD_BELOW_FP * SONDE_WORD)
+#define SONDE_FRAME_SIZE (2 * SONDE_WORD)
+
+/* The `size` bytes from the address that was peeked at can be read at their address plus `alias`.
+ */
 struct sonde_window {
-    uintptr_t start, size, alias;
+    uintptr_t size, alias;
 };
 
-SONDE_HOT struct sonde_window sonde_window_at(uintptr_t address, bool is_user)
+SONDE_INLINE struct sonde_window sonde_window_at(uintptr_t address, bool is_user)
 {
     size_t size = 0;
     const void *bytes = sonde_port_peek(address, is_user, &size);
-    struct sonde_window window = {address, bytes ? size : 0, (uintptr_t)bytes - address};
+    struct sonde_window window = {bytes ? size : 0, (uintptr_t)bytes - address};
     return window;
 }
 
-/* How many offsets in the window a whole record could start at. */
-SONDE_HOT uintptr_t sonde_window_reach(const struct sonde_window *window)
-{
-    return window->size >= SONDE_RECORD_SIZE ? window->size - SONDE_RECORD_SIZE + 1 : 0;
-}
-
-SONDE_HOT bool sonde_window_holds(const struct sonde_window *window, uintptr_t fp)
-{
-    return fp - SONDE_RECORD_OFFSET - window->start < sonde_window_reach(window);
-}
-
-SONDE_HOT uintptr_t sonde_word_at(uintptr_t alias, uintptr_t address)
+SONDE_INLINE uintptr_t sonde_word_at(uintptr_t alias, uintptr_t address)
 {
     return *(const uintptr_t *)(alias + address);
 }
 
-struct sonde_code {
-    uintptr_t start, size; /* a size of 0: not known */
-};
-
-SONDE_HOT struct sonde_code sonde_code_of(bool is_user)
+/* The register that leads to hints: the link register, or on x86 sp. 0 if a frame is set up. */
+SONDE_INLINE uintptr_t sonde_hint_source(const struct sonde_registers *registers)
 {
-    const uintptr_t *start = &sonde_core.code_start, *size = &sonde_core.code_size;
-#if SONDE_PROCESSES
-    if (is_user) {
-        const struct sonde_process *process = sonde_port_current_task()->process;
-        start = &process->code_start;
-        size = &process->code_size;
-    }
-#endif
-    (void)is_user;
-    struct sonde_code code = {SONDE_LOAD(*start, RELAXED), SONDE_LOAD(*size, RELAXED)};
-    return code;
-}
-
-/* Where the code is not known, any word could be in it. */
-SONDE_HOT uintptr_t sonde_hint_or_zero(uintptr_t word, struct sonde_code code)
-{
-    return word - code.start <= code.size - 1 ? word : 0;
+    return SONDE_HAS_LINK_REGISTER && registers->sp ? registers->link : registers->sp;
 }
 
 /* On x86 the return address lies under up to five saved registers, below the frame pointer. */
-SONDE_HOT size_t sonde_count_slots(uintptr_t source, uintptr_t fp)
+SONDE_INLINE bool sonde_may_have_hints(const struct sonde_registers *registers)
 {
-    size_t slots = (fp - source) / SONDE_WORD;
-    if (SONDE_HAS_LINK_REGISTER || !source || source % SONDE_WORD)
-        return 0;
-    return slots < SONDE_HINT_SLOTS ? slots : (size_t)SONDE_HINT_SLOTS;
+    return registers->sp && (SONDE_HAS_LINK_REGISTER || registers->sp != registers->fp);
 }
 
 /* hints.c. For the odd word that no window holds. */
 SONDE_INTERNAL bool sonde_peek_word(uintptr_t address, bool is_user, uintptr_t *word);
-/*
- * Stores the hints that `source` (see sonde_hint_source) leads to, by slot, and returns their mask.
- * The first `readable` bytes of the stack can be read through `alias`.
+/* Stores the hints that the registers lead to, one after the other, and returns their mask. */
+SONDE_INTERNAL unsigned sonde_find_hints(const struct sonde_registers *registers, bool is_user,
+                                         uintptr_t *hints);
+/* Writes a part's hints, and their bit in the stack's `first` byte, if they differ from its last.
  */
-SONDE_INTERNAL unsigned sonde_find_hints(uintptr_t source, uintptr_t fp, bool is_user,
-                                         uintptr_t alias, size_t readable, uintptr_t *hints);
-/* Writes them if they differ from the part's last. Returns the byte after what it wrote. */
-SONDE_INTERNAL uint8_t *sonde_put_hints(uint8_t *out, struct sonde_last_part *part, unsigned mask,
-                                        const uintptr_t *hints);
-
-/* The bits of a mask that stand for hints[0], hints[1] and so on. */
-SONDE_HOT unsigned sonde_hint_slots(unsigned mask)
-{
-    return SONDE_HAS_LINK_REGISTER ? mask >> SONDE_HINT_SLOTS : mask;
-}
+SONDE_INTERNAL uint8_t *sonde_put_hints(uint8_t *out, struct sonde_writer *writer,
+                                        const struct sonde_registers *registers, uint8_t *first,
+                                        bool is_user);
 
 #if SONDE_RECORD_BELOW_FP
 /* The frame pointer with which a walk from an exact pc begins. */
@@ -95,4 +58,5 @@ SONDE_INTERNAL uintptr_t sonde_skip_leaf_frame(uintptr_t fp, bool is_user);
 #define sonde_skip_leaf_frame(fp, is_user) (fp)
 #endif
 
+#endif
 #endif

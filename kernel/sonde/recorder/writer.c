@@ -1,104 +1,175 @@
 /* A writer's rare steps: moving to a new chunk, and counting what it could not store. */
-#include "visit.h"
+#include "buffer.h"
+#include "hook.h"
 
-static void sonde_forget_last_values(struct sonde_writer *writer)
+/* A count that wraps adds its type again, which does no harm. The ledger has any that do not fit.
+ */
+SONDE_NOT_INLINED void sonde_add_type(struct sonde_writer *writer, unsigned type)
 {
-    if (!SONDE_SAMPLES_ONLY) {
-        writer->thread = writer->ticket = 0;
-        sonde_clear(writer->addresses, sizeof writer->addresses);
+    unsigned count = writer->type_count;
+    if (count < SONDE_WRITER_TYPES) {
+        writer->types[count] = (uint8_t)type;
+        sonde_size_tally(writer, count + 1);
     }
-#if SONDE_WALK
-    for (struct sonde_last_part *part = writer->parts; part < writer->parts + SONDE_LAST_PARTS;
-         part++) {
-        part->pc = 0;
-        part->callers = part->end;
-        part->count = part->stay = 0;
-        part->has_repeated = false;
-        part->span = SIZE_MAX;
-        sonde_clear(part->hints, sizeof part->hints);
-        part->ending = part->hint_mask = 0;
-    }
+}
+
+static SONDE_NOT_INLINED void sonde_drop(struct sonde_writer *writer, unsigned type)
+{
+    struct sonde_ledger_times *times = &writer->ledger.times;
+    uint64_t now = writer->hook->now;
+
+    /* The next record opens a chunk, whose tally tells of this one. */
+    SONDE_STORE(writer->limit, 0, RELAXED);
+    if (!sonde_count(writer, type))
+        sonde_add_type(writer, type);
+    if (!times->first_drop)
+        sonde_store_time(&times->first_drop, now | !now);
+    sonde_store_time(&times->last_event, now);
+#if SONDE_SYSCALLS
+    if (sonde_is_event_type(type))
+        SONDE_STORE(writer->dropped, writer->dropped + 1, RELAXED);
 #endif
 }
 
-/* The record of `type` that is being written has been counted, but belongs to the new chunk. */
-static uint8_t *sonde_put_tally(uint8_t *out, const struct sonde_ledger_chunk *ledger,
-                                unsigned type, uint64_t now)
+/* A chunk decodes alone, so nothing in it may be a difference from what came before. */
+SONDE_INLINE void sonde_forget_last_values(struct sonde_writer *writer)
 {
-    const struct sonde_ledger_times *times = &ledger->times;
-    unsigned types = SONDE_LEDGER_TYPES;
-    while (types && ledger->counts[types - 1] == (types - 1 == type))
-        types--;
-
-    *out++ = SONDE_RECORD_TALLY;
-    *out++ = (uint8_t)(2 + types);
-    *out++ = 0;
-    out = sonde_put_varint(out, now - times->last_event);
-    out = sonde_put_varint(out, times->first_drop ? now - times->first_drop + 1 : 0);
-    for (unsigned i = 0; i < types; i++)
-        out = sonde_put_varint(out, ledger->counts[i] - (i == type));
-    return out;
+    writer->thread = 0;
+#if !SONDE_SAMPLES_ONLY
+    writer->addresses[SONDE_LAST_HEAP] = writer->addresses[SONDE_LAST_KERNEL_HEAP] = 0;
+    writer->addresses[SONDE_LAST_FAULT] = 0;
+#endif
+    for (struct sonde_last_part *part = writer->parts; part < writer->parts + SONDE_STACK_PARTS;
+         part++) {
+        part->lone_pc = 0;
+#if SONDE_WALK
+        part->pc = part->count = 0;
+        part->span = SIZE_MAX;
+        part->ending = part->hint_mask = 0;
+#endif
+    }
 }
 
-static struct sonde_slot *sonde_find_slot(struct sonde_writer *writer)
+SONDE_INLINE uint32_t sonde_tally_size(const struct sonde_writer *writer)
+{
+    return SONDE_SAMPLES_ONLY ? (uint32_t)SONDE_TALLY_ROOM(1) : writer->tally_size;
+}
+
+/* The counts go in as whole words, since encoding them would take longer than all the rest. */
+SONDE_INLINE void sonde_put_tally(struct sonde_tally *tally, const struct sonde_writer *writer)
+{
+    size_t left = SONDE_SAMPLES_ONLY ? 1 : writer->type_count;
+    uintptr_t *counts = (uintptr_t *)(tally + 1);
+    uint8_t *types = (uint8_t *)(counts + left);
+    const uint8_t *type = writer->types;
+    const uintptr_t *ledger = writer->ledger.counts;
+
+    tally->head[0] = SONDE_TALLY_START;
+    tally->head[1] = SONDE_SAMPLES_ONLY ? SONDE_TALLY_HEAD(1) : writer->tally_head;
+    tally->times.last_event = writer->ledger.times.last_event;
+    tally->times.first_drop = writer->ledger.times.first_drop;
+    if (SONDE_SAMPLES_ONLY) {
+        *counts = ledger[*types = SONDE_SAMPLE];
+        return;
+    }
+    SONDE_KEEP_IN_REGISTER(ledger);
+    if (!left)
+        return;
+    do {
+        *counts++ = ledger[*types++ = *type++];
+        SONDE_KEEP_IN_REGISTER(left);
+    } while (--left);
+}
+
+/* The rest of the header is the same for every chunk, and was filled in when the slot was made. */
+SONDE_INLINE uint8_t *sonde_open_chunk(struct sonde_writer *writer, struct sonde_slot *slot)
+{
+    struct sonde_chunk_header *header = &slot->header;
+    struct sonde_ledger_chunk *ledger = &writer->ledger;
+
+    sonde_hide_chunk(header);
+    sonde_put_tally((struct sonde_tally *)(void *)(slot + 1), writer);
+    uint64_t now = writer->hook->now;
+    uint32_t sequence = writer->sequence;
+    header->seal = SONDE_OPEN;
+    if (SONDE_MAX_CPUS > 1)
+        header->cpu = ledger->header.cpu;
+    header->lane = ledger->header.lane;
+    header->sequence = sequence;
+    header->length = sonde_tally_size(writer) - (uint32_t)sizeof *slot;
+    header->base_time = now;
+    sonde_show_chunk(header);
+
+    SONDE_STORE(writer->sequence, sequence + 1, RELAXED);
+    sonde_store_time(&ledger->times.last_event, now);
+    sonde_store_time(&ledger->times.first_drop, 0);
+    sonde_forget_last_values(writer);
+    writer->payload = (uint8_t *)(slot + 1);
+    /* The limit first: once control has seen `open`, it may take the limit away. */
+    SONDE_STORE(writer->limit, (uintptr_t)slot + writer->slot_size, RELAXED);
+    SONDE_STORE(writer->open, (uintptr_t)slot, RELEASE);
+    return (uint8_t *)slot + sonde_tally_size(writer);
+}
+
+SONDE_INLINE struct sonde_slot *sonde_trade_slot(struct sonde_writer *writer)
 {
     struct sonde_recording *recording = writer->recording;
-    bool is_for_state = !SONDE_SAMPLES_ONLY && writer->ledger.header.lane == SONDE_LANE_STATE;
+    struct sonde_slot *slot;
 
-    /* A full buffer is searched again only when a reader has made room. */
-    uintptr_t freed = SONDE_SAMPLES_ONLY ? 1 : SONDE_LOAD(recording->freed, ACQUIRE) + 1;
-    if (writer->starved_at == freed && recording->options.mode != SONDE_RING)
+    if (!sonde_claim_buffer())
         return NULL;
-    struct sonde_slot *slot = sonde_take_slot(recording, is_for_state);
-    if (!slot) {
-        writer->starved_at = freed;
+    sonde_close_chunk(writer, SONDE_HAS_RIVALS ? SONDE_LOAD(writer->open, ACQUIRE) : writer->open);
 #if !SONDE_SAMPLES_ONLY
-        if (is_for_state)
-            SONDE_STORE(recording->lost_state, 1, RELAXED);
+    if (writer->pool != recording->pools)
+        slot = sonde_take_state_slot(recording);
+    else
 #endif
-    }
+        slot = sonde_take_slot(recording, recording->pools);
+    sonde_unclaim_buffer();
     return slot;
 }
 
-static void sonde_open_chunk(struct sonde_writer *writer, struct sonde_slot *slot, unsigned type,
-                             uint64_t now)
+/* It becomes part of the chunk along with the record that follows it. */
+SONDE_INLINE uint8_t *sonde_put_thread(uint8_t *out, struct sonde_writer *writer)
 {
-    struct sonde_ledger_chunk *ledger = &writer->ledger;
-
-    sonde_begin_chunk(&slot->header, writer->recording, SONDE_CHUNK_RECORDS, ledger->header.cpu,
-                      ledger->header.lane, writer->sequence++, now);
-    sonde_forget_last_values(writer);
-    writer->payload = (uint8_t *)(slot + 1);
-    uint8_t *end = sonde_put_tally(writer->payload, ledger, type, now);
-    /* The limit first: a reader that has seen `open` may then take the limit away. */
-    SONDE_STORE(writer->limit, (uintptr_t)slot + writer->recording->slot_size, RELAXED);
-    SONDE_STORE(writer->open, (uintptr_t)slot, RELEASE);
-    sonde_publish(writer, end);
-    sonde_store_time(&ledger->times.first_drop, 0);
+#if SONDE_TASKS
+    uint64_t thread = writer->hook->thread;
+    if (writer->thread == thread)
+        return out;
+    writer->thread = (sonde_thread_id)thread;
+    ((struct sonde_loose32 *)out)->value = SONDE_RECORD_THREAD | 2 << 8;
+    out = SONDE_PROCESSES ? sonde_put_word(out + 3, (uintptr_t)(thread >> 32)) : out + 4;
+    return sonde_put_word(out, (uint32_t)thread);
+#else
+    (void)writer;
+    return out;
+#endif
 }
 
-bool sonde_next_chunk(struct sonde_writer *writer, unsigned type, uint64_t now, bool may_fit)
+SONDE_FLAT uint8_t *sonde_make_room(struct sonde_writer *writer, unsigned type, size_t room)
 {
-    struct sonde_ledger_times *times = &writer->ledger.times;
+    uint8_t *out = writer->cursor;
 
-    SONDE_STORE(writer->limit, 0, RELAXED);
-    sonde_seal_open_chunk(writer);
-    struct sonde_slot *slot = may_fit ? sonde_find_slot(writer) : NULL;
-    if (slot) {
-        sonde_open_chunk(writer, slot, type, now);
-    } else {
-        if (!times->first_drop)
-            sonde_store_time(&times->first_drop, now | !now);
-        if (SONDE_SYSCALLS && type < SONDE_EVENT_TYPES)
-            SONDE_STORE(writer->dropped, writer->dropped + 1, RELAXED);
+    room += SONDE_TASKS ? SONDE_THREAD_ROOM : 0;
+    if (SONDE_TASKS && (uintptr_t)out + room <= SONDE_LOAD(writer->limit, SEQ_CST))
+        return writer->cursor = sonde_put_thread(out, writer);
+
+    struct sonde_slot *slot =
+        room + sonde_tally_size(writer) <= writer->slot_size ? sonde_trade_slot(writer) : NULL;
+    if (SONDE_RARELY(!slot)) {
+        sonde_drop(writer, type);
+        return NULL;
     }
-    sonde_store_time(&times->last_event, now);
-    return slot != NULL;
+    out = sonde_put_thread(sonde_open_chunk(writer, slot), writer);
+    return writer->first_record = writer->cursor = out;
 }
 
-void sonde_refuse(struct sonde_station *station, unsigned type)
+/* The record has changed the last values without being published, so the chunk cannot go on. */
+SONDE_NOT_INLINED bool sonde_abandon_record(struct sonde_writer *writer, unsigned type)
 {
-    struct sonde_ledger_chunk *ledger = &station->writers[0].recording->refused;
-    sonde_increment(&ledger->counts[type]);
-    sonde_store_time(&ledger->times.last_event, sonde_now());
+    SONDE_STORE(writer->limit, 0, RELAXED);
+    if (writer->cursor != writer->first_record)
+        return false;
+    sonde_drop(writer, type);
+    return true;
 }

@@ -1,5 +1,6 @@
 /* Trying a new port, and saying in plain words what is wrong with it. */
-#include "../recorder/stack.h"
+#include "../recorder/window.h"
+#include "../tasks/internal.h"
 
 #if SONDE_SELF_CHECK
 
@@ -22,6 +23,9 @@ static const char *sonde_check_machine(void)
     if (machine->kernel_text_size &&
         (uintptr_t)&sonde_self_check - machine->kernel_text >= machine->kernel_text_size)
         return "setup: the machine's kernel_text and its size do not cover the kernel's code";
+    if (machine->cpu_count > SONDE_MAX_CPUS)
+        return "setup: the machine has more CPUs than SONDE_MAX_CPUS, so some would lose all "
+               "events";
     if (sonde_this_cpu() >= sonde_cpu_count())
         return "setup: sonde_port_cpu() is not below the machine's cpu_count";
 #if SONDE_TASKS
@@ -86,14 +90,12 @@ static const char *sonde_check_peek(void)
 /* Whether the chain from this function's caller holds the first `count` of these, last first. */
 static SONDE_NOT_INLINED bool sonde_chain_holds(const uintptr_t *callers, unsigned count)
 {
-    struct sonde_registers caller;
-    uintptr_t found;
+    uintptr_t fp = SONDE_CALLER_FP(), found;
 
-    SONDE_FIND_CALLER(caller);
     while (count--) {
-        uintptr_t record = caller.fp - SONDE_RECORD_OFFSET;
+        uintptr_t record = fp - SONDE_FRAME_OFFSET;
         if (!sonde_peek_word(record + SONDE_WORD, false, &found) || found != callers[count] ||
-            !sonde_peek_word(record, false, &caller.fp))
+            !sonde_peek_word(record, false, &fp))
             return false;
     }
     return true;
@@ -109,14 +111,14 @@ static SONDE_NOT_INLINED bool sonde_try_frames(uintptr_t *callers, unsigned dept
     return is_whole;
 }
 
-static const char *sonde_check_walk(const struct sonde_registers *caller)
+static const char *sonde_check_walk(uintptr_t caller_fp)
 {
     uintptr_t callers[SONDE_TRIED_FRAMES], word;
 
     if (!sonde_try_frames(callers, 0))
         return "stack walk: sonde.c has no frame pointers. Build it with -fno-omit-frame-pointer";
-    if (caller->fp - (uintptr_t)callers >= SONDE_LARGEST_FRAME ||
-        !sonde_peek_word(caller->fp - SONDE_RECORD_OFFSET, false, &word))
+    if (caller_fp - (uintptr_t)callers >= SONDE_LARGEST_FRAME ||
+        !sonde_peek_word(caller_fp - SONDE_FRAME_OFFSET, false, &word))
         return "stack walk: the kernel has no frame pointers. Build all of it with "
                "-fno-omit-frame-pointer";
     return NULL;
@@ -127,10 +129,11 @@ static bool sonde_last_stack_holds(const struct sonde_writer *writer, uintptr_t 
 {
     const volatile struct sonde_last_part *part = &writer->parts[0];
 
-    for (const struct sonde_call_frame *frame = part->callers; frame && frame < part->end; frame++)
-        if (frame->caller == address)
+    for (size_t i = 0; i < part->count; i++)
+        if (part->frames[i].caller == address)
             return true;
-    return part->ending == SONDE_WALK_CUT || writer->copy_size || !writer->depth;
+    return part->ending == SONDE_WALK_CUT ||
+           !(writer->stack_mask & ~writer->unwalked_mask & SONDE_MASK(SONDE_SAMPLE));
 }
 #endif
 
@@ -139,7 +142,7 @@ static bool sonde_sample_arrives(const struct sonde_writer *writer)
     uintptr_t before = SONDE_LOAD(writer->ledger.counts[SONDE_SAMPLE], RELAXED);
     uint64_t start = sonde_now();
 
-    while ((sonde_now() - start) * writer->recording->options.rate_hz <
+    while (sonde_wide_product(sonde_now() - start, writer->recording->options.rate_hz) <
            SONDE_PERIODS_TO_WAIT * sonde_core.machine->ticks_per_second)
         if (SONDE_LOAD(writer->ledger.counts[SONDE_SAMPLE], RELAXED) != before)
             return true;
@@ -149,10 +152,10 @@ static bool sonde_sample_arrives(const struct sonde_writer *writer)
 /* This CPU's first writer in a recording that samples everything, or NULL. */
 static const struct sonde_writer *sonde_sampling_writer(void)
 {
-    for (const struct sonde_station *station = sonde_core.cpus[sonde_this_cpu()].stations; station;
-         station = station->next)
-        if (station->member_bit == SONDE_EVERYONE && (station->mask & SONDE_MASK(SONDE_SAMPLE)))
-            return station->writers;
+    SONDE_EACH_WANTING(writer, sonde_core.cpus[sonde_this_cpu()].levels, SONDE_MASK(SONDE_SAMPLE)) {
+        if (writer->recording->member_bit == SONDE_EVERYONE)
+            return writer;
+    }
     return NULL;
 }
 
@@ -243,17 +246,14 @@ static bool sonde_check_interrupts(void (*put_char)(char), uintptr_t caller)
 
 SONDE_NOT_INLINED bool sonde_self_check(void (*put_char)(char))
 {
-    struct sonde_registers caller;
-
-    SONDE_FIND_CALLER(caller);
     if (!sonde_say(put_char, sonde_check_machine()))
         return false;
     bool has_clock = sonde_say(put_char, sonde_check_clock());
     bool has_stacks = sonde_say(put_char, sonde_check_peek());
 #if SONDE_WALK
-    has_stacks = has_stacks && sonde_say(put_char, sonde_check_walk(&caller));
+    has_stacks = has_stacks && sonde_say(put_char, sonde_check_walk(SONDE_CALLER_FP()));
 #endif
-    if (!has_clock || !has_stacks || !sonde_check_interrupts(put_char, caller.pc + 1))
+    if (!has_clock || !has_stacks || !sonde_check_interrupts(put_char, SONDE_CALLER_PC() + 1))
         return false;
     sonde_say(put_char, "the port passes its self-check");
     return true;

@@ -1,5 +1,5 @@
 /* Enabling, on behalf of a user: whose recording it is, what it may hold, and what it may cost. */
-#include "../recorder/internal.h"
+#include "internal.h"
 
 #if SONDE_SYSCALLS
 
@@ -40,18 +40,6 @@ static uintptr_t sonde_unused_member_bit(void)
     return ~used & (used + 1);
 }
 
-static void sonde_hide_kernel(struct sonde_recording *recording)
-{
-    recording->is_unprivileged = true;
-    for (unsigned cpu = 0; cpu < sonde_cpu_count(); cpu++) {
-        for (unsigned i = 0; i < SONDE_WRITERS; i++) {
-            struct sonde_writer *writer = &recording->stations[cpu]->writers[i];
-            writer->hides_kernel = true;
-            writer->last_visible = sonde_core.machine->user_end - 1;
-        }
-    }
-}
-
 static int sonde_create(struct sonde_recording **made, struct sonde_process *caller,
                         struct sonde_process *root, const struct sonde_options *options)
 {
@@ -76,8 +64,7 @@ static int sonde_create(struct sonde_recording **made, struct sonde_process *cal
     recording->pid = is_system ? SONDE_SYSTEM_PID : (int32_t)root->pid;
     recording->holder = options->flags & SONDE_HELD ? caller : NULL;
     recording->awaits_exec = !is_system && (options->flags & SONDE_ON_EXEC);
-    if (caller->uid != 0)
-        sonde_hide_kernel(recording);
+    recording->is_unprivileged = caller->uid != 0;
     return 0;
 }
 

@@ -1,5 +1,5 @@
 /* The file that a recording leaves when its last process has gone. */
-#include "../recorder/internal.h"
+#include "internal.h"
 
 #if SONDE_SYSCALLS
 

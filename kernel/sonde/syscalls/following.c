@@ -1,20 +1,11 @@
 /* Which processes a recording follows, from their forks and execs to the last one's exit. */
-#include "../recorder/internal.h"
+#include "internal.h"
 
 #if SONDE_SYSCALLS
 
 static void sonde_set_recordings(struct sonde_process *process, uintptr_t recordings)
 {
     SONDE_STORE(process->recordings, recordings | SONDE_EVERYONE, RELAXED);
-}
-
-/* At an exec or exit, when the process has no task that runs but perhaps the current one. */
-static void sonde_leave_recordings(struct sonde_process *process, uintptr_t recordings)
-{
-    sonde_set_recordings(process, process->recordings & ~recordings);
-    sonde_current_task()->ticket = ++sonde_core.last_ticket;
-    for (struct sonde_task *task = process->tasks; task; task = task->next)
-        task->ticket = ++sonde_core.last_ticket;
 }
 
 void sonde_follow_create(struct sonde_process *process)
@@ -62,7 +53,7 @@ static bool sonde_has_members(const struct sonde_recording *recording)
 }
 
 /* Turns off each recording whose root and last follower have gone. */
-static void sonde_finish_deserted(void)
+static void sonde_stop_those_without_members(void)
 {
     SONDE_EACH_RECORDING(recording) {
         if (recording->is_for_syscalls && !recording->root && !sonde_has_members(recording)) {
@@ -82,13 +73,13 @@ void sonde_unfollow(struct sonde_process *process, uintptr_t recordings)
         else
             sonde_write_run_times(recording, process);
     }
-    sonde_leave_recordings(process, recordings);
-    sonde_finish_deserted();
+    sonde_set_recordings(process, process->recordings & ~recordings);
+    sonde_stop_those_without_members();
 }
 
 void sonde_follow_exit(struct sonde_process *process, const char *directory)
 {
-    sonde_leave_recordings(process, process->recordings);
+    sonde_set_recordings(process, 0);
     for (struct sonde_recording *recording = sonde_core.recordings, *next; recording;
          recording = next) {
         next = recording->next;
@@ -100,7 +91,7 @@ void sonde_follow_exit(struct sonde_process *process, const char *directory)
         if (recording->holder == process)
             sonde_close(recording);
     }
-    sonde_finish_deserted();
+    sonde_stop_those_without_members();
     sonde_release_unused_strings();
 }
 

@@ -1,16 +1,21 @@
 /* How full the streams are, so that a kernel can wake their readers and hold their writers back. */
-#include "../recorder/internal.h"
+#include "../recorder/buffer.h"
+#include "internal.h"
 
 #if SONDE_SYSCALLS
 
 enum sonde_pressure sonde_buffer_pressure(const struct sonde_recording *recording)
 {
-    size_t share = sonde_state_share(recording), events = 0, state = 0;
+    uint32_t events = -recording->drained[SONDE_EVENT_POOL];
+    uint32_t state = -recording->drained[SONDE_STATE_POOL];
+    size_t share = sonde_state_share(recording);
 
-    for (const struct sonde_slot *slot = recording->slots; slot; slot = slot->next) {
-        uintptr_t seen = SONDE_LOAD(slot->state, RELAXED);
-        if (seen != SONDE_SLOT_FREE)
-            ++*(seen & SONDE_SLOT_STATE ? &state : &events);
+    /* A stream's slots are in use from when a writer numbers them until they are drained. */
+    for (unsigned cpu = 0; cpu < sonde_cpu_count(); cpu++) {
+        const struct sonde_writer *writers = recording->cpus[cpu]->writers;
+        for (unsigned level = 0; level < SONDE_LEVELS; level++)
+            events += SONDE_LOAD(writers[level].sequence, RELAXED);
+        state += writers[SONDE_STATE_WRITER].sequence;
     }
 #if SONDE_AUX_AREA
     if ((recording->aux.end - recording->aux.first) * 2 > recording->aux.block_count)

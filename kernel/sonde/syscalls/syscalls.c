@@ -1,5 +1,5 @@
 /* The profiling syscalls: each checks who asks and for what, then acts. */
-#include "../recorder/internal.h"
+#include "internal.h"
 
 #if SONDE_SYSCALLS
 
@@ -98,25 +98,38 @@ static bool sonde_is_recorded(const struct sonde_process *process)
     return false;
 }
 
+SONDE_INLINE void sonde_emit_user_heap_event(unsigned type, uintptr_t pointer, uintptr_t size,
+                                             const struct sonde_registers *user)
+{
+    struct sonde_hook *hook = sonde_enter(type, SONDE_MASK(type));
+    if (!hook)
+        return;
+    SONDE_EACH_WRITER(writer, hook, SONDE_MASK(type))
+        SONDE_RECORD(out, writer, hook, type, type == SONDE_MALLOC ? 2 : 1, 0, user) {
+            out = sonde_put_address(out, writer, SONDE_LAST_HEAP, pointer);
+            if (type == SONDE_MALLOC)
+                out = sonde_put_word(out, size);
+        }
+    sonde_leave(hook);
+}
+
 /* A program may tell of its own heap and its own progress, and of nothing else. */
 static int sonde_call_event(const struct sonde_process *caller, uint32_t type, uintptr_t first,
                             uintptr_t second)
 {
     bool is_malloc = type == SONDE_MASK(SONDE_MALLOC);
-    const uint64_t fields[] = {is_malloc ? second : first, first};
     struct sonde_registers user;
-    const struct sonde_entry entry = {is_malloc ? SONDE_MALLOC : SONDE_FREE, 1u + is_malloc, fields,
-                                      &user, NULL};
 
     if (!sonde_is_recorded(caller) || !sonde_port_user_registers(&user))
         return 0;
     if (is_malloc || type == SONDE_MASK(SONDE_FREE))
-        sonde_emit(&entry);
+        sonde_emit_user_heap_event(is_malloc ? SONDE_MALLOC : SONDE_FREE,
+                                   is_malloc ? second : first, first, &user);
     else if (type == SONDE_MASK(SONDE_SIGNPOST))
-        sonde_emit_signpost(&user, SONDE_INSTANT, (uint32_t)first, second);
+        sonde_emit_signpost(SONDE_INSTANT, (uint32_t)first, second, &user, 0, 0);
     else if (type == SONDE_PERF_SPAN_BEGIN || type == SONDE_PERF_SPAN_END)
-        sonde_emit_signpost(&user, type == SONDE_PERF_SPAN_END ? SONDE_SPAN_END : SONDE_SPAN_BEGIN,
-                            (uint32_t)first, second);
+        sonde_emit_signpost(type == SONDE_PERF_SPAN_END ? SONDE_SPAN_END : SONDE_SPAN_BEGIN,
+                            (uint32_t)first, second, &user, 0, 0);
     else
         return -SONDE_EINVAL;
     return 0;
@@ -157,7 +170,8 @@ static intptr_t sonde_call_read(struct sonde_recording *recording, uintptr_t add
         return -SONDE_EAGAIN;
     enum sonde_drained drained = sonde_drain(recording, flags != 0, sonde_copy_chunk_out, &buffer);
     /* In a small buffer, it may be the open chunks of many CPUs that take the room. */
-    if (drained == SONDE_CAUGHT_UP && sonde_buffer_pressure(recording) == SONDE_SLOW_DOWN)
+    if (is_stream && drained == SONDE_CAUGHT_UP &&
+        sonde_buffer_pressure(recording) == SONDE_SLOW_DOWN)
         drained = sonde_drain(recording, true, sonde_copy_chunk_out, &buffer);
     if (buffer.used || drained == SONDE_ALL_READ)
         return (intptr_t)buffer.used;
@@ -178,15 +192,16 @@ static int sonde_call_status(struct sonde_recording *recording, uintptr_t addres
     status.buffer_size = recording->options.buffer_size;
     status.events = status.dropped = 0;
     for (unsigned i = 0; (ledger = sonde_ledger_at(recording, i)); i++) {
-        for (unsigned type = 0; type < SONDE_EVENT_TYPES; type++) {
-            uintptr_t count = SONDE_LOAD(ledger->counts[type], RELAXED);
+        for (unsigned type = 0; type < SONDE_LEDGER_TYPES; type++) {
+            uintptr_t count =
+                sonde_is_event_type(type) ? SONDE_LOAD(ledger->counts[type], RELAXED) : 0;
             status.events += count;
             status.dropped += ledger == &recording->refused ? count : 0;
         }
     }
     for (unsigned cpu = 0; cpu < sonde_cpu_count(); cpu++)
         for (unsigned i = 0; i < SONDE_WRITERS; i++)
-            status.dropped += SONDE_LOAD(recording->stations[cpu]->writers[i].dropped, RELAXED);
+            status.dropped += SONDE_LOAD(recording->cpus[cpu]->writers[i].dropped, RELAXED);
     return sonde_port_copy_out(address, &status, status.size) ? 0 : -SONDE_EFAULT;
 }
 

@@ -1,5 +1,5 @@
 /* The strings that programs register: one index for equal texts of a user, up to a limit. */
-#include "../recorder/internal.h"
+#include "internal.h"
 
 #if SONDE_SYSCALLS
 

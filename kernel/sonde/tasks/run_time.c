@@ -1,16 +1,26 @@
 /* Each thread's exact run time, and the profiler's own share of it. */
-#include "../recorder/visit.h"
+#include "run_time.h"
 
 #if SONDE_TASKS
 
-/* A sample between the two readings would be in one total and not in the other. */
-static struct sonde_own_work sonde_read_clocks(const struct sonde_cpu *cpu)
+/* How often a reading of a task's run time starts afresh because another CPU has added to it. */
+#define SONDE_READING_TRIES 64
+
+SONDE_INLINE uint64_t sonde_quick_now(void)
 {
+    return SONDE_CLOCK_BITS == 64 ? sonde_port_clock() : sonde_now();
+}
+
+/* A sample between the two readings would be in one total and not in the other. */
+SONDE_STEP struct sonde_own_work sonde_read_clocks(const struct sonde_per_cpu_hooks *cpu)
+{
+    const uint64_t *own_ticks = &cpu->levels[0].own_ticks;
     struct sonde_own_work reading;
+
     for (int tries = 0; tries < 2; tries++) {
-        reading.own_ticks = sonde_load_time(&cpu->own_ticks);
-        reading.start = sonde_read_clock();
-        if (reading.own_ticks == sonde_load_time(&cpu->own_ticks))
+        reading.own_ticks = sonde_load_time(own_ticks);
+        reading.start = sonde_quick_now();
+        if (reading.own_ticks == sonde_load_time(own_ticks))
             break;
     }
     return reading;
@@ -18,29 +28,53 @@ static struct sonde_own_work sonde_read_clocks(const struct sonde_cpu *cpu)
 
 struct sonde_own_work sonde_begin_own_work(void)
 {
-    return sonde_read_clocks(&sonde_core.cpus[sonde_this_cpu()]);
+    unsigned cpu = sonde_this_cpu();
+    return sonde_read_clocks(&sonde_core.cpus[cpu < SONDE_MAX_CPUS ? cpu : 0]);
 }
 
 /* Hooks within the work have added their time, which this replaces. */
 void sonde_end_own_work(struct sonde_own_work work, uint32_t unseen_ticks)
 {
-    sonde_store_time(&sonde_core.cpus[sonde_this_cpu()].own_ticks,
-                     work.own_ticks + unseen_ticks + (sonde_read_clock() - work.start));
+    unsigned cpu = sonde_this_cpu();
+    if (cpu < SONDE_MAX_CPUS)
+        sonde_store_time(&sonde_core.cpus[cpu].levels[0].own_ticks,
+                         work.own_ticks + unseen_ticks + (sonde_quick_now() - work.start));
 }
 
-void sonde_read_run_time(const struct sonde_task *task, uint64_t *ticks, uint64_t *own_ticks)
+uint8_t *sonde_put_running_time(uint8_t *out, const struct sonde_hook *hook)
 {
-    *ticks = task->run_ticks;
-    *own_ticks = task->own_ticks;
-    /* A kernel may use one task for the idle loops of all its CPUs. */
-    for (unsigned number = 0; number < sonde_cpu_count(); number++) {
-        const struct sonde_cpu *cpu = &sonde_core.cpus[number];
-        if (sonde_port_task(number) == task) {
+    const struct sonde_per_cpu_hooks *cpu = sonde_cpu_of(hook);
+    const struct sonde_task *task = hook->task;
+
+    out = sonde_put_wide(out, sonde_load_time(&task->run_ticks) + hook->now - cpu->switched_at);
+    return sonde_put_wide(out, sonde_load_time(&task->own_ticks) + cpu->levels[0].own_ticks -
+                                   cpu->own_at_switch);
+}
+
+/* The task may be on any number of CPUs, and may leave one meanwhile. */
+static void sonde_read_run_time(const struct sonde_task *task, uint64_t *ticks, uint64_t *own_ticks)
+{
+    uintptr_t interrupts = sonde_port_mask_interrupts();
+
+    for (unsigned tries = 0; tries < SONDE_READING_TRIES; tries++) {
+        uint64_t settled = *ticks = sonde_load_time(&task->run_ticks);
+        sonde_wait_for_hooks(SONDE_FOREVER);
+        *own_ticks = sonde_load_time(&task->own_ticks);
+        for (unsigned number = 0; number < sonde_cpu_count(); number++) {
+            const struct sonde_per_cpu_hooks *cpu = &sonde_core.cpus[number];
+            if (sonde_port_task(number) != task)
+                continue;
+            *ticks -= sonde_load_time(&cpu->switched_at);
+            *own_ticks -= sonde_load_time(&cpu->own_at_switch);
             struct sonde_own_work reading = sonde_read_clocks(cpu);
-            *ticks += reading.start - cpu->switched_at;
-            *own_ticks += reading.own_ticks - cpu->own_at_switch;
+            *ticks += reading.start;
+            *own_ticks += reading.own_ticks;
         }
+        sonde_wait_for_hooks(SONDE_FOREVER);
+        if (SONDE_MAX_CPUS == 1 || settled == sonde_load_time(&task->run_ticks))
+            break;
     }
+    sonde_port_restore_interrupts(interrupts);
 }
 
 void sonde_write_run_time(const struct sonde_task *task, bool is_baseline)
@@ -53,7 +87,7 @@ void sonde_write_run_time(const struct sonde_task *task, bool is_baseline)
 #if SONDE_COUNTERS
     entry.field_count += sonde_port_counters(task, &fields[SONDE_RUN_TIME_SWITCHES]);
 #endif
-    sonde_emit_state(&entry, task->id, task->process->recordings);
+    sonde_emit_state(&entry, (sonde_thread_id)task->id, task->process->recordings);
 }
 
 void sonde_write_run_times(struct sonde_recording *recording, const struct sonde_process *process)

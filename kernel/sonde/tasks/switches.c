@@ -1,79 +1,50 @@
 /* Context switches: their events, and the run time of the task that leaves. */
-#include "../recorder/shortcut.h"
+#include "run_time.h"
 
 #if SONDE_TASKS
 
-/* Charges the task that leaves with all that has passed on this CPU since it came. */
-SONDE_HOT void sonde_settle_run_time(const struct sonde_visit *visit)
+/* With no `leaving` registers, the stack starts at the caller whose pc and fp are given. */
+static SONDE_FLAT void sonde_emit_switch(const struct sonde_task *next, unsigned reason,
+                                         const struct sonde_registers *leaving, uintptr_t pc,
+                                         uintptr_t fp)
 {
-    struct sonde_task *task = (struct sonde_task *)visit->task;
-    struct sonde_cpu *cpu = visit->cpu;
-
-    task->run_ticks += visit->now - cpu->switched_at;
-    task->own_ticks += cpu->own_ticks - cpu->own_at_switch;
-    cpu->switched_at = visit->now;
-    cpu->own_at_switch = cpu->own_ticks;
-}
-
-/* After a followed switch, the next records are that thread's. */
-SONDE_HOT void sonde_hand_over(struct sonde_writer *writer, const struct sonde_task *next)
-{
-    writer->thread = next->id;
-    writer->ticket = next->ticket;
-}
-
-static SONDE_NOT_INLINED void sonde_switch_in_each(const struct sonde_task *next, unsigned reason,
-                                                   const struct sonde_registers *caller)
-{
-    uint64_t fields[] = {next->id >> 32, (uint32_t)next->id, 0};
-    const struct sonde_entry out = {SONDE_CONTEXT_SWITCH, 3, fields, caller, NULL};
-    static const struct sonde_entry in = {SONDE_RECORD_SWITCH_IN, 0, NULL, NULL, NULL};
-    uintptr_t interrupts = sonde_port_mask_interrupts();
-    struct sonde_visit visit;
-
-    sonde_enter(&visit);
-    sonde_settle_run_time(&visit);
-    SONDE_EACH_STATION(station, visit.cpu) {
-        if (!sonde_station_wants(station, SONDE_CONTEXT_SWITCH))
-            continue;
-        bool follows = sonde_station_has(station, next);
-        fields[2] = reason | (follows ? SONDE_SWITCH_FOLLOWED : 0);
-        if (!sonde_station_has(station, visit.task)) {
-            if (follows)
-                sonde_append_at(station, &visit, &in, next->id);
-        } else if (sonde_append_at(station, &visit, &out, visit.task->id) && follows) {
-            sonde_hand_over(&station->writers[visit.level], next);
+    struct sonde_hook *hook = SONDE_ENTER(SONDE_CONTEXT_SWITCH);
+    if (!hook)
+        return;
+    sonde_settle_run_time(hook);
+    SONDE_EACH_WANTING(writer, hook, SONDE_MASK(SONDE_CONTEXT_SWITCH)) {
+        sonde_thread_id id = (sonde_thread_id)next->id;
+        bool follows = sonde_writer_has(writer, next);
+        if (sonde_writer_has(writer, hook->task)) {
+            SONDE_RECORD(out, writer, hook, SONDE_CONTEXT_SWITCH, 3, 0,
+                         leaving ? leaving : sonde_set_caller(&hook->caller, pc, fp)) {
+                out = sonde_put_word(out, (uintptr_t)((uint64_t)id >> 32));
+                out = sonde_put_word(out, (uint32_t)id);
+                *out++ = (uint8_t)((reason & SONDE_SWITCH_REASON) |
+                                   (follows ? SONDE_SWITCH_FOLLOWED : 0));
+                /* After a followed switch, the next records are that thread's. */
+                if (follows)
+                    writer->thread = id;
+            }
+        } else if (follows) {
+            static const struct sonde_entry entry = {SONDE_RECORD_SWITCH_IN, 0, NULL, NULL, NULL};
+            hook->thread = id;
+            sonde_write_entry(writer, &entry);
+            hook->thread = (sonde_thread_id)hook->task->id;
         }
     }
-    sonde_leave(&visit, sonde_core.hook_ticks);
-    sonde_port_restore_interrupts(interrupts);
+    sonde_leave(hook);
 }
 
 SONDE_NOT_INLINED void sonde_record_switch(struct sonde_task *next, enum sonde_switch_reason reason)
 {
-    struct sonde_registers caller;
+    sonde_emit_switch(next, reason, NULL, SONDE_CALLER_PC(), SONDE_CALLER_FP());
+}
 
-    SONDE_FIND_CALLER(caller);
-#if SONDE_SHORTCUTS
-    struct sonde_writer *writer = sonde_enter_shortcut(SONDE_CONTEXT_SWITCH);
-    if (writer) {
-        const struct sonde_visit visit = {writer->cpu, sonde_this_task(), 0, sonde_read_clock()};
-        bool follows = sonde_station_has((struct sonde_station *)(void *)writer, next);
-        uint8_t *out =
-            sonde_begin_shortly(writer, visit.now, SONDE_CONTEXT_SWITCH, true, 3, next->id >> 32);
-
-        out = sonde_put_short_varint(out, (uint32_t)next->id);
-        *out++ = (uint8_t)((reason & SONDE_SWITCH_REASON) | (follows ? SONDE_SWITCH_FOLLOWED : 0));
-        if (follows)
-            sonde_hand_over(writer, next);
-        sonde_settle_run_time(&visit);
-        sonde_end_shortly_at(out, writer, &caller);
-        return;
-    }
-#endif
-    struct sonde_registers copy;
-    sonde_copy_registers(&copy, &caller);
-    sonde_switch_in_each(next, reason, &copy);
+void sonde_record_switch_from(struct sonde_task *next, enum sonde_switch_reason reason,
+                              const struct sonde_registers *leaving)
+{
+    sonde_emit_switch(next, reason, leaving, 0, 0);
 }
 
 #endif

@@ -1,6 +1,7 @@
 /*
- * The short path must give what a plain walk gives. Seeded random changes are made to a stack in
- * memory, one word at a time, and after each an event's stack is compared with such a walk.
+ * Comparing with the last stack must give what a plain walk gives. Seeded random changes are made
+ * to a stack in memory, one word at a time, and after each an event's stack is compared with such a
+ * walk.
  */
 #include "../check.h"
 #include "capture.h"
@@ -117,10 +118,10 @@ static void cause_event(struct expected *event, struct sonde_registers *kernel, 
     unsigned kind = below(8);
     bool is_in_kernel = kind >= 4;
 
-    /* The user stack changes only between stays in the kernel. */
+    /* The user stack changes only between entries to the kernel. */
     if (!is_in_kernel || below(2)) {
         change_stack(user, MOST_FRAMES);
-        fake_stay += kind != 4; /* a sample can come before the port has counted */
+        fake_entries += kind != 4; /* a sample can come before the port has counted */
     }
     if (is_in_kernel && below(4) == 0)
         change_stack(kernel, 6);
@@ -149,7 +150,7 @@ static void cause_event(struct expected *event, struct sonde_registers *kernel, 
         sonde_record_user_fault(1, SONDE_ACCESS_READ);
     else
         sonde_record_page_fault(&hook, 1, SONDE_ACCESS_READ);
-    fake_stay += kind == 4;
+    fake_entries += kind == 4;
 }
 
 static void check_part(const struct sonde_raw_part *part, const struct expected_part *expected)
@@ -166,7 +167,7 @@ static void check_part(const struct sonde_raw_part *part, const struct expected_
     CHECK(!memcmp(part->hints, expected->hints, __builtin_popcount(part->hint_mask) * WORD));
 }
 
-TEST(the_short_path_gives_the_stacks_of_a_plain_walk)
+TEST(every_hook_gives_the_stack_of_a_plain_walk)
 {
     static const uint32_t depths[] = {128, 128, 128, 30, 12, 5, 2, 1};
     const uint32_t mask =
@@ -178,7 +179,7 @@ TEST(the_short_path_gives_the_stacks_of_a_plain_walk)
 
         seed = run;
         fake_boot(1);
-        fake_stay = 1;
+        fake_entries = 1;
         CHECK_EQUAL(fake_start(1, (struct sonde_options){.event_mask = mask,
                                                          .depth = depth,
                                                          .buffer_size = 256 << 10}),
@@ -199,7 +200,7 @@ TEST(the_short_path_gives_the_stacks_of_a_plain_walk)
     }
 }
 
-TEST(the_short_path_does_without_stacks_and_without_a_user)
+TEST(hooks_do_without_stacks_and_without_a_user)
 {
     for (uint32_t flags = 0; flags <= SONDE_NO_STACKS; flags++) {
         fake_boot(1);
@@ -224,7 +225,7 @@ TEST(the_short_path_does_without_stacks_and_without_a_user)
     }
 }
 
-TEST(a_process_that_has_left_a_recording_has_no_short_path_into_it)
+TEST(a_process_that_has_left_a_recording_writes_no_more_to_it)
 {
     fake_boot(2);
     fake_become(2, USER);
@@ -276,7 +277,7 @@ TEST(a_thread_that_was_switched_in_does_not_lend_its_name)
 
 static void take_the_limit(void)
 {
-    fake_recording(1)->stations[0]->writers[0].limit = 0;
+    fake_recording(1)->cpus[0]->writers[0].limit = 0;
 }
 
 TEST(a_flush_that_begins_within_a_record_lets_it_finish)
@@ -296,7 +297,7 @@ TEST(a_flush_that_begins_within_a_record_lets_it_finish)
     CHECK_EQUAL(frames_of(next_of(source, SONDE_PAGE_FAULT)->parts[SONDE_USER_PART], frames), 3);
 }
 
-TEST(a_thread_keeps_no_short_path_once_another_was_switched_in)
+TEST(a_thread_is_named_again_once_another_was_switched_in)
 {
     const uint32_t faults = SONDE_MASK(SONDE_PAGE_FAULT);
 
