@@ -99,7 +99,7 @@ test_mistakes_in_usage_get_a_hint_and_status_2() {
     for case in "scrpt:did you mean 'script'" 'info:an argument is missing' "pack a b:unexpected argument 'b'" \
         'info a --jsn:did you mean --json' 'info a -json:did you mean --json' 'info a --json=1:takes no value' \
         'script a --pid:needs a value' "script a --pid 1,x:'x' is not a whole number" \
-        "script a --event=syscal:did you mean 'syscall'" 'script a --from 2s --until 1s:range is empty' \
+        "script $SPLIT --event=syscal:did you mean 'syscall'" 'script a --from 2s --until 1s:range is empty' \
         'script a --kernel --user:without either'; do
         read -ra arguments <<<"${case%%:*}"
         expect_status 2 sonde "${arguments[@]}"

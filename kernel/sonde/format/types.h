@@ -225,6 +225,8 @@ union sonde_counted_types { SONDE_TYPES(SONDE_ROW_COUNTS) };
 /* It shifts a word, because a 32-bit CPU may need libgcc for more. */
 static inline bool sonde_is_in_set(uint64_t set, uint32_t type)
 {
+    if (sizeof(uintptr_t) == sizeof set)
+        return type < SONDE_TYPE_LIMIT && (uintptr_t)set >> type & 1;
     return type < SONDE_TYPE_LIMIT && (uint32_t)(type < 32 ? set : set >> 32) >> (type & 31) & 1;
 }
 

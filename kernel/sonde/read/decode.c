@@ -99,20 +99,26 @@ static void sonde_decode_hints(struct sonde_decoder *decoder, struct sonde_raw_p
 static void sonde_decode_new_callers(struct sonde_decoder *decoder, struct sonde_raw_part *part,
                                      size_t kept)
 {
-    const uint8_t *at = decoder->at, *last = decoder->end - 1;
+    const uint8_t *at = decoder->at;
     uint64_t *out = part->callers + kept, *end = part->callers + part->caller_count;
-    uint64_t caller = kept > 0 ? out[-1] : part->pc, mask = decoder->word_mask, number;
-    for (; out != end; *out++ = caller & mask) {
-        if (at < last && !(at[0] & at[1] & 0x80)) {
-            uint32_t has_second = at[0] >> 7;
-            number = (at[0] & 0x7fu) | ((uint32_t)at[1] << 7 & -has_second);
+    uint64_t caller = kept > 0 ? out[-1] : part->pc, mask = decoder->word_mask;
+    while (out != end) {
+        /* So many short numbers cannot pass the end, so the inner loop need not look for it. */
+        size_t fit = (size_t)(decoder->end - at) / 2;
+        for (const uint64_t *stop = fit < (size_t)(end - out) ? out + fit : end; out != stop;) {
+            uint64_t first = at[0], has_second = first >> 7, second = at[1] & (0 - has_second);
+            if (second >= 0x80)
+                break;
             at += 1 + has_second;
-        } else {
+            caller += sonde_unzigzag((first & 0x7f) | second << 7);
+            *out++ = caller & mask;
+        }
+        if (out != end) {
             decoder->at = at;
-            number = sonde_decode_long_number(decoder);
+            caller += sonde_unzigzag(sonde_decode_long_number(decoder));
+            *out++ = caller & mask;
             at = decoder->at;
         }
-        caller += sonde_unzigzag(number);
     }
     decoder->at = at;
 }
