@@ -27,8 +27,8 @@ static bool is_left_over(const struct sonde_site *callee, const struct sonde_sit
            lacks_references(callee, SONDE_CALLS | SONDE_JUMPS);
 }
 
-static enum sonde_verdict judge_stranger(const struct sonde_address_space *space,
-                                         const struct sonde_site *callee, uint64_t address)
+static enum sonde_caller_verdict judge_stranger(const struct sonde_address_space *space,
+                                                const struct sonde_site *callee, uint64_t address)
 {
     struct sonde_place place;
     if (space->locate(space->context, address - 1, &place))
@@ -45,9 +45,9 @@ static enum sonde_verdict judge_stranger(const struct sonde_address_space *space
     }
 }
 
-enum sonde_verdict sonde_judge_caller(const struct sonde_address_space *space,
-                                      const struct sonde_site *callee, uint64_t address,
-                                      const struct sonde_site **caller)
+enum sonde_caller_verdict sonde_judge_caller(const struct sonde_address_space *space,
+                                             const struct sonde_site *callee, uint64_t address,
+                                             const struct sonde_site **caller)
 {
     const struct sonde_site *site = *caller = address ? sonde_site_at(space, address, true) : NULL;
     if (!address)

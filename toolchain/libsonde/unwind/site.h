@@ -61,7 +61,7 @@ const struct sonde_path *sonde_site_way_from(const struct sonde_site *site, uint
  * code, and in a function that nothing calls, such as a task's first. */
 bool sonde_site_may_be_root(const struct sonde_site *site);
 
-enum sonde_verdict {
+enum sonde_caller_verdict {
     SONDE_CALLER_IS_TRUE,
     SONDE_CALLER_IS_SIGNAL_RETURN,
     SONDE_CALLER_IS_NONE, /* a null, or what was left or planted where a stack begins */
@@ -69,9 +69,9 @@ enum sonde_verdict {
 };
 
 /* Judges a word that stands where a return address should. Either site may be NULL. */
-enum sonde_verdict sonde_judge_caller(const struct sonde_address_space *space,
-                                      const struct sonde_site *callee, uint64_t address,
-                                      const struct sonde_site **caller);
+enum sonde_caller_verdict sonde_judge_caller(const struct sonde_address_space *space,
+                                             const struct sonde_site *callee, uint64_t address,
+                                             const struct sonde_site **caller);
 
 /* During a syscall the pc is the address after it. rt_sigreturn's ends its function, so there it is
  * padding or another function. This gives the syscall's own address then, and else `pc`. `top` is

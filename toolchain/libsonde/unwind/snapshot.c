@@ -310,7 +310,8 @@ static enum outcome enter_caller(struct unwinder *unwinder)
     if (sonde_is_exception_return(state->cpu, state->pc))
         return outcome_of(unwinder, sonde_cross_exception(state));
     state->pc = sonde_cpu_code_address(state->cpu, state->pc);
-    enum sonde_verdict verdict = sonde_judge_caller(unwinder->space, callee, state->pc, &site);
+    enum sonde_caller_verdict verdict =
+        sonde_judge_caller(unwinder->space, callee, state->pc, &site);
     unwinder->is_signal_return = verdict == SONDE_CALLER_IS_SIGNAL_RETURN;
     if (verdict == SONDE_CALLER_IS_TRUE || unwinder->is_signal_return)
         return enter(unwinder, site, !unwinder->is_signal_return);

@@ -44,7 +44,7 @@ static void add_caller(struct repair *repair, uint64_t address)
         return;
     }
     address = sonde_cpu_code_address(callee ? callee->cpu : NULL, address);
-    enum sonde_verdict verdict = sonde_judge_caller(repair->space, callee, address, &site);
+    enum sonde_caller_verdict verdict = sonde_judge_caller(repair->space, callee, address, &site);
     repair->is_at_signal = verdict == SONDE_CALLER_IS_SIGNAL_RETURN;
     if (verdict == SONDE_CALLER_IS_NONE) {
         end_whole(repair);
