@@ -169,6 +169,10 @@ static void read_columns(struct reader *reader)
     }
     if ((int)first == reader->counting_column && take_period(reader))
         return;
+    if (reader->counting_column == NOT_KEPT &&
+        sonde_field_number(reader->whole, PROFILE_PERIOD) > 1)
+        sonde_profile_warn(reader->profile, "its values are estimates from samples, but it does "
+                                            "not say from how many, so no sampling error is shown");
     keep_column(reader, &reader->columns.items[first]);
     for (size_t i = 0; i < types->count; i++)
         if ((int)i != reader->counting_column)
