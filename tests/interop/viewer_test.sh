@@ -4,4 +4,4 @@
 . "$(dirname "$0")/../lib.sh"
 
 export SONDE ROOT
-cd "$SCRATCH" && node "$ROOT/tests/viewer/checks/run.js"
+cd "$SCRATCH" && node "$ROOT/tests/viewer/checks/run.js" chromium

@@ -26,11 +26,14 @@ const LAUNCHERS = {
                 "--disable-sync",
             ],
         }),
-    // This channel speaks WebDriver BiDi, which a stock Firefox understands.
+    // This channel speaks WebDriver BiDi, which a stock Firefox understands. Playwright after 1.63
+    // sends it commands that Firefox ESR does not know.
     firefox: () =>
         firefox.launch({
             channel: "moz-firefox",
             executablePath: findProgram("FIREFOX", "firefox-esr"),
+            // It cannot emulate a dark system for one page, so all of its pages have one.
+            firefoxUserPrefs: { "ui.systemUsesDarkTheme": 1 },
             env: { ...process.env, MOZ_DISABLE_NONLOCAL_CONNECTIONS: "1" },
         }),
 };

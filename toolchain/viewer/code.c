@@ -118,12 +118,20 @@ static size_t extend(struct extents *extents, const struct sonde_source_line *ow
     return index;
 }
 
-/* Its line is the function's own, which for inlined code is that of the call. */
+static bool is_same_function(const struct sonde_source_line *a, const struct sonde_source_line *b)
+{
+    return a->function && b->function && strcmp(a->function, b->function) == 0;
+}
+
+/* Its line is the function's own, which for inlined code is that of the call. One copy of a
+ * destructor may inline another, whose lines are then its own too. */
 static void add_instruction(struct page_data *data, struct sonde_object *object,
                             const struct sonde_instruction *instruction, struct extents *extents)
 {
     const struct sonde_source_line *lines;
     size_t count = sonde_object_lines(object, instruction->address, &lines);
+    while (count > 1 && is_same_function(&lines[count - 2], &lines[count - 1]))
+        count--;
     const struct sonde_source_line *own = count > 0 ? &lines[count - 1] : NULL;
     bool has_line = own && own->file && own->line > 0;
     data_item(data);

@@ -3,6 +3,7 @@
 
 #include "analysis/syscall_names.h"
 #include "analysis/trust.h"
+#include "latency/party.h"
 #include "model/model.h"
 
 #include <stdarg.h>
@@ -64,6 +65,12 @@ uint64_t data_event_name(struct page_data *data, const struct sonde_event *event
         return data_string(data, event->filesystem.path);
     case SONDE_TYPE_PROBE:
         return data_string(data, event->probe.function);
+    case SONDE_TYPE_INTERRUPT:
+        return data_string(data,
+                           sonde_party_name(&(struct sonde_party){.kind = SONDE_PARTY_HANDLER,
+                                                                  .number = event->interrupt.number,
+                                                                  .name = event->interrupt.name})
+                               .text);
     default:
         return 0;
     }

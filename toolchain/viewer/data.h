@@ -23,12 +23,14 @@ struct page_data {
     SONDE_ARRAY(double) stack_heat; /* its share of each weight, added up */
     struct sonde_map listings;      /* a symbol -> its place in "code", from 1 */
     uint64_t from_ns, until_ns;     /* what --from and --until keep, after the recording's start */
-    uint64_t events_passed;         /* in this walk; it stands in for time where there is none */
+    size_t thread_count;
+    uint64_t events_passed; /* in this walk; it stands in for time where there is none */
 };
 
 /* An empty table, which the page finds under this name. */
 struct table *data_table(struct page_data *data, const char *format, ...) SONDE_PRINTF(2, 3);
-/* The values for a column of strings, of times, and of stacks (which must be named "stack"). */
+/* The values for a column of strings, of times, and of stacks (named "stack", or ending in
+ * "Stack"). */
 uint64_t data_string(struct page_data *data, const char *text);
 uint64_t data_time(const struct page_data *data, uint64_t time_ns);
 uint64_t data_stack(struct page_data *data, uint32_t stack);
@@ -60,6 +62,8 @@ void add_threads(struct page_data *data);
 void add_weights(struct page_data *data);
 void add_events(struct page_data *data);
 void add_tracks(struct page_data *data);
+void add_latency_tracks(struct page_data *data);
+void add_locks(struct page_data *data);
 void add_traced_calls(struct page_data *data);
 void add_difference(struct page_data *data, const struct sonde_weight *weight, size_t index);
 void add_facts(struct page_data *data);

@@ -3,8 +3,8 @@
 #include "analysis/figures.h"
 #include "viewer/data.h"
 
-/* The largest whole number that the page can hold stands for no bound. */
-#define BOUND(amount) sonde_round(SONDE_MIN(amount, 0x1p53))
+/* This stands for no bound. The page holds the difference of two such numbers exactly. */
+#define BOUND(amount) sonde_round(SONDE_MIN(amount, 0x1p50))
 #define INTERVAL_VALUES(change)                                        \
     BOUND((change).least[SONDE_OLD]), BOUND((change).most[SONDE_OLD]), \
         BOUND((change).least[SONDE_NEW]), BOUND((change).most[SONDE_NEW])

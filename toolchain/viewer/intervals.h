@@ -1,4 +1,5 @@
-/* Things that last, and that nest within their thread: syscalls, spans and calls. */
+/* Things that last, and that nest within their thread or CPU: syscalls, spans, calls and the like.
+ */
 #ifndef SONDE_VIEWER_INTERVALS_H
 #define SONDE_VIEWER_INTERVALS_H
 
@@ -15,15 +16,21 @@ struct interval {
     uint32_t thread, cpu, stack;
     uint32_t name; /* from data_string(); in the table "calls", a function's index */
     enum outcome outcome;
+    uint32_t other, other_thread; /* the waker or the lock's holder: its label and its thread */
 };
 
 /* A SONDE_ARRAY, in order of their starts. */
 struct interval_list {
     struct interval *items;
     size_t count, capacity;
+    bool nests_by_cpu;
 };
 
-/* Makes a table of them, each with its depth among those of its thread, and frees the list. */
+/* For an event that is at its start. */
+struct interval interval_of(struct page_data *data, const struct sonde_event *event);
+void sort_intervals(struct interval_list *list);
+
+/* Makes a table of them, each with its depth among the others, and frees the list. */
 void add_intervals(struct page_data *data, const char *name, struct interval_list *list);
 
 #endif

@@ -88,7 +88,7 @@ void table_write(struct table *table, struct column_store *store, struct sonde_o
     for (size_t i = 0, unnamed = 0; i < table->columns.count; i++) {
         struct column *column = &table->columns.items[i];
         struct sonde_bytes bytes = sonde_bytes_of(column->values.items, column->values.count);
-        bool holds_stacks = strcmp(column->name, "stack") == 0;
+        bool holds_stacks = strcmp(column->name, "stack") == 0 || strstr(column->name, "Stack");
         for (size_t row = 0; row < table->rows; row++) {
             uint64_t value = sonde_bytes_uleb(&bytes);
             values[row] = holds_stacks ? store->stack_numbers[value] : value;

@@ -18,7 +18,7 @@ struct table {
 /* The text of all of a page's columns. Equal columns are kept once. */
 struct column_store {
     struct sonde_interner texts;
-    const uint32_t *stack_numbers; /* what a column named "stack" is translated by */
+    const uint32_t *stack_numbers; /* what a column of stacks is translated by */
 };
 
 /* `names` is NULL-terminated, and the names must outlive the table. A column named "" goes by its

@@ -44,7 +44,7 @@ void add_threads(struct page_data *data)
     data_member(data, "threads");
     sonde_put_char(&data->json, '[');
     const struct sonde_profile_thread *thread;
-    for (size_t i = 0; (thread = sonde_profile_thread(data->profile, i)); i++)
+    for (; (thread = sonde_profile_thread(data->profile, data->thread_count)); data->thread_count++)
         add_thread(data, thread);
     sonde_put_char(&data->json, ']');
 }

@@ -43,22 +43,9 @@ static void add_wait(struct tracks *tracks, const struct sonde_event *event)
                   event->context_switch.is_blocked);
 }
 
-static struct interval interval_of(struct tracks *tracks, const struct sonde_event *event)
-{
-    return (struct interval){
-        .start_ns = event->time_ns,
-        .duration_ns = event->has_duration ? event->duration_ns : 0,
-        .thread = event->thread->index,
-        .cpu = event->cpu,
-        .stack = event->stack,
-        .name = (uint32_t)data_event_name(tracks->data, event),
-        .outcome = event->has_duration ? OUTCOME_DONE : OUTCOME_UNFINISHED,
-    };
-}
-
 static void add_syscall(struct tracks *tracks, const struct sonde_event *event)
 {
-    struct interval call = interval_of(tracks, event);
+    struct interval call = interval_of(tracks->data, event);
     if (event->has_duration && sonde_is_error_result(event->syscall.result))
         call.outcome = OUTCOME_FAILED;
     SONDE_APPEND(tracks->syscalls, call);
@@ -66,7 +53,7 @@ static void add_syscall(struct tracks *tracks, const struct sonde_event *event)
 
 static void begin_span(struct tracks *tracks, const struct sonde_event *event)
 {
-    struct interval span = interval_of(tracks, event);
+    struct interval span = interval_of(tracks->data, event);
     span.outcome = OUTCOME_UNFINISHED;
     span.duration_ns = SONDE_MAX(event->thread->end_ns, event->time_ns) - event->time_ns;
     struct thread_track *track = track_of(tracks, event);
@@ -77,7 +64,7 @@ static void begin_span(struct tracks *tracks, const struct sonde_event *event)
 /* The model has paired the two ends, so the begin is the one at the time that it names. */
 static void end_span(struct tracks *tracks, const struct sonde_event *event)
 {
-    struct interval end = interval_of(tracks, event);
+    struct interval end = interval_of(tracks->data, event);
     struct thread_track *track = track_of(tracks, event);
     size_t *open = track->open_spans.items, count = track->open_spans.count;
     for (size_t i = count; i-- > 0 && count - i <= DEEPEST_SPAN_SEARCH;) {
@@ -111,7 +98,7 @@ static void add_to_track(struct tracks *tracks, const struct sonde_event *event)
         add_syscall(tracks, event);
         break;
     case SONDE_TYPE_PROBE:
-        SONDE_APPEND(tracks->probes, interval_of(tracks, event));
+        SONDE_APPEND(tracks->probes, interval_of(tracks->data, event));
         break;
     case SONDE_TYPE_SIGNPOST:
         if (event->signpost.phase == SONDE_PHASE_BEGIN)
@@ -201,6 +188,7 @@ void add_tracks(struct page_data *data)
     timeless.from_ns = timeless.to_ns = 0;
     sonde_profile_set_filter(data->profile, &timeless);
     add_lasting_things(data);
+    add_latency_tracks(data);
     sonde_profile_set_filter(data->profile, &filter);
     add_traced_calls(data);
 }

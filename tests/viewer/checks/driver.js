@@ -71,6 +71,11 @@ export class Driver {
         await this.settle();
     }
 
+    async chooseKind(type) {
+        const option = this.page.locator("option", { hasText: new RegExp(`^${type} \\(`) });
+        await this.choose("Type of event", await option.getAttribute("value"));
+    }
+
     async press(...keys) {
         for (const key of keys) {
             await this.page.keyboard.press(key);
@@ -95,7 +100,9 @@ export class Driver {
     /** Moves the mouse to a share of an element's width, and `y` pixels below its top. */
     async point(selector, share, y) {
         const box = await this.page.locator(selector).first().boundingBox();
-        await this.page.mouse.move(box.x + share * box.width, box.y + y, { steps: 2 });
+        const place = [box.x + share * box.width, box.y + y];
+        await this.page.mouse.move(...place, { steps: 2 });
+        return place;
     }
 
     /** The tooltip there, or null. */
@@ -117,11 +124,7 @@ export class Driver {
     }
 
     async clickAt(selector, share, y, clickCount = 1) {
-        await this.point(selector, share, y);
-        for (let click = 1; click <= clickCount; click++) {
-            await this.page.mouse.down({ clickCount: click });
-            await this.page.mouse.up({ clickCount: click });
-        }
+        await this.page.mouse.click(...(await this.point(selector, share, y)), { clickCount });
         await this.settle();
     }
 
@@ -198,6 +201,79 @@ export class Driver {
                     if (data[at + 3] > 0 && colors.some((color) => isNear(color, at))) count++;
                 return count;
             }, variables);
+    }
+
+    /** Where, as shares of its width, a canvas's row of pixels changes between two wide colors. */
+    edgesAlong(selector, y) {
+        return this.page.locator(selector).evaluate((canvas, row) => {
+            const pixels = new Uint32Array(
+                canvas.getContext("2d").getImageData(0, row, canvas.width, 1).data.buffer,
+            );
+            const isWide = (x) => pixels.subarray(x, x + 10).every((pixel) => pixel === pixels[x]);
+            const wide = [...pixels.keys()].filter((x) => x + 10 < pixels.length && isWide(x));
+            return wide
+                .filter((x, i) => i > 0 && pixels[x] !== pixels[wide[i - 1]])
+                .map((x) => x / canvas.width);
+        }, y);
+    }
+
+    /** The bounds of what a canvas has drawn: left and right as shares, top and bottom in pixels. */
+    inkOf(selector) {
+        return this.page.locator(selector).evaluate((canvas) => {
+            const { width, height } = canvas;
+            const pixels = new Uint32Array(
+                canvas.getContext("2d").getImageData(0, 0, width, height).data.buffer,
+            );
+            const inked = [...pixels.keys()].filter((at) => pixels[at]);
+            const columns = inked.map((at) => (at % width) / width);
+            return {
+                left: Math.min(...columns),
+                right: Math.max(...columns),
+                top: inked[0] / width,
+                bottom: inked.at(-1) / width,
+            };
+        });
+    }
+
+    /**
+     * The boxes of a chart of one thread, row by row, as the arrow keys reach them and the line under
+     * the chart describes them. The keys are sent from inside the page, because there are hundreds.
+     */
+    everyBoxOfTheChart() {
+        return this.page.evaluate(() => {
+            const press = (key) => {
+                document.activeElement.dispatchEvent(
+                    new KeyboardEvent("keydown", { key, bubbles: true }),
+                );
+                const line = document.querySelector(".chosen-box");
+                const facts = Object.fromEntries(
+                    [...line.querySelectorAll("dt")].map(({ textContent, nextSibling: value }) => [
+                        textContent,
+                        value.querySelector("[title]")?.title ?? value.textContent,
+                    ]),
+                );
+                const [from, length] = [facts.From, facts.For ?? facts["Seen here for"]].map(
+                    (text) => Number(text.replace(/\D/g, "")),
+                );
+                return { ...facts, title: line.firstChild.textContent, from, to: from + length };
+            };
+            const along = (key) => {
+                const boxes = [press(key)];
+                for (let box; (box = press(key)).from !== boxes.at(-1).from;) boxes.push(box);
+                return boxes;
+            };
+            const rows = [];
+            for (let hasDescended = press("ArrowDown"); hasDescended;) {
+                const leftmost = along("ArrowLeft").at(-1);
+                const others = along("ArrowRight").filter(({ from }) => from !== leftmost.from);
+                rows.push([leftmost, ...others]);
+                const row = document.querySelector(".chosen-box").ariaLabel;
+                const descends = () =>
+                    press("ArrowDown") && document.querySelector(".chosen-box").ariaLabel !== row;
+                hasDescended = rows.at(-1).some(() => descends() || !press("ArrowLeft"));
+            }
+            return rows;
+        });
     }
 
     async visitEveryTab() {

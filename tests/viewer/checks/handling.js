@@ -29,8 +29,10 @@ export async function flameGraphZoomsAndBackReturns(driver) {
     assert.equal(await flameTitle(driver, 0.05, 3), "sys_write");
     assert.equal(await driver.text(".panel h2"), "print");
     await driver.page.goBack();
+    await driver.settle();
     assert.equal(await flameTitle(driver, 0.05, 3), "step");
     await driver.page.goForward();
+    await driver.settle();
     assert.equal(await flameTitle(driver, 0.05, 3), "sys_write");
 }
 

@@ -43,6 +43,91 @@ export const overflowing = () =>
         50_000,
     );
 
+/** One of the programs in tests/viewer/programs, compiled and recorded. */
+function recordedProgram(source, compiler, flags, ...options) {
+    const program = source.replace(/\..*/, "");
+    if (!existsSync(program))
+        execFileSync(compiler, [
+            ...flags,
+            "-g",
+            "-fno-omit-frame-pointer",
+            `${ROOT}/tests/viewer/programs/${source}`,
+            "-o",
+            program,
+        ]);
+    return recorded(`${program}.sonde`, ...options, "--", `./${program}`);
+}
+
+export const naps = () =>
+    recordedProgram("naps.c", "gcc", ["-O1", "-static"], "-t", "sample", "-t", "context_switch");
+
+export const copies = () =>
+    recordedProgram("copies.cpp", "g++", ["-O2"], "-t", "all", "-F", 10_000);
+
+export const branchTrace = () =>
+    recorded(
+        "branches.sonde",
+        "-t",
+        "syscall",
+        "--branches",
+        "pt",
+        "--",
+        `${ROOT}/build/tests/workloads/x86_64/fibonacci`,
+        10,
+    );
+
+/** Each event has its `time` since the start, and its `path` of functions, the outermost first. */
+export function eventsOf(file) {
+    const start = JSON.parse(sonde("info", file, "--json")).start_ns;
+    return sonde("script", file, "--json")
+        .trim()
+        .split("\n")
+        .map((line) => JSON.parse(line))
+        .map((event) => ({
+            ...event,
+            time: event.time_ns - start,
+            path: (event.stack ?? []).map((frame) => frame.function).reverse(),
+        }));
+}
+
+/**
+ * The page of a dump of one thread. Each event is [milliseconds, "outer;inner", fields]. Its
+ * signposts are named "phase", and a file operation takes a `path`.
+ */
+export function told(file, story, ...options) {
+    const names = [...new Set(story.flatMap(([, stack]) => stack.split(";")))];
+    const addressOf = (name) => 4096 * (names.indexOf(name) + 1);
+    const strings = ["phase"];
+    const events = story.map(([ms, stack, { path, ...fields }]) => ({
+        ...fields,
+        ...(path && { filename_index: strings.push(path) - 1 }),
+        pid: 1,
+        tid: 1,
+        cpu: 0,
+        time_ns: ms * 1e6,
+        stack: stack
+            .split(";")
+            .reverse()
+            .map((name) => addressOf(name) + 1),
+        kernel_frames: stack.split(";").length,
+    }));
+    const summary = { version: 1, word_size: 8, start_ns: 0, cpus: 1 };
+    written(file, JSON.stringify({ strings, sonde: summary, events }));
+    const listing = [...names, "end"].map(
+        (name, i) => `${(4096 * (i + 1)).toString(16).padStart(16, "0")} T ${name}\n`,
+    );
+    return pageOf(file, "--elf", written(`${file}.nm`, listing.join("")), ...options);
+}
+
+/** A dump from tests/latency/story.sh, whose variables the story may use. */
+export function latencyStory(file, story) {
+    execFileSync("bash", [
+        "-c",
+        `out=$PWD/${file}; . "$ROOT/tests/latency/story.sh"; story "$out" <<<"${story}"`,
+    ]);
+    return file;
+}
+
 export function written(file, content) {
     writeFileSync(file, content);
     return file;

@@ -6,13 +6,17 @@ import * as edges from "./edges.js";
 import * as extras from "./extras.js";
 import * as handling from "./handling.js";
 import * as numbers from "./numbers.js";
+import * as paths from "./paths.js";
+import * as pictures from "./pictures.js";
+import * as waiting from "./waiting.js";
 
 const only = new RegExp(process.env.ONLY ?? "");
 const browser = await launchBrowser(process.argv[2]);
 const context = await browser.newContext({ viewport: LAPTOP, offline: true });
-context.setDefaultTimeout(60_000);
+context.setDefaultTimeout(Number(process.env.PATIENCE_MS ?? 60_000));
 
-for (const [name, check] of Object.entries({ ...numbers, ...handling, ...edges, ...extras })) {
+const checks = { ...numbers, ...pictures, ...paths, ...waiting, ...handling, ...edges, ...extras };
+for (const [name, check] of Object.entries(checks)) {
     if (!only.test(name)) continue;
     const driver = new Driver(await context.newPage());
     try {

@@ -1,6 +1,6 @@
 // The tabs, and the controls that all views share.
 import { once } from "./data/memo.js";
-import { recording } from "./data/recording.js";
+import { recording, tables } from "./data/recording.js";
 import { currentWeight } from "./data/selection.js";
 import { state, update } from "./data/state.js";
 import { button, make, menu } from "./parts/dom.js";
@@ -12,11 +12,17 @@ import { flameChartView } from "./views/flame_chart.js";
 import { flameGraphView } from "./views/flame_graph.js";
 import { functionsView } from "./views/functions.js";
 import { latencyView } from "./views/latency.js";
+import { locksView } from "./views/locks.js";
 import { sourceView } from "./views/source.js";
 import { threadsView } from "./views/threads.js";
 
 export const TABS = [
-    { id: "difference", title: "Difference", create: differenceView },
+    {
+        id: "difference",
+        title: "Difference",
+        create: differenceView,
+        isLeftOut: recording.baseTitle === null,
+    },
     { id: "flame", title: "Flame graph", create: flameGraphView },
     { id: "chart", title: "Flame chart", create: flameChartView },
     { id: "tree", title: "Call tree", create: callTreeView },
@@ -26,9 +32,10 @@ export const TABS = [
     { id: "latency", title: "Latency", create: latencyView },
     { id: "files", title: "Files", create: filesView },
     { id: "threads", title: "Threads", create: threadsView },
+    { id: "locks", title: "Locks", create: locksView, isLeftOut: !tables.locks },
 ]
-    .filter(({ id }) => id !== "difference" || recording.baseTitle !== null)
-    .map((tab, i) => ({ ...tab, key: String((i + 1) % 10), view: once(tab.create) }));
+    .filter(({ isLeftOut }) => !isLeftOut)
+    .map((tab, i) => ({ ...tab, key: "1234567890".charAt(i), view: once(tab.create) }));
 
 export function currentTab() {
     return TABS.find(({ id }) => id === state.view) ?? TABS[0];
@@ -59,7 +66,7 @@ export function nextWeight() {
 /** @param {HTMLElement} search */
 export function toolbar(search) {
     const tabs = TABS.map(({ id, title, key }) =>
-        button({ role: "tab", title: `${title} (${key})` }, () => openTab(id), title),
+        button({ role: "tab", title: key ? `${title} (${key})` : title }, () => openTab(id), title),
     );
     const weight = menu(
         "Weight",

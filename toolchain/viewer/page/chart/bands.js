@@ -21,6 +21,7 @@ import { colorOfFunction } from "../parts/paint.js";
  * @property {import("../parts/tooltip.js").Tip} tip
  * @property {number} [func]
  * @property {import("../parts/links.js").Occasion} [occasion] its event
+ * @property {number} [wakeup] for a wait: the row of the wake-up that ended it
  *
  * @typedef {object} Drawing What a band draws along one axis.
  * @property {Bar[]} bars

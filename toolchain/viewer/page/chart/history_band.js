@@ -6,10 +6,12 @@ import { firstWhere, rowsOf } from "../data/rows.js";
 import { samples } from "../data/samples.js";
 import { foundFunctions, foundStacks } from "../data/search.js";
 import { state } from "../data/state.js";
+import { wakeupOf } from "../data/wakeups.js";
 import { functionOrigin, timeFacts } from "../parts/figures.js";
 import { formatCount } from "../parts/format.js";
 import { occasionAt } from "../parts/links.js";
 import { colorOfFunction, NARROWEST_MATCH } from "../parts/paint.js";
+import { wakerFacts } from "../parts/waits.js";
 
 /**
  * @typedef {import("./bands.js").Band} Band
@@ -155,6 +157,7 @@ export class HistoryBand {
             index: piece,
             func: source < ALL ? source : undefined,
             occasion,
+            wakeup: doing === RUNNING ? undefined : wakeupOf(history.row[piece]),
             tip: {
                 title: this.name({ ...range, depth, source }),
                 facts: [
@@ -164,6 +167,7 @@ export class HistoryBand {
                         "Samples",
                         isSampled && formatCount(rows.reduce((sum, row) => sum + amount[row], 0)),
                     ],
+                    ...(doing === RUNNING ? [] : wakerFacts(history.row[piece])),
                     ["In", isCall && functionOrigin(source)],
                 ],
             },

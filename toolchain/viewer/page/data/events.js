@@ -64,6 +64,7 @@ export function eventAt(event) {
 
 /**
  * The place of the event that a track or a table was made from; -1 if the page does not hold it.
+ * A wake-up's event is the waker's, and a handler's is that of the thread that it interrupted.
  * @param {{type?: string, thread: number, time: number, name?: string}} wanted
  */
 export function findEvent({ type, thread, time, name }) {
@@ -72,7 +73,9 @@ export function findEvent({ type, thread, time, name }) {
     for (let index = first; index < tables.order.rows && timeOf(index) === time; index++) {
         const event = eventAt(index);
         const hasName = !name || !event.name || event.name === name;
-        if (event.thread === thread && (!type || event.kind.type === type) && hasName) return index;
+        const hasThread =
+            event.thread === thread || type === "wakeup" || !recording.threads[thread];
+        if (hasThread && (!type || event.kind.type === type) && hasName) return index;
     }
     return -1;
 }

@@ -1,7 +1,8 @@
-// How long syscalls, calls, spans and waits took, by name.
-import { memo } from "./memo.js";
-import { functions, OUTCOME, strings, tables, threadLabel } from "./recording.js";
+// How long syscalls, calls, spans, waits and interrupts took, by name.
+import { memo, once } from "./memo.js";
+import { ALL, functions, OUTCOME, strings, tables, threadLabel } from "./recording.js";
 import { picked, rowTest, selectedRows, selection } from "./selection.js";
+import { leafOf } from "./stacks.js";
 
 /**
  * @typedef {import("./columns.js").Table} Table
@@ -13,6 +14,7 @@ import { picked, rowTest, selectedRows, selection } from "./selection.js";
  * @property {Table} table
  * @property {string} [type] of its events, if it has any
  * @property {() => Iterable<number>} rows the selected ones
+ * @property {() => Float64Array} durations
  * @property {(row: number) => number} keyOf
  * @property {(key: number) => string} nameOf
  *
@@ -63,13 +65,33 @@ function sortOf(name, table, differences) {
         noun: name,
         color: name,
         rows: () => selectedRows(table),
+        durations: () => table.numbers("duration"),
         keyOf: (/** @type {number} */ row) => table.indexes("name")[row],
         nameOf: (/** @type {number} */ key) => strings[key],
     };
     return [{ name, table, ...usual, ...differences }];
 }
 
-const { waits } = tables;
+/** As in the reports, a handler's time leaves out the handlers that interrupted it. */
+const ownHandlerTimes = once(() => {
+    const { interrupts } = tables;
+    const [duration, cpu, depth] = [
+        interrupts.numbers("duration"),
+        interrupts.indexes("cpu"),
+        interrupts.indexes("depth"),
+    ];
+    const own = duration.slice();
+    /** @type {number[][]} */
+    const open = [];
+    for (let row = 0; row < own.length; row++) {
+        (open[cpu[row]] ??= [])[depth[row]] = row;
+        const outer = open[cpu[row]][depth[row] - 1];
+        if (outer !== undefined) own[outer] -= duration[row];
+    }
+    return own;
+});
+
+const { waits, wakeups, masked } = tables;
 
 export const SORTS = [
     ...sortOf("syscall", tables.syscalls, { type: "syscall" }),
@@ -87,12 +109,28 @@ export const SORTS = [
         keyOf: (row) => 2 * waits.indexes("thread")[row] + waits.indexes("isBlocked")[row],
         nameOf: (key) => `${threadLabel(key >> 1)} ${key & 1 ? "blocked" : "preempted"}`,
     }),
+    ...sortOf("wakeup", wakeups, {
+        type: "wakeup",
+        noun: "wake-up",
+        color: "arrow",
+        keyOf: (row) => wakeups.indexes("thread")[row],
+        nameOf: (thread) => `${threadLabel(thread)} ready`,
+    }),
+    ...sortOf("lock", tables.lockWaits, { type: "lock", noun: "wait" }),
+    ...sortOf("interrupt", tables.interrupts, { type: "interrupt", durations: ownHandlerTimes }),
+    ...sortOf("masked", masked, {
+        type: "interrupts_off",
+        noun: "section",
+        keyOf: (row) => leafOf(masked.indexes("stack")[row]),
+        nameOf: (func) =>
+            func === ALL ? "interrupts off" : `interrupts off until ${functions[func].name}`,
+    }),
 ];
 
 /** @param {Sort} sort @param {number[]} rows all of one key @returns {Group} */
 function summarize(sort, rows) {
     const { table } = sort;
-    const duration = table.numbers("duration");
+    const duration = sort.durations();
     const outcome = table.has("outcome") ? table.indexes("outcome") : [];
     const ended = rows.filter((row) => outcome[row] !== OUTCOME.unfinished);
     const durations = Float64Array.from(ended, (row) => duration[row]).sort();

@@ -21,6 +21,7 @@ import { Table } from "./columns.js";
  * @property {Trust} [baseTrust]
  * @property {Unit} [differenceUnit] of the tables "changedCallsN" and "changedFunctionsN"
  * @property {number} [differenceDecimals]
+ * @property {string} [differenceDoubt] why the two runs may not have done the same work
  * @property {string} [whyIncomparable]
  *
  * @typedef {{pid: number, name: string, executable: string, status?: number}} Process
@@ -127,8 +128,8 @@ export const functions = [
     { name: "[profiler]", object: "", isKernel: true, isResolved: true },
 ];
 
-/** @param {number} index */
+/** The index after the last thread's stands for a handler. @param {number} index */
 export function threadLabel(index) {
-    const { name, tid } = recording.threads[index];
+    const { name, tid } = recording.threads[index] ?? { name: "an interrupt", tid: -1 };
     return [name, tid < 0 ? "" : `tid ${tid}`].filter(Boolean).join(" · ") || "all";
 }

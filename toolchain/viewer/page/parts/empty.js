@@ -24,6 +24,7 @@ const LASTING = {
     syscall: ["syscall", tables.syscalls],
     probe: ["probed call", tables.probes],
     signpost: ["span", tables.spans],
+    interrupt: ["interrupt", tables.interrupts],
 };
 
 /** If the range lies inside something that began before it: that, and a way to it. @param {string} type */

@@ -38,7 +38,15 @@ export function stackSection(stack, title = "Stack") {
     const section = make(
         "section",
         {},
-        make("h3", {}, stack ? `${title}, innermost first` : "No stack"),
+        make(
+            "h3",
+            {},
+            stack
+                ? `${title}, innermost first`
+                : title === "Stack"
+                  ? "No stack"
+                  : `${title}: no stack`,
+        ),
     );
     for (let at = stack; at !== 0; at = stacks.parent[at]) section.append(frameItem(at));
     if (flagsOf(stack) & STACK_IS_CUT)

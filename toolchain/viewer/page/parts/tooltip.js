@@ -4,7 +4,13 @@ import { facts, fill, make } from "./dom.js";
 const OFFSET = 14;
 const element = make("div", { class: "tooltip", role: "tooltip", hidden: "" });
 
-/** @typedef {{title: string, facts: [string, import("./dom.js").Content][], open?: () => void}} Tip */
+/**
+ * @typedef {object} Tip
+ * @property {string} title
+ * @property {[string, import("./dom.js").Content][]} facts
+ * @property {() => void} [open] goes to what it describes
+ * @property {number} [wakeup] for a wait: the row of the wake-up that ended it
+ */
 
 export function hideTooltip() {
     element.hidden = true;

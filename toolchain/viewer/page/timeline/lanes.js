@@ -99,7 +99,7 @@ export function describeInterval(table, row, sort, type) {
     const isUnfinished = outcome === OUTCOME.unfinished;
     return {
         open: () => showEvent(occasionAt(table, row, type)),
-        title: `${sort} ${strings[table.indexes("name")[row]]}`,
+        title: `${sort} ${strings[table.indexes("name")[row]]}`.trim(),
         facts: [
             ...whenAndWhere(table, row).filter(([name]) => name !== "For" || !isUnfinished),
             [

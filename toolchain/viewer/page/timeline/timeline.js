@@ -2,7 +2,7 @@
 import { chosenEvent, eventAt } from "../data/events.js";
 import { memo } from "../data/memo.js";
 import { parseRange, rangeText, WHOLE } from "../data/range.js";
-import { recording } from "../data/recording.js";
+import { recording, tables } from "../data/recording.js";
 import { firstWhere } from "../data/rows.js";
 import { pickedTracks } from "../data/selection.js";
 import { adjust, preview, state, update } from "../data/state.js";
@@ -11,6 +11,7 @@ import { button, fill, make, onKeys } from "../parts/dom.js";
 import { beginPainting, color, pointIn, theme } from "../parts/paint.js";
 import { Scroller } from "../parts/scroller.js";
 import { addTooltip } from "../parts/tooltip.js";
+import { paintArrows } from "./arrows.js";
 import { describeLoss, paintLosses } from "./losses.js";
 import { selectionBar } from "./selection_bar.js";
 import { listTracks } from "./tracks.js";
@@ -70,7 +71,10 @@ export class Timeline {
         this.shade = make("div", "shade");
         this.pin = make("div", "pin");
         this.scroller = new Scroller("Timeline", () => this.render());
-        this.scroller.stage.append(this.labels, this.canvas);
+        this.arrows = make("canvas", "arrows");
+        /** The wake-up that ended the wait under the mouse. @type {number | undefined} */
+        this.pointedAt = undefined;
+        this.scroller.stage.append(this.labels, this.canvas, this.arrows);
         this.bar = selectionBar(this.tracks);
         this.toggle = button(
             { class: "fold", title: "Show or hide the tracks (H)" },
@@ -116,6 +120,7 @@ export class Timeline {
             Home: () => this.focusTrack(0),
             End: () => this.focusTrack(Infinity),
         });
+        this.canvas.addEventListener("mouseleave", () => this.pointAt(undefined));
         this.canvas.addEventListener("dblclick", (event) => {
             const { x, y } = pointIn(event, this.canvas);
             this.describe(x, y + this.scroller.top)?.open?.();
@@ -160,6 +165,7 @@ export class Timeline {
             const { x, y } = pointIn(event, surface);
             surface.style.cursor = this.edgeOpposite(x) === undefined ? "" : "ew-resize";
             const lane = surface === this.canvas && this.describe(x, y + this.scroller.top);
+            this.pointAt(lane ? lane.wakeup : undefined);
             return lane || describeLoss(this.axis(), x);
         });
     }
@@ -208,6 +214,30 @@ export class Timeline {
         return undefined;
     }
 
+    /** @param {number | undefined} wakeup */
+    pointAt(wakeup) {
+        if (wakeup === this.pointedAt) return;
+        this.pointedAt = wakeup;
+        this.paintArrows();
+    }
+
+    paintArrows() {
+        if (tables.wakeups.rows === 0) return;
+        const [axis, { top, height }] = [this.axis(), this.scroller];
+        const heightOf = (/** @type {PlacedTrack | undefined} */ track) =>
+            (track?.top ?? 0) + Math.min(track?.height ?? 0, LOWEST_TRACK) / 2 - top;
+        const heights = {
+            ofThread: (/** @type {number} */ thread) => heightOf(this.tracks[this.trackOf(thread)]),
+            ofHandlers: (/** @type {number} */ cpu) =>
+                heightOf(
+                    this.tracks.findLast(
+                        (track) => track.handlersOf === cpu || track.id === `c${cpu}`,
+                    ),
+                ),
+        };
+        paintArrows(beginPainting(this.arrows, axis.width, height), axis, heights, this.pointedAt);
+    }
+
     paint() {
         const axis = this.axis();
         const { top, height } = this.scroller;
@@ -227,6 +257,7 @@ export class Timeline {
             pen.restore();
         }
         paintLosses(pen, axis, height);
+        this.paintArrows();
         paintLosses(axis.paintRuler(this.ruler), axis, this.ruler.clientHeight);
         this.labels.style.marginTop = `${(visible.at(0)?.top ?? 0) - top}px`;
         const focused = /** @type {HTMLElement} */ (document.activeElement);

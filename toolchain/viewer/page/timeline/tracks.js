@@ -9,7 +9,9 @@ import {
 } from "../data/recording.js";
 import { rowsOf } from "../data/rows.js";
 import { samples } from "../data/samples.js";
+import { wakeupOf } from "../data/wakeups.js";
 import { occasionAt, showEvent, showInChart } from "../parts/links.js";
+import { wakerFacts } from "../parts/waits.js";
 import {
     activityLane,
     barLane,
@@ -31,6 +33,7 @@ const faults = amountsOf(weightNamed("faults") ?? recording.weights[0]);
  * @property {string} name
  * @property {string} detail
  * @property {boolean} isChild
+ * @property {number} [handlersOf] the CPU whose interrupts it shows
  * @property {Lane[]} lanes
  */
 
@@ -65,6 +68,19 @@ function activity(column, key, cpus = 1) {
     return samples.rows > 0 ? [activityLane(rowsOf(samples, column, key), cpus)] : [];
 }
 
+/** @param {Uint32Array} rows @returns {Marks} */
+function waitMarks(rows) {
+    const { waits } = tables;
+    const isBlocked = waits.indexes("isBlocked");
+    const describe = (/** @type {number} */ row) => ({
+        title: isBlocked[row] ? "Blocked" : "Preempted: waiting for a CPU",
+        facts: [...whenAndWhere(waits, row), ...wakerFacts(row)],
+        open: () => showEvent(occasionAt(waits, row, "context_switch")),
+        wakeup: wakeupOf(row),
+    });
+    return { ...marksOf(waits, rows, String, (row) => 1 + isBlocked[row]), describe };
+}
+
 /** Where a branch trace has every call. @param {Uint32Array} rows */
 function tracedStrip(rows) {
     const { calls } = tables;
@@ -79,22 +95,24 @@ function tracedStrip(rows) {
 
 /** @param {number} thread */
 function threadLanes(thread) {
-    const { runs, waits, syscalls, marks, spans, probes } = tables;
+    const { runs, waits, syscalls, marks, spans, probes, lockWaits } = tables;
     const own = (/** @type {import("../data/columns.js").Table} */ table) =>
         rowsOf(table, "thread", thread);
-    const isBlocked = waits.indexes("isBlocked");
     return [
         ...activity("thread", thread, threads[thread].isIdle ? recording.cpuCount : 1),
         ...strip(
             ["running", "preempted", "blocked"],
             marksOf(runs, own(runs), (row) => `Running on CPU ${runs.indexes("cpu")[row]}`),
-            marksOf(
-                waits,
-                own(waits),
-                (row) => (isBlocked[row] ? "Blocked" : "Preempted: waiting for a CPU"),
-                (row) => 1 + isBlocked[row],
-            ),
+            waitMarks(own(waits)),
         ),
+        ...strip(["lock"], {
+            ...marksOf(lockWaits, own(lockWaits), String),
+            describe: (row) => {
+                const tip = describeInterval(lockWaits, row, "Waiting for", "lock");
+                tip.facts.push(["Held by", strings[lockWaits.indexes("other")[row]]]);
+                return tip;
+            },
+        }),
         ...strip(["syscall"], {
             ...marksOf(syscalls, own(syscalls), String),
             describe: (row) => describeInterval(syscalls, row, "Syscall", "syscall"),
@@ -126,6 +144,34 @@ function cpuTrack(cpu) {
     const running = marksOf(runs, rows, (row) => `Running ${threadLabel(thread[row])}`);
     const lanes = [...activity("cpu", cpu), ...strip(["running"], running)];
     return { id: `c${cpu}`, name: `CPU ${cpu}`, detail: "", isChild: false, lanes };
+}
+
+/** @param {number} cpu @returns {Track[]} */
+function interruptTrack(cpu) {
+    const { interrupts, masked } = tables;
+    if (interrupts.rows + masked.rows === 0) return [];
+    const sections = {
+        ...marksOf(masked, rowsOf(masked, "cpu", cpu), String),
+        describe: (/** @type {number} */ row) =>
+            describeInterval(masked, row, "Interrupts off", "interrupts_off"),
+    };
+    const handlers = barLane(
+        interrupts,
+        rowsOf(interrupts, "cpu", cpu),
+        "interrupt",
+        "Interrupt",
+        "interrupt",
+    );
+    return [
+        {
+            id: "",
+            name: "Interrupts",
+            detail: `CPU ${cpu}`,
+            isChild: true,
+            handlersOf: cpu,
+            lanes: [handlers, ...strip(["masked"], sections)],
+        },
+    ];
 }
 
 /** @param {number} heap 0 is the kernel's, and each process's follows @returns {Track[]} */
@@ -172,7 +218,10 @@ export function listTracks() {
     threads.forEach(({ process }, thread) => threadsOf[process].push(thread));
     const knowsCpus = recording.hasTime && processes.some(({ pid }) => pid >= 0);
     return [
-        ...Array.from({ length: knowsCpus ? recording.cpuCount : 0 }, (_, cpu) => cpuTrack(cpu)),
+        ...Array.from({ length: knowsCpus ? recording.cpuCount : 0 }, (_, cpu) => [
+            cpuTrack(cpu),
+            ...interruptTrack(cpu),
+        ]).flat(),
         ...threadsOf.flatMap((own, process) => (own.length > 0 ? processTracks(process, own) : [])),
         ...processes.flatMap((_, process) => heapTrack(process + 1)),
         ...heapTrack(0),
@@ -195,6 +244,10 @@ export function listColors() {
         [tables.marks.rows, "mark", "signpost or provider"],
         [tables.spans.rows, "span", "span"],
         [tables.probes.rows, "probe", "probe"],
+        [tables.interrupts.rows, "interrupt", "interrupt"],
+        [tables.masked.rows, "masked", "interrupts off"],
+        [tables.lockWaits.rows, "lock", "lock wait"],
+        [tables.wakeups.rows, "arrow", "wake-up"],
         [tables.calls?.rows, "traced", "traced"],
         [tables.losses.rows, "loss", "events lost"],
     ];

@@ -15,10 +15,12 @@ import { Frame } from "../parts/frame.js";
 /** The relative changes at which a box takes its next deeper shade. */
 const SHADE_STEPS = [0.1, 0.4];
 const MOST_LISTED = 25;
+/** As in difference.c. */
+const NO_BOUND = 2 ** 50;
 
 /**
  * @typedef {import("../data/columns.js").Table} Table
- * @typedef {{before: number, after: number, isReal: boolean}} Change
+ * @typedef {{before: number, after: number, isReal: boolean, bounds: number[][]}} Change its bounds are the least and most on each side
  */
 
 const changedCalls = () => tables[`changedCalls${recording.weights.indexOf(currentWeight())}`];
@@ -31,6 +33,9 @@ function changeOf(table, row, part) {
         before: table.numbers(`old${part}`)[row],
         after: table.numbers(`new${part}`)[row],
         isReal: table.indexes(`is${part}Real`)[row] === 1,
+        bounds: ["old", "new"].map((side) =>
+            ["Least", "Most"].map((end) => table.numbers(side + part + end)[row]),
+        ),
     };
 }
 
@@ -53,9 +58,29 @@ function differenceLabel({ before, after, isReal }) {
     );
 }
 
+/** Whether broken, cut, lost or unnamed stacks make it an interval. @param {Change} change */
+const isUncertain = ({ bounds }) => bounds.some(([least, most]) => least !== most);
+
+/** @param {number[]} bounds */
+function formatInterval([least, most]) {
+    if (most >= NO_BOUND) return `${format(least)} or more`;
+    return least === most ? format(least) : `${format(least)} to ${format(most)}`;
+}
+
 /** @param {Change} change */
 function describeChange(change) {
-    const { before, after, isReal } = change;
+    const { before, after, isReal, bounds } = change;
+    if (isUncertain(change)) {
+        const verdict = isReal
+            ? differenceLabel(change)
+            : make("span", "faint", "incomplete stacks leave it open");
+        return make(
+            "span",
+            "weighed",
+            make("span", {}, bounds.map(formatInterval).join(" → ")),
+            verdict,
+        );
+    }
     if (before === after) return make("span", "weighed", `${format(after)}, unchanged`);
     const percent = `${after < before ? "−" : "+"}${Math.abs((100 * (after - before)) / before).toFixed(1)}%`;
     return make(
@@ -127,7 +152,9 @@ function moversList(title, sign) {
         );
     const rest = movers.length - entries.length;
     const note =
-        movers.length === 0 ? "None, beyond chance." : rest > 0 && `and ${formatCount(rest)} more`;
+        movers.length === 0
+            ? "None that the recordings prove."
+            : rest > 0 && `and ${formatCount(rest)} more`;
     return make(
         "section",
         { "aria-label": title },
@@ -167,7 +194,11 @@ export function differenceView() {
         key("plain", "no clear change"),
     );
     const panel = make("aside", { class: "panel", "aria-label": "Changed functions" });
-    const frame = new Frame([flame.element], { panel, controls: [keys, chooser] });
+    const doubt = make("div", "findings");
+    const frame = new Frame([make("div", "column", doubt, flame.element)], {
+        panel,
+        controls: [keys, chooser],
+    });
     const listMovers = memo(
         () => [changedFunctions()],
         () =>
@@ -180,7 +211,12 @@ export function differenceView() {
     );
 
     const render = () => {
-        const { whyIncomparable, title } = currentWeight();
+        const { whyIncomparable, differenceDoubt, title } = currentWeight();
+        fill(
+            doubt,
+            differenceDoubt &&
+                make("p", "doubt", `These figures prove no change: ${differenceDoubt}`),
+        );
         const whole = !whyIncomparable && describeChange(changeOf(changedCalls(), 0, "Total"));
         const whyEmpty = changeTree().total > 0 ? "" : `That recording has no ${title}.`;
         chooser.value = state.widths;

@@ -73,7 +73,7 @@ const COLUMNS = [
         value: cpuOf,
         spare: 3,
     },
-    { ...textColumn("Thread", "120px", (index) => threadLabel(threadOf(index))), spare: 1 },
+    { ...textColumn("Thread", "120px", (index) => threadLabel(threadOf(index))), spare: 2 },
     textColumn(
         "Type",
         `${Math.min(Math.max(longestLabel * 7 + 20, 80), 180)}px`,
@@ -89,14 +89,14 @@ const COLUMNS = [
     },
     {
         title: "In",
-        width: "minmax(150px, 1fr)",
+        width: "minmax(140px, 1fr)",
         cell: (index) => stackOf(index) !== 0 && functionLabel(functions[leafOf(stackOf(index))]),
         value: (index) => (stackOf(index) === 0 ? "" : functions[leafOf(stackOf(index))].name),
-        spare: 2,
+        spare: 1,
     },
     {
         title: "Details",
-        width: "minmax(190px, 2.6fr)",
+        width: "minmax(170px, 2.6fr)",
         cell: detailsCell,
         value: (index) => strings[nameOf(index)],
     },

@@ -16,7 +16,7 @@ import { colorKeys, profilerButton } from "../parts/figures.js";
 import { counted } from "../parts/format.js";
 import { formatLength } from "../parts/time.js";
 import { Frame } from "../parts/frame.js";
-import { showEvent, showSource } from "../parts/links.js";
+import { occasionAt, showEvent, showSource } from "../parts/links.js";
 import { beginPainting, outlineBox, pointIn, ROW_HEIGHT } from "../parts/paint.js";
 import { Scroller } from "../parts/scroller.js";
 import { addTooltip } from "../parts/tooltip.js";
@@ -44,12 +44,18 @@ function rangeShowing(box, axis) {
 
 /** @param {Box} box */
 function describe(box) {
-    const { tip, occasion, func } = box;
+    const { tip, occasion, func, wakeup } = box;
     return [
         make("strong", { class: "name", title: tip.title }, tip.title),
         facts(tip.facts),
         button("link", () => update({ range: rangeText(box) }), "Zoom"),
         occasion && button("link", () => showEvent(occasion), "Show event"),
+        wakeup !== undefined &&
+            button(
+                "link",
+                () => showEvent(occasionAt(tables.wakeups, wakeup, "wakeup")),
+                "Show waker",
+            ),
         func !== undefined && button("link", () => showSource(func), "Show source"),
     ];
 }
@@ -96,7 +102,10 @@ class FlameChart {
         );
         this.describeChosen = memo(
             () => [this.chosen],
-            () => fill(this.footer, ...(this.chosen ? describe(this.chosen.box) : [])),
+            () => {
+                fill(this.footer, ...(this.chosen ? describe(this.chosen.box) : []));
+                this.footer.ariaLabel = `Box in row ${(this.chosen?.box.depth ?? 0) + 1}`;
+            },
         );
         this.revealThread = memo(
             () => [state.row],

@@ -35,9 +35,9 @@ const longest = percentileColumn("Longest", 1, 0);
 
 /** @type {import("../parts/grid.js").Column<Group>[]} */
 const COLUMNS = [
-    textColumn("Name", "minmax(180px, 1fr)", (group) => group.name),
+    textColumn("Name", "minmax(170px, 1fr)", (group) => group.name),
     {
-        ...textColumn("Type", "88px", (group) => group.sort.name),
+        ...textColumn("Type", "96px", (group) => group.sort.name),
         cell: ({ sort }) => make("span", "name", swatch(sort.color), sort.name),
     },
     amountColumn("Count", "count", (group) => group.count, "76px"),
