@@ -63,6 +63,7 @@ void add_weights(struct page_data *data);
 void add_events(struct page_data *data);
 void add_tracks(struct page_data *data);
 void add_latency_tracks(struct page_data *data);
+void add_crash(struct page_data *data);
 void add_locks(struct page_data *data);
 void add_traced_calls(struct page_data *data);
 void add_difference(struct page_data *data, const struct sonde_weight *weight, size_t index);

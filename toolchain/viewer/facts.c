@@ -1,4 +1,5 @@
 /* What the page knows of the recording as a whole, and of what was left out of it. */
+#include "format.h"
 #include "viewer/data.h"
 
 #include <inttypes.h>
@@ -77,8 +78,10 @@ void add_facts(struct page_data *data)
     data_number_member(data, "cpuCount", facts->cpu_count);
     bool is_periodic = facts->has_time && facts->sampler != SONDE_SAMPLER_COUNTER;
     data_number_member(data, "samplePeriod", is_periodic ? facts->sample_period : 0);
+    bool is_trace = facts->events[SONDE_COUNTED_STACK] > 0;
+    data_number_member(data, "instructionsPerSample", is_trace ? facts->sample_period : 0);
     data_flag_member(data, "samplesEachCpu",
-                     is_periodic && facts->sampler != SONDE_SAMPLER_UNKNOWN);
+                     is_trace || (is_periodic && facts->sampler != SONDE_SAMPLER_UNKNOWN));
     add_axis(data);
     add_recorded_types(data);
     if (sonde_profile_filter(data->profile))

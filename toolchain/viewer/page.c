@@ -50,6 +50,7 @@ static void gather(struct page_data *data, struct column_store *store)
     add_events(data);
     add_tracks(data);
     add_locks(data);
+    add_crash(data);
     add_facts(data);
     add_code(data);
     uint32_t *stack_numbers = add_stacks(data);

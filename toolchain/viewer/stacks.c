@@ -5,19 +5,25 @@
 static void add_functions(struct page_data *data)
 {
     struct table *table = data_table(data, "functions");
+    struct table *others = data_table(data, "otherNames");
+    TABLE_COLUMNS(others, "function", "name");
     TABLE_COLUMNS(table, "name", "object", "isKernel", "isResolved", "isProfiler");
     for (uint32_t i = 0; i < sonde_profile_function_count(data->profile); i++) {
         const struct sonde_function *function = sonde_profile_function(data->profile, i);
-        TABLE_ROW(table, data_string(data, function->name), data_string(data, function->object),
+        TABLE_ROW(table, data_string(data, function->label), data_string(data, function->object),
                   function->is_kernel, function->is_resolved, sonde_is_profiler(function));
+        if (function->label != function->name)
+            TABLE_ROW(others, i, data_string(data, function->name));
+        for (size_t k = 0; k < function->alias_count; k++)
+            TABLE_ROW(others, i, data_string(data, function->aliases[k]));
     }
 }
 
 static void add_frames(struct page_data *data)
 {
     struct table *table = data_table(data, "frames"), *inlines = data_table(data, "inlines");
-    TABLE_COLUMNS(table, "function", "address", "ownAddress", "file", "line", "hasSymbol",
-                  "listing");
+    TABLE_COLUMNS(table, "function", "address", "ownAddress", "file", "line", "isReturn",
+                  "hasSymbol", "listing");
     TABLE_COLUMNS(inlines, "frame", "name");
     for (uint32_t i = 0; i < sonde_profile_frame_count(data->profile); i++) {
         const struct sonde_frame *frame = sonde_profile_frame(data->profile, i);
@@ -27,10 +33,10 @@ static void add_frames(struct page_data *data)
         const struct sonde_line *own = &lines[count - 1];
         TABLE_ROW(table, frame->function->index, frame->address,
                   sonde_profile_place(data->profile, frame).address, data_string(data, own->file),
-                  own->line, symbol != NULL,
+                  own->line, frame->is_return, symbol != NULL,
                   symbol ? *sonde_map_at(&data->listings, (uintptr_t)symbol) : 0);
         for (const struct sonde_line *line = lines; line < own; line++)
-            TABLE_ROW(inlines, i, data_string(data, line->function->name));
+            TABLE_ROW(inlines, i, data_string(data, line->function->label));
     }
 }
 

@@ -1,7 +1,7 @@
 // The page's numbers are those of `sonde report`, on real recordings.
 import assert from "node:assert/strict";
 import { FLAME_ROW, numberIn } from "./driver.js";
-import { demo, overflowing, pageOf, report, sonde, threaded } from "./recordings.js";
+import { demo, naps, overflowing, pageOf, report, sonde, threaded, written } from "./recordings.js";
 
 const WEIGHTS = ["samples", "waiting", "allocated", "live", "faults", "syscall-time"];
 
@@ -278,4 +278,40 @@ export async function differenceMatches(driver) {
 
     await driver.open(pageOf(before, "--base", after));
     assert.ok((await colored("shrank")) > 10 * (await colored("grew")) + 1000);
+}
+
+export async function theDifferenceGivesIntervalsAndRefusals(driver) {
+    const dump = (file, lost) => {
+        const sample = (ms) => ({
+            type: "sample",
+            pid: 1,
+            tid: 1,
+            time_ns: ms * 1e6,
+            stack: [4097],
+        });
+        const marks = lost
+            ? [{ ...sample(5), type: "lost", lost_type: "sample", count: lost, duration_ns: 1 }]
+            : [];
+        const events = Array.from({ length: 100 }, (_, ms) => sample(ms));
+        return written(
+            file,
+            JSON.stringify({
+                strings: [],
+                sonde: { version: 1, word_size: 8, start_ns: 0, marks },
+                events,
+            }),
+        );
+    };
+    await driver.open(pageOf(dump("lossy.json", 1), "--base", dump("whole.json", 0)));
+    assert.match(
+        (await driver.tipAt("main canvas", 0.5, 1.5 * FLAME_ROW)).Total,
+        /^100 → 100 to 101.*leave it open/,
+    );
+
+    await driver.open(pageOf(demo(), "--base", naps()), "weight=faults");
+    const refusal = await driver.text(".notice");
+    assert.throws(
+        () => sonde("diff", naps(), demo(), "--weight", "faults"),
+        ({ stderr }) => refusal.length > 20 && stderr.includes(refusal),
+    );
 }

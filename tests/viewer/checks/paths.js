@@ -186,8 +186,8 @@ export async function aBranchTraceIsReachableBesideOtherEvents(driver) {
         const call = (await driver.rows("Latency")).find(
             (row) => row.Type === "call" && row.Name === "fibonacci",
         );
-        assert.equal(call.Count, "177");
-        await driver.page.locator("main .row", { hasText: "177" }).locator(".link").click();
+        assert.equal(numberIn(call.Count), 5 * 177);
+        await driver.page.locator("main .row", { hasText: call.Count }).locator(".link").click();
         await driver.search("");
         const tips = [];
         for (let depth = 0; depth < 6; depth++)

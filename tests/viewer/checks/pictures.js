@@ -91,7 +91,13 @@ const bursts = (withSwitches) =>
                       [
                           start + 4,
                           "main;rest",
-                          { type: "context_switch", reason: "blocked", next_tid: 0, next_pid: 0 },
+                          {
+                              type: "context_switch",
+                              reason: "blocked",
+                              next_tid: 0,
+                              next_pid: 0,
+                              resumed_ns: (start + 10) * 1e6,
+                          },
                       ],
                   ]
                 : []),

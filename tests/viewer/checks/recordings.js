@@ -1,6 +1,6 @@
 // The recordings and pages that the cases share, each made when it is first asked for.
-import { execFileSync } from "node:child_process";
-import { existsSync, writeFileSync } from "node:fs";
+import { execFileSync, spawnSync } from "node:child_process";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 
@@ -76,6 +76,29 @@ export const branchTrace = () =>
         10,
     );
 
+/** The test kernel of tests/machine, under `sonde trace` or `sonde attach`, told to do one thing. */
+export function fragile(command, order, ...steps) {
+    const [file, kernel] = [
+        `${command}-${order}.sonde`,
+        `${ROOT}/build/tests/machine/fragile-i386.elf`,
+    ];
+    const qemu = ["qemu-system-i386", "-nic", "none", "-kernel", kernel];
+    const options = [
+        "--elf",
+        kernel,
+        "--timeout",
+        120,
+        "--expect",
+        "ready> ",
+        "--send",
+        order,
+        ...steps,
+    ];
+    if (!existsSync(file))
+        spawnSync(SONDE, [command, "-o", file, ...options.map(String), "--", ...qemu]);
+    return file;
+}
+
 /** Each event has its `time` since the start, and its `path` of functions, the outermost first. */
 export function eventsOf(file) {
     const start = JSON.parse(sonde("info", file, "--json")).start_ns;
@@ -125,7 +148,14 @@ export function latencyStory(file, story) {
         "-c",
         `out=$PWD/${file}; . "$ROOT/tests/latency/story.sh"; story "$out" <<<"${story}"`,
     ]);
-    return file;
+    // The page takes a wait's end from its switch, as a recording's own dump has it.
+    const dump = JSON.parse(readFileSync(file, "utf8"));
+    const switches = dump.events.filter(({ type }) => type === "context_switch");
+    for (const event of switches)
+        event.resumed_ns = switches.find(
+            (later) => later.time_ns > event.time_ns && later.next_tid === event.tid,
+        )?.time_ns;
+    return written(file, JSON.stringify(dump));
 }
 
 export function written(file, content) {

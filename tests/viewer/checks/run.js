@@ -8,6 +8,7 @@ import * as handling from "./handling.js";
 import * as numbers from "./numbers.js";
 import * as paths from "./paths.js";
 import * as pictures from "./pictures.js";
+import * as traces from "./traces.js";
 import * as waiting from "./waiting.js";
 
 const only = new RegExp(process.env.ONLY ?? "");
@@ -15,7 +16,16 @@ const browser = await launchBrowser(process.argv[2]);
 const context = await browser.newContext({ viewport: LAPTOP, offline: true });
 context.setDefaultTimeout(Number(process.env.PATIENCE_MS ?? 60_000));
 
-const checks = { ...numbers, ...pictures, ...paths, ...waiting, ...handling, ...edges, ...extras };
+const checks = {
+    ...numbers,
+    ...pictures,
+    ...paths,
+    ...waiting,
+    ...traces,
+    ...handling,
+    ...edges,
+    ...extras,
+};
 for (const [name, check] of Object.entries(checks)) {
     if (!only.test(name)) continue;
     const driver = new Driver(await context.newPage());

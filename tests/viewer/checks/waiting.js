@@ -80,7 +80,7 @@ export async function locksMatchAndLeadToTheLongestWait(driver) {
         ],
         ["bus", 2, 1, 600_000, 680_000, 600_000],
     );
-    const [{ longest_ns: longest }] = report(inversion(), "--locks").inversions;
+    const [{ worst_ns: longest }] = report(inversion(), "--locks").inversions;
     assert.match(
         await driver.text(".findings"),
         new RegExp(

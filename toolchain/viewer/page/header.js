@@ -1,7 +1,7 @@
 // The top of the page: the recording's name, and how far it can be trusted.
 import { memo } from "./data/memo.js";
 import { recording } from "./data/recording.js";
-import { currentWeight } from "./data/selection.js";
+import { chosenWeight } from "./data/selection.js";
 import { update } from "./data/state.js";
 import { button, fill, make } from "./parts/dom.js";
 import { counted } from "./parts/format.js";
@@ -27,7 +27,7 @@ export function openDialog(title, content) {
 }
 
 function doubts() {
-    const { trust, baseTrust } = currentWeight();
+    const { trust, baseTrust } = chosenWeight();
     const ofBase = (baseTrust?.doubts ?? []).filter((doubt) => !trust.doubts.includes(doubt));
     return [
         ...trust.doubts,
@@ -37,7 +37,7 @@ function doubts() {
 }
 
 export function showTrust() {
-    const { trust, baseTrust } = currentWeight();
+    const { trust, baseTrust } = chosenWeight();
     openDialog(
         "How far this recording can be trusted",
         make(
@@ -80,10 +80,10 @@ export function header(showHelp) {
         button({ class: "icon", title: "Keys (?)", "aria-label": "Keys" }, showHelp, "?"),
     );
     const render = memo(
-        () => [currentWeight()],
+        () => [chosenWeight()],
         () => {
             const count = doubts().length;
-            const { summary } = currentWeight().trust;
+            const { summary } = chosenWeight().trust;
             fill(
                 trust,
                 make(

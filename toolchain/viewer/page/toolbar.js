@@ -1,10 +1,12 @@
 // The tabs, and the controls that all views share.
 import { once } from "./data/memo.js";
-import { recording, tables } from "./data/recording.js";
-import { currentWeight } from "./data/selection.js";
+import { isTrace, recording, tables } from "./data/recording.js";
+import { choosableWeights, chosenWeight } from "./data/selection.js";
 import { state, update } from "./data/state.js";
 import { button, make, menu } from "./parts/dom.js";
 import { callTreeView } from "./views/call_tree.js";
+import { callsView } from "./views/calls.js";
+import { crashView } from "./views/crash.js";
 import { differenceView } from "./views/difference.js";
 import { eventsView } from "./views/events.js";
 import { filesView } from "./views/files.js";
@@ -17,6 +19,7 @@ import { sourceView } from "./views/source.js";
 import { threadsView } from "./views/threads.js";
 
 export const TABS = [
+    { id: "crash", title: "Crash", create: crashView, isLeftOut: !recording.hasCrashed },
     {
         id: "difference",
         title: "Difference",
@@ -29,10 +32,12 @@ export const TABS = [
     { id: "functions", title: "Functions", create: functionsView },
     { id: "source", title: "Source", create: sourceView },
     { id: "events", title: "Events", create: eventsView },
-    { id: "latency", title: "Latency", create: latencyView },
-    { id: "files", title: "Files", create: filesView },
+    { id: "latency", title: "Latency", create: latencyView, isLeftOut: isTrace },
+    { id: "calls", title: "Calls", create: callsView, isLeftOut: !isTrace },
+    { id: "files", title: "Files", create: filesView, isLeftOut: isTrace },
     { id: "threads", title: "Threads", create: threadsView },
     { id: "locks", title: "Locks", create: locksView, isLeftOut: !tables.locks },
+    { id: "ending", title: "Ending", create: crashView, isLeftOut: recording.hasCrashed !== false },
 ]
     .filter(({ isLeftOut }) => !isLeftOut)
     .map((tab, i) => ({ ...tab, key: "1234567890".charAt(i), view: once(tab.create) }));
@@ -58,8 +63,8 @@ function chooseWeight(weight) {
 }
 
 export function nextWeight() {
-    const weights = recording.weights.filter(({ isRecorded }) => isRecorded);
-    const next = weights.at((weights.indexOf(currentWeight()) + 1) % weights.length);
+    const weights = choosableWeights.filter(({ isRecorded }) => isRecorded);
+    const next = weights.at((weights.indexOf(chosenWeight()) + 1) % weights.length);
     if (next) chooseWeight(next.name);
 }
 
@@ -70,7 +75,7 @@ export function toolbar(search) {
     );
     const weight = menu(
         "Weight",
-        recording.weights.map(({ name, title, isRecorded }) => [
+        choosableWeights.map(({ name, title, isRecorded }) => [
             name,
             isRecorded ? title : `${title} (none)`,
             !isRecorded,
@@ -97,7 +102,7 @@ export function toolbar(search) {
         tabs.forEach((tab, i) =>
             tab.setAttribute("aria-selected", String(TABS[i] === currentTab())),
         );
-        weight.value = currentWeight().name;
+        weight.value = chosenWeight().name;
         side.value = state.side;
     };
     return { element, render };

@@ -3,7 +3,7 @@ import { foldsProfiler } from "../data/folding.js";
 import { historyOf, runningTable } from "../data/history.js";
 import { memo } from "../data/memo.js";
 import { recording, tables, threadLabel } from "../data/recording.js";
-import { rowsOf } from "../data/rows.js";
+import { rowsAround, rowsOf } from "../data/rows.js";
 import { picked } from "../data/selection.js";
 import { state } from "../data/state.js";
 import { levelsOf } from "../parts/bars.js";
@@ -23,30 +23,38 @@ export const MOST_THREADS = 64;
 /** @param {import("../data/columns.js").Table | undefined} table @param {number} thread */
 const countIn = (table, thread) => (table ? rowsOf(table, "thread", thread).length : 0);
 
-/** The picked threads' bands, the busiest thread first, so that they keep their order as the range moves. */
+/** The bands of each picked thread that has any. */
 export const threadBands = memo(
     () => [picked(), runningTable(), state.side, foldsProfiler()],
-    () => {
-        const busy = recording.threads.map(({ isIdle }, thread) =>
-            isIdle ? -1 : countIn(runningTable(), thread) + countIn(tables.calls, thread),
-        );
-        return [...busy.keys()]
+    () =>
+        [...recording.threads.keys()]
             .filter((thread) => picked().threads[thread])
-            .sort((a, b) => busy[b] - busy[a])
             .map((thread) => [
                 ...(countIn(tables.spans, thread) ? [spanBand(thread)] : []),
                 ...(countIn(tables.calls, thread) ? [tracedBand(thread)] : []),
                 ...(historyOf(thread).count ? [new HistoryBand(thread)] : []),
-            ]);
-    },
+            ])
+            .filter((bands) => bands.length > 0),
 );
 
-/** @param {Axis} axis */
-export function layOut(axis) {
+/** The threads' bands, the busiest thread in a range first. @param {import("../data/range.js").Range} range */
+export function busiestFirst(range) {
+    const busyIn = (
+        /** @type {import("../data/columns.js").Table | undefined} */ table,
+        /** @type {number} */ thread,
+    ) => (table ? rowsAround(table, rowsOf(table, "thread", thread), range).length : 0);
+    const busy = recording.threads.map(({ isIdle }, thread) =>
+        isIdle ? -1 : busyIn(runningTable(), thread) + busyIn(tables.calls, thread),
+    );
+    return [...threadBands()].sort((a, b) => busy[b[0].thread] - busy[a[0].thread]);
+}
+
+/** @param {Axis} axis @param {Band[][]} order */
+export function layOut(axis, order) {
     /** @type {Placed[]} */
     const placed = [];
     let [threads, bottom, isCut] = [0, 0, false];
-    for (const bands of threadBands()) {
+    for (const bands of order) {
         const drawn = bands
             .map((band) => ({ band, ...band.draw(axis) }))
             .filter(({ bars }) => bars.length > 0);

@@ -1,6 +1,6 @@
 // The chosen function's lines and instructions, and the weight of each.
-import { memo } from "./memo.js";
-import { functions, recording, tables } from "./recording.js";
+import { memo, once } from "./memo.js";
+import { amountsOf, functions, isTrace, recording, tables, weightNamed } from "./recording.js";
 import { firstWhere } from "./rows.js";
 import { foundFunctions } from "./search.js";
 import { currentFunction, currentWeight } from "./selection.js";
@@ -84,6 +84,34 @@ function listInstructions(code, files) {
     );
 }
 
+/** In a trace: how often the instruction ran that is all of each stack. */
+const executions = once(() => {
+    const [byStack, weight] = [new Float64Array(stacks.count), weightNamed("executions")];
+    const table = weight && amountsOf(weight);
+    table
+        ?.indexes("stack")
+        .forEach((stack, row) => (byStack[stack] += table.numbers("amount")[row]));
+    return byStack;
+});
+
+/** A trace counts instructions over the whole run, and knows no line that a call came from. */
+class TraceTally {
+    /** @param {Uint32Array} some @param {(stack: number) => number} keyOf @param {number} keys */
+    constructor(some, keyOf, keys) {
+        this.counts = new Float64Array(keys);
+        for (const stack of some)
+            if (executions()[stack] > 0) this.counts[keyOf(stack)] += executions()[stack];
+    }
+
+    selves() {
+        return this.counts;
+    }
+
+    totals() {
+        return this.counts;
+    }
+}
+
 /** The rows, and which of them each stack counts in. It holds for every selection. */
 const layout = memo(
     () => [shownFunction(), currentWeight()],
@@ -125,18 +153,19 @@ const layout = memo(
         const instructionOf = (/** @type {number} */ stack) =>
             (known[stacks.frame[stack]] ??= findInstruction(stacks.frame[stack]));
         const own = stacksIn(...new Set([shownFunction(), ...listings.map(({ func }) => func)]));
+        const Counter = isTrace ? TraceTally : Tally;
         return {
             listings,
             lines,
             instructions,
-            whole: new Tally(own, () => 0, 1),
-            byLine: new Tally(own, (stack) => lineOf[instructionOf(stack)], lines.length),
-            byInstruction: new Tally(own, instructionOf, instructions.length),
+            whole: new Counter(own, () => 0, 1),
+            byLine: new Counter(own, (stack) => lineOf[instructionOf(stack)], lines.length),
+            byInstruction: new Counter(own, instructionOf, instructions.length),
         };
     },
 );
 
-/** The last row, for what the others miss, stays only if it has weight. @param {Row[]} rows @param {Tally} tally */
+/** The last row, for what the others miss, stays only if it has weight. @param {Row[]} rows @param {Tally | TraceTally} tally */
 function weighRows(rows, tally) {
     const [selves, totals] = [tally.selves(), tally.totals()];
     return rows

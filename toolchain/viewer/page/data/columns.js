@@ -97,6 +97,18 @@ export class Table {
         this.lines = columns;
     }
 
+    /** The same events with each amount multiplied, and what it was as their "count". @param {number} factor */
+    scaled(factor) {
+        const table = new Table({
+            rows: this.rows,
+            columns: { ...this.lines, count: this.lines.amount },
+        });
+        const amounts = this.numbers("amount").map((amount) => amount * factor);
+        table.numbers = (column) =>
+            column === "amount" ? amounts : this.numbers(column === "count" ? "amount" : column);
+        return table;
+    }
+
     /** @param {string} column */
     has(column) {
         return column in this.lines;

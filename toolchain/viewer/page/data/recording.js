@@ -16,6 +16,7 @@ import { Table } from "./columns.js";
  * @property {number} decimals its amounts are whole: 1.25 with 3 decimals is 1250
  * @property {boolean} isSampled else it was counted. Its table may have each event's "count" of samples
  * @property {string[]} types of its events
+ * @property {Table} [table] if the page has made this weight
  * @property {boolean} isRecorded
  * @property {Trust} trust
  * @property {Trust} [baseTrust]
@@ -65,7 +66,10 @@ import { Table } from "./columns.js";
  * @property {Record<string, {kept: number, lost: number}>} types that were recorded, before the filter
  * @property {boolean} hasLinuxSyscalls
  * @property {boolean} samplesEachCpu so a sample on a CPU ends the one before it
+ * @property {number} instructionsPerSample in a trace
  * @property {number} codeLimit
+ * @property {string} [ending] of a run that ended badly; it has the tables "lastStacks" and "lastEvents"
+ * @property {boolean} [hasCrashed]
  * @property {number} cpuCount
  * @property {number} samplePeriod 0 if unknown
  * @property {string | null} firstWeight
@@ -91,9 +95,12 @@ export const tables = Object.fromEntries(
 /** The column "outcome" of syscalls, spans and probes. */
 export const OUTCOME = { done: 0, failed: 1, unfinished: 2 };
 
+/** Whether `sonde trace` made it. Its stacks name functions, and not the lines in them. */
+export const isTrace = "counted_stack" in recording.types;
+
 /** @param {Weight} weight */
 export function amountsOf(weight) {
-    return tables[`weight${recording.weights.indexOf(weight)}`];
+    return weight.table ?? tables[`weight${recording.weights.indexOf(weight)}`];
 }
 
 /** @param {string} name */
@@ -130,6 +137,11 @@ export const functions = [
 
 /** The index after the last thread's stands for a handler. @param {number} index */
 export function threadLabel(index) {
-    const { name, tid } = recording.threads[index] ?? { name: "an interrupt", tid: -1 };
-    return [name, tid < 0 ? "" : `tid ${tid}`].filter(Boolean).join(" · ") || "all";
+    if (index >= recording.threads.length) return "an interrupt";
+    const { name, tid, process } = recording.threads[index];
+    const owner = recording.processes.length > 1 ? recording.processes[process].name : "";
+    return (
+        [owner !== name && owner, name, tid >= 0 && `tid ${tid}`].filter(Boolean).join(" · ") ||
+        "all"
+    );
 }

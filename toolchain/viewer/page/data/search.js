@@ -52,6 +52,12 @@ const found = memo(
         const byFunction = Uint8Array.from(functions, ({ name }, i) =>
             Number(i < ALL && isFound(name)),
         );
+        const [owner, otherName] = ["function", "name"].map((column) =>
+            tables.otherNames.indexes(column),
+        );
+        owner.forEach(
+            (func, row) => (byFunction[func] ||= Number(isFound(strings[otherName[row]]))),
+        );
         const byFrame = Uint8Array.from(functionOf, (func) => byFunction[func]);
         /** @type {Map<number, string>} */
         const inlined = new Map();

@@ -1,6 +1,6 @@
 // Which events count: those of the chosen weight, in the range, on the picked tracks.
 import { memo, once } from "./memo.js";
-import { parseRange } from "./range.js";
+import { parseRange, WHOLE } from "./range.js";
 import { ALL, amountsOf, functions, recording, tables, weightNamed } from "./recording.js";
 import { firstWhere } from "./rows.js";
 import { leafOf } from "./stacks.js";
@@ -13,8 +13,39 @@ const usualWeight =
     recording.weights.find((weight) => amountsOf(weight).rows > 0) ??
     recording.weights[0];
 
+/** A trace counts each instruction's runs for the source view. They have no stacks to choose by. */
+export const choosableWeights = recording.weights.filter(
+    ({ types }) => !types.includes("counted_instruction"),
+);
+
+export function chosenWeight() {
+    return choosableWeights.find(({ name }) => name === state.weight) ?? usualWeight;
+}
+
+/** A trace's counts are of the whole run, on all CPUs. */
+export function countsApply() {
+    const picksCpus = recording.cpuCount > 1 && state.tracks.includes("c");
+    return (
+        parseRange(state.range) === WHOLE &&
+        !picksCpus &&
+        !/ --(from|until) /.test(recording.filter ?? "")
+    );
+}
+
+/** @type {() => import("./recording.js").Weight} */
+const estimatedInstructions = once(() => ({
+    ...recording.weights[0],
+    title: "instructions",
+    unit: "instructions",
+    table: tables.weight0.scaled(recording.instructionsPerSample),
+}));
+
+/** The chosen one; but where a trace has no counts for the selection, its samples stand in. */
 export function currentWeight() {
-    return weightNamed(state.weight) ?? usualWeight;
+    const weight = chosenWeight();
+    return weight.types.some((type) => type.startsWith("counted_")) && !countsApply()
+        ? estimatedInstructions()
+        : weight;
 }
 
 /** -1 if there is none. */

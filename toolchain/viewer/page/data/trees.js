@@ -23,6 +23,8 @@ export class TreeNode {
         this.self = self;
         /** @type {TreeNode[] | undefined} */
         this.found = undefined;
+        /** The stacks that spell its path, if it goes from caller to callee. @type {Uint32Array | undefined} */
+        this.members = undefined;
     }
 
     /** @returns {TreeNode[]} */
@@ -141,7 +143,7 @@ class CalleeNode extends TreeNode {
     findChildren() {
         const [all, { members, isFolded }] = [sums(), this];
         const found = [];
-        for (const member of this.key === PROFILER ? [] : members)
+        for (const member of this.key === PROFILER ? [] : (members ?? []))
             for (let stack = member + 1; stack < end[member]; stack = end[stack])
                 if (all.total(stack) > 0) found.push(stack);
         const callees = new Uint32Array(found);
@@ -153,7 +155,7 @@ class CalleeNode extends TreeNode {
 
     holdsMatch() {
         const [{ tips, before, amounts }, innermost] = [sums(), foundStacks()];
-        for (const member of this.members)
+        for (const member of this.members ?? [])
             for (let tip = before[member]; tip < before[end[member]]; tip++)
                 if (amounts[tip] > 0 && innermost[tips[tip]] >= Math.max(member, 1)) return true;
         return false;

@@ -1,11 +1,12 @@
 // How a function and its weight look, in every view.
 import { hasProfilerFrames } from "../data/folding.js";
 import { functions, recording } from "../data/recording.js";
-import { currentWeight } from "../data/selection.js";
+import { chosenWeight, currentWeight } from "../data/selection.js";
 import { state, update } from "../data/state.js";
 import { foundSums, samplesWeighed, sums } from "../data/sums.js";
 import { button, key, make, rounded, swatch } from "./dom.js";
 import {
+    counted,
     formatAmount,
     formatCount,
     formatSamplingError,
@@ -13,7 +14,7 @@ import {
     formatWeight,
 } from "./format.js";
 import { formatLength, formatMoment } from "./time.js";
-import { amountColumn } from "./grid.js";
+import { amountColumn, widthFor } from "./grid.js";
 
 /** @param {{name: string, isKernel: boolean, isResolved?: boolean}} func */
 export function functionLabel({ name, isKernel, isResolved = true }) {
@@ -33,7 +34,7 @@ const exactly = (amount) => formatCount(amount / 10 ** currentWeight().decimals)
 /** Wide enough for a column of the current weight. */
 export function weightWidth() {
     const { unit, decimals } = currentWeight();
-    return `${Math.max(formatAmount(sums().whole, unit, decimals).length * 8 + 22, 78)}px`;
+    return widthFor(formatAmount(sums().whole, unit, decimals));
 }
 
 /** An amount of the current weight, its share, and for samples the error. @param {number} amount */
@@ -111,12 +112,22 @@ export function functionList(title, entries, most = 50) {
 /** What is being weighed, and how much of it the search finds. */
 export function weightSummary() {
     const [{ whole }, stackless] = [sums(), sums().self(0)];
+    const isEstimate = currentWeight() !== chosenWeight();
     const found =
         state.search && `${formatShare(foundSums().whole, whole)} in what the search finds`;
     return make(
         "span",
         "summary",
         make("b", { title: exactly(whole) }, formatWeight(whole, currentWeight())),
+        isEstimate &&
+            make(
+                "span",
+                {
+                    class: "badge warns",
+                    title: "A trace counts over the whole run and all CPUs, so a part of it is judged by its samples",
+                },
+                `estimated from ${counted(samplesWeighed(), "sample")}`,
+            ),
         stackless > 0 && make("span", "faint", `${formatShare(stackless, whole)} with no stack`),
         found && key("found", found),
     );

@@ -4,6 +4,7 @@ import { functions, recording } from "../data/recording.js";
 import { currentFunction } from "../data/selection.js";
 import { update } from "../data/state.js";
 import { entriesOf, neighbors, selfByFunction, sums } from "../data/sums.js";
+import { costFacts } from "./costs.js";
 import { button, facts, fill, make } from "./dom.js";
 import { functionLabel, functionList, functionOrigin, weighed } from "./figures.js";
 import { fileName } from "./format.js";
@@ -35,6 +36,7 @@ function details(func) {
         facts([
             ["Total", weighed(total)],
             ["Self", weighed(selfByFunction()[func])],
+            ...costFacts(func),
         ]),
         functionList("Called by", entriesOf(callers)),
         functionList("Calls", entriesOf(callees)),

@@ -22,6 +22,11 @@ const SCROLL_BAR = 12;
  * @property {number} [spare] where room is short, columns are left out, the highest of these first
  */
 
+/** For a column whose longest figure is this. @param {string} figure */
+export function widthFor(figure) {
+    return `${Math.max(figure.length * 8 + 20, 78)}px`;
+}
+
 /**
  * A column of amounts. Its cells round them, and give them exactly as a tooltip.
  * @template Row

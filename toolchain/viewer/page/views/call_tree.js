@@ -1,16 +1,18 @@
 // The call tree as a table whose rows open, from the outermost functions or from the innermost.
+import { countedCalls } from "../data/counts.js";
 import { memo } from "../data/memo.js";
 import { markOf, withMark } from "../data/open_rows.js";
 import { functions } from "../data/recording.js";
 import { MOST_MATCHES } from "../data/search.js";
 import { adjust, state, update } from "../data/state.js";
 import { currentTree } from "../data/trees.js";
+import { callsOf } from "../parts/costs.js";
 import { make, onKeys } from "../parts/dom.js";
 import { whyNoFunctions } from "../parts/empty.js";
 import { functionLabel, functionOrigin, weightColumns, weightSummary } from "../parts/figures.js";
 import { Frame, invertButton } from "../parts/frame.js";
 import { functionPanel } from "../parts/function_panel.js";
-import { Grid, textColumn } from "../parts/grid.js";
+import { amountColumn, Grid, textColumn } from "../parts/grid.js";
 
 const INDENT = 12;
 /** The indents leave at least this many pixels for a name. */
@@ -135,7 +137,10 @@ export function callTreeView() {
             [
                 ...weightColumns("Total", (/** @type {TreeNode} */ node) => node.total),
                 weightColumns("Self", (/** @type {TreeNode} */ node) => node.self)[0],
-                { title: "Function", width: "minmax(350px, 1fr)", cell: nameCell },
+                ...(countedCalls() && !state.inverted
+                    ? [{ ...amountColumn("Calls", "calls", callsOf), help: "By this path" }]
+                    : []),
+                { title: "Function", width: "minmax(300px, 1fr)", cell: nameCell },
                 { ...textColumn("Object", "130px", (node) => functionOrigin(node.key)), spare: 3 },
             ],
             rows,

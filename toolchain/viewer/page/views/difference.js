@@ -3,7 +3,7 @@ import { memo } from "../data/memo.js";
 import { recording, strings, tables } from "../data/recording.js";
 import { rowsOf } from "../data/rows.js";
 import { isFound } from "../data/search.js";
-import { currentWeight } from "../data/selection.js";
+import { chosenWeight } from "../data/selection.js";
 import { state, update } from "../data/state.js";
 import { TreeNode } from "../data/trees.js";
 import { button, fill, key, make, menu } from "../parts/dom.js";
@@ -23,9 +23,9 @@ const NO_BOUND = 2 ** 50;
  * @typedef {{before: number, after: number, isReal: boolean, bounds: number[][]}} Change its bounds are the least and most on each side
  */
 
-const changedCalls = () => tables[`changedCalls${recording.weights.indexOf(currentWeight())}`];
+const changedCalls = () => tables[`changedCalls${recording.weights.indexOf(chosenWeight())}`];
 const changedFunctions = () =>
-    tables[`changedFunctions${recording.weights.indexOf(currentWeight())}`];
+    tables[`changedFunctions${recording.weights.indexOf(chosenWeight())}`];
 
 /** @param {Table} table @param {number} row @param {"Self" | "Total"} part @returns {Change} */
 function changeOf(table, row, part) {
@@ -43,8 +43,8 @@ function changeOf(table, row, part) {
 const format = (amount) =>
     formatAmount(
         amount,
-        currentWeight().differenceUnit ?? "count",
-        currentWeight().differenceDecimals,
+        chosenWeight().differenceUnit ?? "count",
+        chosenWeight().differenceDecimals,
     );
 
 /** @param {Change} change */
@@ -211,7 +211,7 @@ export function differenceView() {
     );
 
     const render = () => {
-        const { whyIncomparable, differenceDoubt, title } = currentWeight();
+        const { whyIncomparable, differenceDoubt, title } = chosenWeight();
         fill(
             doubt,
             differenceDoubt &&

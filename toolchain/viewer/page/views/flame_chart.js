@@ -1,5 +1,12 @@
 // The flame chart: one picture of each thread over the selected range.
-import { layOut, MOST_THREADS, paintBand, threadBands, TITLE_HEIGHT } from "../chart/layout.js";
+import {
+    busiestFirst,
+    layOut,
+    MOST_THREADS,
+    paintBand,
+    threadBands,
+    TITLE_HEIGHT,
+} from "../chart/layout.js";
 import { runningTable } from "../data/history.js";
 import { memo } from "../data/memo.js";
 import { moved, parseRange, rangeText, scaled } from "../data/range.js";
@@ -61,7 +68,8 @@ function describe(box) {
 }
 
 function hint() {
-    const drawn = runningTable() === samples ? "samples" : currentWeight().title;
+    const drawn =
+        runningTable() !== samples ? currentWeight().title : samples.rows > 0 ? "samples" : "turns";
     const waits = tables.waits.rows > 0 ? "; a wait shows its own stack, faded" : "";
     return (
         `${recording.hasTime ? "Time" : "The file"} runs to the right, through each thread's ${drawn}${waits}. ` +
@@ -90,14 +98,19 @@ class FlameChart {
         this.element = this.frame.element;
         /** @type {Choice | undefined} */
         this.chosen = undefined;
-        /** Stepping through the matches moves the range, and must not change what they are. */
-        this.ranges = { searched: "", stepped: "" };
+        /** The range that was last chosen elsewhere decides the order of threads and what the search
+         * looks through, so that neither changes as the chart itself moves the range. */
+        this.ranges = { given: "", own: "" };
+        this.order = memo(
+            () => [threadBands(), this.ranges.given],
+            () => busiestFirst(parseRange(this.ranges.given)),
+        );
         this.layout = memo(
-            () => [selection(), threadBands(), state.search, this.scroller.width],
-            () => layOut(new Axis(selection(), this.scroller.width)),
+            () => [selection(), this.order(), state.search, this.scroller.width],
+            () => layOut(new Axis(selection(), this.scroller.width), this.order()),
         );
         this.found = memo(
-            () => [threadBands(), state.search, this.ranges.searched],
+            () => [this.order(), state.search],
             () => this.findMatches(),
         );
         this.describeChosen = memo(
@@ -132,12 +145,12 @@ class FlameChart {
         const { canvas, scroller } = this;
         addTooltip(canvas, (event) => this.choiceAt(event)?.box.tip);
         canvas.addEventListener("dblclick", (event) => this.zoomTo(this.choiceAt(event)));
-        onWheel(canvas, selection, (range) => adjust({ range: rangeText(range) }));
+        onWheel(canvas, selection, (range) => adjust(this.moveTo(rangeText(range))));
         onDrag(canvas, (start, event) => {
             const range = parseRange(state.range);
             return {
                 move: (x) =>
-                    preview({ range: rangeText(moved(range, (start - x) / scroller.width)) }),
+                    preview(this.moveTo(rangeText(moved(range, (start - x) / scroller.width)))),
                 end: () => update({}),
                 click: () => {
                     this.chosen = this.choiceAt(event);
@@ -151,7 +164,7 @@ class FlameChart {
             ArrowUp: () => this.moveVertically(-1),
             ArrowDown: () => this.moveVertically(1),
             Enter: () => this.zoomTo(this.chosen),
-            Backspace: () => update({ range: rangeText(scaled(selection(), 2)) }),
+            Backspace: () => update(this.moveTo(rangeText(scaled(selection(), 2)))),
         });
     }
 
@@ -172,9 +185,15 @@ class FlameChart {
         return bar && { band: here.band, box: here.boxOf(bar, axis.timeAt(point.x)) };
     }
 
+    /** The change of state for a range that the chart chooses. @param {string} range */
+    moveTo(range) {
+        this.ranges.own = range;
+        return { range };
+    }
+
     /** @param {Choice | undefined} choice */
     zoomTo(choice) {
-        if (choice) update({ range: rangeText(choice.box) });
+        if (choice) update(this.moveTo(rangeText(choice.box)));
     }
 
     /** @param {number} top of a band @param {number} depth */
@@ -187,7 +206,7 @@ class FlameChart {
     choose(band, box) {
         if (!box) return;
         this.chosen = { band, box };
-        adjust({ range: rangeShowing(box, this.layout().axis) });
+        adjust(this.moveTo(rangeShowing(box, this.layout().axis)));
         this.render();
         this.revealRow(
             this.layout().placed.find((placed) => placed.band === band)?.top ?? 0,
@@ -217,9 +236,9 @@ class FlameChart {
     findMatches() {
         /** @type {{band: Band, box: () => Box}[]} */
         const found = [];
-        for (const band of state.search ? threadBands().flat() : [])
+        for (const band of state.search ? this.order().flat() : [])
             for (const box of band.matches(
-                parseRange(this.ranges.searched),
+                parseRange(this.ranges.given),
                 MOST_MATCHES - found.length,
             ))
                 found.push({ band, box });
@@ -228,18 +247,15 @@ class FlameChart {
 
     /** @returns {import("../data/search.js").Matches} */
     matches() {
-        if (state.range !== this.ranges.stepped)
-            this.ranges = { searched: state.range, stepped: state.range };
         const found = this.found();
-        const show = (/** @type {number} */ index) => {
+        const show = (/** @type {number} */ index) =>
             this.choose(found[index].band, found[index].box());
-            this.ranges.stepped = state.range;
-        };
         return { count: found.length, isCut: found.length === MOST_MATCHES, show };
     }
 
     render() {
         const { scroller } = this;
+        if (state.range !== this.ranges.own) this.ranges = { given: state.range, own: state.range };
         const { axis, placed, threads, bottom, isCut } = this.layout();
         const here = placed.find(({ band }) => band === this.chosen?.band);
         if (!here) this.chosen = undefined;

@@ -2,8 +2,10 @@
 import { foldsProfiler } from "../data/folding.js";
 import { ALL, functions, PROFILER } from "../data/recording.js";
 import { foundInside } from "../data/search.js";
+import { currentWeight } from "../data/selection.js";
 import { state } from "../data/state.js";
 import { currentTree } from "../data/trees.js";
+import { callsOf } from "../parts/costs.js";
 import { whyNothingWeighs } from "../parts/empty.js";
 import {
     colorKeys,
@@ -13,9 +15,23 @@ import {
     weightSummary,
 } from "../parts/figures.js";
 import { Flame } from "../parts/flame.js";
+import { formatCount } from "../parts/format.js";
 import { Frame, invertButton } from "../parts/frame.js";
 import { functionPanel } from "../parts/function_panel.js";
 import { colorOfFunction } from "../parts/paint.js";
+
+/** @param {import("../data/trees.js").TreeNode} node */
+function callsText(node) {
+    const calls = callsOf(node);
+    if (!calls || node.key === PROFILER) return "";
+    const isCost = currentWeight().unit === "instructions";
+    return (
+        formatCount(calls) +
+        (isCost
+            ? `, of ${formatCount(Math.round(node.total / calls))} instructions on average`
+            : "")
+    );
+}
 
 /** @returns {import("../parts/frame.js").View} */
 export function flameGraphView() {
@@ -28,6 +44,7 @@ export function flameGraphView() {
             facts: [
                 ["Total", weighed(node.total)],
                 [node.parent ? "Self" : "No stack", node.self > 0 && weighed(node.self)],
+                ["Calls here", callsText(node)],
                 ["In", functionOrigin(node.key)],
                 ["Inlines", foundInside(node.key)],
                 [

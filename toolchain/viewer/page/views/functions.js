@@ -4,6 +4,7 @@ import { foundFunctions, foundInside } from "../data/search.js";
 import { currentFunction } from "../data/selection.js";
 import { adjust } from "../data/state.js";
 import { entriesOf, selfByFunction, totalByFunction } from "../data/sums.js";
+import { costColumns } from "../parts/costs.js";
 import { make } from "../parts/dom.js";
 import { whyNoFunctions } from "../parts/empty.js";
 import { functionLabel, functionOrigin, weightColumns, weightSummary } from "../parts/figures.js";
@@ -48,10 +49,11 @@ export function functionsView() {
                 ...weightColumns("Total", (/** @type {number} */ func) => total[func]),
                 {
                     title: "Function",
-                    width: "minmax(200px, 1fr)",
+                    width: "minmax(170px, 1fr)",
                     cell: nameCell,
                     value: (func) => functions[func].name,
                 },
+                ...costColumns(),
                 { ...textColumn("Object", "150px", functionOrigin), spare: 3 },
             ],
             rows,

@@ -1,17 +1,38 @@
 // One function's source beside its disassembly, with the weight of each line and instruction.
 import { shownFunction, weighedCode } from "../data/code.js";
 import { memo } from "../data/memo.js";
-import { functions, recording, tables } from "../data/recording.js";
+import { functions, isTrace, recording, tables } from "../data/recording.js";
 import { isFound } from "../data/search.js";
 import { currentWeight } from "../data/selection.js";
 import { adjust, state, update } from "../data/state.js";
 import { make, menu } from "../parts/dom.js";
 import { weighed, weightWidth } from "../parts/figures.js";
-import { counted, fileName } from "../parts/format.js";
+import { counted, fileName, formatCount } from "../parts/format.js";
 import { Frame } from "../parts/frame.js";
-import { amountColumn, Grid } from "../parts/grid.js";
+import { amountColumn, Grid, widthFor } from "../parts/grid.js";
 
 /** @typedef {import("../data/code.js").Row} Row */
+
+/** @param {number} whole @returns {import("../parts/grid.js").Column<Row>[]} */
+function figureColumns(whole) {
+    const [totalOf, selfOf] = [
+        (/** @type {Row} */ row) => row.total || undefined,
+        (/** @type {Row} */ row) => row.self || undefined,
+    ];
+    if (isTrace) {
+        const width = widthFor(formatCount(whole));
+        return [
+            {
+                ...amountColumn("Ran", "instructions", selfOf, width),
+                help: "How many instructions ran here",
+            },
+        ];
+    }
+    return [
+        amountColumn("Total", currentWeight(), totalOf, weightWidth()),
+        { ...amountColumn("Self", currentWeight(), selfOf, weightWidth()), spare: 1 },
+    ];
+}
 
 /**
  * @param {Row[]} rows
@@ -33,11 +54,7 @@ function columnsFor(rows, placeTitle, textTitle) {
         );
     };
     return [
-        amountColumn("Total", currentWeight(), (row) => row.total || undefined, weightWidth()),
-        {
-            ...amountColumn("Self", currentWeight(), (row) => row.self || undefined, weightWidth()),
-            spare: 1,
-        },
+        ...figureColumns(whole),
         {
             title: placeTitle,
             width: `${Math.max(longestPlace * 7.3, placeTitle.length * 8) + 20}px`,
@@ -193,7 +210,9 @@ export function sourceView() {
                     "span",
                     "summary",
                     make("b", "name", functions[shownFunction()].name),
-                    weighed(total),
+                    isTrace
+                        ? `${counted(total, "instruction")} of its own in the whole run`
+                        : weighed(total),
                 ),
             hasCode ? sourceHint(listings) : "",
             whyNoCode(),
