@@ -152,7 +152,7 @@ export class Driver {
                 (cell) => cell.textContent,
             );
             const textOf = (cell) => cell.querySelector("[title]")?.title ?? cell.textContent;
-            const rows = [];
+            const [rows, top] = [[], scroller.scrollTop];
             while (rows.length < Number(grid.ariaRowCount)) {
                 scroller.scrollTop = rows.length * ROW_HEIGHT;
                 scroller.dispatchEvent(new Event("scroll"));
@@ -163,6 +163,8 @@ export class Driver {
                     );
                 });
             }
+            scroller.scrollTop = top;
+            scroller.dispatchEvent(new Event("scroll"));
             return rows;
         });
     }

@@ -1,6 +1,7 @@
 // Which tracks the timeline has, and the lanes of each.
 import {
     amountsOf,
+    isTrace,
     recording,
     strings,
     tables,
@@ -216,6 +217,9 @@ export function listTracks() {
     /** @type {number[][]} */
     const threadsOf = processes.map(() => []);
     threads.forEach(({ process }, thread) => threadsOf[process].push(thread));
+    // A trace makes a thread of every stack that it meets, and most of them hardly run.
+    const samplesOf = (/** @type {number} */ thread) => rowsOf(samples, "thread", thread).length;
+    if (isTrace) for (const own of threadsOf) own.sort((a, b) => samplesOf(b) - samplesOf(a));
     const knowsCpus = recording.hasTime && processes.some(({ pid }) => pid >= 0);
     return [
         ...Array.from({ length: knowsCpus ? recording.cpuCount : 0 }, (_, cpu) => [
