@@ -8,9 +8,10 @@
 
 /* A thread shares all of these with its process. A child process can share only its memory. */
 #define THREAD_SHARES (CLONE_THREAD | CLONE_FS | CLONE_FILES | CLONE_SIGHAND)
-#define SUPPORTED_FLAGS                                                                \
-    (CSIGNAL | THREAD_SHARES | CLONE_VM | CLONE_VFORK | CLONE_SYSVSEM | CLONE_SETTLS | \
-     CLONE_PARENT_SETTID | CLONE_CHILD_SETTID | CLONE_CHILD_CLEARTID | CLONE_DETACHED)
+#define SUPPORTED_FLAGS                                                                 \
+    (CSIGNAL | THREAD_SHARES | CLONE_VM | CLONE_VFORK | CLONE_SYSVSEM | CLONE_SETTLS |  \
+     CLONE_PARENT_SETTID | CLONE_CHILD_SETTID | CLONE_CHILD_CLEARTID | CLONE_DETACHED | \
+     CLONE_CLEAR_SIGHAND)
 
 static void start(struct thread *thread)
 {
@@ -46,6 +47,8 @@ static struct thread *fork_process(unsigned long flags, int pid)
         process_free(child);
         return NULL;
     }
+    if (flags & CLONE_CLEAR_SIGHAND)
+        signals_reset_handlers(child);
     child->is_borrowing = flags & CLONE_VFORK;
     thread->signal_stack = current_thread()->signal_stack;
     return thread;
@@ -86,6 +89,21 @@ long process_clone(unsigned long flags, uintptr_t stack, uintptr_t parent_tid, u
     if (flags & CLONE_VFORK)
         wait_for_borrower(tid);
     return tid;
+}
+
+/* glibc could do without it, but would leave ENOSYS in errno, which Lua for one takes amiss. */
+SYSCALL(clone3, uintptr_t address, size_t size)
+{
+    struct clone_args arguments = {0};
+    if (size < CLONE_ARGS_SIZE_VER0)
+        return -EINVAL;
+    if (copy_from_user(&arguments, address, MIN(size, sizeof arguments)))
+        return -EFAULT;
+    if (arguments.set_tid_size || (arguments.flags & CSIGNAL) || arguments.exit_signal > CSIGNAL)
+        return -EINVAL;
+    return process_clone(arguments.flags | arguments.exit_signal,
+                         arguments.stack + arguments.stack_size, arguments.parent_tid,
+                         arguments.child_tid, arguments.tls);
 }
 
 void process_start_init(void)

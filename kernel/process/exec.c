@@ -233,21 +233,12 @@ const char *last_name(const char *path)
     return name;
 }
 
-static void reset_signal_handlers(struct process *process)
-{
-    for (int i = 0; i < SIGNAL_COUNT; i++) {
-        bool is_ignored = process->actions[i].handler == HANDLER_IGNORE;
-        process->actions[i] =
-            (struct signal_action){.handler = is_ignored ? HANDLER_IGNORE : HANDLER_DEFAULT};
-    }
-    current_thread()->signal_stack = (stack_t){0};
-}
-
 static void commit(const struct execution *execution)
 {
     struct process *process = current_process();
     descriptors_close_on_exec();
-    reset_signal_handlers(process);
+    signals_reset_handlers(process);
+    current_thread()->signal_stack = (stack_t){0};
     current_thread()->clear_tid_address = 0;
     process_set_space(execution->image.space);
 

@@ -58,6 +58,8 @@ void signals_discard(struct pending_signals *pending, uint64_t set);
 void signals_set_mask(uint64_t mask);
 /* Sets the mask from a user's set, if not null, until the syscall has returned. */
 int signals_mask_during_syscall(uintptr_t set);
+/* What is ignored stays so, and the rest gets its default action. */
+void signals_reset_handlers(struct process *process);
 void signals_deliver(unsigned long syscall);
 stack_t signal_stack_state(void);
 

@@ -149,6 +149,15 @@ SYSCALL(rt_sigaction, int signal, uintptr_t new_action, uintptr_t old_action, si
     return 0;
 }
 
+void signals_reset_handlers(struct process *process)
+{
+    for (int i = 0; i < SIGNAL_COUNT; i++) {
+        bool is_ignored = process->actions[i].handler == HANDLER_IGNORE;
+        process->actions[i] =
+            (struct signal_action){.handler = is_ignored ? HANDLER_IGNORE : HANDLER_DEFAULT};
+    }
+}
+
 SYSCALL(rt_sigprocmask, unsigned how, uintptr_t new_set, uintptr_t old_set, size_t set_size)
 {
     uint64_t old = current_thread()->blocked, set;

@@ -83,7 +83,6 @@ SYSCALL(socket, void)
 }
 
 /* Libraries try these, and fall back quietly when they fail. */
-CONSTANT_SYSCALL(clone3, -ENOSYS)
 CONSTANT_SYSCALL(close_range, -ENOSYS)
 CONSTANT_SYSCALL(copy_file_range, -ENOSYS)
 CONSTANT_SYSCALL(faccessat2, -ENOSYS)

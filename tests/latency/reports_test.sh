@@ -40,7 +40,7 @@ END
     expect_report a.json --wakeups --tid 3 -- '.wakeups | map(.worst | .waker.name, (.meanwhile | map([.name, .total_ns])))' \
         '["timer",[["mid",60000],["low",25000],["timer",4000]]]'
     sonde export a.json --to chrome >trace.json
-    expect_equal "$(jq -c '[.traceEvents[] | select(.ph == "s" or .ph == "f") | [.ph, .id, .ts, .tid < 5]]' trace.json)" \
+    expect_equal "$(jq -c '[.traceEvents[] | select(.ph == "s" or .ph == "f") | [.ph, .id, .ts + 0, .tid < 5]]' trace.json)" \
         '[["s",1,11,false],["f",1,100,true],["s",2,120,true],["f",2,122,true]]'
 }
 

@@ -153,3 +153,10 @@ TEST(proc_describes_a_process)
     wait_status(child);
     CHECK_ERROR(access(expected, R_OK), ENOENT);
 }
+
+TEST(system_gives_the_status_and_leaves_errno_alone)
+{
+    errno = 0;
+    CHECK_EQUAL(system("exit 3"), 3 << 8); // NOLINT(cert-env33-c)
+    CHECK_EQUAL(errno, 0);
+}
