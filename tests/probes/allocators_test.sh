@@ -51,7 +51,9 @@ sums() {
 
 expect_c_heap() {
     expect_equal "$(sums "$1" live)" 'alignment=1580 calloc=7000 failure=90 malloc=10000 realloc=500'
-    expect_equal "$(sonde info "$1" --json | jq -c '[.events.malloc, .events.free, .lost]')" '[90,30,0]'
+    expect_equal "$(sonde info "$1" --json | jq -c '[.events.malloc, .lost]')" '[90,0]'
+    expect_equal "$(sonde export "$1" --to folded --event free |
+        awk '/;main;/ { sum += $NF } END { print sum }')" 30
 }
 
 # check_c ARCH COMPILER [FLAG]...

@@ -22,7 +22,8 @@ static const struct {
     {"free", SONDE_ALLOCATOR_FREE},
     {"_Znwm", SONDE_ALLOCATOR_NEW},
     {"_ZnwmSt11align_val_t", SONDE_ALLOCATOR_NEW},
-    /* A static glibc's start, whose work a dynamic program's loader does unseen. */
+    /* A static program's start, whose work a dynamic program's loader does unseen. */
+    {"__register_frame_info", SONDE_ALLOCATOR_UNSEEN},
     {"_dl_non_dynamic_init", SONDE_ALLOCATOR_UNSEEN},
 };
 
