@@ -46,7 +46,6 @@ enum sonde_aux_call {
 };
 
 #define SONDE_AUX_BLOCK_SIZE 4096u
-#define SONDE_MAX_AUX_SIZE ((uint32_t)32 << 20)
 
 /* Chunks are numbered from 0, and each lies at the start of block `number % block_count`. */
 struct sonde_aux_window {

@@ -13,6 +13,7 @@
 #define SONDE_DEFAULT_BUFFER_SIZE ((uint32_t)4 << 20)
 #define SONDE_MIN_BUFFER_SIZE ((uint32_t)16 << 10) /* through a syscall */
 #define SONDE_MAX_BUFFER_SIZE ((uint32_t)1 << 30)
+#define SONDE_MAX_AUX_SIZE ((uint32_t)32 << 20)
 
 enum sonde_option_flag {
     SONDE_NO_STACKS = 1,   /* `--depth 0` */

@@ -42,6 +42,8 @@ sonde_event_is_on(const struct sonde_event_definition *event)
     bool is_on;
 #ifdef __x86_64__
     __asm__ volatile("cmpq $0, %1" : "=@ccnz"(is_on) : "m"(event->recordings));
+#elif !SONDE_HAS_ATOMICS
+    is_on = *(const volatile uintptr_t *)&event->recordings;
 #else
     is_on = __atomic_load_n(&event->recordings, __ATOMIC_RELAXED);
 #endif

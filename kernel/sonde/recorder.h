@@ -145,6 +145,8 @@ SONDE_HOOK bool sonde_wants(uint32_t mask)
 #if defined(__x86_64__) || defined(__i386__)
     /* An atomic load would be a third instruction. */
     __asm__ volatile("testl %2, %1" : "=@ccnz"(is_on) : "m"(sonde_active), "ir"(mask));
+#elif !SONDE_HAS_ATOMICS
+    is_on = *(const volatile uint32_t *)&sonde_active & mask;
 #else
     is_on = __atomic_load_n(&sonde_active, __ATOMIC_RELAXED) & mask;
 #endif

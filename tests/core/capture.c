@@ -1,8 +1,6 @@
 /* The capture's memory comes from the host's heap. */
 #include "capture.h"
 
-#include "fake_kernel.h"
-
 #include <stdlib.h>
 #include <string.h>
 
@@ -64,11 +62,6 @@ struct sonde_source *snapshot_of(struct sonde_recording *recording)
     capture_free(&capture);
     sonde_snapshot(recording, capture_chunk, &capture);
     return capture_read(&capture);
-}
-
-uint64_t count_of(int32_t pid, unsigned type)
-{
-    return snapshot_of(fake_recording(pid))->events[type];
 }
 
 const struct sonde_record *next_of(struct sonde_source *source, unsigned type)

@@ -20,8 +20,6 @@ void capture_free(struct capture *capture);
 
 /* A snapshot, read. It lasts until the next one. */
 struct sonde_source *snapshot_of(struct sonde_recording *recording);
-/* How many events of the type the recording of that pid holds. */
-uint64_t count_of(int32_t pid, unsigned type);
 /* The next record of the type, or NULL. */
 const struct sonde_record *next_of(struct sonde_source *source, unsigned type);
 /* Stores a part's pc and callers, innermost first. Returns how many. */

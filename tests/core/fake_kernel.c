@@ -1,6 +1,7 @@
 /* The port and the processes of the fake kernel. */
 #include "fake_kernel.h"
 
+#include "capture.h"
 #include "syscalls/internal.h"
 
 #include <stdlib.h>
@@ -207,6 +208,11 @@ int fake_start(int32_t pid, struct sonde_options options)
 struct sonde_recording *fake_recording(int32_t pid)
 {
     return sonde_recording_of(pid);
+}
+
+uint64_t count_of(int32_t pid, unsigned type)
+{
+    return snapshot_of(fake_recording(pid))->events[type];
 }
 
 intptr_t fake_register_string(const char *text)

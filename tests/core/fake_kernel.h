@@ -67,6 +67,8 @@ void fake_become(uint32_t pid, uint32_t uid);
 intptr_t fake_call(uintptr_t number, intptr_t first, uintptr_t second, uintptr_t third);
 int fake_start(int32_t pid, struct sonde_options options);
 struct sonde_recording *fake_recording(int32_t pid);
+/* How many events of the type the recording of that pid holds. */
+uint64_t count_of(int32_t pid, unsigned type);
 #define fake_enable(pid, mask) fake_call(SONDE_CALL_ENABLE, pid, mask, 0)
 #define fake_disable(pid) fake_call(SONDE_CALL_DISABLE, pid, 0, 0)
 #define fake_free_buffer(pid) fake_call(SONDE_CALL_FREE_BUFFER, pid, 0, 0)

@@ -111,3 +111,20 @@ TEST(equal_strings_share_an_index_up_to_a_limit_and_stay_private)
     source = snapshot_of(fake_recording(1));
     CHECK_EQUAL(source->string(source, secret).size, strlen("secret"));
 }
+
+TEST(a_lone_pc_in_the_kernel_is_hidden_from_a_user_too)
+{
+    const uint32_t samples = SONDE_MASK(SONDE_SAMPLE);
+
+    fake_boot(1);
+    fake_become(2, USER);
+    CHECK_EQUAL(
+        fake_start(2, (struct sonde_options){.event_mask = samples, .caller_only_mask = samples}),
+        0);
+    sonde_sample(&(struct sonde_registers){.pc = FAKE_KERNEL_CODE});
+    sonde_sample(&FAKE_CPU->user);
+
+    struct sonde_source *source = snapshot_of(fake_recording(2));
+    CHECK_EQUAL(next_of(source, SONDE_SAMPLE)->parts[SONDE_KERNEL_PART]->pc, SONDE_HIDDEN_ADDRESS);
+    CHECK_EQUAL(next_of(source, SONDE_SAMPLE)->parts[SONDE_USER_PART]->pc, FAKE_USER_CODE);
+}

@@ -22,6 +22,14 @@ static const void *peek_stack(uintptr_t address, bool is_user, size_t *size)
     return !is_user && *size - 1 < 1 << 20 ? (const void *)address : NULL;
 }
 
+/* The check looks for its locals on the real stack, where newer compilers' ASan would not put them.
+ */
+const char *__asan_default_options(void); /* NOLINT */
+const char *__asan_default_options(void)  /* NOLINT */
+{
+    return "detect_stack_use_after_return=0";
+}
+
 /* A timer that fires at every reading of the clock, while interrupts are on. */
 static SONDE_NOT_INLINED void sample_caller(void)
 {

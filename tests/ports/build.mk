@@ -19,6 +19,21 @@ $(PORT_TESTS)/frameless-%.elf: build/ports/i386.elf
 	$(call example_cc,i386) -fomit-frame-pointer $(call example_link,i386) \
 		$(call example_sources,i386) $(filter %/sonde.o %/sonde.c,$^) -o $@
 
+# The core and its reader on the two CPUs that have no atomics, with no libgcc.
+SMALL_CC_cortex-m0 := arm-linux-gnueabi-gcc -mcpu=cortex-m0 -mthumb -Wl,--defsym=CODE=0,--defsym=DATA=0x20000000
+SMALL_CC_rv32imc := $(CROSS_riscv64)gcc -march=rv32imc -mabi=ilp32 -fno-omit-frame-pointer \
+	-Wl,--defsym=CODE=0x80000000,--defsym=DATA=0x80100000,--no-warn-rwx-segments
+SMALL_FLAGS := -std=c11 -ffreestanding -DSONDE_TIER=SONDE_TIER_TASKS -DSONDE_CLOCK_BITS=24 -DSONDE_READER=1
+
+TEST_TARGETS += $(PORT_TESTS)/small-cortex-m0.elf $(PORT_TESTS)/small-rv32imc.elf
+$(PORT_TESTS)/small-%.elf: tests/ports/small_cpu.c build/dist/sonde.c build/dist/sonde.h meta/ports/kernel.ld
+	mkdir -p $(@D)
+	$(SMALL_CC_$*) $(SMALL_FLAGS) $(WARNINGS) -Ibuild/dist -Os -fno-pie -fno-stack-protector -nostdlib \
+		-static -no-pie -Wl,-z,noexecstack -T meta/ports/kernel.ld $(filter %.c,$^) -o $@
+
+$(call tidy,small-cpu,tests/ports/small_cpu.c,--target=thumbv6m-none-eabi $(SMALL_FLAGS) \
+	-Ikernel/sonde -include kernel/sonde/read/sonde_read.h)
+
 # With xv6's own flags: no libgcc, no build IDs, and floating point that is off.
 TEACHING := tests/ports/teaching
 TEACHING_BUILD := $(PORT_TESTS)/teaching

@@ -3,7 +3,7 @@
 
 DIST=$ROOT/build/dist
 # shellcheck disable=SC2034 # for the tests that source this
-CPUS=(x86_64 i386 riscv64 riscv32 aarch64 cortex-m3)
+CPUS=(x86_64 i386 riscv64 riscv32 aarch64 cortex-m3 cortex-m0 rv32imc)
 
 declare -A COMPILERS=(
     [gcc x86_64]='x86_64-linux-gnu-gcc -mgeneral-regs-only -mno-red-zone'
@@ -12,12 +12,16 @@ declare -A COMPILERS=(
     [gcc riscv32]='riscv64-linux-gnu-gcc -march=rv32imac -mabi=ilp32'
     [gcc aarch64]='aarch64-linux-gnu-gcc -mgeneral-regs-only'
     [gcc cortex-m3]='arm-linux-gnueabi-gcc -mcpu=cortex-m3 -mthumb'
+    [gcc cortex-m0]='arm-linux-gnueabi-gcc -mcpu=cortex-m0 -mthumb'
+    [gcc rv32imc]='riscv64-linux-gnu-gcc -march=rv32imc -mabi=ilp32'
     [clang x86_64]='clang --target=x86_64-none-elf -mgeneral-regs-only -mno-red-zone'
     [clang i386]='clang --target=i386-none-elf -mgeneral-regs-only'
     [clang riscv64]='clang --target=riscv64-none-elf -mcmodel=medany'
     [clang riscv32]='clang --target=riscv32-none-elf'
     [clang aarch64]='clang --target=aarch64-none-elf -mgeneral-regs-only'
     [clang cortex-m3]='clang --target=thumbv7m-none-eabi -mcpu=cortex-m3'
+    [clang cortex-m0]='clang --target=thumbv6m-none-eabi -mcpu=cortex-m0'
+    [clang rv32imc]='clang --target=riscv32-none-elf -march=rv32imc'
 )
 
 declare -A LANGUAGES=(
@@ -30,8 +34,7 @@ declare -A CONFIGURATIONS=(
     [default]=''
     [tasks]='TASKS=1 MAX_CPUS=1 LEVELS=1 CLOCK_BITS=24'
     [no_walk]='PROCESSES=1 WALK=0'
-    # Each switch that is off by default, but the one that takes things away.
-    [everything]=$(sed -nE '/SAMPLES_ONLY/d; s/^#define SONDE_([A-Z_]+) 0$/\1=1/p' "$ROOT/kernel/sonde/config.h" | grep -v WALK)
+    [everything]='TIER=SONDE_TIER_FULL TRAP_FRAMES=1 NOTICES=1 READER=1'
 )
 
 # compile COMPILER CPU LANGUAGE CONFIGURATION FLAG...
