@@ -12,6 +12,7 @@ expect_every_death() {
     cortex-m) nested=lockup bare=lockup ;;
     esac
     expect_death "$1" panic panic 'out of luck'
+    expect_death "$1" exit panic 'out of luck'
     expect_death "$1" oops panic 'out of luck.*, after .* 0x[0-9a-f]*bad0'
     expect_death "$1" fault fault '0x[0-9a-f]*bad0'
     backtrace >callers
@@ -31,6 +32,7 @@ expect_every_death() {
 for cpu in x86_64 i386 riscv64 aarch64 cortex-m; do
     eval "test_attach_on_${cpu/-/_}() { expect_every_death attach fragile $cpu; }
           test_record_on_${cpu/-/_}() { expect_every_death record fragile $cpu; }
+          test_trace_on_${cpu/-/_}() { expect_every_death trace fragile $cpu; }
           test_a_port_on_${cpu/-/_}() { expect_every_death record ported $cpu; }"
 done
 

@@ -41,6 +41,12 @@ test_a_panic_lists_every_cpu() {
     expect_equal "$(grep -c '^CPU [01]:' again)" 2
 }
 
+test_a_panic_that_ends_qemu_still_has_its_stack() {
+    use_kernel fragile cortex-m
+    expect_death record exit panic 'out of luck'
+    expect_equal "$(backtrace)" "$CALLERS;planted_panic;panic"
+}
+
 test_with_the_users_own_log_the_registers_tell() {
     use_kernel fragile riscv64
     expect_death record oops panic 'after a store access fault at 0xf0bad0' -d guest_errors -D own.log

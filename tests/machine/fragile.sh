@@ -7,10 +7,10 @@
 use_kernel() {
     kernel=$KERNELS/$1-$2.elf
     case $2 in
-    x86_64 | i386) qemu=("qemu-system-$2" -bios qboot.rom -m 16) ;;
+    x86_64 | i386) qemu=("qemu-system-$2" -bios qboot.rom -m 16 -device 'isa-debug-exit,iobase=0xf4') ;;
     riscv64) qemu=(qemu-system-riscv64 -M virt -bios none -m 16) ;;
-    aarch64) qemu=(qemu-system-aarch64 -M virt -cpu cortex-a53 -m 16) ;;
-    cortex-m) qemu=(qemu-system-arm -M mps2-an385) ;;
+    aarch64) qemu=(qemu-system-aarch64 -M virt -cpu cortex-a53 -m 16 -semihosting) ;;
+    cortex-m) qemu=(qemu-system-arm -M mps2-an385 -semihosting) ;;
     esac
     qemu+=(-nic none -kernel "$kernel")
 }
@@ -25,6 +25,7 @@ expect_death() {
     local function=planted_fault mark=FAULT status=125 limit=200
     case $2 in
     panic) function=planted_panic mark=PANIC ;;
+    exit) function=planted_panic mark=PANIC status=$([ "$1" = attach ] && echo 125 || echo 3) ;;
     hang) function=planted_loop mark=HANG status=124 limit=${HANG_SECONDS:-4} ;;
     esac
     expect_status $status sonde "$1" --elf "$kernel" -o dead.sonde --timeout "$limit" \

@@ -9,34 +9,46 @@
 
 bool ram_share(struct ram *ram, uint64_t size, struct emulator *emulator, struct sonde_error *error)
 {
-    *ram = (struct ram){.file = host_memory_file(error), .size = size};
+    *ram = (struct ram){.file = host_memory_file(error), .size = size, .is_shared = true};
     if (ram->file < 0)
         return false;
     if (ftruncate(ram->file, size) != 0)
         return sonde_fail_errno(error, "cannot make a file for the guest's memory");
     emulator_option(emulator, "-object",
-                    "memory-backend-file,id=sonde-ram,share=on,size=%" PRIu64
+                    "memory-backend-file,id=" RAM_NAME ",share=on,size=%" PRIu64
                     ",mem-path=/dev/fd/%d",
                     size, emulator_lend(emulator, ram->file));
-    emulator_add(emulator, "-machine", "memory-backend=sonde-ram", NULL);
+    emulator_add(emulator, "-machine", "memory-backend=" RAM_NAME, NULL);
     return true;
 }
 
 /* An alias of a region that is there already needs no room of its own. */
-void ram_add_region(struct ram *ram, uint64_t address, uint64_t size, uint64_t host_address)
+void ram_add_region(struct ram *ram, struct kept_region region)
 {
-    struct kept_region region = {address, size, host_address, ram->size};
+    region.offset = ram->size;
     for (size_t i = 0; i < ram->regions.count; i++) {
         const struct kept_region *known = &ram->regions.items[i];
-        if (known->host_address != host_address || known->size != size)
-            continue;
-        if (known->address == address)
-            return;
-        region.offset = known->offset;
-        region.host_address = 0;
+        if (known->host_address == region.host_address && known->size == region.size) {
+            region.offset = known->offset;
+            region.host_address = 0;
+            break;
+        }
     }
-    ram->size += region.host_address ? size : 0;
+    ram->size += region.host_address ? region.size : 0;
     SONDE_APPEND(ram->regions, region);
+}
+
+static const struct kept_region *region_at(const struct ram *ram, uint64_t address)
+{
+    for (size_t i = 0; i < ram->regions.count; i++)
+        if (address - ram->regions.items[i].address < ram->regions.items[i].size)
+            return &ram->regions.items[i];
+    return NULL;
+}
+
+bool ram_has_region(const struct ram *ram, uint64_t address)
+{
+    return region_at(ram, address);
 }
 
 void ram_keep(struct ram *ram, pid_t emulator)
@@ -50,23 +62,19 @@ void ram_keep(struct ram *ram, pid_t emulator)
 
 bool ram_is_readable(const struct ram *ram)
 {
-    return ram->file >= 0 && (ram->regions.count == 0 || keeper_has_copied());
+    return ram->file >= 0 && (ram->is_shared || keeper_has_copied());
 }
 
 void ram_read(const struct ram *ram, uint64_t address, size_t size, struct sonde_buffer *bytes)
 {
-    for (size_t i = 0; ram_is_readable(ram) && i < ram->regions.count; i++) {
-        const struct kept_region *region = &ram->regions.items[i];
-        uint64_t place = address - region->address;
-        if (place >= region->size)
-            continue;
-        size = SONDE_MIN(size, region->size - place);
-        SONDE_RESERVE(*bytes, bytes->count + size);
-        if (size > 0 &&
-            sonde_read_at(ram->file, region->offset + place, bytes->items + bytes->count, size))
-            bytes->count += size;
+    const struct kept_region *region = ram_is_readable(ram) ? region_at(ram, address) : NULL;
+    if (!region || size == 0)
         return;
-    }
+    uint64_t place = address - region->address;
+    size = SONDE_MIN(size, region->size - place);
+    SONDE_RESERVE(*bytes, bytes->count + size);
+    if (sonde_read_at(ram->file, region->offset + place, bytes->items + bytes->count, size))
+        bytes->count += size;
 }
 
 void ram_close(struct ram *ram)

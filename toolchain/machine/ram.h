@@ -6,18 +6,22 @@
 #include "machine/emulator.h"
 #include "machine/keeper.h"
 
+#define RAM_NAME "sonde-ram"
+
 struct ram {
     int file;
     uint64_t size;
-    SONDE_ARRAY(struct kept_region) regions; /* if it is kept, and not shared */
+    SONDE_ARRAY(struct kept_region) regions; /* where its parts lie in the guest, if that is known */
+    bool is_shared;
 };
 
 /* Makes the file, and adds the options that have QEMU use it. */
 bool ram_share(struct ram *ram, uint64_t size, struct emulator *emulator,
                struct sonde_error *error);
 /* For boards whose memory cannot be shared: has the regions copied to the file when QEMU ends. */
-void ram_add_region(struct ram *ram, uint64_t address, uint64_t size, uint64_t host_address);
+void ram_add_region(struct ram *ram, struct kept_region region);
 void ram_keep(struct ram *ram, pid_t emulator);
+bool ram_has_region(const struct ram *ram, uint64_t address);
 /* Whether the file holds the guest's memory by now. */
 bool ram_is_readable(const struct ram *ram);
 /* Appends up to `size` bytes from a physical address in a kept region. */

@@ -19,7 +19,8 @@ static enum {
     SPINS,
     PANICS,
     FAULTS_AGAIN,
-    RETURNS
+    RETURNS,
+    EXITS
 } volatile handler;
 
 void kernel_main(void);
@@ -95,6 +96,8 @@ DISTINCT static void real_work(void)
 DISTINCT static void panic(void)
 {
     print("panic: out of luck\n");
+    if (handler == EXITS)
+        exit_emulator();
     for (;;)
         KEEP_FRAME();
 }
@@ -144,12 +147,12 @@ DISTINCT static void obey(const char *line)
     handler = is(line, "oops")     ? PANICS
               : is(line, "nested") ? FAULTS_AGAIN
               : is(line, "again")  ? RETURNS
-                                   : SPINS;
+                                   : is(line, "exit") ? EXITS : SPINS;
     if (is(line, "bare"))
         remove_handlers();
     if (is(line, "work"))
         real_work();
-    else if (is(line, "panic"))
+    else if (is(line, "panic") || handler == EXITS)
         planted_panic();
     else if (is(line, "hang"))
         planted_loop();

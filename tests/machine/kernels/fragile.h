@@ -35,6 +35,12 @@ struct __attribute__((packed)) table_pointer {
     const void *table;
 };
 
+/* With status 3, if QEMU has isa-debug-exit. */
+static inline void exit_emulator(void)
+{
+    __asm__ volatile("outb %0, $0xf4" ::"a"((char)1));
+}
+
 static inline void remove_handlers(void)
 {
     __asm__ volatile("lidt %0" ::"m"((struct table_pointer){0, 0}));
@@ -87,6 +93,11 @@ static inline char get_char(void)
     return key;
 }
 
+static inline void exit_emulator(void)
+{
+    REGISTER(uint32_t, 0x100000) = 3 << 16 | 0x3333;
+}
+
 static inline void remove_handlers(void)
 {
     __asm__ volatile("csrw mtvec, zero");
@@ -121,6 +132,13 @@ static inline char get_char(void)
     return (char)REGISTER(uint32_t, UART);
 }
 
+/* With status 3, if QEMU has -semihosting. */
+static inline void exit_emulator(void)
+{
+    static const uint64_t block[] = {0x20026, 3};
+    __asm__ volatile("mov x1, %0; mov x0, #0x18; hlt #0xf000" ::"r"(block) : "x0", "x1", "memory");
+}
+
 static inline void remove_handlers(void)
 {
     __asm__ volatile("msr vbar_el1, xzr; isb");
@@ -151,6 +169,13 @@ static inline char get_char(void)
     while (!(REGISTER(uint32_t, UART + 4) & 2))
         continue;
     return (char)REGISTER(uint32_t, UART);
+}
+
+/* With status 3, if QEMU has -semihosting. */
+static inline void exit_emulator(void)
+{
+    static const uint32_t block[] = {0x20026, 3};
+    __asm__ volatile("mov r1, %0; movs r0, #0x20; bkpt 0xab" ::"r"(block) : "r0", "r1", "memory");
 }
 
 static inline void remove_handlers(void)

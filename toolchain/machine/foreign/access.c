@@ -12,6 +12,30 @@
 #define MOST_LOG_PER_LOOK (64 * 1024)
 #define MOST_KEPT_RAM (1024 * MIB)
 
+static bool begins_panic(const char *name)
+{
+    static const char *const names[] = {"panic", "kpanic", "_panic", "k_panic", "panicf", "kernel_panic"};
+    for (size_t i = 0; i < SONDE_COUNT(names); i++)
+        if (strcmp(name, names[i]) == 0)
+            return true;
+    return strstr(name, "rust_begin_unwind");
+}
+
+/* A kernel that panics may make QEMU exit at once. So the log is also to have the registers as the
+ * panic begins, which costs nothing until then. */
+static bool log_start_of_panic(struct run *run)
+{
+    const struct binary *kernel = run->binaries.files.items;
+    struct sonde_elf_symbol symbol;
+    for (size_t at = 0; kernel && kernel->elf && sonde_elf_next_symbol(kernel->elf, &at, &symbol);) {
+        if (symbol.is_function && begins_panic(symbol.name)) {
+            emulator_option(&run->emulator, "-dfilter", "0x%" PRIx64 "+1", symbol.address + kernel->slide);
+            return true;
+        }
+    }
+    return false;
+}
+
 bool run_add_access(struct run *run, struct sonde_error *error)
 {
     struct emulator *emulator = &run->emulator;
@@ -24,7 +48,8 @@ bool run_add_access(struct run *run, struct sonde_error *error)
     if (run->has_trap_log) {
         if ((run->trap_log = host_memory_file(error)) < 0)
             return false;
-        emulator_add(emulator, "-d", "int", NULL);
+        run->logs_panic = log_start_of_panic(run);
+        emulator_add(emulator, "-d", run->logs_panic ? "int,cpu" : "int", NULL);
         emulator_option(emulator, "-D", "/dev/fd/%d", emulator_lend(emulator, run->trap_log));
     } else {
         run->streams.traps = &run->traps;
@@ -80,39 +105,50 @@ void run_read_trap_log(struct run *run)
     }
 }
 
-/* Each line of the flat view is as in "  20000000-203fffff (prio 0, ram): name". */
-static void list_memory(struct run *run)
+static uint64_t ask_for_host_address(struct run *run, uint64_t address)
 {
-    struct sonde_buffer tree = {0}, answer = {0};
+    struct sonde_buffer answer = {0};
+    char *command = sonde_format("gpa2hva 0x%" PRIx64, address);
+    qmp_monitor(&run->qmp, command, &answer, NULL);
+    const char *place = strstr(sonde_buffer_text(&answer), " is 0x");
+    uint64_t host_address = place ? strtoull(place + strlen(" is "), NULL, 16) : 0;
+    free(command);
+    sonde_buffer_free(&answer);
+    return host_address;
+}
+
+/* The line is as in "  20000000-203fffff (prio 0, ram): NAME @OFFSET". */
+static void add_region(struct run *run, const char *line)
+{
+    struct ram *ram = &run->ram;
+    char *rest;
+    uint64_t address = strtoull(line, &rest, 16);
+    if (*rest != '-' || !(strstr(rest, ", ram)") || strstr(rest, ", rom")) || ram_has_region(ram, address))
+        return;
+    struct kept_region region = {.address = address, .size = strtoull(rest + 1, NULL, 16) - address + 1};
+    if (ram->is_shared && strstr(rest, RAM_NAME)) {
+        region.offset = strchr(rest, '@') ? strtoull(strchr(rest, '@') + 1, NULL, 16) : 0;
+        SONDE_APPEND(ram->regions, region);
+    } else if (!ram->is_shared && ram->size + region.size <= MOST_KEPT_RAM && !strstr(rest, ", romd)") &&
+               (region.host_address = ask_for_host_address(run, address))) {
+        ram_add_region(ram, region);
+    }
+}
+
+/* A port's recording must outlast any exit, and the stack a panic's exit or a lockup. */
+void run_keep_memory(struct run *run)
+{
+    struct sonde_buffer tree = {0};
+    bool needs_stack = run->logs_panic || strcmp(run->qemu.target, "arm") == 0 ||
+                       (run->binaries.files.count && run->binaries.files.items[0].elf && run->binaries.files.items[0].elf->cpu == &sonde_cpu_arm);
+    if (!needs_stack && (run->ram.is_shared || !run->shares_ram))
+        return;
     qmp_monitor(&run->qmp, "info mtree -f", &tree, NULL);
     for (char *line = sonde_buffer_text(&tree), *end; (end = strchr(line, '\n')); line = end + 1) {
         *end = '\0';
-        char *rest;
-        uint64_t first = strtoull(line, &rest, 16),
-                 size = strtoull(rest + (*rest == '-'), NULL, 16) - first + 1;
-        if (*rest != '-' || !(strstr(rest, ", ram)") || strstr(rest, ", rom")) ||
-            run->ram.size + size > MOST_KEPT_RAM)
-            continue;
-        char *command = sonde_format("gpa2hva 0x%" PRIx64, first);
-        answer.count = 0;
-        qmp_monitor(&run->qmp, command, &answer, NULL);
-        const char *place = strstr(sonde_buffer_text(&answer), " is 0x");
-        if (place)
-            ram_add_region(&run->ram, first, size, strtoull(place + strlen(" is "), NULL, 16));
-        free(command);
+        add_region(run, line);
     }
     sonde_buffer_free(&tree);
-    sonde_buffer_free(&answer);
-}
-
-/* A port's recording must outlast any exit, and a Cortex-M's stack a lockup. */
-void run_keep_memory(struct run *run)
-{
-    const struct sonde_elf *kernel =
-        run->binaries.files.count ? run->binaries.files.items[0].elf : NULL;
-    bool is_arm = kernel ? kernel->cpu == &sonde_cpu_arm : strcmp(run->qemu.target, "arm") == 0;
-    if (run->ram.file >= 0 || !(run->shares_ram || is_arm))
-        return;
-    list_memory(run);
-    ram_keep(&run->ram, run->emulator.pid);
+    if (!run->ram.is_shared)
+        ram_keep(&run->ram, run->emulator.pid);
 }

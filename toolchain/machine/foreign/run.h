@@ -69,7 +69,7 @@ struct run {
     int stub[2];
     bool has_debuggee;
     struct traps traps;
-    bool has_trap_log;
+    bool has_trap_log, logs_panic;
     int trap_log;
     uint64_t trap_log_position;
     unsigned busy_looks;

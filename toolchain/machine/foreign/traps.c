@@ -2,6 +2,7 @@
 #include "machine/foreign/traps.h"
 
 #include "base/text.h"
+#include "machine/foreign/cpu_dump.h"
 
 enum {
     LONGEST_LINE = 4096,
@@ -13,7 +14,6 @@ enum {
     RISCV_LAST_ECALL = 11,
     RISCV_SEMIHOSTING = 16,
     RISCV_NEWER_SEMIHOSTING = 63,
-    ARM_PC = 15,
     LONGEST_INSTRUCTION = 4,
 };
 
@@ -109,19 +109,6 @@ static void read_x86_trap(struct traps *traps, const char *line)
     traps->expects_exception = false;
 }
 
-static void read_x86_registers(struct trap *trap, const char *line)
-{
-    static const char *const wide[] = {
-        "RAX=", "RDX=", "RCX=", "RBX=", "RSI=", "RDI=", "RBP=", "RSP=",
-        "R8 =", "R9 =", "R10=", "R11=", "R12=", "R13=", "R14=", "R15="};
-    static const char *const narrow[] = {
-        "EAX=", "ECX=", "EDX=", "EBX=", "ESP=", "EBP=", "ESI=", "EDI="};
-    uint64_t value;
-    for (unsigned i = 0; i < (*line == 'R' ? SONDE_COUNT(wide) : SONDE_COUNT(narrow)); i++)
-        if (hex_after(line, *line == 'R' ? wide[i] : narrow[i], &value))
-            registers_set(&trap->registers, i, value);
-}
-
 /* riscv_cpu_do_interrupt: hart:0, async:0, cause:0007, epc:0x80000674, tval:0xbad0, desc=... */
 static void read_riscv_trap(struct traps *traps, const char *line)
 {
@@ -191,28 +178,11 @@ static void read_arm_return(struct traps *traps, const char *line)
     }
 }
 
-/* R00=7000bae0 R01=00000000 R02=00000002 R03=0000006e */
-static void read_lockup_registers(struct registers *registers, const char *line)
-{
-    for (const char *at = line; (at = strchr(at, 'R')); at++) {
-        char *end;
-        unsigned long number = strtoul(at + 1, &end, 10);
-        if (end == at + 1 || *end != '=' || number > ARM_PC)
-            continue;
-        if (number == ARM_PC)
-            registers->pc = strtoull(end + 1, NULL, 16);
-        else
-            registers_set(registers, number, strtoull(end + 1, NULL, 16));
-    }
-}
-
 static void read_line(struct traps *traps, const char *line)
 {
     bool is_x86 = traps->is_pending && traps->pending.family == TRAP_X86;
     if (traps->has_triple_fault) {
         /* The CPU runs on until QEMU has stopped it, but to no purpose. */
-    } else if (traps->has_locked_up) {
-        read_lockup_registers(&traps->lockup_registers, line);
     } else if (sonde_starts_with(line, "riscv_cpu_do_interrupt:")) {
         read_riscv_trap(traps, line);
     } else if (sonde_starts_with(line, "Taking exception ")) {
@@ -230,11 +200,12 @@ static void read_line(struct traps *traps, const char *line)
         traps->has_triple_fault = sonde_starts_with(line, "check_exception old: 0x8 ");
     } else if (sonde_starts_with(line + strspn(line, " 0123456789"), ": v=")) {
         read_x86_trap(traps, line);
-    } else if (is_x86 &&
-               (sonde_starts_with(line + 1, "IP=") || traps->pending.kind == TRAP_ORDINARY)) {
+    } else if (is_x86 && sonde_starts_with(line + 1, "IP=")) {
         traps_settle(traps);
-    } else if (is_x86 && (*line == 'R' || *line == 'E')) {
-        read_x86_registers(&traps->pending, line);
+    } else if (is_x86 && traps->pending.kind != TRAP_ORDINARY) {
+        cpu_dump_read_line(&traps->pending.registers, line);
+    } else if (!is_x86) {
+        traps->has_dump |= cpu_dump_read_line(&traps->dump, line);
     }
 }
 

@@ -48,7 +48,8 @@ struct traps {
     SONDE_ARRAY(struct trap_history) cpus;
     uint64_t faults, distinct_faults;
     bool has_triple_fault, has_locked_up;
-    struct registers lockup_registers;
+    struct registers dump; /* the latest outside a trap's entry: at a lockup, or as asked for */
+    bool has_dump;
 
     struct sonde_buffer line; /* that is not whole yet */
     struct trap pending;

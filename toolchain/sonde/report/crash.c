@@ -154,7 +154,7 @@ static void put_step(const struct telling *telling, const struct sonde_last_stac
                                                                 : "trap");
     for (size_t i = 0; i < SONDE_MIN(step->frames.count, 2); i++) {
         sonde_put(output, is_fault ? ", in " : i == 0 ? " to " : ", from ");
-        if (is_fault || i > 0)
+        if (is_fault)
             put_place(telling, step->frames.items[i]);
         else
             sonde_put_printable(output, step->frames.items[i]->function->label);
