@@ -6,32 +6,38 @@
 #include "time/time.h"
 
 #define LAST_WORK_NS 20000000UL
+#define LONGEST_STEP_NS 1000000UL
 #define LONGEST_WORD 16
 #define ROUNDS_BETWEEN_LOOKS 100000
 
-/* Inline, so that the samples fall in the function that causes the end. */
-static inline __attribute__((always_inline)) void work_until(uint64_t deadline)
+/* Inline, so that the samples fall in the function that causes the end. On the wall clock, a long
+ * step is time that the host gave to others, and does not count. */
+static inline __attribute__((always_inline)) void work_for(uint64_t nanoseconds)
 {
-    while (clock_ns() < deadline)
+    for (uint64_t worked = 0; worked < nanoseconds;) {
+        uint64_t start = clock_ns();
         for (volatile unsigned round = 0; round < ROUNDS_BETWEEN_LOOKS; round++)
             continue;
+        uint64_t step = clock_ns() - start;
+        worked += step < LONGEST_STEP_NS ? step : LONGEST_STEP_NS;
+    }
 }
 
 __attribute__((noinline)) static void crash_by_panic(void)
 {
-    work_until(clock_ns() + LAST_WORK_NS);
+    work_for(LAST_WORK_NS);
     panic("asked for through /sys/kernel/crash");
 }
 
 __attribute__((noinline)) static void crash_by_hang(void)
 {
     interrupts_off();
-    work_until(UINT64_MAX);
+    work_for(UINT64_MAX);
 }
 
 __attribute__((noinline)) static void crash_by_reset(void)
 {
-    work_until(clock_ns() + LAST_WORK_NS);
+    work_for(LAST_WORK_NS);
 #ifdef __x86_64__
     /* With an empty interrupt table, one fault becomes three. */
     static const uint16_t no_table[5];

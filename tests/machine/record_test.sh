@@ -161,7 +161,13 @@ test_a_panic_shows_its_cause() {
 }
 
 test_a_triple_fault_shows_its_cause() {
-    expect_death reset 125 --cpus 2
+    expect_death reset 125
+    expect_match stderr 'triple fault'
+    # On the wall clock a busy host leaves few samples, and one may fall in the clock's code.
+    expect_status 125 sonde record --cpus 2 -F 10000 -- /bin/sh -c 'echo reset >/sys/kernel/crash'
+    sonde script sh.sonde --json | jq -r 'select(.type == "sample") | [.stack[].function] | join(" ")' |
+        tail -n 1 >last
+    expect_match last crash_by_reset
     expect_match stderr 'triple fault'
 }
 
