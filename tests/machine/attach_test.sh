@@ -107,7 +107,7 @@ test_a_moved_kernel_and_a_listing() {
         [[ $given = *.nm@* ]] || expect_between "$(share_of moved.sonde 'kernel_main;ninety;sixty$')" 35 85
     done
     sonde export moved.sonde --to folded --elf moved.nm >stacks
-    expect_match stacks 'sixty_.k. '
+    expect_match stacks 'kernel_main_.k.;ninety_.k.;sixty_.k. '
 }
 
 test_ctrl_c_ends_it_with_a_recording() {

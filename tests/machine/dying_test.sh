@@ -48,8 +48,8 @@ test_a_panic_that_ends_qemu_still_has_its_stack() {
 }
 
 test_with_the_users_own_log_the_registers_tell() {
-    use_kernel fragile riscv64
-    expect_death record oops panic 'after a store access fault at 0xf0bad0' -d guest_errors -D own.log
+    use_kernel fragile aarch64
+    expect_death record oops panic 'after a data abort writing 0xb00bad0' -d guest_errors -D own.log
     test -e own.log
 }
 

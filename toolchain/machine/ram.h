@@ -11,7 +11,8 @@
 struct ram {
     int file;
     uint64_t size;
-    SONDE_ARRAY(struct kept_region) regions; /* where its parts lie in the guest, if that is known */
+    SONDE_ARRAY(struct kept_region)
+    regions; /* where its parts lie in the guest, if that is known */
     bool is_shared;
 };
 

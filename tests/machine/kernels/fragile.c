@@ -147,7 +147,8 @@ DISTINCT static void obey(const char *line)
     handler = is(line, "oops")     ? PANICS
               : is(line, "nested") ? FAULTS_AGAIN
               : is(line, "again")  ? RETURNS
-                                   : is(line, "exit") ? EXITS : SPINS;
+              : is(line, "exit")   ? EXITS
+                                   : SPINS;
     if (is(line, "bare"))
         remove_handlers();
     if (is(line, "work"))

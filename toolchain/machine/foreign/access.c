@@ -14,7 +14,8 @@
 
 static bool begins_panic(const char *name)
 {
-    static const char *const names[] = {"panic", "kpanic", "_panic", "k_panic", "panicf", "kernel_panic"};
+    static const char *const names[] = {"panic",   "kpanic", "_panic",
+                                        "k_panic", "panicf", "kernel_panic"};
     for (size_t i = 0; i < SONDE_COUNT(names); i++)
         if (strcmp(name, names[i]) == 0)
             return true;
@@ -27,9 +28,11 @@ static bool log_start_of_panic(struct run *run)
 {
     const struct binary *kernel = run->binaries.files.items;
     struct sonde_elf_symbol symbol;
-    for (size_t at = 0; kernel && kernel->elf && sonde_elf_next_symbol(kernel->elf, &at, &symbol);) {
+    for (size_t at = 0;
+         kernel && kernel->elf && sonde_elf_next_symbol(kernel->elf, &at, &symbol);) {
         if (symbol.is_function && begins_panic(symbol.name)) {
-            emulator_option(&run->emulator, "-dfilter", "0x%" PRIx64 "+1", symbol.address + kernel->slide);
+            emulator_option(&run->emulator, "-dfilter", "0x%" PRIx64 "+1",
+                            symbol.address + kernel->slide);
             return true;
         }
     }
@@ -123,13 +126,16 @@ static void add_region(struct run *run, const char *line)
     struct ram *ram = &run->ram;
     char *rest;
     uint64_t address = strtoull(line, &rest, 16);
-    if (*rest != '-' || !(strstr(rest, ", ram)") || strstr(rest, ", rom")) || ram_has_region(ram, address))
+    if (*rest != '-' || !(strstr(rest, ", ram)") || strstr(rest, ", rom")) ||
+        ram_has_region(ram, address))
         return;
-    struct kept_region region = {.address = address, .size = strtoull(rest + 1, NULL, 16) - address + 1};
+    struct kept_region region = {.address = address,
+                                 .size = strtoull(rest + 1, NULL, 16) - address + 1};
     if (ram->is_shared && strstr(rest, RAM_NAME)) {
         region.offset = strchr(rest, '@') ? strtoull(strchr(rest, '@') + 1, NULL, 16) : 0;
         SONDE_APPEND(ram->regions, region);
-    } else if (!ram->is_shared && ram->size + region.size <= MOST_KEPT_RAM && !strstr(rest, ", romd)") &&
+    } else if (!ram->is_shared && ram->size + region.size <= MOST_KEPT_RAM &&
+               !strstr(rest, ", romd)") &&
                (region.host_address = ask_for_host_address(run, address))) {
         ram_add_region(ram, region);
     }
@@ -140,7 +146,8 @@ void run_keep_memory(struct run *run)
 {
     struct sonde_buffer tree = {0};
     bool needs_stack = run->logs_panic || strcmp(run->qemu.target, "arm") == 0 ||
-                       (run->binaries.files.count && run->binaries.files.items[0].elf && run->binaries.files.items[0].elf->cpu == &sonde_cpu_arm);
+                       (run->binaries.files.count && run->binaries.files.items[0].elf &&
+                        run->binaries.files.items[0].elf->cpu == &sonde_cpu_arm);
     if (!needs_stack && (run->ram.is_shared || !run->shares_ram))
         return;
     qmp_monitor(&run->qmp, "info mtree -f", &tree, NULL);

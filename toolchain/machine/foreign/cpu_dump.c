@@ -23,8 +23,10 @@ static int index_in(const char *const *names, const char *name, size_t length)
 static int number_of(const char *name, size_t length, size_t digits)
 {
     static const char *const counters[] = {"RIP", "EIP", "PC", "pc", NULL};
-    static const char *const wide[] = {"RAX", "RDX", "RCX", "RBX", "RSI", "RDI", "RBP", "RSP", NULL};
-    static const char *const narrow[] = {"EAX", "ECX", "EDX", "EBX", "ESP", "EBP", "ESI", "EDI", NULL};
+    static const char *const wide[] = {"RAX", "RDX", "RCX", "RBX", "RSI",
+                                       "RDI", "RBP", "RSP", NULL};
+    static const char *const narrow[] = {"EAX", "ECX", "EDX", "EBX", "ESP",
+                                         "EBP", "ESI", "EDI", NULL};
     if (index_in(counters, name, length) != NO_REGISTER)
         return THE_PC;
     if (strchr("RXx", *name) && isdigit((unsigned char)name[1])) {

@@ -13,6 +13,7 @@ enum {
     LONGEST_DESCRIPTION = 1 << 20,
     DEEPEST_INCLUDE = 2,
     X86_PRIVILEGE = 3,
+    X86_PROTECTED = 1,
     X86_LONG_MODE_ACTIVE = 1 << 10,
     ARM_MODE = 0xf, /* 0 is the user's, in 32 and in 64 bits */
 };
@@ -214,7 +215,8 @@ bool debuggee_is_in_user_mode(struct debuggee *debuggee)
 {
     uint64_t value;
     if (debuggee_read_register(debuggee, "cs", &value))
-        return (value & X86_PRIVILEGE) == X86_PRIVILEGE;
+        return (value & X86_PRIVILEGE) == X86_PRIVILEGE &&
+               debuggee_read_register(debuggee, "cr0", &value) && value & X86_PROTECTED;
     if (debuggee_read_register(debuggee, "cpsr", &value))
         return (value & ARM_MODE) == 0;
     return debuggee_read_register(debuggee, "priv", &value) && value == 0;

@@ -9,12 +9,17 @@
 
 enum {
     LISTED_FAULTS = 4,
+    CORTEX_R12 = 12,
+    CORTEX_FRAME_SIZE = 32,
+    CORTEX_STATE = 0x010001ff,
+    CORTEX_IN_THREAD = 0x01000000,
 };
 
 struct suspect {
     struct backtrace backtrace;
     const struct trap_history *history;
     struct fault_state state;
+    const char *note; /* when its registers were taken, if not at the end */
 };
 
 static const struct sonde_cpu *kind_of(struct run *run)
@@ -26,6 +31,57 @@ static const struct sonde_cpu *kind_of(struct run *run)
                                     : debuggee_cpu(&run->debuggee);
 }
 
+/* The latest fault, if no trap came after it. */
+static const struct trap *last_fault(const struct traps *traps)
+{
+    const struct trap_history *history = traps_of(traps, traps->last_cpu);
+    const struct trap *last = history ? &history->items[history->count - 1] : NULL;
+    return last && last->last_serial == history->serial && !last->has_returned ? last : NULL;
+}
+
+/* Once QEMU has gone: the registers that its log has of the CPU that ended it; or NULL. */
+static const struct registers *logged_registers(const struct run *run, const char **note)
+{
+    const struct traps *traps = &run->traps;
+    const struct trap *fault = last_fault(traps);
+    bool has_panicked = run->outcome->ending == SONDE_ENDING_PANIC;
+    if (traps->has_locked_up)
+        return &traps->dump;
+    *note = traps->has_dump ? "as its panic began" : "at its last fault";
+    if (run->has_exited && traps->has_dump)
+        return &traps->dump;
+    return run->has_exited && has_panicked && fault && fault->registers.valid ? &fault->registers
+                                                                              : NULL;
+}
+
+/* QEMU's last words lack a Cortex-M's process stack. But where no handler has run, the frame on it
+ * begins with what the first registers still hold. */
+static void find_process_stack(const struct ram *ram, struct registers *registers)
+{
+    const uint32_t frame[] = {registers->values[0], registers->values[1], registers->values[2],
+                              registers->values[3], registers->values[CORTEX_R12]};
+    uint64_t found = 0, count = 0;
+    struct sonde_buffer memory = {0};
+    for (const struct kept_region *region = ram->regions.items;
+         region < ram->regions.items + ram->regions.count; region++) {
+        memory.count = 0;
+        if (region->host_address)
+            ram_read(ram, region->address, region->size, &memory);
+        for (size_t at = 0; at + CORTEX_FRAME_SIZE <= memory.count; at += sizeof *frame) {
+            uint32_t status;
+            memcpy(&status, memory.items + at + CORTEX_FRAME_SIZE - sizeof status, sizeof status);
+            if ((status & CORTEX_STATE) == CORTEX_IN_THREAD &&
+                memcmp(memory.items + at, frame, sizeof frame) == 0) {
+                found = region->address + at;
+                count++;
+            }
+        }
+    }
+    if (count == 1)
+        registers_set(registers, SONDE_REGISTER_COUNT, found);
+    sonde_buffer_free(&memory);
+}
+
 /* False if that CPU cannot be read. */
 static bool examine(struct run *run, unsigned cpu, bool is_final, struct suspect *suspect)
 {
@@ -34,12 +90,16 @@ static bool examine(struct run *run, unsigned cpu, bool is_final, struct suspect
     backtrace->debuggee = &run->debuggee;
     if (!(backtrace->kind = kind_of(run)))
         return false;
-    if (run->traps.has_locked_up) {
-        backtrace->registers = run->traps.lockup_registers;
+    const struct registers *logged = logged_registers(run, &suspect->note);
+    if (logged) {
+        backtrace->registers = *logged;
+        if (run->traps.has_locked_up)
+            find_process_stack(&run->ram, &backtrace->registers);
     } else if (debuggee_read_registers(&run->debuggee, backtrace->kind, cpu, &backtrace->registers,
                                        NULL)) {
         debuggee_read_special_registers(&run->debuggee, backtrace->kind, &backtrace->registers);
         backtrace->is_user = debuggee_is_in_user_mode(&run->debuggee);
+        suspect->note = NULL;
         backtrace->can_run = is_final && !run->qmp.shutdown.kind;
     } else {
         return false;
@@ -146,8 +206,8 @@ static struct last_stack stack_of(struct suspect *suspect, unsigned cpu)
                                   backtrace_name(backtrace, backtrace->registers.pc),
                                   sonde_base_name(sonde_object_path(backtrace->program->object)));
         stack.pid = stack.tid = binaries_pid_of(backtrace->binaries, backtrace->program);
-    } else if (backtrace->is_user) {
-        stack.note = sonde_format("in user mode");
+    } else if (backtrace->is_user || suspect->note) {
+        stack.note = sonde_format("%s", suspect->note ? suspect->note : "in user mode");
     }
     if (state->is_faulting) {
         size_t at = go_through(&stack, 0, backtrace, &state->fault, state->has_fault_registers);
@@ -200,7 +260,7 @@ static void examine_all(struct run *run, struct findings *findings)
     struct suspect *suspect = new_suspect();
     struct last_stacks *stacks = &run->last_stacks;
     unsigned first = run->traps.has_locked_up ? run->traps.last_cpu : 0;
-    unsigned end = run->traps.has_locked_up ? first + 1 : run->debuggee.cpu_count;
+    unsigned end = run->debuggee.kept_ram ? first + 1 : run->debuggee.cpu_count;
     for (unsigned cpu = first; cpu < end && examine(run, cpu, true, suspect); cpu++) {
         bool is_dead = !findings->fault && suspect->state.is_faulting;
         if (is_dead)
@@ -224,13 +284,11 @@ static void examine_all(struct run *run, struct findings *findings)
 /* Without registers, a fault counts if it was the last trap before a bad end. */
 static void go_by_log(struct run *run, struct findings *findings)
 {
-    const struct trap_history *history = traps_of(&run->traps, run->traps.last_cpu);
-    const struct trap *last = history ? &history->items[history->count - 1] : NULL;
+    const struct trap *last = last_fault(&run->traps);
     bool has_panicked = run->outcome->ending == SONDE_ENDING_PANIC;
-    if (!last || last->last_serial != history->serial || last->has_returned ||
-        !(has_panicked || (run->has_exited && run->exit_status > 0)))
+    if (!last || !(has_panicked || (run->has_exited && run->exit_status > 0)))
         return;
-    list_faults(run, history, run->traps.last_cpu);
+    list_faults(run, traps_of(&run->traps, run->traps.last_cpu), run->traps.last_cpu);
     if (!last->has_pc && has_panicked)
         findings->fault = trap_describe(last);
 }
@@ -264,9 +322,9 @@ void post_mortem_take(struct run *run)
     struct findings findings = {0};
     run_read_trap_log(run);
     traps_settle(&run->traps);
-    if (run->traps.has_locked_up)
+    if (logged_registers(run, &(const char *){NULL}))
         run->debuggee.kept_ram = &run->ram;
-    if (run->traps.has_locked_up || (run->qmp.socket >= 0 && run_attach_debugger(run, NULL)))
+    if (run->debuggee.kept_ram || (run->qmp.socket >= 0 && run_attach_debugger(run, NULL)))
         examine_all(run, &findings);
     if (!findings.fault)
         go_by_log(run, &findings);

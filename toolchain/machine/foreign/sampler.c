@@ -109,7 +109,7 @@ static uint64_t process_for(struct sampler *sampler, const struct binary *progra
 {
     uint64_t pid = binaries_pid_of(sampler->binaries, program);
     bool *is_announced = SONDE_AT(sampler->is_announced, pid);
-    const char *name = program ? sonde_object_path(program->object) : "user";
+    const char *name = program ? sonde_object_path(program->object) : "";
     if (*is_announced)
         return pid;
     *is_announced = true;
