@@ -24,8 +24,7 @@ marked() {
 expect_death() {
     local function=planted_fault mark=FAULT status=125 limit=200
     case $2 in
-    panic) function=planted_panic mark=PANIC ;;
-    exit) function=planted_panic mark=PANIC status=$([ "$1" = attach ] && echo 125 || echo 3) ;;
+    panic | exit) function=planted_panic mark=PANIC ;;
     hang) function=planted_loop mark=HANG status=124 limit=${HANG_SECONDS:-4} ;;
     esac
     expect_status $status sonde "$1" --elf "$kernel" -o dead.sonde --timeout "$limit" \
