@@ -1,7 +1,6 @@
 /* The allocator: a free list for each power of two, and a mapping for each large block. */
-#include "internal.h"
+#include "report.h"
 #include <errno.h>
-#include <profiling.h>
 #include <pthread.h>
 #include <stdint.h>
 #include <stdlib.h>
@@ -25,13 +24,6 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* guards the three bel
 static struct block *free_lists[LARGEST_ORDER + 1];
 static char *arena;
 static size_t arena_left;
-
-/* Not perf_event, which would touch errno on a kernel without it. */
-PROFILING_INLINE void report(int type, uintptr_t arg1, uintptr_t arg2)
-{
-    if (profiling_wants(type))
-        raw_syscall(PROFILING_CALL_EVENT, type, (long)arg1, (long)arg2, 0, 0, 0);
-}
 
 static void *map(size_t size)
 {

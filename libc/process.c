@@ -89,6 +89,11 @@ int sysinfo(struct sysinfo *info)
     return SYSCALL(SYS_sysinfo, info);
 }
 
+int sched_setscheduler(pid_t tid, int policy, const struct sched_param *parameters)
+{
+    return SYSCALL(SYS_sched_setscheduler, tid, policy, parameters);
+}
+
 int sched_yield(void)
 {
     return SYSCALL(SYS_sched_yield);

@@ -59,10 +59,14 @@ static long futex_wait(uintptr_t address, uint32_t expected, uint64_t deadline)
 {
     struct thread *thread = current_thread();
     thread->futex_key = key_for(address);
-    int error;
+    int error = compare(address, expected);
+    if (error)
+        return error;
+    sonde_lock_wait(SONDE_FUTEX, (const void *)address, NULL);
     do
-        error = compare(address, expected) ?: wait_on(&sleepers, deadline);
-    while (!error && !thread->is_notified);
+        error = wait_on(&sleepers, deadline);
+    while (!error && !thread->is_notified && !(error = compare(address, expected)));
+    sonde_lock_stopped_waiting(SONDE_FUTEX, (const void *)address);
     return error;
 }
 

@@ -37,6 +37,7 @@ struct thread *thread_create(struct process *process, int tid)
     thread->process = process;
     thread->tid = tid;
     thread->affinity = creator->tid ? creator->affinity : ~0U;
+    thread->priority = creator->priority;
     thread->blocked = creator->blocked;
     list_init(&thread->queue_link);
     list_init(&thread->pending.causes);

@@ -70,6 +70,7 @@ struct thread {
     struct list queue_link; /* in the run queue or a wait queue */
     struct timer timeout;
     bool is_notified;  /* its wait was ended by wake_all() */
+    int priority;      /* the highest runs first */
     unsigned affinity; /* a bit for each CPU that it may run on */
     struct cpu *cpu;   /* where it runs, or ran last */
     uint64_t run_ticks;

@@ -43,6 +43,7 @@ static bool try_lock(void)
 void kernel_lock_wait(void)
 {
     unsigned self = 1U << this_cpu()->number;
+    sonde_lock_wait(SONDE_SPINLOCK, &kernel_lock_taken, KERNEL_LOCK_NAME);
     for (;;) {
         for (int i = 0; i < SPINS_BEFORE_HALT; i++) {
             if (try_lock())

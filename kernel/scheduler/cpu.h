@@ -9,6 +9,7 @@
 #define SCHEDULER_CPU_H
 
 #include "arch/arch.h"
+#include "sonde.h"
 
 #define MAX_CPUS 8
 
@@ -63,6 +64,7 @@ static inline bool work_take(enum work work)
     return true;
 }
 
+#define KERNEL_LOCK_NAME "kernel"
 extern unsigned kernel_lock_taken, kernel_lock_sleepers;
 void kernel_lock_wait(void);
 void kernel_lock_wake(void);
@@ -72,10 +74,12 @@ static inline void kernel_lock(void)
 {
     if (unlikely(__atomic_exchange_n(&kernel_lock_taken, 1, __ATOMIC_ACQUIRE)))
         kernel_lock_wait();
+    sonde_lock_taken(SONDE_SPINLOCK, &kernel_lock_taken, KERNEL_LOCK_NAME);
 }
 
 static inline void kernel_unlock(void)
 {
+    sonde_lock_released(SONDE_SPINLOCK, &kernel_lock_taken);
     __atomic_store_n(&kernel_lock_taken, 0, __ATOMIC_SEQ_CST);
     if (unlikely(__atomic_load_n(&kernel_lock_sleepers, __ATOMIC_RELAXED)))
         kernel_lock_wake();

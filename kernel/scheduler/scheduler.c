@@ -1,10 +1,14 @@
-/* Round-robin scheduling from one run queue. The kernel lock is held across each switch. */
+/* Scheduling from one run queue: by priority, and round-robin among equals. The kernel lock is held
+ * across each switch. */
 #include "profiling/hooks.h"
 #include "syscall/syscall.h"
 
 KERNEL_EVENT(switched, "Kernel-Scheduler/Switch:1:4 next_tid:u reason:s");
 KERNEL_EVENT(continued, "Kernel-Scheduler/Continue:1:5 cpu:u");
 KERNEL_EVENT(woke, "Kernel-Scheduler/Wake:2:4 tid:u");
+
+#define POLICY_ROUND_ROBIN 2
+#define HIGHEST_PRIORITY 99
 
 static const char *const reasons[] = {
     [SWITCH_PREEMPTED] = "preempted", [SWITCH_BLOCKED] = "blocked", [SWITCH_EXITED] = "exited"};
@@ -21,7 +25,10 @@ static bool may_run_on(const struct thread *thread, const struct cpu *cpu)
 static void make_ready(struct thread *thread)
 {
     thread->state = THREAD_READY;
-    list_insert_before(&run_queue, &thread->queue_link);
+    struct list *later = &run_queue;
+    while (later->previous != &run_queue && LIST_ITEM(later->previous, struct thread, queue_link)->priority < thread->priority)
+        later = later->previous;
+    list_insert_before(later, &thread->queue_link);
     unsigned candidates = halted_cpus & thread->affinity;
     for (unsigned number = 0; candidates >> number; number++) {
         if (candidates >> number & 1) {
@@ -37,8 +44,11 @@ void thread_wake(struct thread *thread)
     if (thread->state != THREAD_WAITING)
         return;
     SONDE_EMIT(woke, thread->tid);
+    sonde_wakeup(thread->profiling.task);
     list_remove(&thread->queue_link);
     make_ready(thread);
+    if (thread->priority > current_thread()->priority)
+        work_request(this_cpu(), WORK_SCHEDULE);
 }
 
 static struct thread *first_ready(const struct cpu *cpu)
@@ -52,6 +62,7 @@ static struct thread *first_ready(const struct cpu *cpu)
 
 static void finish_switch(void)
 {
+    sonde_lock_taken(SONDE_SPINLOCK, &kernel_lock_taken, KERNEL_LOCK_NAME);
     this_cpu()->stays++;
     if (unlikely(exited_thread)) {
         thread_free(exited_thread);
@@ -66,6 +77,7 @@ static void switch_to(struct cpu *cpu, struct thread *next, enum switch_reason r
 {
     struct thread *previous = cpu->thread;
     SONDE_EMIT(switched, next->tid, (uintptr_t)reasons[reason]);
+    sonde_lock_released(SONDE_SPINLOCK, &kernel_lock_taken); /* it passes to the next thread */
     profiling_switch(previous, next, reason);
     uint64_t now = clock_ticks();
     previous->run_ticks += now - cpu->switch_time;
@@ -82,14 +94,14 @@ void schedule(enum switch_reason reason)
 {
     struct cpu *cpu = this_cpu();
     struct thread *previous = cpu->thread, *next = first_ready(cpu);
-    if (next) {
-        list_remove(&next->queue_link);
-    } else if (reason == SWITCH_PREEMPTED && may_run_on(previous, cpu)) {
+    if (reason == SWITCH_PREEMPTED && (!next || next->priority < previous->priority) && may_run_on(previous, cpu)) {
         SONDE_EMIT(continued, cpu->number);
         return;
-    } else {
-        next = cpu->idle;
     }
+    if (next)
+        list_remove(&next->queue_link);
+    else
+        next = cpu->idle;
 
     if (reason == SWITCH_BLOCKED) {
         previous->state = THREAD_WAITING;
@@ -134,6 +146,29 @@ void idle_loop(void)
 SYSCALL(sched_yield, void)
 {
     schedule(SWITCH_PREEMPTED);
+    return 0;
+}
+
+/* SCHED_FIFO is taken as SCHED_RR. The priority of SCHED_OTHER is 0. */
+SYSCALL(sched_setscheduler, int tid, unsigned policy, uintptr_t parameters)
+{
+    struct thread *thread = tid ? thread_find(tid) : current_thread();
+    int priority;
+    if (!thread)
+        return -ESRCH;
+    if (copy_from_user(&priority, parameters, sizeof priority))
+        return -EFAULT;
+    if (policy > POLICY_ROUND_ROBIN || priority < 0 || priority > HIGHEST_PRIORITY || !policy != !priority)
+        return -EINVAL;
+    if (priority ? !is_root() : !may_control(thread->process))
+        return -EPERM;
+    thread->priority = priority;
+    sonde_task_priority(thread->profiling.task, priority);
+    if (thread->state == THREAD_READY) {
+        list_remove(&thread->queue_link);
+        make_ready(thread);
+    }
+    work_request(this_cpu(), WORK_SCHEDULE);
     return 0;
 }
 

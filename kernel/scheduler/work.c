@@ -4,15 +4,24 @@
 
 /* In `work.any`. That request stays, so it must not keep a thread in the kernel. */
 #define TRACE_REQUEST (1UL << 8 * WORK_TRACE)
+#define FIRST_WORK_INTERRUPT 256
+
+/* This is the second half of a handler, so it counts as one, with a number that no CPU has. */
+static void finish_interrupt(enum work work, const char *name, void (*finish)(void))
+{
+    sonde_interrupt_enter(FIRST_WORK_INTERRUPT + work, name);
+    finish();
+    sonde_interrupt_exit(FIRST_WORK_INTERRUPT + work);
+}
 
 void work_for_devices(void)
 {
     if (work_take(WORK_TIMER)) {
-        timers_run();
+        finish_interrupt(WORK_TIMER, "timer work", timers_run);
         work_request(this_cpu(), WORK_SCHEDULE);
     }
     if (work_take(WORK_CONSOLE))
-        console_receive();
+        finish_interrupt(WORK_CONSOLE, "console work", console_receive);
 }
 
 /* Entered and left with interrupts off, so that no request is missed. */

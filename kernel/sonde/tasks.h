@@ -24,6 +24,10 @@ struct sonde_task {
     uint64_t id; /* pid << 32 | tid */
     uint64_t run_ticks, own_ticks;
     uint32_t parent_tid;
+#if SONDE_LATENCY
+    int32_t priority;
+    bool has_priority;
+#endif
     const char *name;
     struct sonde_task *next, **link;
 };

@@ -20,8 +20,10 @@ static void interrupt_at(uint64_t deadline)
 static void interrupt_no_later_than(uint64_t deadline)
 {
     unsigned long interrupts = interrupts_save();
+    sonde_interrupts_off();
     if (deadline < this_cpu()->timer_deadline)
         interrupt_at(deadline);
+    sonde_interrupts_on();
     interrupts_restore(interrupts);
 }
 

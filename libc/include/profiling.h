@@ -36,10 +36,21 @@ enum {
     PERF_EVENT_SIGNPOST = 1 << 15,
     PERF_EVENT_FILESYSTEM = 1 << 16,
     PERF_EVENT_PROVIDER = 1 << 18,
+    PERF_EVENT_INTERRUPT = 1 << 21,
+    PERF_EVENT_WAKEUP = 1 << 22,
+    PERF_EVENT_LOCK = 1 << 23,
 
     /* Types for perf_event: the two ends of a span of signposts. */
     PERF_EVENT_SPAN_BEGIN = PERF_EVENT_SIGNPOST | 1 << 29,
     PERF_EVENT_SPAN_END = PERF_EVENT_SIGNPOST | 1 << 30
+};
+
+/* perf_event(PERF_EVENT_LOCK, step, address) tells of a lock in the program's own memory. */
+enum {
+    PERF_LOCK_WAIT,
+    PERF_LOCK_TAKEN,
+    PERF_LOCK_RELEASED,
+    PERF_LOCK_STOPPED_WAITING
 };
 
 #define PERF_EVENT_MASK_ALL (~(uint64_t)0)

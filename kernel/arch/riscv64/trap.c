@@ -40,6 +40,7 @@ static void software_interrupt(void)
 {
     struct arch_cpu *cpu = &this_cpu()->arch;
     CSR_CLEAR("sip", SOFTWARE_INTERRUPT);
+    sonde_interrupt_enter((uint8_t)CAUSE_SOFTWARE, "software");
     if (cpu->timer_is_due) {
         cpu->timer_is_due = false;
         timer_interrupt();
@@ -49,6 +50,14 @@ static void software_interrupt(void)
         sampler_wake();
     }
     cpu_interrupted();
+    sonde_interrupt_exit((uint8_t)CAUSE_SOFTWARE);
+}
+
+static void device_interrupt(void)
+{
+    sonde_interrupt_enter((uint8_t)CAUSE_EXTERNAL, "external");
+    external_interrupt();
+    sonde_interrupt_exit((uint8_t)CAUSE_EXTERNAL);
 }
 
 static __attribute__((noinline)) void handle_other(struct trap_frame *frame, uint64_t cause)
@@ -56,7 +65,7 @@ static __attribute__((noinline)) void handle_other(struct trap_frame *frame, uin
     if (cause == CAUSE_SOFTWARE)
         software_interrupt();
     else if (cause == CAUSE_EXTERNAL)
-        external_interrupt();
+        device_interrupt();
     else if (cause == ILLEGAL_INSTRUCTION)
         trap_fault(frame, "illegal instruction", SIGILL, ILL_ILLOPC);
     else

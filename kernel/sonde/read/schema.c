@@ -82,6 +82,9 @@ uint32_t sonde_mask_named(const char *name, size_t size)
     uint32_t type = sonde_type_named(name, size);
     if (sonde_is_named("all", name, size))
         return SONDE_MASK_LISTED;
+    /* A wake-up means little without the switch that follows it. */
+    if (type == SONDE_WAKEUP)
+        return SONDE_MASK(SONDE_WAKEUP) | SONDE_MASK(SONDE_CONTEXT_SWITCH);
     return sonde_is_event_type(type) ? sonde_type_row(type)->mask : 0;
 }
 

@@ -62,6 +62,15 @@ static void sonde_update_active(void)
 #endif
     (void)copies_stacks;
     SONDE_STORE(sonde_core.shortest_period, shortest, RELAXED);
+#if SONDE_LATENCY
+    /* Hooks that were off have missed the ends of what they had seen begin. */
+    for (unsigned cpu = 0; cpu < sonde_cpu_count(); cpu++) {
+        if (active & SONDE_MASK_HANDLERS && !(sonde_active & SONDE_MASK_HANDLERS))
+            sonde_core.cpus[cpu].interrupts.depth = 0;
+        if (active & ~sonde_active & SONDE_MASK(SONDE_INTERRUPT))
+            sonde_core.cpus[cpu].interrupts.off_depth = 0;
+    }
+#endif
     SONDE_STORE(sonde_active, active, SEQ_CST);
     sonde_update_events();
 #endif

@@ -83,6 +83,10 @@ void sonde_restate(struct sonde_recording *recording, bool is_start)
     sonde_restate_members(recording, is_start);
     for (const struct sonde_string *string = sonde_core.strings; string; string = string->next)
         sonde_write_string(recording, string);
+#if SONDE_LATENCY
+    if (sonde_core.list_names)
+        sonde_core.list_names();
+#endif
     sonde_mark_restatement(1);
     recording->state_chunks = 0;
     sonde_core.restating = NULL;

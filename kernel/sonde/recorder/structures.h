@@ -170,10 +170,31 @@ struct sonde_hook {
 #endif
 };
 
+#if SONDE_LATENCY
+#define SONDE_NESTED_HANDLERS 8 /* one that is nested deeper takes the innermost's place */
+
+struct sonde_handler {
+    uint32_t number;
+    const char *name;
+};
+
+/* The handlers that a CPU is running, outermost first, and how long its interrupts have been off. */
+struct sonde_interrupt_state {
+    uint8_t depth;
+    uint32_t off_depth;
+    uintptr_t own_at_entry; /* of the outermost */
+    uint64_t entered_at, off_since;
+    struct sonde_handler handlers[SONDE_NESTED_HANDLERS];
+};
+#endif
+
 struct sonde_per_cpu_hooks {
     struct sonde_hook levels[SONDE_LEVELS];
 #if SONDE_TASKS
     uint64_t switched_at, own_at_switch;
+#endif
+#if SONDE_LATENCY
+    struct sonde_interrupt_state interrupts;
 #endif
 } __attribute__((aligned(SONDE_CACHE_LINE)));
 
@@ -275,6 +296,9 @@ struct sonde_core {
 #endif
 #if SONDE_PROCESSES
     bool copies_stacks; /* some recording does */
+#endif
+#if SONDE_LATENCY
+    void (*list_names)(void);
 #endif
 };
 

@@ -1,4 +1,5 @@
 /* The profiling syscalls: each checks who asks and for what, then acts. */
+#include "../tasks/latency.h"
 #include "internal.h"
 
 #if SONDE_SYSCALLS
@@ -125,6 +126,10 @@ static int sonde_call_event(const struct sonde_process *caller, uint32_t type, u
     if (is_malloc || type == SONDE_MASK(SONDE_FREE))
         sonde_emit_user_heap_event(is_malloc ? SONDE_MALLOC : SONDE_FREE,
                                    is_malloc ? second : first, first, &user);
+#if SONDE_LATENCY
+    else if (type == SONDE_MASK(SONDE_LOCK) && first <= SONDE_LOCK_STOPPED_WAITING)
+        sonde_emit_user_lock((unsigned)first, second, &user);
+#endif
     else if (type == SONDE_MASK(SONDE_SIGNPOST))
         sonde_emit_signpost(SONDE_INSTANT, (uint32_t)first, second, &user, 0, 0);
     else if (type == SONDE_PERF_SPAN_BEGIN || type == SONDE_PERF_SPAN_END)

@@ -1,5 +1,5 @@
 /* The life cycle of threads. */
-#include "internal.h"
+#include "latency.h"
 
 #if SONDE_TASKS
 
@@ -13,6 +13,7 @@ static void sonde_write_task(const struct sonde_task *task, const struct sonde_r
 
     sonde_emit_state(&entry, (sonde_thread_id)task->id, task->process->recordings);
     sonde_write_run_time(task, is_baseline);
+    sonde_restate_priority(task);
 }
 
 void sonde_restate_tasks(const struct sonde_process *process, bool is_start)
@@ -37,6 +38,9 @@ SONDE_NOT_INLINED void sonde_task_create(struct sonde_task *task, struct sonde_p
     task->run_ticks = task->own_ticks = 0;
     task->parent_tid = 0;
     task->name = name;
+#if SONDE_LATENCY
+    task->has_priority = false;
+#endif
     SONDE_LINK(task, &process->tasks);
 
     if (sonde_wants(SONDE_MASK_STATE)) {

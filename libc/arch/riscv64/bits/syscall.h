@@ -31,6 +31,7 @@
 #define SYS_futex 98
 #define SYS_nanosleep 101
 #define SYS_clock_gettime 113
+#define SYS_sched_setscheduler 119
 #define SYS_sched_setaffinity 122
 #define SYS_sched_getaffinity 123
 #define SYS_sched_yield 124

@@ -34,6 +34,7 @@
 #define SYS_setgid 106
 #define SYS_geteuid 107
 #define SYS_getppid 110
+#define SYS_sched_setscheduler 144
 #define SYS_arch_prctl 158
 #define SYS_sync 162
 #define SYS_reboot 169
