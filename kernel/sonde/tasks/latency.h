@@ -11,11 +11,17 @@
 /* A record's bytes. It copies as it measures, so that the name is read only once. */
 SONDE_INLINE uint8_t *sonde_put_name(uint8_t *out, const char *name)
 {
-    size_t size = 0;
-    for (; name && size < SONDE_MAX_EVENT_NAME && name[size]; size++)
-        out[1 + size] = (uint8_t)name[size];
-    *out = (uint8_t)size;
-    return out + 1 + size;
+    uint8_t *end = out + 1, byte;
+    if (name) {
+        const uint8_t *limit = end + SONDE_MAX_EVENT_NAME;
+        do {
+            if (!(byte = (uint8_t)*name++))
+                break;
+            *end++ = byte;
+        } while (end != limit);
+    }
+    *out = (uint8_t)(end - out - 1);
+    return end;
 }
 
 #if SONDE_SYSCALLS
