@@ -73,7 +73,7 @@ int pthread_mutex_lock(pthread_mutex_t *mutex)
 {
     int expected = UNLOCKED;
     if (!__atomic_compare_exchange_n(&mutex->state, &expected, LOCKED, false, __ATOMIC_ACQUIRE,
-                                    __ATOMIC_ACQUIRE)) {
+                                     __ATOMIC_ACQUIRE)) {
         report(PERF_EVENT_LOCK, PERF_LOCK_WAIT, (uintptr_t)&mutex->state);
         while (__atomic_exchange_n(&mutex->state, CONTENDED, __ATOMIC_ACQUIRE) != UNLOCKED)
             SYSCALL(SYS_futex, &mutex->state, FUTEX_WAIT, CONTENDED);

@@ -22,7 +22,6 @@ static void start(struct thread *thread)
         profiling_process_create(current_process(), process);
     }
     profiling_thread_create(current_thread(), thread);
-    sonde_task_priority(thread->profiling.task, thread->priority);
     thread_wake(thread);
 }
 

@@ -73,6 +73,7 @@ void profiling_thread_create(struct thread *parent, struct thread *thread)
     thread->profiling.task = &thread->profiling.own_task;
     counters_begin(thread);
     sonde_task_create(thread->profiling.task, &thread->process->profiling.core, thread->tid, NULL);
+    sonde_task_priority(thread->profiling.task, thread->priority);
     probes_thread_create(thread);
     branches_thread_create(parent, thread);
     if (parent->process == &idle_process)

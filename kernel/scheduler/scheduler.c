@@ -26,7 +26,8 @@ static void make_ready(struct thread *thread)
 {
     thread->state = THREAD_READY;
     struct list *later = &run_queue;
-    while (later->previous != &run_queue && LIST_ITEM(later->previous, struct thread, queue_link)->priority < thread->priority)
+    while (later->previous != &run_queue &&
+           LIST_ITEM(later->previous, struct thread, queue_link)->priority < thread->priority)
         later = later->previous;
     list_insert_before(later, &thread->queue_link);
     unsigned candidates = halted_cpus & thread->affinity;
@@ -94,7 +95,8 @@ void schedule(enum switch_reason reason)
 {
     struct cpu *cpu = this_cpu();
     struct thread *previous = cpu->thread, *next = first_ready(cpu);
-    if (reason == SWITCH_PREEMPTED && (!next || next->priority < previous->priority) && may_run_on(previous, cpu)) {
+    if (reason == SWITCH_PREEMPTED && (!next || next->priority < previous->priority) &&
+        may_run_on(previous, cpu)) {
         SONDE_EMIT(continued, cpu->number);
         return;
     }
@@ -158,7 +160,8 @@ SYSCALL(sched_setscheduler, int tid, unsigned policy, uintptr_t parameters)
         return -ESRCH;
     if (copy_from_user(&priority, parameters, sizeof priority))
         return -EFAULT;
-    if (policy > POLICY_ROUND_ROBIN || priority < 0 || priority > HIGHEST_PRIORITY || !policy != !priority)
+    if (policy > POLICY_ROUND_ROBIN || priority < 0 || priority > HIGHEST_PRIORITY ||
+        !policy != !priority)
         return -EINVAL;
     if (priority ? !is_root() : !may_control(thread->process))
         return -EPERM;

@@ -87,9 +87,6 @@ enum {
     SONDE_TAG_BYTES = 0x80
 };
 
-/* The types below this have their number as their mask bit, and are all events. */
-#define SONDE_EVENT_TYPES 20
-
 /*
  * A heap event's pointer and a fault's address are stored as a zigzag-coded difference from the
  * last in the chunk. These are the running values.

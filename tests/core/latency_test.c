@@ -10,7 +10,8 @@
 
 static bool says(const struct sonde_record *record, const char *text)
 {
-    return record->text.size == strlen(text) && (!*text || memcmp(record->text.bytes, text, strlen(text)) == 0);
+    return record->text.size == strlen(text) &&
+           (!*text || memcmp(record->text.bytes, text, strlen(text)) == 0);
 }
 
 /* The clock moves only when a test moves it. */
@@ -178,11 +179,16 @@ TEST(a_user_learns_no_address_of_the_kernels_from_a_lock_or_a_name)
 /* An exit that is paired with another run's entry would give a length of more than 1. */
 TEST(a_full_buffer_counts_what_it_loses_and_gives_no_wrong_length)
 {
-    enum { RUNS = 20000 };
+    enum {
+        RUNS = 20000
+    };
     struct capture capture = {0};
     fake_boot(1);
     fake.clock_step = 0;
-    CHECK_EQUAL(fake_start(1, (struct sonde_options){.event_mask = INTERRUPTS, .mode = SONDE_STREAM, .buffer_size = 32 << 10}), 0);
+    CHECK_EQUAL(fake_start(1, (struct sonde_options){.event_mask = INTERRUPTS,
+                                                     .mode = SONDE_STREAM,
+                                                     .buffer_size = 32 << 10}),
+                0);
     for (int run = 1; run <= RUNS; run++) {
         sonde_interrupt_enter(1, "timer");
         if (run % 3001 == 0)

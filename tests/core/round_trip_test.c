@@ -132,7 +132,7 @@ static uint64_t check_against_model(struct sonde_source *source)
         check_event(record, &events[next], depth);
         seen[record->type]++;
     }
-    for (unsigned type = 0; type < SONDE_EVENT_TYPES; type++) {
+    for (unsigned type = 0; type < SONDE_RECORD_LOST; type++) {
         if (mask & SONDE_MASK(type)) {
             CHECK_EQUAL(source->events[type], seen[type]);
             CHECK_EQUAL(seen[type] + source->lost[type], happened[type]);

@@ -41,7 +41,7 @@ static bool quotes(const char *text, const char *word)
 }
 
 /* The fields of an event that its line of the manual's table lacks, or its name if it has none. */
-static const char *left_out_of_the_manual(const struct sonde_type_row *row)
+static const char *left_out_of_the_manual(const struct sonde_row *row)
 {
     FILE *manual = fopen("meta/docs/format.md", "r");
     CHECK(manual);

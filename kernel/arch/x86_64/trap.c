@@ -39,7 +39,9 @@ static void handle_interrupt(const struct trap_frame *frame)
     if (frame->vector == VECTOR_SPURIOUS)
         return;
     apic_end_interrupt();
-    sonde_interrupt_enter(frame->vector, frame->vector == VECTOR_TIMER ? "timer" : frame->vector == VECTOR_CPU ? "cpu" : "uart");
+    sonde_interrupt_enter(frame->vector, frame->vector == VECTOR_TIMER ? "timer"
+                                         : frame->vector == VECTOR_CPU ? "cpu"
+                                                                       : "uart");
     if (frame->vector == VECTOR_TIMER)
         timer_interrupt();
     else if (frame->vector == VECTOR_CPU)

@@ -116,7 +116,7 @@ static void sonde_resume_thread(struct sonde_pairs *pairs, const struct sonde_cu
 static void sonde_end_partner(struct sonde_pairs *pairs, const struct sonde_cursor *cursor)
 {
     const struct sonde_decoder *record = &cursor->record;
-    const struct sonde_type_row *row = sonde_type_row(record->type);
+    const struct sonde_row *row = sonde_type_row(record->type);
     const struct sonde_open_pair *pair = NULL;
     if (row->role == SONDE_ROLE_THREAD_END)
         pair = sonde_take_pair(pairs, record->pid, record->tid, row->partner);

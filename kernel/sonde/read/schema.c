@@ -43,17 +43,17 @@
 
 #define SONDE_ROW_DATA(constant, number, name, role, mask, partner, ...) \
     static const struct sonde_type_field sonde_fields_of_##constant[] = {__VA_ARGS__, SONDE_NO_FIELDS}; \
-    static const struct sonde_type_row sonde_row_of_##constant = \
+    static const struct sonde_row sonde_row_of_##constant = \
         {name, mask, SONDE_ROLE_##role, SONDE_##partner, sonde_fields_of_##constant};
 #define SONDE_ROW_CASE(constant, number, ...) case number: return &sonde_row_of_##constant;
 
 SONDE_TYPES(SONDE_ROW_DATA)
 /* clang-format on */
 
-const struct sonde_type_row *sonde_type_row(uint32_t type)
+const struct sonde_row *sonde_type_row(uint32_t type)
 {
-    static const struct sonde_type_row unused = {"", 0, SONDE_ROLE_INTERNAL, 0,
-                                                 sonde_fields_of_RECORD_TALLY};
+    static const struct sonde_row unused = {"", 0, SONDE_ROLE_INTERNAL, 0,
+                                            sonde_fields_of_RECORD_TALLY};
     switch (type) {
         SONDE_TYPES(SONDE_ROW_CASE)
     default:

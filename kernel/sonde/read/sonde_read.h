@@ -234,7 +234,7 @@ struct sonde_type_field {
     const char *unit; /* NULL unless the field is a weight */
 };
 
-struct sonde_type_row {
+struct sonde_row {
     const char *name;
     uint32_t mask;
     uint8_t role, partner;
@@ -243,7 +243,7 @@ struct sonde_type_row {
 
 /* For a number that is not in use, a row with the name "" and no fields. The fields of
  * SONDE_RECORD_DESCRIPTION are the summary's. */
-const struct sonde_type_row *sonde_type_row(uint32_t type);
+const struct sonde_row *sonde_type_row(uint32_t type);
 /* SONDE_TYPE_LIMIT if no type has this name. */
 uint32_t sonde_type_named(const char *name, size_t size);
 /* What `-t NAME` selects, where the name may be "all"; 0 if there is no such choice. */

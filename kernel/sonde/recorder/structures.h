@@ -178,7 +178,8 @@ struct sonde_handler {
     const char *name;
 };
 
-/* The handlers that a CPU is running, outermost first, and how long its interrupts have been off. */
+/* The handlers that a CPU is running, outermost first, and how long its interrupts have been off.
+ */
 struct sonde_interrupt_state {
     uint8_t depth;
     uint32_t off_depth;

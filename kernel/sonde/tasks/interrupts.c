@@ -34,7 +34,8 @@ SONDE_FLAT void sonde_record_interrupt_enter(uint32_t number, const char *name)
     state->handlers[depth].number = number;
     state->handlers[depth].name = name;
     SONDE_EACH_WRITER(writer, hook, SONDE_MASK(SONDE_INTERRUPT))
-        SONDE_RECORD(out, writer, hook, SONDE_INTERRUPT | SONDE_TAG_BYTES, 1, SONDE_NAME_ROOM, SONDE_NO_REGISTERS)
+        SONDE_RECORD(out, writer, hook, SONDE_INTERRUPT | SONDE_TAG_BYTES, 1, SONDE_NAME_ROOM,
+                     SONDE_NO_REGISTERS)
             out = sonde_put_name(sonde_put_word(out, number), name);
     sonde_leave(hook);
 }
@@ -89,7 +90,8 @@ SONDE_FLAT void sonde_record_interrupts_on(void)
     if (!hook)
         return;
     SONDE_EACH_WRITER(writer, hook, SONDE_MASK(SONDE_INTERRUPT))
-        SONDE_RECORD(out, writer, hook, SONDE_INTERRUPTS_OFF, 1, SONDE_WIDE_ROOM, SONDE_CALLER(hook))
+        SONDE_RECORD(out, writer, hook, SONDE_INTERRUPTS_OFF, 1, SONDE_WIDE_ROOM,
+                     SONDE_CALLER(hook))
             out = sonde_put_wide(out, hook->now - sonde_cpu_of(hook)->interrupts.off_since);
     sonde_leave(hook);
 }

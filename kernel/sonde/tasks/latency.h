@@ -26,7 +26,8 @@ SONDE_INLINE uint8_t *sonde_put_name(uint8_t *out, const char *name)
 
 #if SONDE_SYSCALLS
 /* locks.c */
-SONDE_INTERNAL void sonde_emit_user_lock(unsigned phase, uintptr_t lock, const struct sonde_registers *user);
+SONDE_INTERNAL void sonde_emit_user_lock(unsigned phase, uintptr_t lock,
+                                         const struct sonde_registers *user);
 #endif
 
 /* wakeups.c. Control, within a restatement. */

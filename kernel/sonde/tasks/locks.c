@@ -4,13 +4,15 @@
 #if SONDE_LATENCY
 
 /* Only a wait and a taking have a stack. A kernel lock is hidden from a user, as its address is. */
-SONDE_INLINE void sonde_write_lock(struct sonde_hook *hook, unsigned phase, unsigned kind, uintptr_t lock,
-                                   const char *name, const struct sonde_registers *registers)
+SONDE_INLINE void sonde_write_lock(struct sonde_hook *hook, unsigned phase, unsigned kind,
+                                   uintptr_t lock, const char *name,
+                                   const struct sonde_registers *registers)
 {
     SONDE_EACH_WRITER(writer, hook, SONDE_MASK(SONDE_LOCK)) {
         if (kind != SONDE_FUTEX && sonde_hides_kernel(writer->recording))
             continue;
-        SONDE_RECORD(out, writer, hook, SONDE_LOCK | SONDE_TAG_BYTES, 3, SONDE_NAME_ROOM, phase <= SONDE_LOCK_TAKEN ? registers : NULL) {
+        SONDE_RECORD(out, writer, hook, SONDE_LOCK | SONDE_TAG_BYTES, 3, SONDE_NAME_ROOM,
+                     phase <= SONDE_LOCK_TAKEN ? registers : NULL) {
             *out++ = phase & 0x7f;
             *out++ = kind & 0x7f;
             out = sonde_put_name(sonde_put_word(out, lock), name);

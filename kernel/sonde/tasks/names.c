@@ -12,7 +12,8 @@ void sonde_name(enum sonde_name_kind kind, uintptr_t number, const char *name)
     struct sonde_recording *only = sonde_core.restating;
 
     SONDE_EACH_RECORDING(recording) {
-        if (!name || (only && recording != only) || (kind == SONDE_NAME_OF_OBJECT && sonde_hides_kernel(recording)))
+        if (!name || (only && recording != only) ||
+            (kind == SONDE_NAME_OF_OBJECT && sonde_hides_kernel(recording)))
             continue;
         sonde_core.restating = recording;
         sonde_emit_state(&entry, 0, 0);

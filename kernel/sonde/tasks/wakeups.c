@@ -1,9 +1,11 @@
-/* The hooks for wake-ups and priorities. Each goes to the recordings of the task that it is about. */
+/* The hooks for wake-ups and priorities. Each goes to the recordings of the task that it is about.
+ */
 #include "latency.h"
 
 #if SONDE_LATENCY
 
-/* A waker that is not in the recording stands as the kernel, with no stack. Nor has a handler one. */
+/* A waker that is not in the recording stands as the kernel, with no stack. Nor has a handler one.
+ */
 SONDE_FLAT void sonde_record_wakeup(const struct sonde_task *woken)
 {
     struct sonde_hook *hook = SONDE_ENTER(SONDE_WAKEUP);
@@ -16,8 +18,8 @@ SONDE_FLAT void sonde_record_wakeup(const struct sonde_task *woken)
             continue;
         bool has_waker = sonde_writer_has(writer, hook->task);
         hook->thread = has_waker ? (sonde_thread_id)hook->task->id : 0;
-        SONDE_RECORD(out, writer, hook, SONDE_WAKEUP | SONDE_TAG_BYTES, (handler ? 3 : 2), SONDE_NAME_ROOM,
-                     has_waker && !handler ? SONDE_CALLER(hook) : NULL) {
+        SONDE_RECORD(out, writer, hook, SONDE_WAKEUP | SONDE_TAG_BYTES, (handler ? 3 : 2),
+                     SONDE_NAME_ROOM, has_waker && !handler ? SONDE_CALLER(hook) : NULL) {
             out = sonde_put_word(out, (uintptr_t)(woken->id >> 32));
             out = sonde_put_word(out, (uint32_t)woken->id);
             if (handler)
@@ -48,7 +50,8 @@ void sonde_task_priority(struct sonde_task *task, int32_t priority)
 void sonde_restate_priority(const struct sonde_task *task)
 {
     const struct sonde_recording *recording = sonde_core.restating;
-    if (!recording || !(recording->mask & sonde_mask_of(SONDE_PRIORITY)) || !SONDE_LOAD(task->has_priority, ACQUIRE))
+    if (!recording || !(recording->mask & sonde_mask_of(SONDE_PRIORITY)) ||
+        !SONDE_LOAD(task->has_priority, ACQUIRE))
         return;
     const uint64_t field = sonde_zigzag((uintptr_t)(intptr_t)SONDE_LOAD(task->priority, RELAXED));
     const struct sonde_entry entry = {SONDE_PRIORITY, 1, &field, NULL, NULL};

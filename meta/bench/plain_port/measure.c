@@ -26,11 +26,21 @@ enum hook {
     SIGNPOST,
     SPAN,
     FILE_CALL,
+    INTERRUPT_ENTER,
+    INTERRUPT_EXIT,
+    INTERRUPTS_OFF,
+    WAKEUP,
+    PRIORITY,
+    LOCK_TAKEN,
+    LOCK_RELEASED,
     HOOKS
 };
 
-static const char *const hook_names[] = {"",      "kmalloc",  "kfree", "switch",    "sample",
-                                         "fault", "signpost", "span",  "filesystem"};
+static const char *const hook_names[] = {
+    "",           "kmalloc",         "kfree",          "switch",
+    "sample",     "fault",           "signpost",       "span",
+    "filesystem", "interrupt_enter", "interrupt_exit", "interrupts_off_and_on",
+    "wakeup",     "priority",        "lock_taken",     "lock_released"};
 
 static struct figures {
     uintptr_t sum, count, worst, stack;
@@ -84,13 +94,40 @@ MEASURE(do_fault, sonde_record_page_fault(&here, first, SONDE_ACCESS_READ))
 MEASURE(do_signpost, sonde_signpost(SONDE_INSTANT, 1, second))
 MEASURE(do_span, sonde_signpost(SONDE_SPAN_END, 1, second))
 MEASURE(do_file_call, sonde_record_filesystem(&file_call))
+#if SONDE_LATENCY
+static const char *const names[] = {NULL, "uart", "SysTick", "a name of 16 b's"};
+MEASURE(do_enter, sonde_interrupt_enter(second % 4, names[second % 4]))
+MEASURE(do_exit, sonde_interrupt_exit(second % 4))
+MEASURE(do_off_and_on, (sonde_interrupts_off(), sonde_interrupts_on()))
+MEASURE(do_wakeup, sonde_wakeup(&tasks[second % 4]))
+MEASURE(do_priority, sonde_task_priority(&tasks[second % 4], (int32_t)second))
+MEASURE(do_taken, sonde_lock_taken(SONDE_MUTEX, (void *)first, names[second % 4]))
+MEASURE(do_released, sonde_lock_released(SONDE_MUTEX, (void *)first))
+#endif
 
 /* Heap blocks are of up to 256 bytes in 64 KiB. Now and then, a long time has passed. */
 static inline __attribute__((always_inline)) void run(enum hook hook)
 {
     static uintptr_t (*const calls[])(uintptr_t, uintptr_t) = {
-        do_nothing, do_kmalloc,  do_kfree, do_switch,   do_sample,
-        do_fault,   do_signpost, do_span,  do_file_call};
+        do_nothing,
+        do_kmalloc,
+        do_kfree,
+        do_switch,
+        do_sample,
+        do_fault,
+        do_signpost,
+        do_span,
+        do_file_call,
+#if SONDE_LATENCY
+        do_enter,
+        do_exit,
+        do_off_and_on,
+        do_wakeup,
+        do_priority,
+        do_taken,
+        do_released,
+#endif
+    };
     struct sonde_task *next = &tasks[(current_task - tasks + 1 + random_below(3)) % 4];
     uintptr_t first = (uintptr_t)BUFFER + (uintptr_t)random_below(8192) * 8;
     uintptr_t second = 8 + random_below(248), sp;
@@ -234,6 +271,11 @@ void kernel_main(void)
         sonde_task_create(&tasks[i], NULL, i, "task");
     overhead = INSTRUCTIONS(do_nothing(0, 0));
 
+#if SONDE_LATENCY
+    measure_hooks("none", &none, INTERRUPT_ENTER, LOCK_RELEASED, 256 << 10);
+    measure_hooks("whole", &whole, INTERRUPT_ENTER, LOCK_RELEASED, 256 << 10);
+    POWER_OFF();
+#endif
     measure_hooks("none", &none, KMALLOC, SAMPLE, 8 << 20);
     measure_hooks("none", &none, FAULT, FILE_CALL, 256 << 10);
     measure_hooks("caller", &caller, KMALLOC, SAMPLE, 256 << 10);

@@ -4,7 +4,8 @@
 #define NOT_INLINED __attribute__((noinline))
 #define NEVER 0
 
-static struct mutex bus = {"bus", NULL}, log_file = {"log_file", NULL}, settings = {"settings", NULL};
+static struct mutex bus = {"bus", NULL}, log_file = {"log_file", NULL},
+                    settings = {"settings", NULL};
 
 /* Under `-icount shift=0`, an instruction is a nanosecond. */
 static inline __attribute__((always_inline)) void work_for(uint32_t microseconds)

@@ -90,8 +90,9 @@ void *on_pendsv(void *sp)
         /* With the task's own registers, its wait has its stack and not this handler's. */
         const struct suspended *saved = sp;
         uintptr_t task_sp = (uintptr_t)(saved + 1) + (saved->status & FRAME_WAS_PADDED ? 4 : 0);
-        sonde_switch_from(&next->profiling, current_task->is_ready ? SONDE_PREEMPTED : SONDE_BLOCKED,
-                          &(struct sonde_registers){saved->pc, task_sp, saved->r7, saved->link, NULL, false});
+        sonde_switch_from(
+            &next->profiling, current_task->is_ready ? SONDE_PREEMPTED : SONDE_BLOCKED,
+            &(struct sonde_registers){saved->pc, task_sp, saved->r7, saved->link, NULL, false});
     }
     current_task = next;
     return next->sp;
