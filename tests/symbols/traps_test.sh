@@ -80,4 +80,27 @@ test_cortex_m_on_the_process_stack() {
     OTHER_STACK=1 check_cortex_m hard
 }
 
+# expect_signalled STACK OPTION...: it has all the samples in the handler's work.
+expect_signalled() {
+    local expected=$1
+    shift
+    sonde record -F 20000 -o app.sonde "$@"
+    sonde export app.sonde --to folded --function busy --user | sed -E 's/ [0-9]*$//; s/^app;(.*;main;)?//' >stacks
+    expect_equal "$(sed -E 's/;(__restore_rt|\[vdso\][^;]*);/;SIGNAL;/' stacks)" "$expected"
+}
+
+test_signals() {
+    local whole='middle;interrupted;SIGNAL;handler;busy' compiler arch
+    for compiler in musl-gcc riscv64-linux-gnu-gcc; do
+        arch=$([ $compiler = musl-gcc ] && echo x86_64 || echo riscv64)
+        $compiler -O2 -static -fno-omit-frame-pointer -fasynchronous-unwind-tables "$PROGRAMS/signalled.c" -o app
+        expect_signalled "$whole" --arch "$arch" -- ./app
+        expect_signalled "$whole" --arch "$arch" -- ./app alternate
+        expect_signalled "$whole" --arch "$arch" --unwind dwarf -- ./app
+    done
+    expect_signalled "$whole" --arch riscv64 --unwind dwarf -- ./app alternate
+    sonde report app.sonde --function busy >answer
+    expect_match answer 'break off'
+}
+
 run_tests

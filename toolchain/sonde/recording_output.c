@@ -39,27 +39,20 @@ bool open_capture(struct capture *capture, const char *path, const char *subject
     return opened;
 }
 
-/* A listing has no build ID. */
-static bool is_listing(const char *path, struct sonde_error *error)
-{
-    struct sonde_finder *finder = sonde_finder_new();
-    bool is_readable = sonde_finder_add_file(finder, path, error);
-    sonde_finder_free(finder);
-    return is_readable;
-}
-
 static bool label_with(struct capture *capture, const char *kernel_path, struct sonde_error *error)
 {
     struct sonde_elf elf;
     char identity[SONDE_BUILD_ID_TEXT_SIZE];
-    if (!sonde_elf_open(&elf, kernel_path, NULL))
-        return is_listing(kernel_path, error);
-    sonde_elf_identity(&elf, identity);
-    sonde_elf_close(&elf);
+    if (sonde_elf_open(&elf, kernel_path, NULL)) {
+        sonde_elf_identity(&elf, identity);
+        sonde_elf_close(&elf);
+        if (!sonde_cache_store(kernel_path, error))
+            print_warning("%s", error->message);
+    } else if (!sonde_cache_store_listing(kernel_path, identity, error)) {
+        return false;
+    }
     if (strlen(identity) / 2 <= SONDE_MAX_BUILD_ID)
         gdb_parse_hex(identity, &capture->kernel_id);
-    if (!sonde_cache_store(kernel_path, error))
-        print_warning("%s", error->message);
     return true;
 }
 

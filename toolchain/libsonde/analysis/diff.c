@@ -78,7 +78,11 @@ static uint32_t function_named(struct merging *merging, const char *name, bool i
 static uint32_t function_of(struct merging *merging, const struct sonde_function *function)
 {
     uint64_t *known = sonde_map_at(&merging->name_cache, (uintptr_t)function);
-    const char *name = function->is_resolved ? function->name : "[unresolved]";
+    /* Which functions a linker folds together may change from build to build; their files do not.
+     */
+    const char *name = !function->is_resolved ? "[unresolved]"
+                       : *function->file      ? function->label
+                                              : function->name;
     if (*known == 0) {
         *known = function_named(merging, name, function->is_kernel) + 1;
         *SONDE_AT(merging->side->functions, *known - 1) = function;

@@ -50,7 +50,7 @@ struct sonde_gap sonde_gap_of_pattern(const struct sonde_profile *profile, const
     struct sonde_gap gap = {0};
     for (uint32_t i = 0; i < sonde_profile_function_count(profile); i++) {
         const struct sonde_function *function = sonde_profile_function(profile, i);
-        if (sonde_name_matches(pattern, function->name))
+        if (sonde_function_matches(pattern, function))
             widen(&gap, function);
     }
     return gap;

@@ -2,12 +2,12 @@
 #include "analysis/paths.h"
 
 #include "base/text.h"
-#include "model/import.h"
+#include "model/model.h"
 
 bool sonde_stack_matches(const struct sonde_profile *profile, uint32_t stack, const char *pattern)
 {
     for (; stack != 0; stack = sonde_profile_stack(profile, stack).caller) {
-        if (sonde_name_matches(pattern, sonde_innermost_function(profile, stack)->name))
+        if (sonde_function_matches(pattern, sonde_innermost_function(profile, stack)))
             return true;
     }
     return false;
@@ -85,11 +85,7 @@ static uint32_t push_function(struct sonde_paths *paths, uint32_t caller,
     if (!*chosen && function == frame->function)
         *chosen = frame;
     if (!*chosen)
-        *chosen = sonde_import_frame(profile, &(struct sonde_named_frame){
-                                                  .function = sonde_text_of(function->name),
-                                                  .object = sonde_text_of(function->object),
-                                                  .is_kernel = function->is_kernel,
-                                              });
+        *chosen = sonde_frame_of_function(profile, function);
     return sonde_profile_push_frame(profile, caller, *chosen);
 }
 

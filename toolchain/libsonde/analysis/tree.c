@@ -47,7 +47,7 @@ static int compare_branches(const void *first, const void *second)
     const struct sonde_tree_node *a = first, *b = second;
     if (a->total != b->total)
         return SONDE_COMPARE(a->total, b->total);
-    int order = strcmp(b->function->name, a->function->name);
+    int order = strcmp(b->function->label, a->function->label);
     return order ? order : SONDE_COMPARE(b->function->index, a->function->index);
 }
 
@@ -115,8 +115,7 @@ static void link_callees(struct tree *tree, const struct sonde_totals *totals)
 static bool is_root(const struct tree *tree, uint32_t stack)
 {
     return !tree->walk->root ||
-           sonde_name_matches(tree->walk->root,
-                              sonde_innermost_function(tree->profile, stack)->name);
+           sonde_function_matches(tree->walk->root, sonde_innermost_function(tree->profile, stack));
 }
 
 static void add_outermost_roots(struct tree *tree)

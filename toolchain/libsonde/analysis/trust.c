@@ -3,6 +3,8 @@
 
 #include "analysis/cost.h"
 #include "analysis/figures.h"
+#include "model/breaks.h"
+#include "model/model.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -107,24 +109,58 @@ static void describe_quality(struct sonde_trust *trust, const struct sonde_profi
         ADD_SENTENCE(trust->summary, "Only what passes the filter is counted.");
 }
 
-static void doubt_stacks(struct sonde_trust *trust)
+static const char *explain_break(const struct sonde_stack_break *commonest, bool is_copied)
+{
+    static const char *const causes[SONDE_BREAK_COUNT] = {
+        [SONDE_BREAKS_AT_BAD_WORD] = "whose caller cannot be read: its stack may be overwritten, "
+                                     "or out of the recorder's reach.",
+        [SONDE_BREAKS_WITHOUT_BINARY] = "which lies in no binary that was found.",
+        [SONDE_BREAKS_WITHOUT_FRAME_POINTER] = "which keeps no frame pointer. Record with --unwind "
+                                               "dwarf, or build it with -fno-omit-frame-pointer.",
+        [SONDE_BREAKS_WITHOUT_RULES] = "which has no call-frame information. Build it with -g.",
+        [SONDE_BREAKS_AT_TRAP] = "a handler whose interrupted registers were not recorded.",
+        [SONDE_BREAKS_AT_OTHER_STACK] = "whose stack is not the handler's, and was not copied.",
+    };
+    if (commonest->cause == SONDE_BREAKS_AT_TRAP && !is_copied && commonest->function->is_kernel)
+        return "the stub of a trap. A port leads the walk through it with sonde_port_trap().";
+    if (commonest->cause == SONDE_BREAKS_WITHOUT_FRAME_POINTER && is_copied)
+        return "which keeps no frame pointer, and a listing has only names. Use the ELF file.";
+    return causes[commonest->cause];
+}
+
+static void doubt_names(struct sonde_trust *trust, struct sonde_profile *profile)
+{
+    double unresolved = sonde_share(trust->quality.unresolved_leaf, trust->quality.stacks);
+    bool lacks_binary = false;
+    for (uint32_t i = 0; i < sonde_profile_frame_count(profile); i++) {
+        const struct sonde_frame *frame = sonde_profile_frame(profile, i);
+        lacks_binary |=
+            !frame->function->is_resolved && !sonde_profile_place(profile, frame).object;
+    }
+    if (unresolved >= NOTABLE_SHARE)
+        ADD_SENTENCE(trust->doubts, "%s of the stacks end at an address with no name. %s",
+                     sonde_share_figure(unresolved).text,
+                     !lacks_binary ? "Its binary is stripped, and no debug file was found."
+                     : sonde_finder_has_given(sonde_profile_finder(profile))
+                         ? "It lies in none of the files that could be used."
+                         : "Give its binary with --elf or --sysroot.");
+}
+
+static void doubt_stacks(struct sonde_trust *trust, struct sonde_profile *profile)
 {
     const struct sonde_stack_quality *quality = &trust->quality;
+    const struct sonde_stack_break *commonest = sonde_commonest_break(profile);
     double cut = sonde_share(quality->cut, quality->stacks);
     double broken = sonde_share(quality->broken, quality->stacks);
-    double unresolved = sonde_share(quality->unresolved_leaf, quality->stacks);
     bool is_copied = trust->facts->stack_copy_size != 0;
-    if (broken >= MANY_BROKEN_SHARE && is_copied)
+    if (broken >= MANY_BROKEN_SHARE && commonest)
         ADD_SENTENCE(trust->doubts,
-                     "%s of the stacks break off in code that has no call-frame "
-                     "information, or whose binary was not found, so callers get too "
-                     "little.",
-                     sonde_share_figure(broken).text);
+                     "%s of the stacks break off, so callers get too little. The commonest "
+                     "place is %s, %s",
+                     sonde_share_figure(broken).text, commonest->function->label,
+                     explain_break(commonest, is_copied));
     else if (broken >= MANY_BROKEN_SHARE)
-        ADD_SENTENCE(trust->doubts,
-                     "%s of the stacks break off in code without frame pointers, so "
-                     "callers get too little. Record with --unwind dwarf, or build "
-                     "with -fno-omit-frame-pointer.",
+        ADD_SENTENCE(trust->doubts, "%s of the stacks break off, so callers get too little.",
                      sonde_share_figure(broken).text);
     if (cut >= NOTABLE_SHARE)
         ADD_SENTENCE(trust->doubts,
@@ -132,11 +168,6 @@ static void doubt_stacks(struct sonde_trust *trust)
                      "with a larger %s.",
                      sonde_share_figure(cut).text,
                      is_copied ? "copy (--unwind dwarf,SIZE)" : "--depth");
-    if (unresolved >= NOTABLE_SHARE)
-        ADD_SENTENCE(trust->doubts,
-                     "%s of the stacks end at an address with no name. Give its "
-                     "binary with --elf or --sysroot.",
-                     sonde_share_figure(unresolved).text);
 }
 
 static void doubt_samples(struct sonde_trust *trust)
@@ -268,7 +299,8 @@ struct sonde_trust sonde_assess_trust(struct sonde_profile *profile, uint64_t ty
     describe_quality(&trust, profile);
     doubt_completeness(&trust);
     doubt_run_time(&trust, profile);
-    doubt_stacks(&trust);
+    doubt_stacks(&trust, profile);
+    doubt_names(&trust, profile);
     if (weight.is_sampled) {
         doubt_samples(&trust);
         doubt_overhead(&trust);

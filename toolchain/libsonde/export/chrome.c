@@ -129,7 +129,7 @@ static void put_arguments(struct sonde_chrome *chrome, const struct sonde_event 
         const struct sonde_profile *profile = chrome->export->profile;
         uint32_t innermost = sonde_profile_stack(profile, event->stack).frame;
         sonde_put_json_after(
-            output, ",\"in function\":", sonde_profile_frame(profile, innermost)->function->name);
+            output, ",\"in function\":", sonde_profile_frame(profile, innermost)->function->label);
     }
     sonde_put(output, "}}");
 }

@@ -62,7 +62,7 @@ static uint32_t node_of(struct writer *writer, struct track *track, uint32_t sta
         const struct sonde_function *function = frames[i]->function;
         uint64_t *child = sonde_map_at(&track->node_of_call, sonde_key_pair(node, function->index));
         if (*child == 0)
-            *child = add_node(track, node, function->name,
+            *child = add_node(track, node, function->label,
                               function->is_kernel ? "[kernel]" : function->object);
         node = (uint32_t)*child;
     }

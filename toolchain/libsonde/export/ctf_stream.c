@@ -109,7 +109,7 @@ static void put_event(void *context, const struct sonde_event *event, uint64_t a
     for (size_t i = 0; i < depth; i++)
         sonde_put_binary(packet, frames[i]->address, 8);
     for (size_t i = 0; i < depth; i++)
-        put_string(packet, frames[i]->function->name);
+        put_string(packet, frames[i]->function->label);
     if (packet->buffer.count >= FULL_PACKET_SIZE)
         end_packet(writer);
 }

@@ -53,7 +53,7 @@ static void append_stack(struct folding *folding, uint32_t stack)
         const struct sonde_function *function = frames[i]->function;
         char **name = SONDE_AT(folding->names, function->index);
         if (!*name)
-            *name = escaped_name(function->name, function->is_kernel ? "_[k]" : "");
+            *name = escaped_name(function->label, function->is_kernel ? "_[k]" : "");
         append_name(folding, *name);
     }
 }

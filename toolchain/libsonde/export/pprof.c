@@ -172,7 +172,7 @@ static uint32_t put_function(struct writer *writer, const struct sonde_line *lin
         return id;
     struct sonde_buffer function = {0};
     sonde_proto_number(&function, FUNCTION_ID, id);
-    sonde_proto_number(&function, FUNCTION_NAME, string_of(writer, line->function->name));
+    sonde_proto_number(&function, FUNCTION_NAME, string_of(writer, line->function->label));
     sonde_proto_number(&function, FUNCTION_FILE, string_of(writer, line->file));
     sonde_proto_nest(&writer->message, PROFILE_FUNCTION, &function);
     return id;

@@ -119,7 +119,7 @@ static void put_stack(struct writer *writer, const struct sample *sample)
         const struct sonde_function *function = frames[i]->function;
         uint32_t *frame = SONDE_AT(writer->frame_of_function, function->index);
         if (*frame == 0)
-            *frame = 1 + frame_of(writer, function->name,
+            *frame = 1 + frame_of(writer, function->label,
                                   function->is_kernel ? KERNEL_FUNCTION : USER_FUNCTION);
         if (*sample->command || i + 1 < depth)
             sonde_put_char(output, ',');

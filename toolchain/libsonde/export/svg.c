@@ -45,7 +45,7 @@ struct graph {
 
 static const char *color_of(const struct sonde_function *function)
 {
-    size_t shade = sonde_hash_bytes(function->name, strlen(function->name)) % SHADES;
+    size_t shade = sonde_hash_bytes(function->label, strlen(function->label)) % SHADES;
     if (function->is_kernel)
         return KERNEL_COLORS[shade];
     return function->is_resolved ? USER_COLORS[shade] : PLAIN_COLOR;
@@ -64,7 +64,7 @@ static void add_box(struct graph *graph, const char *name, const char *color, si
 static bool add_call(void *context, const struct sonde_tree_node *node)
 {
     struct graph *graph = context;
-    add_box(graph, node->function->name, color_of(node->function),
+    add_box(graph, node->function->label, color_of(node->function),
             graph->depth_of_roots + node->depth, node->total);
     return true;
 }

@@ -9,7 +9,7 @@
 static void put_frame(struct sonde_output *output, const struct model_frame *frame)
 {
     const struct sonde_function *function = frame->shown.function;
-    sonde_put_json_after(output, "\n{\"function\":", function->is_resolved ? function->name : "");
+    sonde_put_json_after(output, "\n{\"function\":", function->is_resolved ? function->label : "");
     sonde_put_json_after(output, ",\"object\":", function->object);
     sonde_put_json_after(output, ",\"file\":", frame->lines ? frame->lines->file : "");
     sonde_put_format(output, ",\"line\":%" PRIu32 ",\"address\":%" PRIu64 ",\"kernel\":%s}",

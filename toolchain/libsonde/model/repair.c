@@ -1,7 +1,7 @@
 /* Turns a record's raw stack into a true one, and remembers the outcome for its next occurrence. */
 #include "cpu/cpu.h"
+#include "model/breaks.h"
 #include "model/profile.h"
-#include "unwind/unwind.h"
 
 enum {
     /* Each run may gain a caller from every hint. */
@@ -18,7 +18,9 @@ struct recent_frame {
 };
 
 struct sonde_repairs {
-    struct sonde_map known; /* from a raw part's fingerprint to its stack */
+    struct sonde_map known; /* from a raw part's fingerprint to its break's number and its stack */
+    SONDE_ARRAY(struct sonde_stack_break) breaks;
+    struct sonde_map break_numbers; /* by function and cause: from 1 */
     uint64_t multipliers[FIRST_CALLER_PLACE + SONDE_MAX_DEPTH];
     struct recent_frame recent[RECENT_FRAMES];
     const struct sonde_cpu *cpu;
@@ -28,12 +30,16 @@ struct sonde_repairs {
     struct sonde_unwound_frame frames[MOST_FRAMES];
     size_t count;
     unsigned flags;
+    uint32_t break_number; /* 0 if it is not broken */
     uint64_t returns[SONDE_MAX_DEPTH];
 };
 
-static void free_repairs(void *repairs)
+static void free_repairs(void *memory)
 {
-    sonde_map_free(&((struct sonde_repairs *)repairs)->known);
+    struct sonde_repairs *repairs = memory;
+    sonde_map_free(&repairs->known);
+    sonde_map_free(&repairs->break_numbers);
+    free(repairs->breaks.items);
     free(repairs);
 }
 
@@ -107,8 +113,47 @@ static struct sonde_unwound room_left(struct sonde_repairs *repairs)
                                   .capacity = MOST_FRAMES - repairs->count};
 }
 
+static void note_break(struct sonde_repairs *repairs, const struct sonde_unwound *unwound)
+{
+    struct sonde_unwound_frame last = unwound->frames[unwound->count - 1];
+    const struct sonde_function *function =
+        sonde_frame_at(&repairs->site, last.address, last.is_return)->function;
+    uint64_t *number =
+        sonde_map_at(&repairs->break_numbers, sonde_key_pair(function->index, unwound->cause));
+    if (!*number) {
+        SONDE_APPEND(repairs->breaks, (struct sonde_stack_break){unwound->cause, function, 0});
+        *number = repairs->breaks.count;
+    }
+    repairs->break_number = (uint32_t)*number;
+}
+
+static uint32_t count_break(struct sonde_repairs *repairs, uint64_t number_and_stack)
+{
+    if (number_and_stack >> 32)
+        repairs->breaks.items[(number_and_stack >> 32) - 1].count++;
+    return (uint32_t)number_and_stack;
+}
+
+const struct sonde_stack_break *sonde_commonest_break(const struct sonde_profile *profile)
+{
+    const struct sonde_repairs *repairs = profile->repairs;
+    const struct sonde_stack_break *best = NULL;
+    uint64_t counts[SONDE_BREAK_COUNT] = {0};
+    for (size_t i = 0; repairs && i < repairs->breaks.count; i++)
+        counts[repairs->breaks.items[i].cause] += repairs->breaks.items[i].count;
+    for (size_t i = 0; repairs && i < repairs->breaks.count; i++) {
+        const struct sonde_stack_break *next = &repairs->breaks.items[i];
+        if (!best || (next->cause == best->cause ? next->count > best->count
+                                                 : counts[next->cause] > counts[best->cause]))
+            best = next;
+    }
+    return best;
+}
+
 static void keep(struct sonde_repairs *repairs, const struct sonde_unwound *unwound)
 {
+    if (unwound->is_broken && unwound->count > 0)
+        note_break(repairs, unwound);
     repairs->count += unwound->count;
     repairs->flags |= (unwound->is_cut ? SONDE_STACK_IS_CUT : 0) |
                       (unwound->is_broken ? SONDE_STACK_IS_BROKEN : 0);
@@ -203,12 +248,10 @@ static const struct sonde_frame *frame_for(struct sonde_repairs *repairs,
 }
 
 /* That is one call of the function, not a recursion. */
-static bool calls_own_part(struct sonde_repairs *repairs, const struct sonde_frame *caller,
-                           struct sonde_unwound_frame unwound)
+static bool calls_own_part(const struct sonde_profile *profile, const struct sonde_frame *caller,
+                           const struct sonde_frame *callee)
 {
-    const struct sonde_profile *profile = repairs->site.profile;
-    const struct sonde_frame *callee = frame_for(repairs, unwound);
-    return callee->function == caller->function &&
+    return callee && callee->function == caller->function &&
            profile->frames.items[callee->index]->is_in_part &&
            !profile->frames.items[caller->index]->is_in_part;
 }
@@ -221,23 +264,26 @@ static uint32_t push_part(struct sonde_repairs *repairs, const struct sonde_reco
     uint64_t key = fingerprint(repairs, part, outer, which);
     const uint64_t *known = part->is_copied ? NULL : sonde_map_find(&repairs->known, key);
     if (known)
-        return (uint32_t)*known;
+        return count_break(repairs, *known);
 
     repairs->count = 0;
-    repairs->flags = 0;
+    repairs->flags = repairs->break_number = 0;
     if (part->is_copied)
         unwind_copied(repairs, part);
     else
         unwind_walked(repairs, record, which);
     uint32_t stack = outer;
-    for (size_t i = repairs->count; i-- > 0;) {
-        const struct sonde_frame *frame = frame_for(repairs, repairs->frames[i]);
-        if (i == 0 || !calls_own_part(repairs, frame, repairs->frames[i - 1]))
-            stack = sonde_push_flagged_frame(repairs->site.profile, stack, frame, repairs->flags);
+    const struct sonde_frame *caller = NULL;
+    for (size_t i = repairs->count + 1; i-- > 0;) {
+        const struct sonde_frame *callee = i ? frame_for(repairs, repairs->frames[i - 1]) : NULL;
+        if (caller && !calls_own_part(repairs->site.profile, caller, callee))
+            stack = sonde_push_flagged_frame(repairs->site.profile, stack, caller, repairs->flags);
+        caller = callee;
     }
+    uint64_t outcome = sonde_key_pair(repairs->break_number, stack);
     if (!part->is_copied)
-        *sonde_map_at(&repairs->known, key) = stack;
-    return stack;
+        *sonde_map_at(&repairs->known, key) = outcome;
+    return count_break(repairs, outcome);
 }
 
 uint32_t sonde_repair_stack(struct sonde_profile *profile, struct model_process *process,

@@ -117,3 +117,16 @@ char *sonde_path_for_other_tools(struct sonde_object *object, const char *name)
     free(path);
     return link;
 }
+
+bool sonde_cache_store_listing(const char *path, char identity[SONDE_BUILD_ID_TEXT_SIZE],
+                               struct sonde_error *error)
+{
+    struct sonde_finder *finder = sonde_finder_new();
+    struct sonde_object *object = sonde_object_open(finder, path, error);
+    bool is_read = object != NULL;
+    *identity = '\0';
+    if (is_read && keep(sonde_object_identity(object), object, false, NULL))
+        memcpy(identity, object->identity, sizeof object->identity);
+    sonde_finder_free(finder);
+    return is_read;
+}

@@ -2,9 +2,8 @@
 #ifndef SONDE_SYMBOLS_CACHE_H
 #define SONDE_SYMBOLS_CACHE_H
 
-#include <stdbool.h>
+#include "symbols/elf.h"
 
-struct sonde_error;
 struct sonde_object;
 
 /* Keeps a copy of a binary, and of the debug file that it links to. Quick when it is there
@@ -15,5 +14,10 @@ bool sonde_cache_store(const char *path, struct sonde_error *error);
  * ELF file. In the cache a binary is called by its build ID, and they would show it under that, so
  * there it gets a link called `name`. */
 char *sonde_path_for_other_tools(struct sonde_object *object, const char *name);
+
+/* Keeps a kernel's listing, and gives the hash by which a recording may name it; "" if it could
+ * not be kept. False if the file cannot be read. */
+bool sonde_cache_store_listing(const char *path, char identity[SONDE_BUILD_ID_TEXT_SIZE],
+                               struct sonde_error *error);
 
 #endif

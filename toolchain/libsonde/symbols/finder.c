@@ -161,7 +161,7 @@ struct sonde_object *sonde_better_named(struct sonde_object *best, struct sonde_
 
 bool sonde_has_identity(struct sonde_object *object, const char *build_id)
 {
-    return !object->is_listing && strcmp(sonde_object_identity(object), build_id) == 0;
+    return strcmp(sonde_object_identity(object), build_id) == 0;
 }
 
 /* Passes a candidate on, unless its build ID shows it to be another build. */
@@ -297,6 +297,17 @@ static struct sonde_object *proven(struct sonde_wanted *wanted, char *path)
     return NULL;
 }
 
+/* A kernel that ran with only a listing is known by that. */
+static struct sonde_object *cached_listing(struct sonde_wanted *wanted)
+{
+    char *path = strlen(wanted->build_id) == SONDE_LISTING_ID_LENGTH
+                     ? sonde_cache_path(wanted->build_id, false)
+                     : NULL;
+    struct sonde_object *object = path ? sonde_object_open(wanted->finder, path, NULL) : NULL;
+    free(path);
+    return check(wanted, object);
+}
+
 static struct sonde_object *search(struct sonde_wanted *wanted)
 {
     const char *id = wanted->build_id, *path = wanted->path;
@@ -313,7 +324,7 @@ static struct sonde_object *search(struct sonde_wanted *wanted)
     found = found ? found : proven(wanted, sonde_cache_path(id, true));
     found = found ? found : proven(wanted, sonde_system_debug_path(wanted->finder->sysroot, id));
     found = found ? found : proven(wanted, sonde_system_debug_path("", id));
-    return given_twin(wanted, found);
+    return found ? given_twin(wanted, found) : cached_listing(wanted);
 }
 
 void sonde_name_by_listing(struct sonde_object *object, struct sonde_object *listing)

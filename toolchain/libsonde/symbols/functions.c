@@ -188,10 +188,12 @@ static void mark_owners(struct sonde_object *object, struct namesakes *all)
     free(uses.items);
 }
 
-/* Names such as __libc_malloc and open64 only restate malloc and open. */
+/* Names such as __libc_malloc and open64 only restate malloc and open, and glibc's __GI_ names
+ * restate others. */
 static bool is_restated(const char *name, const char *alias)
 {
-    return strstr(alias, name + strspn(name, "_")) || strstr(name, alias + strspn(alias, "_"));
+    return sonde_starts_with(alias, "__GI_") || strstr(alias, name + strspn(name, "_")) ||
+           strstr(name, alias + strspn(alias, "_"));
 }
 
 static const char *keep(struct sonde_object *object, char *text)

@@ -8,6 +8,11 @@
 #include "symbols/finder.h"
 #include "symbols/given.h"
 
+enum {
+    /* No build ID or hash of a binary has so many digits, so a recording shows which it holds. */
+    SONDE_LISTING_ID_LENGTH = 14
+};
+
 struct sonde_alias {
     struct sonde_alias *next;
     const char *name;

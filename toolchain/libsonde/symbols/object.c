@@ -157,8 +157,11 @@ const struct sonde_elf *sonde_object_elf(const struct sonde_object *object)
 
 const char *sonde_object_identity(struct sonde_object *object)
 {
-    if (!object->identity[0] && !object->is_listing)
-        sonde_elf_identity(&object->elf, object->identity);
+    struct sonde_elf text = {.bytes = object->file.bytes, .size = object->file.size};
+    if (!object->identity[0])
+        sonde_elf_identity(object->is_listing ? &text : &object->elf, object->identity);
+    if (object->is_listing)
+        object->identity[SONDE_LISTING_ID_LENGTH] = '\0';
     return object->identity;
 }
 
@@ -172,10 +175,12 @@ struct sonde_bytes sonde_object_code(const struct sonde_object *object, uint64_t
 
 bool sonde_object_unmove(const struct sonde_object *object, uint64_t address, uint64_t *own_address)
 {
+    if (!object->has_address)
+        return false;
     uint64_t first =
         object->is_listing ? object->code_start : sonde_elf_first_address(&object->elf);
     *own_address = address - object->address + first;
-    return object->has_address && sonde_object_spans(object, *own_address);
+    return sonde_object_spans(object, *own_address);
 }
 
 static bool runs_where_linked(const struct sonde_object *object,
@@ -233,11 +238,14 @@ bool sonde_object_translate(const struct sonde_object *object,
     if (sonde_object_unmove(object, address, own_address))
         return true;
     /* A kernel that loads programs as flat images gives the offset 0, which means nothing. */
-    bool is_flat = runs_where_linked(object, placement) &&
-                   !(placement->file_offset &&
-                     translate_file_offset(elf, placement->file_offset, own_address));
-    if (placement->has_file_offset && elf->segment_count && !is_flat && sonde_elf_has_code(elf))
-        return translate_file_offset(elf, placement->file_offset + distance, own_address);
+    bool is_linked = runs_where_linked(object, placement);
+    if (placement->has_file_offset && elf->segment_count &&
+        (placement->file_offset || !is_linked)) {
+        if (translate_file_offset(elf, placement->file_offset + distance, own_address))
+            return true;
+        if (!is_linked && sonde_elf_has_code(elf))
+            return false;
+    }
     *own_address = own_start(object, placement) + distance;
     return sonde_object_spans(object, *own_address);
 }

@@ -106,6 +106,13 @@ bool sonde_finder_place_kernel(struct sonde_finder *finder, const char *build_id
                                struct sonde_place *place)
 {
     struct sonde_wanted wanted = {.finder = finder, .build_id = build_id ? build_id : ""};
+    /* No file can be checked against a listing, so a given one wins. */
+    if (strlen(wanted.build_id) == SONDE_LISTING_ID_LENGTH &&
+        place_in_given_kernel(&(struct sonde_wanted){.finder = finder, .build_id = ""}, false,
+                              address, place)) {
+        finder->kernel = place->object;
+        return true;
+    }
     bool is_new;
     struct sonde_object **answer = sonde_answer_to(&wanted, &is_new);
     if (is_new) {

@@ -8,6 +8,7 @@ struct repair {
     const struct sonde_site *site; /* of the newest frame; NULL in unknown code */
     size_t next_return;
     bool is_called_main; /* the frame before the newest is main */
+    bool began_in_leaf;  /* whose frame record the recorder may have misread */
     bool has_ended, is_at_signal;
     struct sonde_caller_hint signal_hint;
 };
@@ -21,7 +22,10 @@ static void end_broken(struct repair *repair, enum sonde_break cause)
 {
     const struct sonde_site *site = repair->site;
     repair->has_ended = true;
-    repair->result->cause = cause;
+    /* Code with no rules was only taken to keep a frame pointer. */
+    repair->result->cause = cause == SONDE_BREAKS_AT_BAD_WORD && site && !site->has_cfi
+                                ? SONDE_BREAKS_WITHOUT_FRAME_POINTER
+                                : cause;
     repair->result->is_broken =
         !repair->is_called_main &&
         !(site && (site->is_outermost || site->starts_thread || site->is_main));
@@ -30,7 +34,9 @@ static void end_broken(struct repair *repair, enum sonde_break cause)
 /* For when the newest frame's own return address was read, and is none. */
 static void end_at_bad_word(struct repair *repair)
 {
-    if (repair->site && sonde_site_may_be_root(repair->site))
+    bool is_doubtful = repair->began_in_leaf && repair->next_return == 1 && repair->site &&
+                       !repair->site->never_returns;
+    if (repair->site && !is_doubtful && sonde_site_may_be_root(repair->site))
         end_whole(repair);
     else
         end_broken(repair, repair->site ? SONDE_BREAKS_AT_BAD_WORD : SONDE_BREAKS_WITHOUT_BINARY);
@@ -228,6 +234,7 @@ static void add_innermost(struct repair *repair)
     uint64_t pc = sonde_innermost_address(repair->space, repair->walk.pc, top ? top->value : 0);
     const struct sonde_site *site = repair->site = sonde_site_at(repair->space, pc, false);
     repair->has_ended = !sonde_unwound_add(repair->result, pc, false);
+    repair->began_in_leaf = site && site->frame_pointer == SONDE_FP_OWN_OF_LEAF;
     if (!site || site->is_outermost || repair->has_ended || is_at_trap(repair))
         return;
     bool is_trusted =

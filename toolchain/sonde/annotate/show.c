@@ -2,6 +2,8 @@
 #include "base/text.h"
 #include "sonde/annotate/annotate.h"
 
+#include "sonde/report/function_names.h"
+
 #include <inttypes.h>
 
 enum {
@@ -134,12 +136,12 @@ void show_annotation(const struct report *report, const struct annotation *annot
     const struct sonde_function *function = annotation->function;
     struct tally tally = annotation->tally;
     sheet_begin(sheet, NULL, '{');
-    cell_text(sheet, "name", NULL, function->name);
+    cell_function_names(sheet, function);
     cell_text(sheet, "object", NULL, function->object);
     cell_text(sheet, "file", NULL, annotation->file ? annotation->file : "");
     cell_weight(sheet, "self", NULL, &report->weight, tally.self);
     cell_weight(sheet, "total", NULL, &report->weight, tally.total);
-    sheet_title(sheet, "%s in %s: self %s (%s), total %s (%s)", function->name, function->object,
+    sheet_title(sheet, "%s in %s: self %s (%s), total %s (%s)", function->label, function->object,
                 sonde_weight_figure(&report->weight, tally.self).text,
                 sonde_share_figure(sonde_share(tally.self, whole)).text,
                 sonde_weight_figure(&report->weight, tally.total).text,

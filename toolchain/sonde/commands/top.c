@@ -40,7 +40,7 @@ static void draw_functions(struct sheet *sheet, struct sonde_profile *profile,
         cell_bar(sheet, (double)entry->self / totals->amount, BAR_WIDTH);
         cell_share(sheet, NULL, "Total", (double)entry->total / totals->amount);
         cell_count(sheet, NULL, "Samples", entry->self);
-        cell_text(sheet, NULL, "Function", function ? function->name : "[no stack]");
+        cell_text(sheet, NULL, "Function", function ? function->label : "[no stack]");
         cell_style(sheet, function && function->is_kernel ? STYLE_KERNEL : STYLE_PLAIN);
     }
     table_end(sheet);

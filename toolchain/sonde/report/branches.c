@@ -68,7 +68,7 @@ static void add_table(struct sheet *sheet, const char *key, struct tallies *tall
             cell_count(sheet, "self_instructions", "Self", tally->self);
             cell_count(sheet, "total_instructions", "Total", tally->total);
         }
-        cell_text(sheet, "function", "Function", tally->function->name);
+        cell_text(sheet, "function", "Function", tally->function->label);
         cell_text(sheet, "object", NULL, tally->function->object);
     }
     table_end(sheet);

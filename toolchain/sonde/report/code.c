@@ -2,14 +2,16 @@
 #include "sonde/report/report.h"
 
 #include "base/text.h"
+#include "sonde/report/function_names.h"
 
 #include <inttypes.h>
 
-static const struct sonde_function no_stack = {.name = "[no stack]", .object = ""};
+static const char no_name[] = "[no stack]";
+static const struct sonde_function no_stack = {.name = no_name, .label = no_name, .object = ""};
 
 static int compare_places(const struct sonde_line *a, const struct sonde_line *b)
 {
-    int order = strcmp(a->function->name, b->function->name);
+    int order = strcmp(a->function->label, b->function->label);
     if (order == 0)
         order = strcmp(a->function->object, b->function->object);
     if (order == 0)
@@ -40,7 +42,7 @@ static const char *object_name(const struct sonde_function *function)
 static void add_function(struct sheet *sheet, const char *key,
                          const struct sonde_function *function)
 {
-    cell_text(sheet, key, "Function", function->name);
+    cell_text(sheet, key, "Function", function->label);
     cell_style(sheet, function->is_kernel ? STYLE_KERNEL : STYLE_PLAIN);
 }
 
@@ -78,7 +80,8 @@ static void add_place(const struct report *report, const struct sonde_line *plac
         cell_text(sheet, "name", "Object", object_name(place->function));
         break;
     default:
-        add_function(sheet, "name", place->function);
+        cell_function_names(sheet, place->function);
+        add_function(sheet, NULL, place->function);
         cell_text(sheet, "object", "Object", place->function->object);
         cell_style(sheet, STYLE_QUIET);
         cell_is_optional(sheet);
@@ -100,6 +103,7 @@ void show_code(const struct report *report)
     SONDE_SORT(flat, report->sorts_by_total ? compare_by_total : compare_by_self);
 
     open_weighted_report(report, totals.amount);
+    size_t shown = 0;
     table_begin(sheet, keys[report->grouping]);
     for (size_t i = 0; i < flat.count; i++) {
         const struct sonde_flat_entry *entry = &flat.items[i];
@@ -110,8 +114,12 @@ void show_code(const struct report *report)
         cell_report_weight(report, "self", entry->self);
         cell_weight(sheet, "total", NULL, &report->weight, entry->total);
         add_place(report, &entry->place);
+        shown++;
     }
     table_end(sheet);
+    for (size_t i = 0; i < shown && report->grouping == BY_FUNCTION; i++)
+        if (flat.items[i].self > 0)
+            note_aliases(sheet, flat.items[i].place.function);
     free(flat.items);
     free(totals.items);
 }

@@ -1,6 +1,8 @@
 /* --tree and --callers. */
 #include "sonde/report/report.h"
 
+#include "sonde/report/function_names.h"
+
 #include <inttypes.h>
 
 enum {
@@ -40,7 +42,7 @@ static void add_label(struct drawing *drawing, const struct sonde_tree_node *nod
     struct sonde_output label;
     sonde_output_to_memory(&label);
     put_guides(drawing, node, &label);
-    sonde_put(&label, node->function->name);
+    sonde_put(&label, node->function->label);
     sonde_put(&label, node->function->is_kernel ? " [k]" : "");
     cell_text(sheet, NULL, drawing->is_inverted ? "Function, and its callers" : "Function",
               sonde_buffer_text(&label.buffer));
@@ -57,7 +59,7 @@ static bool add_node(void *context, const struct sonde_tree_node *node)
     if (!table_row(sheet))
         return !sheet->output.failure;
     cell_count(sheet, "depth", NULL, node->depth);
-    cell_text(sheet, "name", NULL, node->function->name);
+    cell_function_names(sheet, node->function);
     cell_text(sheet, "object", NULL, node->function->object);
     cell_flag(sheet, "kernel", node->function->is_kernel);
     cell_weight_share(report, "total_share", "total_error", "Total", node->total, drawing->whole);

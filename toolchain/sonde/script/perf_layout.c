@@ -68,9 +68,10 @@ static void put_heading(struct script *script, const struct sonde_event *event)
     sonde_put_padded(output, sonde_event_period(script->profile, event), 10, 10, ' ');
     sonde_put_char(output, ' ');
     const struct sonde_weight *own = sonde_own_weight(script->profile, event);
-    sonde_put_printable(output, own && event->type == SONDE_TYPE_SAMPLE
-                                    ? own->name
-                                    : sonde_type_names[event->type]);
+    if (own && event->type == SONDE_TYPE_SAMPLE)
+        sonde_put_printable(output, own->name);
+    else
+        sonde_put(output, sonde_type_names[event->type]);
     sonde_put_char(output, ':');
     if (event->type == SONDE_TYPE_SAMPLE)
         sonde_put_char(output, ' ');
@@ -84,7 +85,7 @@ static void put_function(struct sonde_output *output, const struct sonde_frame *
     sonde_put_char(output, '\t');
     sonde_put_padded(output, frame->address, 16, 16, ' ');
     sonde_put_char(output, ' ');
-    sonde_put_printable(output, function->is_resolved ? function->name : "[unknown]");
+    sonde_put_printable(output, function->is_resolved ? function->label : "[unknown]");
 }
 
 static void put_source(struct sonde_output *output, const struct sonde_line *line)
