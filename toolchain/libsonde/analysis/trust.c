@@ -119,7 +119,8 @@ static const char *explain_break(const struct sonde_stack_break *commonest, bool
                                                "dwarf, or build it with -fno-omit-frame-pointer.",
         [SONDE_BREAKS_WITHOUT_RULES] = "which has no call-frame information. Build it with -g.",
         [SONDE_BREAKS_AT_TRAP] = "a handler whose interrupted registers were not recorded.",
-        [SONDE_BREAKS_AT_OTHER_STACK] = "whose stack is not the handler's, and was not copied.",
+        [SONDE_BREAKS_AT_OTHER_STACK] =
+            "whose callers are on another stack, which was not recorded.",
     };
     if (commonest->cause == SONDE_BREAKS_AT_TRAP && !is_copied && commonest->function->is_kernel)
         return "the stub of a trap. A port leads the walk through it with sonde_port_trap().";
@@ -128,22 +129,45 @@ static const char *explain_break(const struct sonde_stack_break *commonest, bool
     return causes[commonest->cause];
 }
 
+/* Goes by what most of the addresses without a name have in common. */
+static const char *explain_namelessness(struct sonde_profile *profile)
+{
+    size_t stripped = 0, generated = 0, beside_kernel = 0, others = 0;
+    bool has_kernel = false;
+    for (uint32_t i = 0; i < sonde_profile_frame_count(profile); i++) {
+        const struct sonde_frame *frame = sonde_profile_frame(profile, i);
+        bool has_binary = sonde_profile_place(profile, frame).object != NULL;
+        has_kernel |= frame->is_kernel && has_binary;
+        if (frame->function->is_resolved)
+            continue;
+        if (has_binary)
+            stripped++;
+        else if (frame->mapping && !*frame->mapping->name)
+            generated++;
+        else if (frame->is_kernel && !frame->mapping)
+            beside_kernel++;
+        else
+            others++;
+    }
+    size_t most = SONDE_MAX(SONDE_MAX(stripped, generated), SONDE_MAX(beside_kernel, others));
+    if (stripped == most && most > 0)
+        return "Its binary is stripped, and no debug file was found.";
+    if (generated == most && most > 0)
+        return "The program generated that code, which only its perf-PID.map can name.";
+    if (beside_kernel == most && has_kernel)
+        return "It lies outside the kernel's file: in firmware, a module, or code that is mapped "
+               "twice. FILE@ADDRESS says what runs there.";
+    return sonde_finder_has_given(sonde_profile_finder(profile))
+               ? "It lies in none of the files that could be used."
+               : "Give its binary with --elf or --sysroot.";
+}
+
 static void doubt_names(struct sonde_trust *trust, struct sonde_profile *profile)
 {
     double unresolved = sonde_share(trust->quality.unresolved_leaf, trust->quality.stacks);
-    bool lacks_binary = false;
-    for (uint32_t i = 0; i < sonde_profile_frame_count(profile); i++) {
-        const struct sonde_frame *frame = sonde_profile_frame(profile, i);
-        lacks_binary |=
-            !frame->function->is_resolved && !sonde_profile_place(profile, frame).object;
-    }
     if (unresolved >= NOTABLE_SHARE)
         ADD_SENTENCE(trust->doubts, "%s of the stacks end at an address with no name. %s",
-                     sonde_share_figure(unresolved).text,
-                     !lacks_binary ? "Its binary is stripped, and no debug file was found."
-                     : sonde_finder_has_given(sonde_profile_finder(profile))
-                         ? "It lies in none of the files that could be used."
-                         : "Give its binary with --elf or --sysroot.");
+                     sonde_share_figure(unresolved).text, explain_namelessness(profile));
 }
 
 static void doubt_stacks(struct sonde_trust *trust, struct sonde_profile *profile)

@@ -184,6 +184,8 @@ static void classify_exit(struct sites *sites, const struct sonde_code *code,
     bool is_by_hand = site->is_label || !site->has_cfi || site->is_outermost;
     bool may_run_elsewhere = is_by_hand && !(effects & SONDE_RETURNS);
     site->never_returns = !(effects & (SONDE_RETURNS | SONDE_GOES_ASTRAY));
+    site->changes_stack = code->is_return && !is_by_hand && !site->cpu->has_link_register &&
+                          site->frame_pointer == SONDE_FP_CALLERS && effects & SONDE_MOVES_SP;
     if (site->is_signal_frame || !(may_run_elsewhere || site->is_label ||
                                    effects & (SONDE_RETURNS_FROM_TRAP | SONDE_WRITES_SPECIAL)))
         return;

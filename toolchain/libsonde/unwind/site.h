@@ -36,6 +36,7 @@ struct sonde_site {
     bool starts_thread; /* it is start-up code, and nothing of interest lies beyond */
     bool is_main, follows_sigreturn;
     bool is_label;      /* hand-written, with no size */
+    bool changes_stack; /* it has moved to another, though its rules do not say so */
     bool never_returns; /* to a caller */
     bool leaves_trap;   /* it ends with the return from one */
     /* To that return; or to an ordinary one, if it sets special registers on the way; or NULL. */

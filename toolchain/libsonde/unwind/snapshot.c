@@ -248,6 +248,8 @@ static enum outcome step(struct unwinder *unwinder)
         return step_blindly(unwinder);
     if (site->is_outermost || (site->starts_thread && site->is_label && site->never_returns))
         return ENDS;
+    if (site->changes_stack)
+        return fail(unwinder, SONDE_BREAKS_AT_OTHER_STACK);
     sonde_restore_special_registers(site, &unwinder->state);
     bool has_caller = search_for_caller(unwinder);
     unwinder->state.wanted.is_wanted &= !has_caller;

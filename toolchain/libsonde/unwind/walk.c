@@ -175,7 +175,8 @@ static void end_without_frame(struct repair *repair)
          sonde_site_may_be_root(site)))
         end_whole(repair);
     else
-        end_broken(repair, SONDE_BREAKS_WITHOUT_FRAME_POINTER);
+        end_broken(repair, site->changes_stack ? SONDE_BREAKS_AT_OTHER_STACK
+                                               : SONDE_BREAKS_WITHOUT_FRAME_POINTER);
 }
 
 /* A kernel may put three frame records into a signal's frame. They hold the handler's return
