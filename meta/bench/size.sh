@@ -20,6 +20,14 @@ code() {
     row "$(size "$work/sonde.o" | awk 'NR == 2 { print $1 }')" bytes "$1: code (${switches[*]})"
 }
 
+# linked NAME FUNCTION...: what a linker keeps of the last build, for a kernel that calls just these.
+IN_RAM=(init open_in start sample jitter task_create task_exit record_switch record_kmalloc record_kfree)
+linked() {
+    local functions=("${@:2}")
+    arm-linux-gnueabi-ld -r --gc-sections "${functions[@]/#/--undefined=sonde_}" "$work/sonde.o" -o "$work/kept.o"
+    row "$(size "$work/kept.o" | awk 'NR == 2 { print $1 }')" bytes "$1"
+}
+
 # deepest_stack FUNCTION: in the last build, by the compiler's call graph. The port's own is extra.
 deepest_stack() {
     awk -F'"' -v start="$1" '
@@ -36,6 +44,10 @@ deepest_stack() {
 
 code 'smallest, Cortex-M3' "$CORTEX_M3" SAMPLES_ONLY=1 MAX_CPUS=1 LEVELS=1 CLOCK_BITS=32
 row "$(deepest_stack sonde_sample)" bytes 'smallest, Cortex-M3: stack in sonde_sample()'
+code 'tasks, Cortex-M3' "$CORTEX_M3 -ffunction-sections -fdata-sections" TIER=SONDE_TIER_TASKS MAX_CPUS=1 LEVELS=1 \
+    CLOCK_BITS=32 SELF_CHECK=0
+linked 'tasks, Cortex-M3: linked for samples, tasks, switches and the heap, kept in RAM' "${IN_RAM[@]}"
+linked 'tasks, Cortex-M3: the same, drained to a log' "${IN_RAM[@]}" stop drain_to_log
 code 'kernel events and threads, x86-64' "$X86_64" TASKS=1 SELF_CHECK=0
 code 'with processes, x86-64' "$X86_64" PROCESSES=1 SELF_CHECK=0
 code 'with the syscalls, x86-64' "$X86_64" SYSCALLS=1 SELF_CHECK=0

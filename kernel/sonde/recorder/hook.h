@@ -50,13 +50,12 @@ SONDE_STEP uint64_t sonde_read_clock(void)
 /* hook.c. Counts the event as lost wherever its type is wanted, and restores interrupts. */
 SONDE_INTERNAL void sonde_refuse(unsigned type, uint32_t mask, uintptr_t interrupts);
 
-SONDE_INLINE struct sonde_hook *sonde_free_level(struct sonde_per_cpu_hooks *cpu)
+/* The first free level above the one that has been interrupted, or NULL. */
+SONDE_INLINE struct sonde_hook *sonde_nested_level(struct sonde_hook *hook)
 {
-    if (!SONDE_RARELY(cpu->levels[0].is_busy))
-        return cpu->levels;
     for (unsigned level = 1; level < SONDE_LEVELS; level++)
-        if (!cpu->levels[level].is_busy)
-            return &cpu->levels[level];
+        if (!(++hook)->is_busy)
+            return hook;
     return NULL;
 }
 
@@ -72,10 +71,15 @@ SONDE_STEP struct sonde_hook *sonde_enter(unsigned type, uint32_t mask)
     uintptr_t interrupts = sonde_port_mask_interrupts();
     unsigned cpu = sonde_this_cpu();
     struct sonde_hook *hook = NULL;
+    bool has_level = !SONDE_RARELY(cpu >= SONDE_MAX_CPUS);
 
-    if (!SONDE_RARELY(cpu >= SONDE_MAX_CPUS))
-        hook = sonde_free_level(&sonde_core.cpus[cpu]);
-    if (SONDE_RARELY(!hook)) {
+    if (has_level) {
+        hook = sonde_core.cpus[cpu].levels;
+        if (SONDE_MAX_CPUS > 1)
+            SONDE_KEEP_IN_REGISTER(hook);
+        has_level = !SONDE_RARELY(hook->is_busy) || (hook = sonde_nested_level(hook));
+    }
+    if (SONDE_RARELY(!has_level)) {
         sonde_refuse(type, mask, interrupts);
         return NULL;
     }

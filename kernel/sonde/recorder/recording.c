@@ -138,7 +138,7 @@ static void sonde_link_writers(struct sonde_recording *recording)
 
     for (unsigned i = 0; (writer = sonde_writer_at(recording, i)); i++) {
         struct sonde_writer **link = &writer->hook->writers;
-        if (writer->pool != recording->pools)
+        if (!SONDE_SAMPLES_ONLY && writer->pool != recording->pools)
             continue;
         while (*link && *link != writer)
             link = &(*link)->next;

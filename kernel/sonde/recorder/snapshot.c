@@ -65,9 +65,11 @@ static bool sonde_give_all(struct sonde_recording *recording, uintptr_t patience
 bool sonde_snapshot_within(struct sonde_recording *recording, uintptr_t patience,
                            sonde_chunk_sink *sink, void *context)
 {
+    uintptr_t overwrites = recording->overwrites;
+
     SONDE_STORE(recording->overwrites, false, SEQ_CST);
     bool is_whole = sonde_give_all(recording, patience, sink, context);
-    SONDE_STORE(recording->overwrites, recording->options.mode == SONDE_RING, RELEASE);
+    SONDE_STORE(recording->overwrites, overwrites, RELEASE);
     return is_whole;
 }
 

@@ -8,7 +8,7 @@ static uint8_t *sonde_put_lone_pc(uint8_t *out, struct sonde_writer *writer,
     struct sonde_last_part *part = &writer->parts[is_user];
     uintptr_t pc = registers->pc, last = part->lone_pc;
 
-#ifdef __arm__
+#if defined(__arm__) && !SONDE_SAMPLES_ONLY
     if (registers == &writer->hook->caller)
         pc = registers->link;
 #endif

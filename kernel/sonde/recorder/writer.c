@@ -34,8 +34,8 @@ static SONDE_NOT_INLINED void sonde_drop(struct sonde_writer *writer, unsigned t
 /* A chunk decodes alone, so nothing in it may be a difference from what came before. */
 SONDE_INLINE void sonde_forget_last_values(struct sonde_writer *writer)
 {
-    writer->thread = 0;
 #if !SONDE_SAMPLES_ONLY
+    writer->thread = 0;
     writer->addresses[SONDE_LAST_HEAP] = writer->addresses[SONDE_LAST_KERNEL_HEAP] = 0;
     writer->addresses[SONDE_LAST_FAULT] = 0;
 #endif
@@ -137,7 +137,9 @@ SONDE_INLINE uint8_t *sonde_put_thread(uint8_t *out, struct sonde_writer *writer
     if (writer->thread == thread)
         return out;
     writer->thread = (sonde_thread_id)thread;
-    ((struct sonde_loose32 *)out)->value = SONDE_RECORD_THREAD | 2 << 8;
+    uint32_t head = SONDE_RECORD_THREAD | 2 << 8; /* with a time and a pid of 0 */
+    SONDE_KEEP_IN_REGISTER(head);
+    ((struct sonde_loose32 *)out)->value = head;
     out = SONDE_PROCESSES ? sonde_put_word(out + 3, (uintptr_t)(thread >> 32)) : out + 4;
     return sonde_put_word(out, (uint32_t)thread);
 #else
