@@ -83,9 +83,7 @@ static unsigned agreeing_returns(const struct outlook *outlook, uint32_t node)
     return count;
 }
 
-/* A forked task goes on from a call that only its parent made. Its stack is a copy of one of those
- * that the call was made from; without any, the stack is broken. */
-static bool copy_stack(struct move *move, bool is_new)
+bool copy_stack(struct move *move, bool is_new)
 {
     const struct site *site = move->to->site;
     if (site->changes > 1 && !move->outlook)
@@ -100,11 +98,11 @@ static bool copy_stack(struct move *move, bool is_new)
     for (; trace->nodes[node].entry < TRACE_ROOT; node = trace->nodes[node].parent)
         path[depth++] = node;
 
-    if (is_new) {
+    if (is_new)
         switch_to_new_task(move);
+    if (!move->task->stack->depth)
         assign_thread(move->task, trace->threads[thread_of_node(node)].program,
                       depth ? trace->nodes[path[depth - 1]].function : 0);
-    }
     struct task *task = move->task;
     unwind(task, 0);
     task->stack->base = trace->threads[task->thread].root;
@@ -126,6 +124,8 @@ static void consider_frames(const struct move *move, struct task *task, uint64_t
     const struct trap *trap = top_trap(task);
     uint32_t top = task->stack->depth, floor = 0;
     bool is_own = task == move->task, is_user = trace_is_user(trace, move->to->file);
+    if (!is_own && trap && trap->depth == top && !slot)
+        return;
     if (!is_own)
         floor = SONDE_MAX(top - SONDE_MIN(top, SWITCHING_DEPTH),
                           trap && (trap->is_open || is_user) ? trap->depth : 0);
@@ -138,9 +138,9 @@ static void consider_frames(const struct move *move, struct task *task, uint64_t
         if (!is_own && slot && distance_between(own_slot, slot) > NEARBY)
             continue;
         uint64_t score = slot && own_slot == slot && is_returned_to ? 0
-                         : move->outlook
-                             ? 1 + 2 * misfit(move->outlook, task, depth) + !is_returned_to
-                             : 1;
+                         : move->outlook ? 1 + 4 * misfit(move->outlook, task, depth) +
+                                               2 * !is_own + !is_returned_to
+                                         : 1;
         if (!best->rivals++ || score < best->misfit)
             *best = (struct landing){task, depth, score, best->rivals};
     }

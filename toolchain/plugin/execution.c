@@ -88,6 +88,9 @@ static struct exit early_exit(uint32_t missed)
         exit.address = exit.next;
         exit.next += block->sizes[i];
     }
+    /* QEMU reports an x86 instruction that it then leaves out because it crosses a page. */
+    if (missed == 1 && decoder == &x86_decoder && -exit.next % PAGE_SIZE < LONGEST_INSTRUCTION)
+        exit.has_faulted = false;
     return exit;
 }
 

@@ -14,7 +14,8 @@ struct held_step {
 struct queue {
     struct held_step held[MOST_HELD];
     unsigned count;
-    uint64_t first_address;
+    uint64_t first_address; /* where the CPU goes when it is reset */
+    bool has_booted;
 };
 
 static struct queue queues[TRACE_MAX_CPUS];
@@ -132,9 +133,15 @@ static bool move_on(unsigned cpu, struct task *task, const struct step *step,
     bool is_reset = task && step->to->address == queues[cpu].first_address &&
                     !is_direct_successor(step->from, step->to->address) &&
                     !trace_is_user(trace, step->to->file);
-    if (task && !is_reset)
+    /* Firmware may start the kernel by a call, but is no part of its stacks. */
+    bool is_boot = step->to->file == TRACE_KERNEL_FILE && !queues[cpu].has_booted;
+    if (task && !is_reset && !is_boot)
         return follow_move(&move);
-    queues[cpu].first_address = step->to->address;
+    if (!task)
+        queues[cpu].first_address = step->to->address;
+    else
+        task->stack->has_ended = true;
+    queues[cpu].has_booted = step->to->file == TRACE_KERNEL_FILE;
     switch_to_new_task(&move);
     begin_task(&move);
     return true;

@@ -16,6 +16,7 @@ extern struct trace *trace;
 extern const struct decoder *decoder;
 
 enum {
+    PAGE_SIZE = 4096,
     RECENT_NODES = 4
 };
 

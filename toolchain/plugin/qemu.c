@@ -14,8 +14,7 @@ enum {
     NO_REGISTERS = 0,
     READS_AND_WRITES = 3,
     ADD = 0,
-    LONGEST_CODE = 512,
-    PAGE_SIZE = 4096
+    LONGEST_CODE = 512
 };
 
 struct qemu_info {

@@ -36,6 +36,14 @@ void note_slot(struct task *task, uint32_t depth, uint64_t slot)
                                        frames[depth - 2].serial, task - tasks, depth - 1};
 }
 
+uint64_t expected_return(const struct task *task)
+{
+    const struct link *link = &task->link;
+    bool is_elsewhere = link->state == LINK_LOADED && link->slot != top_frame(task)->slot &&
+                        note_at(link->slot)->slot == link->slot;
+    return is_elsewhere ? note_at(link->slot)->return_address : top_frame(task)->return_address;
+}
+
 struct task *find_by_slot(const struct move *move, uint64_t slot, uint32_t *depth)
 {
     const struct note *note = note_at(slot);

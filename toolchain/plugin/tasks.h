@@ -43,7 +43,8 @@ struct trap {
 
 struct task {
     struct trace_stack *stack;
-    struct task *newer, *older; /* by when they last ran */
+    struct task *newer, *older;   /* by when they last ran */
+    const struct task *successor; /* that its last trap returned to */
     int cpu;
     uint32_t thread;
     uint32_t noted; /* frames below this one can be found by their slots */
@@ -122,6 +123,8 @@ void close_trap(struct task *task, struct trap *trap);
 uint32_t visible_depth(const struct task *task, uint32_t depth);
 /* Notes that a slot holds the return address of a task's frame, counted from 1. */
 void note_slot(struct task *task, uint32_t depth, uint64_t slot);
+/* Where a return would lead now, as far as is known. */
+uint64_t expected_return(const struct task *task);
 /* The task and depth that a return through a slot to a block leads to, or NULL. */
 struct task *find_by_slot(const struct move *move, uint64_t slot, uint32_t *depth);
 
@@ -131,6 +134,10 @@ bool follow_move(struct move *move);
 bool follow_branch(struct move *move);
 /* Goes to a place in the middle of a function, which a stack should already hold. */
 bool land(struct move *move, uint64_t slot, bool may_switch);
+/* A forked task goes on from a call that only its parent made. Its stack is a copy of one of those
+ * that the call was made from; without any, the stack is broken. It becomes a new task's, or
+ * replaces the present one's. */
+bool copy_stack(struct move *move, bool is_new);
 void remember_site(struct site *site, uint32_t node);
 
 /* lookahead.c: how badly the outlook fits a task's lowest `depth` frames. */

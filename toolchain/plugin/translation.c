@@ -1,10 +1,6 @@
 /* Describes each block of guest code once, when QEMU translates it. */
 #include "plugin/plugin.h"
 
-enum {
-    PAGE_SHIFT = 12
-};
-
 static struct sonde_arena blocks, sites;
 static struct sonde_map site_by_place, run_by_start, side_by_page;
 
@@ -71,7 +67,7 @@ static bool is_unknown_user_code(uint64_t address, const struct exit *last)
         KERNEL,
         USER
     };
-    uint64_t *side = sonde_map_at(&side_by_page, address >> PAGE_SHIFT);
+    uint64_t *side = sonde_map_at(&side_by_page, address / PAGE_SIZE);
     if (last->flow == FLOW_TRAP_RETURN && last->file >= TRACE_KERNEL_FILE)
         *side = USER;
     else if (was_user && (*side == UNSEEN || is_direct_successor(last, address)))

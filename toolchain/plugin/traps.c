@@ -122,7 +122,7 @@ static void take_trap(struct move *move, bool is_certain)
     struct trap *trap = &task->traps[task->trap_count++];
     *trap = (struct trap){*move->from, *move->slots, task->link, .depth = task->stack->depth};
     if (trap->exit.flow == FLOW_RETURN)
-        trap->exit.target = top_frame(task)->return_address;
+        trap->exit.target = expected_return(task);
     if (trap->exit.flow == FLOW_SYSCALL)
         remember_site(trap->exit.next_site, top_frame(task)->node);
     open_trap(move, trap, is_certain, false);
@@ -163,8 +163,10 @@ static void consider_trap(const struct move *move, struct task *task, struct tra
          (!move->task->trap_count && trace_is_user(trace, move->to->file))))
         return;
     struct resumption found = {task, trap, fit + 2 * is_near, 1, 0, distance};
+    /* With no other evidence, the task that came next last time is the likeliest. */
     if (move->outlook)
-        found.misfit = misfit(move->outlook, task, trap->depth);
+        found.misfit =
+            2 * misfit(move->outlook, task, trap->depth) + (task != move->task->successor);
     if (found.rank == best->rank) {
         found.rivals = ++best->rivals;
         if (found.misfit > best->misfit ||
@@ -201,6 +203,7 @@ static void leave_handler(struct move *move)
 /* Makes the trap's task the CPU's, as it was when the trap struck. */
 static void go_back_to(struct move *move, struct task *task, struct trap *trap)
 {
+    move->task->successor = task;
     if (task != move->task) {
         copies_contexts |= restores_own_context(move);
         leave_handler(move);
@@ -304,7 +307,9 @@ static bool redirect(struct move *move)
 static bool return_from_trap(struct move *move)
 {
     struct resumption best = find_resumption(move);
-    if (best.rivals > 1 && !move->outlook)
+    bool is_unsure = best.rivals > 1 || (best.rivals && (best.trap->slots.has_switched_stack ||
+                                                         best.trap->exit.flow == FLOW_TRAP_RETURN));
+    if (is_unsure && !move->outlook)
         return false;
     if (best.rivals) {
         resume(move, best.task, best.trap);
@@ -325,13 +330,13 @@ static bool return_from_trap(struct move *move)
     if (!is_new && !move->outlook)
         return false;
     /* Such a task only led up to a program, and the next may have its thread. */
-    if (!own->trap_count && trace_is_user(trace, to->file))
+    if (!own->trap_count && own->stack->depth && trace_is_user(trace, to->file))
         release_thread(own->thread);
     own->stack->has_ended =
         own->trap_count ? to->is_program_entry && restores_own_context(move) : true;
     leave_handler(move);
-    if (!is_new && own->stack->depth)
-        return land(move, 0, true);
+    if (!is_new)
+        return own->stack->depth ? land(move, 0, true) : copy_stack(move, own->trap_count);
     if (own->stack->depth || own->trap_count)
         switch_to_new_task(move);
     begin_task(move);

@@ -1,7 +1,8 @@
 /* Describes the two boards. */
 #include "machine/guest/board.h"
 
-#include "base/program.h"
+#include "base/memory.h"
+#include "machine/installation.h"
 
 #include <unistd.h>
 
@@ -34,26 +35,11 @@ const struct board boards[] = {
     {"riscv64", "riscv64-linux-gnu", riscv64_command, "Boot HART MEDELEG"},
 };
 
-static char *find_own_file(const char *sonde)
-{
-    char *path = realpath("/proc/self/exe", NULL);
-    if (path)
-        return path;
-    char *on_path = strchr(sonde, '/') ? NULL : sonde_find_program(sonde);
-    path = realpath(on_path ? on_path : sonde, NULL);
-    free(on_path);
-    return path;
-}
-
 char *board_find_image(const struct board *board, const char *sonde, struct sonde_error *error)
 {
-    char *prefix = find_own_file(sonde);
-    if (!prefix) {
-        sonde_fail_errno(error, "cannot tell where %s is installed", sonde);
+    char *prefix = installation_prefix(sonde, error);
+    if (!prefix)
         return NULL;
-    }
-    for (int level = 0; level < 2 && strrchr(prefix, '/'); level++)
-        *strrchr(prefix, '/') = '\0';
     char *image = sonde_format("%s/share/sonde/%s", prefix, board->name);
     char *kernel = sonde_format("%s/kernel.elf", image);
     if (access(kernel, R_OK) != 0) {

@@ -8,7 +8,8 @@ enum {
     ALWAYS = 14,
     R4_TO_R7 = 0x00f0,
     R4_TO_R11 = 0x0ff0,
-    IRQ_VECTOR = 0x18
+    IRQ_VECTOR = 0x18,
+    SMALLEST_PAGE = 1024
 };
 
 static void jump_through(struct instruction *instruction, unsigned base)
@@ -179,6 +180,11 @@ static void decode_thumb_long(struct instruction *instruction, uint32_t first, u
     }
 }
 
+static bool is_long_thumb(const struct instruction *instruction)
+{
+    return instruction->bytes[1] >= 0xe8;
+}
+
 /* QEMU does not say which set it is translating. Nearly every Arm instruction has the condition
  * "always", and few pairs of Thumb instructions look like that. */
 static bool is_thumb(const struct code *code)
@@ -186,11 +192,12 @@ static bool is_thumb(const struct code *code)
     for (size_t i = 0; i < code->count; i++)
         if (code->instructions[i].size == 2 || code->instructions[i].address & 2)
             return true;
-    for (size_t i = 0; i < code->count; i++)
-        if (code->instructions[i].bytes[1] < 0xe8)
-            return false;
     if (code->knows_mode)
         return code->is_thumb;
+    for (size_t i = 0; i < code->count; i++)
+        if (!is_long_thumb(&code->instructions[i]) &&
+            (code->instructions[i].address + 4) % SMALLEST_PAGE)
+            return false;
     int votes = 0;
     for (size_t at = 0; at + 4 <= code->following_size && at < 20; at += 4)
         votes += code->following[at + 3] >> 4 == ALWAYS ? 1 : -1;
@@ -204,6 +211,11 @@ static void decode(struct code *code)
     for (size_t i = 0; i < code->count; i++) {
         struct instruction *instruction = &code->instructions[i];
         uint32_t word = word_at(instruction->bytes);
+        /* Near a page's end QEMU looks at the next instruction, and reports it with this one. */
+        if (code->is_thumb && !is_long_thumb(instruction)) {
+            instruction->size = 2;
+            word &= 0xffff;
+        }
         if (!code->is_thumb)
             decode_arm(instruction, word, before);
         else if (instruction->size == 2)

@@ -25,9 +25,13 @@ enum {
     ACCESS_LAST_COUNTS = 32 /* of the instruction's accesses; otherwise the first does */
 };
 
+enum {
+    LONGEST_INSTRUCTION = 16
+};
+
 struct instruction {
     uint64_t address;
-    uint8_t bytes[16];
+    uint8_t bytes[LONGEST_INSTRUCTION];
     uint8_t size;
 
     uint8_t flow;
