@@ -255,7 +255,10 @@ void replace_frame(struct move *move)
     /* An entry of a table of vectors only jumps, and the handler is where it leads. */
     struct trap *trap = top_trap(task);
     if (frame->kind == TRACE_TRAP && trap && trap->is_open && stack->clock == trap->clock + 1) {
+        uint64_t *entries = &trace->functions[trap->handler].costs.entries;
+        *entries -= *entries > 0;
         trap->handler = handler_for(trace->nodes[frame->node].function, trap->entry);
+        trace->functions[trap->handler].costs.entries++;
         trap->node = frame->node;
     }
 }

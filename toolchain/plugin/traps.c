@@ -103,6 +103,7 @@ static void open_trap(struct move *move, struct trap *trap, bool is_certain, boo
     trap->time = move->time;
     trap->node = frame->node;
     trap->handler = handler_for(shown_function(move->to), trap->entry);
+    trace->functions[trap->handler].costs.entries++;
     trap->is_open = true;
     trap->ends_by_return = move->to->exit.is_thumb;
     task->link.state = LINK_STALE;

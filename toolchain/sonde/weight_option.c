@@ -1,6 +1,8 @@
 /* Turns --weight and --event into a weight. */
 #include "sonde/weight_option.h"
 
+#include "analysis/counted.h"
+
 static const char *weight_name;
 
 /* For completion. An input may bring others. */
@@ -55,12 +57,44 @@ static int choose_weight(const struct sonde_profile *profile, struct sonde_weigh
     return EXIT_DONE;
 }
 
+int suit_weight(const struct sonde_profile *profile, struct sonde_weight *weight,
+                enum weight_detail detail)
+{
+    const struct sonde_filter *filter = sonde_profile_filter(profile);
+    const struct sonde_weight *executions = sonde_find_weight(profile, "executions");
+    bool needs_samples = detail == NEEDS_CPUS || (filter && (filter->from_ns || filter->to_ns));
+    bool is_instructions = weight->unit == SONDE_UNIT_INSTRUCTIONS;
+    const char *refusal = NULL;
+    if (!sonde_is_trace(sonde_profile_facts(profile)))
+        return EXIT_DONE;
+    if (detail == NEEDS_ADDRESSES && is_instructions && executions && !needs_samples)
+        *weight = *executions;
+    if (needs_samples && weight->types & SONDE_SET_OF_COUNTS && !weight_was_chosen())
+        *weight = sonde_weights[SONDE_WEIGHT_SAMPLES];
+
+    bool is_by_address = weight->types == SONDE_TYPE_BIT(SONDE_COUNTED_INSTRUCTION);
+    if (needs_samples && weight->types & SONDE_SET_OF_COUNTS)
+        refusal =
+            "a trace's counts are sums over the whole run and all CPUs; use --weight samples, "
+            "or trace with --start";
+    else if (detail == NEEDS_ADDRESSES && !is_by_address)
+        refusal = "in a trace, lines are known only for the instructions of the whole run";
+    else if (is_by_address && filter &&
+             (filter->pid_count || filter->tid_count || filter->name || filter->function))
+        refusal = "a trace counts each line over all threads and callers, so of the filters only "
+                  "--kernel and --user apply";
+    struct sonde_error error;
+    return refusal && !sonde_fail(&error, "%s", refusal) ? print_failure(&error) : EXIT_DONE;
+}
+
 int open_weighed_input(char *const *paths, struct sonde_profile **profile,
                        struct sonde_weight *weight)
 {
     if (!(*profile = open_inputs(paths)))
         return input_failure();
     int status = choose_weight(*profile, weight);
+    if (status == EXIT_DONE)
+        status = suit_weight(*profile, weight, NEEDS_STACKS);
     return status == EXIT_DONE ? status : close_input(*profile, status);
 }
 

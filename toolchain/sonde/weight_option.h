@@ -18,4 +18,15 @@ int open_weighed_input(char *const *paths, struct sonde_profile **profile,
 /* Whether either option was given. */
 bool weight_was_chosen(void);
 
+enum weight_detail {
+    NEEDS_STACKS,
+    NEEDS_ADDRESSES,
+    NEEDS_CPUS
+};
+
+/* A trace's sums by stack know no time, CPU or address. Where the user has chosen no weight, this
+ * takes the one that does; else it refuses. Returns the exit status. */
+int suit_weight(const struct sonde_profile *profile, struct sonde_weight *weight,
+                enum weight_detail detail);
+
 #endif

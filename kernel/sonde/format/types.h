@@ -219,6 +219,9 @@ union sonde_counted_types { SONDE_TYPES(SONDE_ROW_COUNTS) };
 
 /* A set has a bit for each type's number, whereas a mask has the bits that select types. */
 #define SONDE_SET_OF(type) ((uint64_t)1 << (type))
+#define SONDE_SET_OF_COUNTS                                                        \
+    (SONDE_SET_OF(SONDE_COUNTED_STACK) | SONDE_SET_OF(SONDE_COUNTED_INSTRUCTION) | \
+     SONDE_SET_OF(SONDE_CALL_COSTS))
 #define SONDE_SET_OF_EVENTS (0 SONDE_TYPES(SONDE_ROW_IF_EVENT))
 #define SONDE_SET_OF_MARKS (0 SONDE_TYPES(SONDE_ROW_IF_MARK))
 

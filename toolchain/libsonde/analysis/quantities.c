@@ -3,6 +3,7 @@
 
 #include "analysis/calls.h"
 #include "analysis/cost.h"
+#include "analysis/counted.h"
 #include "analysis/evidence.h"
 #include "analysis/gaps.h"
 #include "analysis/memory_use.h"
@@ -74,8 +75,8 @@ static bool counts_instructions(struct sonde_gauge *gauge, struct sonde_error *e
            sonde_fail(error, "the recording is not on the instruction clock");
 }
 
-static bool measure_instructions(struct sonde_gauge *gauge, struct sonde_budget *budget,
-                                 struct sonde_error *error)
+static bool measure_whole_cost(struct sonde_gauge *gauge, struct sonde_budget *budget,
+                               struct sonde_error *error)
 {
     struct sonde_cost cost = sonde_exact_cost(gauge->profile);
     budget->measured = cost.run_ns;
@@ -164,6 +165,8 @@ static const char *remedy_for(const struct sonde_gauge *gauge, uint32_t stack)
 {
     unsigned flags = sonde_profile_stack(gauge->profile, stack).flags;
     bool is_copied = gauge->facts->stack_copy_size != 0;
+    if (sonde_is_trace(gauge->facts) && flags & (SONDE_STACK_IS_BROKEN | SONDE_STACK_IS_CUT))
+        return flags & SONDE_STACK_IS_BROKEN ? "broken" : "cut";
     if (flags & SONDE_STACK_IS_BROKEN)
         return is_copied ? "broken; give the binaries with --elf"
                          : "broken; build with frame pointers, or record with --unwind dwarf";
@@ -223,6 +226,72 @@ static bool measure_events(struct sonde_gauge *gauge, struct sonde_budget *budge
 {
     return sum_under(gauge, budget, count_of(gauge, budget)) ||
            refuse_function(gauge, budget, error);
+}
+
+static bool is_whole_trace(const struct sonde_gauge *gauge, struct sonde_budget *budget,
+                           struct sonde_error *error)
+{
+    const struct sonde_filter *filter = sonde_profile_filter(gauge->profile);
+    budget->types = SONDE_TYPE_BIT(SONDE_COUNTED_STACK);
+    if (!sonde_is_trace(gauge->facts))
+        return sonde_fail(error,
+                          "only `sonde trace` counts the calls and instructions of a function");
+    return !filter || !(filter->from_ns || filter->to_ns) ||
+           sonde_fail(error, "a trace's counts are those of the whole run; trace with --start");
+}
+
+/* The filter knows which part of a stack is an interrupt's, so it does the matching. */
+static bool measure_instructions(struct sonde_gauge *gauge, struct sonde_budget *budget,
+                                 struct sonde_error *error)
+{
+    if (!budget->name)
+        return measure_whole_cost(gauge, budget, error);
+    if (!is_whole_trace(gauge, budget, error) || !measure_events(gauge, budget, error))
+        return false;
+    const struct sonde_filter *given = sonde_profile_filter(gauge->profile);
+    struct sonde_filter usual = given ? *given : (struct sonde_filter){0}, narrowed = usual;
+    if (usual.function)
+        return sonde_fail(error, "it names its function itself, and takes no --function");
+    narrowed.function = budget->name;
+    sonde_profile_set_filter(gauge->profile, &narrowed);
+    struct sonde_weight weight = count_of(gauge, budget);
+    struct sonde_totals own = sonde_total_by_stack(gauge->profile, &weight, SONDE_BY_STACK);
+    sonde_profile_set_filter(gauge->profile, &usual);
+    budget->most += own.amount - budget->least;
+    budget->measured = budget->least = own.amount;
+    free(own.items);
+    return true;
+}
+
+static bool measure_calls(struct sonde_gauge *gauge, struct sonde_budget *budget,
+                          struct sonde_error *error)
+{
+    /* A function that was entered before --start has instructions but no calls. */
+    if (!is_whole_trace(gauge, budget, error) || !measure_events(gauge, budget, error))
+        return false;
+    sum_under(gauge, budget, *sonde_find_weight(gauge->profile, "calls"));
+    return true;
+}
+
+static bool measure_dearest_call(struct sonde_gauge *gauge, struct sonde_budget *budget,
+                                 struct sonde_error *error)
+{
+    if (!is_whole_trace(gauge, budget, error) || !measure_events(gauge, budget, error))
+        return false;
+    if (sonde_profile_filter(gauge->profile))
+        return sonde_fail(error, "it is that of the whole run, and takes no filter");
+    struct sonde_all_call_costs all = sonde_read_call_costs(gauge->profile);
+    uint64_t finished = 0, most = 0;
+    for (const struct sonde_call_costs *costs = all.items; costs < all.items + all.count; costs++) {
+        if (!sonde_function_matches(budget->name, costs->function))
+            continue;
+        finished += costs->finished;
+        most = SONDE_MAX(most, SONDE_MAX(costs->most, costs->longest_unfinished));
+    }
+    free(all.items);
+    budget->measured = budget->least = budget->most = most;
+    return finished || most > budget->limit ||
+           sonde_fail(error, "no call of it was seen to return");
 }
 
 static uint64_t millionths(uint64_t part, uint64_t whole)
@@ -340,7 +409,9 @@ static bool measure_status(struct sonde_gauge *gauge, struct sonde_budget *budge
      SONDE_ASPECT_TOTAL},
 
 const struct sonde_quantity sonde_quantities[] = {
-    QUANTITY("instructions", COUNT, NO_NAME, 0, measure_instructions, TOTAL),
+    QUANTITY("instructions", COUNT, MAY_NAME(function), 0, measure_instructions, TOTAL),
+    QUANTITY("calls", COUNT, MUST_NAME(function), 0, measure_calls, SELF),
+    QUANTITY("call-max", COUNT, MUST_NAME(function), 0, measure_dearest_call, MOST),
     QUANTITY("span", COUNT, MUST_NAME(span), SONDE_BIT_OF(SIGNPOST), measure_span, TOTAL),
     QUANTITY("span-mean", COUNT, MUST_NAME(span), SONDE_BIT_OF(SIGNPOST), measure_span, MEAN),
     QUANTITY("span-max", COUNT, MUST_NAME(span), SONDE_BIT_OF(SIGNPOST), measure_span, MOST),

@@ -64,18 +64,31 @@ bool sonde_selects_thread(const struct sonde_profile *profile,
             sonde_name_matches(filter->name, thread->process->name));
 }
 
-/* A caller's id is smaller, so judging stacks in order needs one step for each. */
-static bool has_function(struct sonde_profile *profile, uint32_t stack)
+/* The depth of the innermost frame that is the wanted function, or 0. A caller's id is smaller, so
+ * judging stacks in order needs one step for each. */
+static unsigned depth_of_function(struct sonde_profile *profile, uint32_t stack)
 {
     for (size_t id = profile->stack_verdicts.count; id <= stack; id++) {
         struct sonde_stack inner = profile->stacks.items[id];
-        bool is_selected =
-            id > 0 &&
-            (profile->stack_verdicts.items[inner.caller] ||
-             is_wanted_function(profile, sonde_profile_frame(profile, inner.frame)->function));
-        SONDE_APPEND(profile->stack_verdicts, is_selected);
+        uint16_t depth = id > 0 ? profile->stack_verdicts.items[inner.caller] : 0;
+        if (id > 0 &&
+            is_wanted_function(profile, sonde_profile_frame(profile, inner.frame)->function))
+            depth = inner.depth;
+        SONDE_APPEND(profile->stack_verdicts, depth);
     }
     return profile->stack_verdicts.items[stack];
+}
+
+/* In a trace, an interrupt is no part of the function that it struck. */
+static bool is_under_function(struct sonde_profile *profile, const struct sonde_event *event)
+{
+    enum {
+        AT_INTERRUPT_DEPTH = 2
+    };
+    bool is_counted = event->type == (enum sonde_type)SONDE_COUNTED_STACK &&
+                      event->amount_count > AT_INTERRUPT_DEPTH;
+    unsigned depth = depth_of_function(profile, event->stack);
+    return depth > 0 && (!is_counted || depth >= event->amounts[AT_INTERRUPT_DEPTH]);
 }
 
 /* A span's own begin and end are inside it. */
@@ -104,6 +117,9 @@ bool sonde_filter_selects(struct sonde_profile *profile, const struct sonde_even
     bool is_early_enough = !filter->to_ns || time_ns < filter->to_ns;
     if (event->type == SONDE_TYPE_LOST)
         return is_early_enough && time_ns + event->duration_ns >= filter->from_ns;
+    /* A trace's counts are sums over the whole run. */
+    if (SONDE_TYPE_BIT(event->type) & SONDE_SET_OF_COUNTS && (filter->from_ns || filter->to_ns))
+        return false;
     if (filter->span && !is_inside_span(profile, event))
         return false;
     if (filter->name && !matches_interned(&profile->name_verdicts, filter->name, event->command) &&
@@ -112,7 +128,7 @@ bool sonde_filter_selects(struct sonde_profile *profile, const struct sonde_even
         return false;
     return is_early_enough && time_ns >= filter->from_ns && has_listed_ids(filter, event->thread) &&
            (filter->side == SONDE_SIDE_BOTH || is_on_side(profile, event->stack)) &&
-           (!filter->function || has_function(profile, event->stack));
+           (!filter->function || is_under_function(profile, event));
 }
 
 void sonde_profile_set_filter(struct sonde_profile *profile, const struct sonde_filter *filter)

@@ -93,15 +93,18 @@ static void judge_stack(struct sonde_profile *profile, const struct sonde_event 
 {
     struct sonde_stack_quality *quality = &profile->walk.quality[event->type];
     struct sonde_stack stack = profile->stacks.items[event->stack];
-    quality->stacks += event->count;
+    /* A trace's stacks count by their instructions. */
+    bool is_counted = event->type == (enum sonde_type)SONDE_COUNTED_STACK && event->amount_count;
+    uint64_t count = is_counted ? event->amounts[0] : event->count;
+    quality->stacks += count;
     if (stack.flags & SONDE_STACK_IS_CUT)
-        quality->cut += event->count;
+        quality->cut += count;
     if (stack.flags & SONDE_STACK_IS_BROKEN)
-        quality->broken += event->count;
+        quality->broken += count;
     if (stack.flags & SONDE_STACK_IS_UNRESOLVED) {
-        quality->unresolved += event->count;
+        quality->unresolved += count;
         if (!sonde_profile_frame(profile, stack.frame)->function->is_resolved)
-            quality->unresolved_leaf += event->count;
+            quality->unresolved_leaf += count;
     }
 }
 

@@ -83,7 +83,9 @@ void write_costs(struct writing *writing)
                                    costs->most,
                                    summary->is_median_rounded || summary->seen != costs->count,
                                    time - trace->start_time,
-                                   summary->unfinished,
+                                   function->handles
+                                       ? costs->entries - SONDE_MIN(costs->count, costs->entries)
+                                       : summary->unfinished,
                                    summary->longest_unfinished};
         struct host_record record = record_at(writing, SONDE_CALL_COSTS, node);
         record.fields = fields;

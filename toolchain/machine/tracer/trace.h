@@ -72,6 +72,7 @@ struct trace_range {
 /* What the calls of one function cost, or the runs of one trap handler. */
 struct trace_costs {
     uint64_t count, total, most;
+    uint64_t entries; /* of a handler */
     uint64_t dearest_time;
     uint32_t dearest_node;
     uint32_t last_bucket;

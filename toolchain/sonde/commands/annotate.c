@@ -101,6 +101,8 @@ static int run(char **operands)
     int status = open_weighed_input(operands, &report.profile, &report.weight);
     if (status != EXIT_DONE)
         return status;
+    if ((status = suit_weight(report.profile, &report.weight, NEEDS_ADDRESSES)) != EXIT_DONE)
+        return close_input(report.profile, status);
     struct sonde_totals totals = total_report(&report);
     struct annotations found = find_functions(report.profile, wanted);
     struct sonde_error error;

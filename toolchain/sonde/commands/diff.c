@@ -1,4 +1,5 @@
 /* sonde diff: chooses what to compare in two recordings, and compares it. */
+#include "analysis/counted.h"
 #include "analysis/evidence.h"
 #include "sonde/compare/compare.h"
 #include "sonde/sheet/sheet_options.h"
@@ -69,7 +70,8 @@ static void compare_the_rest(struct comparison *comparison)
 {
     const struct sonde_weight *own;
     for (size_t i = 1; (own = sonde_profile_weight(comparison->profiles[SONDE_OLD], i)); i++) {
-        if (own->measure == SONDE_MEASURE_AMOUNT)
+        if (own->measure == SONDE_MEASURE_AMOUNT &&
+            own->types != SONDE_TYPE_BIT(SONDE_COUNTED_INSTRUCTION))
             add_if_comparable(comparison, own->name, own->title, *own);
     }
     for (size_t i = 0; i < SONDE_COUNT(usual_subjects); i++) {
@@ -166,6 +168,8 @@ const struct command command_diff = {
             {"sonde diff main.sonde branch.sonde", "What did the branch change?"},
             {"sonde diff main.sonde branch.sonde --fail-above 1% --markdown",
              "Fail a CI job on a slowdown, with a comment for the pull request."},
+            {"sonde diff main.sonde branch.sonde --function fork --fail-above 0.1%",
+             "Of two traces, compare only fork and what it calls, without interrupts."},
             {0},
         },
     .least_operands = 1,

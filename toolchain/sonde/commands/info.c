@@ -1,4 +1,5 @@
 /* sonde info: what a recording is, and what it holds. */
+#include "analysis/counted.h"
 #include "analysis/figures.h"
 #include "analysis/trust.h"
 #include "model/crash.h"
@@ -56,7 +57,9 @@ static void put_sampling(struct sonde_output *output, const struct sonde_facts *
     else if (facts->sample_hz && facts->enabled_types & SONDE_TYPE_BIT(SONDE_TYPE_SAMPLE))
         put_row(output, "Sampling", "%s Hz%s", sonde_count_figure(facts->sample_hz).text,
                 methods[facts->sampler]);
-    if (facts->stack_copy_size)
+    if (sonde_is_trace(facts))
+        put_row(output, "Stacks", "followed call by call, up to %u deep", facts->depth);
+    else if (facts->stack_copy_size)
         put_row(output, "Stacks", "copied, up to %s",
                 sonde_figure(SONDE_UNIT_BYTES, facts->stack_copy_size).text);
     else if (facts->depth)

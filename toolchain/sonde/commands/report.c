@@ -55,6 +55,8 @@ static const struct option views[] = {
     VIEW("tree", "the call tree, from the outermost functions or from FUNCTION", show_tree, true,
          true),
     VIEW("callers", "who calls the busiest functions, or FUNCTION", show_callers, true, true),
+    VIEW("calls", "in a trace, each function's calls and the instructions in one",
+         .show = show_call_costs),
     VIEW("memory", "bytes still live, peak and allocated, by stack", .show = show_memory),
     VIEW("syscalls", "count, errors and latency, by name", .show = show_syscalls),
     VIEW("faults", "page faults, by stack and by mapping", .show = show_faults),
@@ -92,6 +94,13 @@ static struct view chosen_view(void)
                         : grouping >= BY_PROCESS ? show_owners
                                                  : show_code;
     return (struct view){.show = show, .is_weighed = true};
+}
+
+static enum weight_detail detail_of(int unit)
+{
+    return unit == BY_LINE || unit == BY_FILE || shows_inlined ? NEEDS_ADDRESSES
+           : unit == BY_CPU                                    ? NEEDS_CPUS
+                                                               : NEEDS_STACKS;
 }
 
 /* --why needs one thread that is in the recording, and a time within it. */
@@ -159,6 +168,9 @@ static int run(char **operands)
     int status = open_weighed_input(operands, &report.profile, &report.weight);
     if (status != EXIT_DONE)
         return status;
+    if (view.is_weighed &&
+        (status = suit_weight(report.profile, &report.weight, detail_of(grouping))) != EXIT_DONE)
+        return close_input(report.profile, status);
     if (view.show == show_why && (status = check_question(report.profile)) != EXIT_DONE)
         return close_input(report.profile, status);
 

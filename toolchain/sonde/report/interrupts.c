@@ -1,6 +1,8 @@
 /* --interrupts: each handler's own time, and the longest sections with interrupts off. */
 #include "sonde/report/latency.h"
 
+#include "analysis/counted.h"
+
 static void add_amount(struct sheet *sheet, const struct sonde_handler_total *handler,
                        const char *key, const char *heading, enum sonde_unit unit, uint64_t amount)
 {
@@ -70,6 +72,10 @@ static void add_masked_sections(const struct report *report,
 
 void show_interrupts(const struct report *report)
 {
+    if (sonde_is_trace(sonde_profile_facts(report->profile))) {
+        show_traced_handlers(report);
+        return;
+    }
     struct sonde_handler_totals handlers = sonde_total_interrupts(report->profile);
     struct sonde_masked_totals sections = sonde_total_masked_sections(report->profile);
     open_report(report, SONDE_BIT_OF(INTERRUPT) | SONDE_BIT_OF(INTERRUPTS_OFF));

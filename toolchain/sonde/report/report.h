@@ -33,6 +33,7 @@ typedef void report_view(const struct report *report);
 
 report_view show_code, show_owners, show_stacks, show_tree, show_callers;
 report_view show_memory, show_syscalls, show_faults, show_waits, show_files, show_spans;
+report_view show_call_costs, show_traced_handlers;
 report_view show_probes, show_providers, show_branches, show_stat;
 report_view show_interrupts, show_wakeups, show_locks, show_why, show_crash;
 
