@@ -150,7 +150,7 @@ struct sonde_profile {
     struct sonde_filter filter;
     bool has_filter;
     struct sonde_map name_verdicts, span_verdicts, function_verdicts; /* by string, or index */
-    SONDE_ARRAY(bool) stack_verdicts;
+    SONDE_ARRAY(uint16_t) stack_verdicts;
 
     struct {
         bool has_seen_records, is_done;
