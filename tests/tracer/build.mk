@@ -25,3 +25,15 @@ $(eval $(call traced_kernel,preempted,$(TRACED_CPUS),1,0))
 $(eval $(call traced_kernel,copying,riscv64,1,1))
 
 $(call tidy,traced,$(wildcard tests/tracer/kernels/*.c),--target=riscv64-none-elf $(BARE_FLAGS))
+
+TRACED_PROGRAMS := $(addprefix build/tests/tracer/,workload workload-static linux_init)
+TEST_TARGETS += $(TRACED_PROGRAMS)
+INTEROP_TARGETS += $(TRACED_PROGRAMS)
+BENCH_TARGETS += $(TRACED_PROGRAMS)
+build/tests/tracer/workload build/tests/tracer/workload-static: tests/tracer/workload.c
+build/tests/tracer/linux_init: tests/tracer/linux_init.c
+$(TRACED_PROGRAMS):
+	mkdir -p $(@D)
+	$(CROSS_x86_64)gcc -O2 -g $(WARNINGS) $(if $(filter %/workload,$@),,-static) $^ -o $@
+
+$(call tidy,traced_programs,$(wildcard tests/tracer/*.c),-Wno-unknown-attributes)

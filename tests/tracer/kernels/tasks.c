@@ -155,7 +155,7 @@ struct frame *schedule(struct frame *frame)
 void on_tick(void)
 {
     ticks++;
-    arm_timer(ticks * 2654435761u >> 28);
+    arm_timer((ticks * 2654435761u >> 28) + (copies ? 40 : 0));
 }
 
 void kernel_main(void)

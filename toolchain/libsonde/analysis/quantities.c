@@ -195,9 +195,8 @@ static bool sum_under(struct sonde_gauge *gauge, struct sonde_budget *budget,
         bool is_under = sonde_stack_matches(profile, total->stack, budget->name);
         is_found |= is_under;
         if (is_under &&
-            (!wants_self ||
-             sonde_name_matches(budget->name,
-                                sonde_innermost_function(profile, total->stack)->name))) {
+            (!wants_self || sonde_function_matches(
+                                budget->name, sonde_innermost_function(profile, total->stack)))) {
             known += total->amount;
         } else if (sonde_gaps_meet(
                        (wants_self ? sonde_leaf_gap : sonde_stack_gap)(profile, total->stack),

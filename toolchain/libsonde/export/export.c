@@ -10,6 +10,7 @@ bool sonde_export_json(const struct sonde_export *export, struct sonde_output *o
 }
 
 const struct sonde_export_format sonde_export_formats[] = {
+    {"callgrind", sonde_export_callgrind, .lacks_fractions = true},
     {"chrome", sonde_export_chrome, .holds_every_event = true},
     {"ctf", sonde_export_ctf, sonde_export_ctf_folder, .is_binary = true, .holds_every_event = true,
      .lacks_fractions = true},
@@ -23,7 +24,7 @@ const struct sonde_export_format sonde_export_formats[] = {
 };
 
 const char *const sonde_export_format_names[] = {
-    "chrome", "ctf", "folded", "json", "perf", "pprof", "speedscope", "svg", NULL,
+    "callgrind", "chrome", "ctf", "folded", "json", "perf", "pprof", "speedscope", "svg", NULL,
 };
 
 static const struct sonde_export_format *format_named(const char *name)

@@ -19,8 +19,8 @@ static inline struct sonde_weight sonde_weight_as_written(const struct sonde_exp
 typedef bool sonde_exporter(const struct sonde_export *export, struct sonde_output *output,
                             struct sonde_error *error);
 
-sonde_exporter sonde_export_chrome, sonde_export_folded, sonde_export_json, sonde_export_perf,
-    sonde_export_pprof, sonde_export_speedscope, sonde_export_svg;
+sonde_exporter sonde_export_callgrind, sonde_export_chrome, sonde_export_folded, sonde_export_json,
+    sonde_export_perf, sonde_export_pprof, sonde_export_speedscope, sonde_export_svg;
 /* A CTF trace is a folder. The first writes it as a tar archive. */
 sonde_exporter sonde_export_ctf;
 bool sonde_export_ctf_folder(const struct sonde_export *export, const char *path,

@@ -414,9 +414,12 @@ struct sonde_facts {
     uint64_t unread_ns;
     bool has_exact_unread;          /* its sum is exact, and only its split among threads is not */
     uint64_t types_with_lost_parts; /* SONDE_TYPE_BITs: some of their ends or names were lost */
+    uint64_t
+        mended_stacks; /* in a trace, times that a return showed a stack to have been mistaken */
 };
 
-/* How good the stacks were among the selected events of one type, since the last rewind. */
+/* How good the stacks were among the selected events of one type, since the last rewind. A trace's
+ * stacks count by their instructions. */
 struct sonde_stack_quality {
     uint64_t stacks, cut, broken;
     uint64_t unresolved;      /* with any frame that has no name */

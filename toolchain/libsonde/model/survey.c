@@ -96,6 +96,8 @@ void sonde_survey_record(void *context, const struct sonde_record *record)
         facts->end_ns = SONDE_MAX(facts->end_ns, SONDE_MAX(end_ns, record->time_ns));
         return;
     }
+    if (record->type == SONDE_RECORD_TRACE)
+        facts->mended_stacks = sonde_field(record, 0);
     if (record->type == SONDE_RECORD_ENDING && sonde_field(record, 0) <= SONDE_ENDING_LOCKUP) {
         facts->ending = (enum sonde_ending)sonde_field(record, 0);
         facts->exit_status = (uint8_t)sonde_field(record, 1);

@@ -29,7 +29,8 @@ static struct annotations find_functions(struct sonde_profile *profile, const ch
         const struct sonde_symbol *symbol =
             place.object ? sonde_object_symbol(place.object, place.address) : NULL;
         if (symbol && (*sonde_map_at(&seen, (uintptr_t)symbol))++ == 0 &&
-            is_meant(wanted, frame->function->name, symbol->raw_name))
+            (is_meant(wanted, frame->function->name, symbol->raw_name) ||
+             sonde_function_matches(wanted, frame->function)))
             *SONDE_PUSH(found) = (struct annotation){
                 .function = frame->function, .object = place.object, .symbol = symbol};
     }

@@ -50,10 +50,9 @@ const struct command command_export = {
     .description =
         "Writes the recording for another viewer or pipeline, with the filters and weights of "
         "'sonde report'. A file that is already at OUT stays until the new one is whole.\n"
-        "folded (one line for each stack), svg (a flame graph), speedscope, pprof and perf "
-        "(perf.data) hold the stacks of one weight: the input's own, unless --event or --weight "
-        "names "
-        "another.\n"
+        "folded (one line for each stack), svg (a flame graph), speedscope, pprof, callgrind (for "
+        "KCachegrind) and perf (perf.data) hold the stacks of one weight: the input's own, unless "
+        "--event or --weight names another.\n"
         "json (the dump), chrome (trace JSON, for Perfetto and DevTools) and ctf (CTF 1.8) hold "
         "every event, unless those options narrow them. A CTF trace is a folder; on standard "
         "output it comes as a tar archive.",

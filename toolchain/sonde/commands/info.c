@@ -124,15 +124,19 @@ static void put_weights(struct sonde_output *output, const struct sonde_profile 
 
 static void put_event_table(struct sonde_output *output, const struct sonde_facts *facts)
 {
-    static const char layout[] = "%-16s %13s %13s\n";
-    sonde_put_char(output, '\n');
-    sonde_put_format(output, layout, "Event", "Recorded", "Lost");
+    static const char layout[] = "%-*s %13s %13s\n";
+    int width = 16;
     for (unsigned type = 0; type < SONDE_TYPE_COUNT; type++)
         if (is_listed(facts, type))
-            sonde_put_format(output, layout, sonde_type_names[type],
+            width = SONDE_MAX(width, (int)strlen(sonde_type_names[type]));
+    sonde_put_char(output, '\n');
+    sonde_put_format(output, layout, width, "Event", "Recorded", "Lost");
+    for (unsigned type = 0; type < SONDE_TYPE_COUNT; type++)
+        if (is_listed(facts, type))
+            sonde_put_format(output, layout, width, sonde_type_names[type],
                              sonde_count_figure(facts->events[type]).text,
                              sonde_count_figure(facts->lost[type]).text);
-    sonde_put_format(output, layout, "total", sonde_count_figure(facts->total_events).text,
+    sonde_put_format(output, layout, width, "total", sonde_count_figure(facts->total_events).text,
                      sonde_count_figure(facts->total_lost).text);
 }
 

@@ -115,7 +115,7 @@ void cell_stack_of(const struct report *report, uint32_t stack)
     size_t count = sonde_profile_frames(report->profile, stack, &frames);
     struct named_frame *names = sonde_allocate(count + 1, sizeof *names);
     for (size_t i = 0; i < count; i++)
-        names[i] = (struct named_frame){frames[i]->function->name, frames[i]->is_kernel};
+        names[i] = (struct named_frame){frames[i]->function->label, frames[i]->is_kernel};
     cell_stack(report->sheet, names, count);
     free(names);
 }
