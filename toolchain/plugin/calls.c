@@ -3,7 +3,8 @@
 #include "plugin/tasks.h"
 
 enum {
-    NEARBY = 256,       /* bytes between two slots of one function */
+    NEARBY = 256, /* bytes between two slots of one function */
+    LARGEST_FRAME = 2048,
     SWITCHING_DEPTH = 6 /* frames between where a task goes on and where it left off */
 };
 
@@ -14,10 +15,13 @@ struct landing {
     unsigned rivals;
 };
 
-void remember_site(struct site *site, uint32_t node)
+void remember_site(struct site *site, const struct task *task)
 {
+    const struct trace_frame *top = top_frame(task);
+    uint32_t node = top->node;
     if (!site || site->node == node)
         return;
+    site->slot = top->slot || task->stack->depth == 1 ? top->slot : top[-1].slot;
     site->node = node;
     site->recent[site->changes++ % RECENT_NODES] = node;
 }
@@ -60,7 +64,7 @@ static void call(struct move *move)
     if (slot && top_frame(task)->slot == slot && top_frame(task)->kind <= TRACE_INNER &&
         task->stack->depth > 1 && top_frame(task)[-1].function == from->function)
         pop_frame(task); /* its return address was thrown away */
-    remember_site(from->next_site, top_frame(task)->node);
+    remember_site(from->next_site, task);
     if (to->function == from->function &&
         (to->is_named ? !to->is_start || to->is_part : to->file == TRACE_UNKNOWN_USER))
         push_inner_frame(move);
@@ -86,7 +90,7 @@ static unsigned agreeing_returns(const struct outlook *outlook, uint32_t node)
 bool copy_stack(struct move *move, bool is_new)
 {
     const struct site *site = move->to->site;
-    if (site->changes > 1 && !move->outlook)
+    if (!move->outlook)
         return false;
     uint32_t node = site->node;
     for (uint32_t i = 1; site->changes > 1 && i <= SONDE_MIN(site->changes, RECENT_NODES); i++) {
@@ -98,11 +102,20 @@ bool copy_stack(struct move *move, bool is_new)
     for (; trace->nodes[node].entry < TRACE_ROOT; node = trace->nodes[node].parent)
         path[depth++] = node;
 
+    /* A new thread goes on from such a call too, but on an empty stack, and never returns. */
+    const struct outlook *outlook = move->outlook;
+    uint32_t program = trace->threads[thread_of_node(node)].program;
+    if (!outlook->return_count && outlook->slot && site->slot &&
+        distance_between(outlook->slot, site->slot) > LARGEST_FRAME) {
+        depth = 0;
+        node = trace->threads[thread_of_node(node)].root;
+    }
+
     if (is_new)
         switch_to_new_task(move);
     if (!move->task->stack->depth)
-        assign_thread(move->task, trace->threads[thread_of_node(node)].program,
-                      depth ? trace->nodes[path[depth - 1]].function : 0);
+        assign_thread(move->task, program,
+                      depth ? trace->nodes[path[depth - 1]].function : move->to->function);
     struct task *task = move->task;
     unwind(task, 0);
     task->stack->base = trace->threads[task->thread].root;

@@ -27,6 +27,8 @@ struct site {
     uint32_t recent[RECENT_NODES]; /* a ring of the values that it has had */
     uint32_t changes;
     const struct site *vector; /* where the syscall before it went */
+    uint64_t slot;             /* the innermost of that stack */
+    uint16_t context_size;     /* for a vector: from its first save to its last restore, if seen */
     uint8_t entries;           /* a bit for each enum trace_entry by which traps came here */
     bool is_refuted;           /* it looks like a vector, but returned like a function */
 };

@@ -292,8 +292,8 @@ void close_trap(struct task *task, struct trap *trap)
 void unwind(struct task *task, uint32_t depth)
 {
     for (struct trap *trap; (trap = top_trap(task)) && trap->depth >= depth; task->trap_count--) {
-        if (trap->guessed_vector && trap->is_open)
-            trap->guessed_vector->is_refuted = true;
+        if (trap->is_guessed && trap->is_open)
+            trap->vector->is_refuted = true;
         pop_handler(task, trap);
     }
     while (task->stack->depth > depth)

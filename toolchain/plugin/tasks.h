@@ -33,11 +33,12 @@ struct trap {
     uint64_t anchors[2]; /* where its handler saved the task's registers: first and last */
     uint64_t restored;   /* where registers were last restored from */
     uint64_t clock, time;
-    struct site *guessed_vector; /* if it was only the look of the code that made it a trap */
-    uint32_t depth;              /* of the frames that it interrupted */
+    struct site *vector;
+    uint32_t depth; /* of the frames that it interrupted */
     uint32_t handler, node;
     uint8_t entry;
-    bool is_open; /* its handler is running */
+    bool is_open;    /* its handler is running */
+    bool is_guessed; /* only the look of the code made it a trap */
     bool ends_by_return;
 };
 
@@ -138,7 +139,8 @@ bool land(struct move *move, uint64_t slot, bool may_switch);
  * that the call was made from; without any, the stack is broken. It becomes a new task's, or
  * replaces the present one's. */
 bool copy_stack(struct move *move, bool is_new);
-void remember_site(struct site *site, uint32_t node);
+/* Notes the stack that a call or syscall is made from. The site may be NULL. */
+void remember_site(struct site *site, const struct task *task);
 
 /* lookahead.c: how badly the outlook fits a task's lowest `depth` frames. */
 uint64_t misfit(const struct outlook *outlook, const struct task *task, uint32_t depth);

@@ -128,7 +128,7 @@ struct block *make_block(const struct code *code, size_t first, struct placement
     block->is_named = is_named;
     block->is_start = is_named && range->is_entry && range->start == own_address;
     block->is_part = is_named && range->is_part;
-    block->is_program_entry = file->kind == TRACE_PROGRAM && file->entry == own_address;
+    block->is_program_entry = file->kind >= TRACE_PROGRAM && file->entry == own_address;
     block->looks_like_vector =
         code->looks_like_vector && !first && !trace_is_user(trace, placement.file);
 

@@ -5,6 +5,7 @@
 
 enum {
     SAME_CONTEXT = 48, /* bytes between two registers of one saved context */
+    LARGEST_CONTEXT = 1024,
     LIKELY_TASKS = 64
 };
 
@@ -97,7 +98,8 @@ static void open_trap(struct move *move, struct trap *trap, bool is_certain, boo
     trap = top_trap(task);
     frame->return_address = exit->address;
     frame->own_return = exit->address - exit->bias;
-    trap->guessed_vector = is_certain || is_known_vector(move->to) ? NULL : vector;
+    trap->vector = vector;
+    trap->is_guessed = !is_certain && !is_known_vector(move->to);
     trap->anchors[0] = trap->anchors[1] = trap->restored = 0;
     trap->clock = task->stack->clock;
     trap->time = move->time;
@@ -125,7 +127,7 @@ static void take_trap(struct move *move, bool is_certain)
     if (trap->exit.flow == FLOW_RETURN)
         trap->exit.target = expected_return(task);
     if (trap->exit.flow == FLOW_SYSCALL)
-        remember_site(trap->exit.next_site, top_frame(task)->node);
+        remember_site(trap->exit.next_site, task);
     open_trap(move, trap, is_certain, false);
 }
 
@@ -133,8 +135,10 @@ static uint64_t distance_to(const struct trap *trap, uint64_t restored, bool is_
 {
     if (!restored || !trap->anchors[0])
         return is_own ? 0 : UINT64_MAX;
-    return SONDE_MIN(distance_between(trap->anchors[0], restored),
-                     distance_between(trap->anchors[1], restored));
+    uint64_t first =
+        SONDE_MIN(distance_between(trap->anchors[0], restored),
+                  distance_between(trap->anchors[0] + trap->vector->context_size, restored));
+    return SONDE_MIN(first, distance_between(trap->anchors[1], restored));
 }
 
 static uint64_t last_restored(const struct move *move)
@@ -313,6 +317,9 @@ static bool return_from_trap(struct move *move)
     if (is_unsure && !move->outlook)
         return false;
     if (best.rivals) {
+        uint64_t size = last_restored(move) - best.trap->anchors[0];
+        if (best.rivals == 1 && best.rank == DOES && size < LARGEST_CONTEXT)
+            best.trap->vector->context_size = (uint16_t)size;
         resume(move, best.task, best.trap);
         return true;
     }
@@ -356,7 +363,7 @@ static bool leaves_handler(const struct move *move)
     uint32_t depth = visible_depth(task, task->stack->depth);
     bool is_handler = depth == trap->depth + 1;
     if (!trap->ends_by_return)
-        return is_handler && !trap->guessed_vector && fit_of(&trap->exit, to) == DOES;
+        return is_handler && !trap->is_guessed && fit_of(&trap->exit, to) == DOES;
     if (is_handler && from->flow == FLOW_RETURN)
         return true;
     if (is_handler)

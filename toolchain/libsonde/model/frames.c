@@ -176,6 +176,8 @@ static const struct sonde_function *find_function(const struct model_site *site,
     uint64_t offset = frame->place.object ? sonde_offset_in_function(frame->place) : 0;
     if (offset > 0)
         address -= offset + frame->shown.is_return;
+    else if (profile->facts.events[SONDE_COUNTED_STACK])
+        address -= frame->shown.is_return; /* a trace's frames are the starts of functions */
     bool is_relative = mapping && *object;
     if (is_relative)
         address = address - mapping->start + mapping->file_offset;

@@ -292,6 +292,10 @@ static void rescue_recording(struct session *session)
 
 static void conclude(struct session *session)
 {
+    /* A trace goes on until the guest powers off, so that it always ends at the same instruction.
+     */
+    if (session->settings->tracer && session->delivery.is_complete)
+        emulator_await_end(&session->guest.emulator, NULL);
     emulator_end(&session->guest.emulator);
     struct capture *capture = session->capture;
     if (capture && !capture->has_failed && (session->job_status < 0 || !capture->has_stopped))

@@ -158,13 +158,14 @@ static bool looks_like_vector(const struct code *code)
 
 static void decode(struct code *code)
 {
+    for (size_t i = 0; i < code->count; i++)
+        decode_flow(&code->instructions[i], opcode_of(&code->instructions[i]));
     code->looks_like_vector = looks_like_vector(code);
     /* The CPU writes a trap's frame unseen, and the handler's first push lies just below it. */
     bool seeks_push = code->is_in_stub || code->looks_like_vector;
     for (size_t i = 0; i < code->count; i++) {
         struct instruction *instruction = &code->instructions[i];
         struct opcode opcode = opcode_of(instruction);
-        decode_flow(instruction, opcode);
         if (seeks_push && (pushes_register(opcode) || pushes_constant(opcode) ||
                            opcode.bytes[0] == PUSHA || instruction->flow == FLOW_CALL)) {
             instruction->access |= ACCESS_SAVES_CONTEXT;
