@@ -74,17 +74,17 @@ int pthread_mutex_lock(pthread_mutex_t *mutex)
     int expected = UNLOCKED;
     if (!__atomic_compare_exchange_n(&mutex->state, &expected, LOCKED, false, __ATOMIC_ACQUIRE,
                                      __ATOMIC_ACQUIRE)) {
-        report(PERF_EVENT_LOCK, PERF_LOCK_WAIT, (uintptr_t)&mutex->state);
+        report(PERF_EVENT_OWN_LOCK, PERF_LOCK_WAIT, (uintptr_t)&mutex->state);
         while (__atomic_exchange_n(&mutex->state, CONTENDED, __ATOMIC_ACQUIRE) != UNLOCKED)
             SYSCALL(SYS_futex, &mutex->state, FUTEX_WAIT, CONTENDED);
     }
-    report(PERF_EVENT_LOCK, PERF_LOCK_TAKEN, (uintptr_t)&mutex->state);
+    report(PERF_EVENT_OWN_LOCK, PERF_LOCK_TAKEN, (uintptr_t)&mutex->state);
     return 0;
 }
 
 int pthread_mutex_unlock(pthread_mutex_t *mutex)
 {
-    report(PERF_EVENT_LOCK, PERF_LOCK_RELEASED, (uintptr_t)&mutex->state);
+    report(PERF_EVENT_OWN_LOCK, PERF_LOCK_RELEASED, (uintptr_t)&mutex->state);
     if (__atomic_exchange_n(&mutex->state, UNLOCKED, __ATOMIC_ACQ_REL) == CONTENDED)
         SYSCALL(SYS_futex, &mutex->state, FUTEX_WAKE, 1);
     return 0;

@@ -11,7 +11,7 @@ enum sonde_call {
     SONDE_CALL_DISABLE = 1001,     /* (pid) */
     SONDE_CALL_FREE_BUFFER = 1002, /* (pid) */
     /* (type, arg1, arg2), where type is the mask bit of malloc (size, pointer), free (pointer) or
-     * signpost (string, any value), or one of SONDE_PERF_SPAN_*. Any other type is EINVAL. */
+     * signpost (string, any value), or one of SONDE_PERF_*. Any other type is EINVAL. */
     SONDE_CALL_EVENT = 1003,
     /* (text, size) -> index. Index 0 is the empty string, and the answer while nothing records. */
     SONDE_CALL_REGISTER_STRING = 1004,
@@ -55,6 +55,8 @@ struct sonde_aux_window {
 
 #define SONDE_PERF_SPAN_BEGIN (SONDE_MASK(SONDE_SIGNPOST) | 1u << 29)
 #define SONDE_PERF_SPAN_END (SONDE_MASK(SONDE_SIGNPOST) | 1u << 30)
+/* And for a lock in its own memory, with an enum sonde_lock_phase and the address. */
+#define SONDE_PERF_OWN_LOCK (SONDE_MASK(SONDE_LOCK) | 1u << 29)
 
 /* For each user but root. */
 #define SONDE_USER_BUFFER_CAP ((uint32_t)64 << 20)

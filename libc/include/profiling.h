@@ -42,10 +42,12 @@ enum {
 
     /* Types for perf_event: the two ends of a span of signposts. */
     PERF_EVENT_SPAN_BEGIN = PERF_EVENT_SIGNPOST | 1 << 29,
-    PERF_EVENT_SPAN_END = PERF_EVENT_SIGNPOST | 1 << 30
+    PERF_EVENT_SPAN_END = PERF_EVENT_SIGNPOST | 1 << 30,
+    /* And a step of a lock in the program's own memory. */
+    PERF_EVENT_OWN_LOCK = PERF_EVENT_LOCK | 1 << 29
 };
 
-/* perf_event(PERF_EVENT_LOCK, step, address) tells of a lock in the program's own memory. */
+/* The steps for perf_event(PERF_EVENT_OWN_LOCK, step, address). */
 enum {
     PERF_LOCK_WAIT,
     PERF_LOCK_TAKEN,

@@ -163,8 +163,8 @@ TEST(a_user_learns_no_address_of_the_kernels_from_a_lock_or_a_name)
     sonde_lock_stopped_waiting(SONDE_MUTEX, &mailbox);
     sonde_lock_taken(SONDE_SPINLOCK, &mailbox, NULL);
     sonde_lock_released(SONDE_SPINLOCK, &mailbox);
-    CHECK_EQUAL(fake_call(SONDE_CALL_EVENT, LOCKS, SONDE_LOCK_TAKEN, 0x1000), 0);
-    CHECK_EQUAL(fake_call(SONDE_CALL_EVENT, LOCKS, 4, 0x1000), -SONDE_EINVAL);
+    CHECK_EQUAL(fake_call(SONDE_CALL_EVENT, SONDE_PERF_OWN_LOCK, SONDE_LOCK_TAKEN, 0x1000), 0);
+    CHECK_EQUAL(fake_call(SONDE_CALL_EVENT, SONDE_PERF_OWN_LOCK, 4, 0x1000), -SONDE_EINVAL);
     fake_run(1);
 
     CHECK_EQUAL(count_of(-1, SONDE_LOCK), 5);

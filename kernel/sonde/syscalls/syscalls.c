@@ -127,7 +127,7 @@ static int sonde_call_event(const struct sonde_process *caller, uint32_t type, u
         sonde_emit_user_heap_event(is_malloc ? SONDE_MALLOC : SONDE_FREE,
                                    is_malloc ? second : first, first, &user);
 #if SONDE_LATENCY
-    else if (type == SONDE_MASK(SONDE_LOCK) && first <= SONDE_LOCK_STOPPED_WAITING)
+    else if (type == SONDE_PERF_OWN_LOCK && first <= SONDE_LOCK_STOPPED_WAITING)
         sonde_emit_user_lock((unsigned)first, second, &user);
 #endif
     else if (type == SONDE_MASK(SONDE_SIGNPOST))
