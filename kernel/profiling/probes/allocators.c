@@ -1,6 +1,6 @@
 /*
  * Turns the calls of a C library's allocator into the events that a program would report itself.
- * Only a thread's outermost call counts, since realloc may well be made of malloc and free.
+ * Only a thread's outermost call counts, since realloc may call malloc, and glibc's free itself.
  */
 #include "profiling/probes/probes.h"
 
@@ -38,6 +38,7 @@ static void report_result(const struct allocation *call, struct trap_frame *fram
         if ((int)block || copy_from_user(&block, arguments[0], sizeof block))
             return;
         break;
+    case SONDE_ALLOCATOR_FREE:
     case SONDE_ALLOCATOR_UNSEEN:
         return;
     }
@@ -63,12 +64,9 @@ void allocators_enter(enum sonde_allocator allocator, struct trap_frame *frame)
     const uintptr_t arguments[] = {CALL_ARGUMENTS(frame)};
     if (call->return_address || current_process()->profiling.reports_allocations)
         return;
-    if (allocator == SONDE_ALLOCATOR_FREE) {
-        /* Now, before another thread can be given the block. */
-        if (arguments[0])
-            report(frame, frame, SONDE_FREE, arguments[0], 0);
-        return;
-    }
+    /* Now, before another thread can be given the block. */
+    if (allocator == SONDE_ALLOCATOR_FREE && arguments[0])
+        report(frame, frame, SONDE_FREE, arguments[0], 0);
     uintptr_t caller = frame_return_address(frame);
     if (call->allocator != SONDE_ALLOCATOR_NEW || caller - frame_pc(&call->entry) >= REACH_OF_NEW ||
         frame_sp(&call->entry) - frame_sp(frame) >= REACH_OF_NEW)

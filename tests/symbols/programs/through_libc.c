@@ -43,7 +43,7 @@ APART static void printing(void)
 
 APART static void spin(void)
 {
-    for (sink = 0; sink < 10 * COUNT; sink++)
+    for (sink = 0; sink < 20 * COUNT; sink++)
         continue;
 }
 
@@ -61,7 +61,7 @@ APART static void signalling(void)
 
 APART static void *threaded(void *unused)
 {
-    for (int i = 0; i < 10; i++)
+    for (int i = 0; i < 5; i++)
         spin();
     return unused;
 }
