@@ -15,8 +15,9 @@
 #define BREAK_AT_FIRST_ADDRESS 1UL /* in DR7 */
 /* Times within a range are estimates, so none may be long. */
 #define MOST_STEPS 4096
-/* A step's instructions before profiling_single_step() reads the clock, and after the last does. */
-#define UNSEEN_STEP_TICKS 97
+/* A step's instructions before profiling_single_step() reads the clock, and after the last does.
+ * Their number depends on the compiler, so this is only a first guess. */
+#define UNSEEN_STEP_TICKS 97UL
 
 struct instruction {
     enum branch_kind kind;
@@ -37,6 +38,7 @@ struct tracer {
     bool has_trapped;
     uintptr_t trap_pc, trap_stay;
     struct sonde_own_work trap_work;
+    uint64_t last_trap_time, last_gap; /* the first leaves out the profiler's own time */
 
     unsigned steps;
     struct range range; /* open unless it is empty */
@@ -193,6 +195,19 @@ static struct tracer *tracer_for(uint32_t recording, const struct sonde_options 
     return state->tracer;
 }
 
+/* Between two steps the program runs one instruction, so the rest of a usual gap is the trap's. */
+static uint32_t learn_unseen_ticks(struct tracer *tracer)
+{
+    static uint64_t unseen = UNSEEN_STEP_TICKS;
+    uint64_t time = tracer->trap_work.start - tracer->trap_work.own_ticks;
+    uint64_t gap = time - tracer->last_trap_time + unseen;
+    if (gap == tracer->last_gap && gap - 1 < 2 * UNSEEN_STEP_TICKS)
+        unseen = gap - 1;
+    tracer->last_trap_time = time;
+    tracer->last_gap = gap;
+    return unseen;
+}
+
 static void follow(struct tracer *tracer, struct trap_frame *frame,
                    const struct sonde_options *options)
 {
@@ -208,7 +223,8 @@ static void follow(struct tracer *tracer, struct trap_frame *frame,
         prepare_step(tracer, frame->rip);
     frame->rflags |= steps ? TRAP_FLAG : 0;
     break_at(steps ? 0 : find_function(options));
-    sonde_end_own_work(work, has_trapped && clock_counts_instructions ? UNSEEN_STEP_TICKS : 0);
+    sonde_end_own_work(work,
+                       has_trapped && clock_counts_instructions ? learn_unseen_ticks(tracer) : 0);
 }
 
 void branches_resume(void)
