@@ -73,15 +73,16 @@ static void sonde_survey_record(struct sonde_reader *reader, const struct sonde_
 {
     const struct sonde_decoder *record = &cursor->record;
     struct sonde_source *source = &reader->source;
+    uint32_t type = record->type;
     if (sonde_is_event(record)) {
-        if (sonde_is_left_out(reader, record->type, cursor->time))
+        if (sonde_is_left_out(reader, type, cursor->time))
             return;
         if (sonde_is_retired(reader, cursor)) {
-            sonde_retire(reader, record->type);
+            sonde_retire(reader, type);
             return;
         }
-        source->events[record->type]++;
-        if (record->type == SONDE_FILESYSTEM)
+        source->events[type]++;
+        if (type == SONDE_FILESYSTEM)
             sonde_names_file(&reader->heap, &reader->names, record->bytes);
     } else if (record->type == SONDE_RECORD_STRING) {
         uint64_t index = sonde_decoded(record, 0);
