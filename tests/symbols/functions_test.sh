@@ -124,9 +124,9 @@ test_a_file_without_a_build_id_serves_only_its_own_process() {
     local place mapping
     place=$(address user/_usertests test_main)
     for mapping in "" "\"ptr\": $place, \"size\": 4096, \"name\": \"cat\""; do
-        EXECUTABLE=cat dump "$mapping" "$place"
+        EXECUTABLE=/cat dump "$mapping" "$place"
         expect_unresolved --elf user/_usertests
-        expect_match stderr '_usertests was not used for cat'
+        expect_match stderr '_usertests was not used for /?cat'
         expect_unresolved --elf user
         expect_no_match stderr 'give it with'
     done
