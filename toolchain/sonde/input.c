@@ -95,8 +95,9 @@ const struct option_group input_options = {
     "Input",
     (const struct option[]){
         {"elf", 0, "FILE",
-         "take names from this program, library, kernel or nm listing; repeatable", option_list,
-         &elf_files, NULL},
+         "take names from this kernel, program, listing or folder; FILE@ADDRESS says where it ran; "
+         "repeatable",
+         option_list, &elf_files, NULL},
         {"sysroot", 0, "DIR", "look for the guest's files under DIR", option_text, &sysroot, NULL},
         {"recording", 0, "N",
          "read the Nth of several recordings in a log or RAM image, not the last", parse_recording,

@@ -431,7 +431,7 @@ struct sonde_stack_quality {
 struct sonde_profile;
 
 struct sonde_open_options {
-    const char *const *elf_files; /* programs, libraries, kernels, or their nm listings */
+    const char *const *elf_files; /* as after --elf: binaries, listings, folders, FILE@ADDRESS */
     size_t elf_file_count;
     const char *sysroot; /* the folder that stands for the guest's root, or NULL */
     unsigned recording;  /* of several in one input, from 1; 0 picks the last */

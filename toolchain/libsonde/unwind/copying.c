@@ -5,6 +5,7 @@
 
 enum {
     FIRST_SIZE = 256,
+    LARGEST_FRAME = 1 << 15,
     MOST_FRAMES = 1024
 };
 
@@ -47,6 +48,10 @@ static bool fetch(struct copying *copying, struct sonde_wanted_memory wanted)
            wanted.start - piece->start > piece->bytes.count)
         piece++;
     if (piece == copying->pieces + SONDE_MOST_PIECES)
+        return false;
+    /* A word so far off came from a bad pointer, and is not worth copying all that lies between. */
+    uint64_t end = piece->bytes.count ? piece->start + piece->bytes.count : wanted.start;
+    if (wanted.address > end && wanted.address - end > LARGEST_FRAME)
         return false;
     if (piece == copying->pieces + copying->count) {
         piece->start = wanted.start;
