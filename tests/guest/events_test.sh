@@ -10,7 +10,7 @@ echo hello >file
 profile -t all -F 20000 -o all.json sh -c 'cat file >copy; counts syscalls 2 faults 2 switches 2 \
     allocations 2 reads 2 signposts 2 spans 2 processes 2 2; true'
 E
-    expect_true all.json '.events | map(.type) | unique | length == 17'
+    expect_true all.json '.events | map(.type) | unique | length == 22'
     expect_true all.json '.events | all(has_all(["pid", "tid", "timestamp", "lost_samples", "stack",
         "time_ns", "cpu", "kernel_frames"])) and (map(.time_ns) | . == sort)'
     expect_true all.json '(of("malloc") | map(select(.size == 48).ptr)) as $taken |

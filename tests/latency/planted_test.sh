@@ -7,6 +7,7 @@ source "$(dirname "$0")/../ports/lib.sh"
 ARCH=${ARCH:-x86_64}
 LATENCY=$ROOT/build/tests/workloads/$ARCH/latency
 RTOS=$ROOT/build/ports/cortex-m3-rtos.elf
+# shellcheck disable=SC2016 # jq's own variable
 NEAR='def near($ns): if (. - $ns | fabs) <= $ns / 100 then $ns else . end;'
 
 setup() {

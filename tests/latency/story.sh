@@ -38,6 +38,7 @@ expect_report() {
     expect_equal "$(jq -c "${*: -2:1}" report.json)" "${*: -1}"
 }
 
+# shellcheck disable=SC2034 # for the files that source this one
 INVERSION='0 0 1 taken bus
 10 0 1 interrupt timer 2
 11 0 1 wakes 3 timer

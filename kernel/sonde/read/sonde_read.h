@@ -70,7 +70,7 @@ enum {
     SONDE_PARTS
 };
 
-#define SONDE_SET_OF_ALL (SONDE_SET_OF_EVENTS | SONDE_SET_OF_MARKS)
+#define SONDE_SET_OF_ALL (SONDE_SET_OF_EVENTS + SONDE_SET_OF_MARKS)
 /* In a set, where no tally can be asked for: stacks, the ends of pairs and traces may be left out,
  * which is quicker. */
 #define SONDE_IN_OUTLINE SONDE_SET_OF(SONDE_RECORD_TALLY)

@@ -121,7 +121,7 @@ struct sonde_masked_totals sonde_total_masked_sections(struct sonde_profile *pro
             SONDE_APPEND(totals, (struct sonde_masked_total){.stack = event->stack});
             *place = totals.count;
         }
-        struct sonde_masked_total *total = &totals.items[*place - 1];
+        struct sonde_masked_total *total = SONDE_AT(totals, *place - 1);
         total->total_ns += event->duration_ns;
         if (total->count++ > 0 && event->duration_ns <= total->longest_ns)
             continue;

@@ -65,7 +65,7 @@ static void add_field(struct list *list, const struct sonde_event *event,
     case SONDE_AS_WORD:
     case SONDE_AS_TYPE:
         add_text(list, is_present, field->name,
-                 is_present ? text_of(event->origin, record, field) : "");
+                 is_present && event->origin ? text_of(event->origin, record, field) : "");
         break;
     case SONDE_AS_DURATION:
         add(list, event->has_duration, field->name, SONDE_VALUE_UNSIGNED, event->duration_ns);

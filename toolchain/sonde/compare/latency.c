@@ -46,7 +46,7 @@ static int compare_changes(const void *first, const void *second)
 void compare_latencies(struct comparison *comparison)
 {
     const uint64_t types = SONDE_BIT_OF(INTERRUPT) | SONDE_BIT_OF(INTERRUPTS_OFF) |
-                           SONDE_WAKEUP_TYPES | SONDE_INVERSION_TYPES;
+                           SONDE_BIT_OF(WAKEUP) | SONDE_INVERSION_TYPES;
     struct sonde_findings old = sonde_find_latencies(comparison->profiles[SONDE_OLD]);
     struct sonde_findings new = sonde_find_latencies(comparison->profiles[SONDE_NEW]);
     for (size_t i = 0; i < old.count; i++)
