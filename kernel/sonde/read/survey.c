@@ -91,9 +91,9 @@ static void sonde_survey_record(struct sonde_reader *reader, const struct sonde_
         else
             sonde_retire(reader, SONDE_RECORD_STRING);
     } else if (record->type == SONDE_RECORD_GAP) {
-        for (unsigned type = 0; type < SONDE_TYPE_LIMIT; type++)
-            if (!sonde_is_left_out(reader, type, cursor->gap_end))
-                source->lost[type] += cursor->lost[type];
+        for (unsigned lost = 0; lost < SONDE_TYPE_LIMIT; lost++)
+            if (!sonde_is_left_out(reader, lost, cursor->gap_end))
+                source->lost[lost] += cursor->lost[lost];
     } else if (!*sonde_type_row(record->type)->name || record->type == SONDE_RECORD_LOST) {
         source->summary.fields[SONDE_SUMMARY_UNKNOWN_EVENTS]++;
     }
