@@ -85,7 +85,7 @@ test_nothing_is_named_without_a_failure_or_a_file() {
 }
 
 test_a_failure_names_the_missing_syscall() {
-    expect_status 1 sonde record -- perl -e 'socket(my $s, 1, 1, 0) or exit 1'
+    expect_status 1 sonde record -- perl -e 'socket(S, 1, 1, 0) or exit 1'
     expect_match stderr 'program failed, it called syscall 41 \(socket\).*perf'
     expect_status 1 sonde record -- perl -e 'syscall(167, 0, 0); exit 1'
     expect_match stderr 'program failed, it called syscall 167 \(swapon\).*perf'

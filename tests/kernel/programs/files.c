@@ -256,11 +256,13 @@ TEST(epoll_on_levels_edges_and_single_shots)
     CHECK_ERROR(watch(epoll, EPOLL_CTL_ADD, epoll, EPOLLIN), EINVAL);
     CHECK_EQUAL(ready_events(epoll, ends[0]), 0);
     CHECK_EQUAL(write(ends[1], "x", 1), 1);
-    CHECK(ready_events(epoll, ends[0]) == EPOLLIN && ready_events(epoll, ends[0]) == EPOLLIN);
+    CHECK_EQUAL(ready_events(epoll, ends[0]), EPOLLIN);
+    CHECK_EQUAL(ready_events(epoll, ends[0]), EPOLLIN);
     CHECK_EQUAL(poll(&(struct pollfd){epoll, POLLIN, 0}, 1, 0), 1);
 
     CHECK_EQUAL(watch(epoll, EPOLL_CTL_MOD, ends[0], EPOLLIN | EPOLLET), 0);
-    CHECK(ready_events(epoll, ends[0]) == EPOLLIN && ready_events(epoll, ends[0]) == 0);
+    CHECK_EQUAL(ready_events(epoll, ends[0]), EPOLLIN);
+    CHECK_EQUAL(ready_events(epoll, ends[0]), 0);
     CHECK(write(ends[1], "x", 1) == 1 && ready_events(epoll, ends[0]) == EPOLLIN);
 
     CHECK_EQUAL(watch(epoll, EPOLL_CTL_MOD, ends[0], EPOLLIN | EPOLLONESHOT), 0);
