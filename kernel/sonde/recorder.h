@@ -106,6 +106,9 @@ enum sonde_drained sonde_drain(struct sonde_recording *recording, bool flush,
                                sonde_chunk_sink *sink, void *context);
 /* Flushes and drains into a log that grows. */
 void sonde_drain_to_log(struct sonde_recording *recording, void (*put_char)(char));
+/* The same two in binary frames, which take a third of the bytes. The line must carry 8 bits. */
+void sonde_write_serial(struct sonde_recording *recording, void (*put_char)(char));
+void sonde_drain_to_serial(struct sonde_recording *recording, void (*put_char)(char));
 
 /*
  * Does the work that hooks leave, and which draining does too: it checksums full chunks, and writes

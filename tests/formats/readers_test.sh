@@ -8,7 +8,7 @@ setup() {
 }
 
 test_pprof_has_a_weight_for_each_sample_type() {
-    "$INPUTS/heap.pprof.sh" | gzip >heap
+    "$ROOT/tests/formats/heap_pprof.sh" | gzip >heap
     expect_stacks heap 'main;app+0x15 64' 'main;load();grow 1024'
     expect_stacks 'heap --weight inuse_objects' 'main;app+0x15 5' 'main;load();grow 2'
     expect_status 0 sonde report heap --by line
@@ -17,13 +17,13 @@ test_pprof_has_a_weight_for_each_sample_type() {
 }
 
 test_a_bad_pprof_file_is_refused_with_the_cause() {
-    "$INPUTS/heap.pprof.sh" | head -c 90 >short
+    "$ROOT/tests/formats/heap_pprof.sh" | head -c 90 >short
     expect_status 1 sonde report short
     expect_match stderr 'pprof.*cut off'
-    "$INPUTS/heap.pprof.sh" ffffffffffffffffff01 >negative
+    "$ROOT/tests/formats/heap_pprof.sh" ffffffffffffffffff01 >negative
     expect_status 1 sonde report negative
     expect_match stderr 'negative.*sonde diff'
-    "$INPUTS/heap.pprof.sh" 0202 >three
+    "$ROOT/tests/formats/heap_pprof.sh" 0202 >three
     expect_status 1 sonde report three
     expect_match stderr 'one value for each type'
 }

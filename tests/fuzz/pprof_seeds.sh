@@ -1,3 +1,3 @@
 #!/bin/sh
 # usage: pprof_seeds.sh DIR
-"$(dirname "$0")"/../formats/inputs/heap.pprof.sh >"$1/heap"
+"$(dirname "$0")"/../formats/heap_pprof.sh >"$1/heap"

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Writes a heap profile as Go lays one out, with an inlined function and an unnamed location.
-# usage: heap.pprof.sh [FIRST_VALUE_IN_HEX]
+# usage: heap_pprof.sh [FIRST_VALUE_IN_HEX]
 
 # field TAG HEX: a field with a length.
 field() {

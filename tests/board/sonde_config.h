@@ -1,0 +1,4 @@
+#define SONDE_MAX_CPUS 1
+#define SONDE_LEVELS 1
+#define SONDE_CLOCK_BITS 32
+#define SONDE_TASKS 1
