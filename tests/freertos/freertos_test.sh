@@ -1,0 +1,57 @@
+#!/usr/bin/env bash
+# The FreeRTOS port finds what app.c has planted. The kernel is a stand-in.
+# shellcheck source=tests/lib.sh
+source "$(dirname "$0")/../lib.sh"
+
+KERNELS=$ROOT/build/tests/freertos
+
+# record CPU BOARD: after its HardFault the board only waits.
+record() {
+    mkfifo "$1.uart"
+    timeout 100 qemu-system-arm -M "$2" -nic none -display none -icount shift=2 -kernel "$KERNELS/$1.elf" \
+        -chardev "file,id=uart,path=$1.uart" -semihosting-config enable=on,chardev=uart &
+    sonde record --serial "$1.uart" --elf "$KERNELS/$1.elf" -o "$1.sonde" --timeout 90 </dev/null
+    kill $!
+}
+
+setup() {
+    record m3 mps2-an385
+    record m4f mps2-an386
+}
+
+expect_findings() {
+    local recording=$FIXTURES/$1.sonde
+    expect_equal "$(sonde info "$recording" --json | jq .lost)" 0
+    sonde export "$recording" --to folded --name worker | sed 's/_\[k\]//g' >folded
+    expect_between "$(awk '{ all += $NF } /work;filter / { part += $NF } END { print 100 * part / all }' folded)" 68 72
+    expect_between "$(awk '{ all += $NF } /work;checksum / { part += $NF } END { print 100 * part / all }' folded)" 28 32
+    sonde export "$recording" --to folded --weight live --function remember >leaks
+    expect_match leaks 'work_\[k\];remember_\[k\];pvPortMalloc_\[k\] 400$'
+    sonde report "$recording" --locks >locks
+    expect_match locks '^bus +mutex +10 '
+    expect_match locks 'holder worker'
+    sonde report "$recording" --interrupts >handlers
+    expect_match handlers '^interrupt 16 +16 +10 .* 32[0-9] us'
+    sonde script "$recording" --event signpost,page_fault >events
+    expect_match events 'unused stack bytes'
+    expect_match events 'HardFault: an undefined instruction'
+    expect_match events ' crash\+'
+}
+
+test_on_cortex_m3() {
+    expect_findings m3
+}
+
+test_on_cortex_m4f_with_the_fpu_in_use() {
+    expect_findings m4f
+}
+
+test_only_cortex_m0_masks_the_most_urgent_interrupts() {
+    arm-none-eabi-objdump -d "$KERNELS/m3.elf" >m3
+    expect_match m3 'msr.*BASEPRI_MAX'
+    expect_no_match m3 'cpsid|PRIMASK'
+    arm-none-eabi-objdump -d "$KERNELS/m0.o" >m0
+    expect_match m0 cpsid
+}
+
+run_tests

@@ -1,0 +1,1 @@
+/* The stand-in declares all in FreeRTOS.h. */
