@@ -54,8 +54,9 @@
 #define FAULT_STATUS SYSTEM_REGISTER(0xe000ed28)
 #define MEMORY_FAULT_ADDRESS SYSTEM_REGISTER(0xe000ed34)
 #define BUS_FAULT_ADDRESS SYSTEM_REGISTER(0xe000ed38)
-#define HAS_BASEPRI (__ARM_ARCH_ISA_THUMB >= 2) /* Cortex-M0 has neither that nor a fault status \
-                                                 */
+#define HAS_BASEPRI                                                              \
+    (__ARM_ARCH_ISA_THUMB >= 2) /* Cortex-M0 has neither that nor a fault status \
+                                 */
 #define STACK_FILL 0xa5a5a5a5u
 
 enum {
