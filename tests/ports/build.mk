@@ -1,4 +1,4 @@
-# The examples, broken on purpose; and the manual's xv6 port in a stand-in, at each of its steps.
+# The examples, broken on purpose.
 PORT_TESTS := build/tests/ports
 
 BROKEN_i386 := -DFAULT_ADDRESS=0x800000 -DUNMASKED=0x202
@@ -34,41 +34,7 @@ $(PORT_TESTS)/small-%.elf: tests/ports/small_cpu.c build/dist/sonde.c build/dist
 $(call tidy,small-cpu,tests/ports/small_cpu.c,--target=thumbv6m-none-eabi $(SMALL_FLAGS) \
 	-Ikernel/sonde -include kernel/sonde/read/sonde_read.h)
 
-# With xv6's own flags: no libgcc, no build IDs, and floating point that is off.
-TEACHING := tests/ports/teaching
-TEACHING_BUILD := $(PORT_TESTS)/teaching
-TEACHING_PROGRAMS := init profile render compress
-TEACHING_CC := $(CROSS_riscv64)gcc -Wall -Werror -O -fno-omit-frame-pointer -ggdb -gdwarf-2 \
-	-march=rv64gc -mcmodel=medany -ffreestanding -fno-common -fno-stack-protector -fno-pie \
-	-nostdlib -static -no-pie -Wl,--build-id=none,--no-warn-rwx-segments -T meta/ports/kernel.ld
-TEACHING_FILES := $(wildcard $(TEACHING)/*/* meta/ports/xv6/*) meta/ports/kernel.ld
-TEACHING_SWITCH_2 := -DSONDE_PROCESSES=1
-TEACHING_SWITCH_3 := -DSONDE_SYSCALLS=1
-TEACHING_PORT_1 := meta/ports/xv6/sampling.c
-TEACHING_PORT_2 := $(TEACHING_PORT_1) meta/ports/xv6/processes.c
-TEACHING_PORT_3 := $(TEACHING_PORT_2) meta/ports/xv6/syscalls.c
-
-$(TEACHING_BUILD)/kernel/sonde.h: build/dist/sonde.h
-	mkdir -p $(@D)
-	cp $< $@
-
-$(TEACHING_BUILD)/_%: $(TEACHING_BUILD)/kernel/sonde.h $(TEACHING_FILES)
-	$(TEACHING_CC) -I$(TEACHING) -I$(@D) -Wl,--defsym=CODE=0,--defsym=DATA=0x1000 \
-		$(wildcard $(TEACHING)/user/$*.c meta/ports/xv6/$*.c) $(TEACHING)/user/library.c -o $@
-
-$(TEACHING_BUILD)/%.bin: $(TEACHING_BUILD)/_%
-	$(CROSS_riscv64)objcopy -O binary $< $@
-
-TEST_TARGETS += $(addprefix $(TEACHING_BUILD)/step-,1.elf 2.elf 3.elf)
-$(TEACHING_BUILD)/step-%.elf: $(TEACHING_PROGRAMS:%=$(TEACHING_BUILD)/%.bin) build/dist/sonde.c
-	cat $(TEACHING_PORT_$*) >$(@D)/profile-$*.c
-	$(TEACHING_CC) $(TEACHING_SWITCH_$*) -I$(TEACHING)/kernel -Ibuild/dist -Wa,-I$(@D) \
-		-DPROGRAMS='$(TEACHING_PROGRAMS)' -Wl,--defsym=CODE=0x80000000,--defsym=DATA=0x80100000 \
-		$(TEACHING)/kernel/*.[cS] $(@D)/profile-$*.c meta/ports/xv6/samplevec.S \
-		build/dist/sonde.c -o $@
-
 $(call tidy,broken-port,tests/ports/broken.c,--target=i386-none-elf -ffreestanding -Ikernel/sonde \
 	$(BROKEN_i386))
-$(call tidy,teaching,$(wildcard $(TEACHING)/*/*.c) meta/ports/xv6/sampling.c, \
-	--target=riscv64-none-elf -ffreestanding -I$(TEACHING) -I$(TEACHING)/kernel -Ikernel/sonde \
-	$(TEACHING_SWITCH_3))
+$(call tidy,teaching,$(wildcard tests/ports/teaching/*/*.c), \
+	--target=riscv64-none-elf -ffreestanding -Itests/ports/teaching)

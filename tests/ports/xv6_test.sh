@@ -1,87 +1,77 @@
 #!/usr/bin/env bash
-# The manual's xv6 port works at each of its steps, in a kernel with xv6's constraints.
+# The xv6 port, dropped as the manual says into a stand-in that has xv6's names and constraints.
 # shellcheck source=tests/ports/lib.sh
 source "$(dirname "$0")/lib.sh"
 
-BUILT=$ROOT/build/tests/ports/teaching
-PAGE=$ROOT/meta/docs/porting.md
+unset DISPLAY WAYLAND_DISPLAY MAKEFLAGS
+export TOOLPREFIX=riscv64-linux-gnu- SONDE_SOURCE=$ROOT
+NAMES=(--elf "$FIXTURES/kernel/kernel" --elf "$FIXTURES/user")
 
-# fold_step FILE STEP
-fold_step() {
-    sonde export "$1" --to folded --elf "$BUILT/step-$2.elf" --elf "$BUILT/_init" \
-        --elf "$BUILT/_profile" --elf "$BUILT/_render" --elf "$BUILT/_compress" >stacks
+setup() {
+    cp -r "$ROOT"/tests/ports/teaching/* "$ROOT/meta/ports/kernel.ld" .
+    grep -E '^(cp|echo) ' "$ROOT/meta/docs/ports/xv6.md" >porting.sh
+    bash -e porting.sh
+    make -s -j2 kernel/kernel fs.img
+    sonde record "${NAMES[@]}" -o finished.sonde --timeout 200 --expect finished -- make -s qemu >console
 }
 
-expect_programs_apart() {
+# The ring that is always on comes first, and then the recordings that `profile` has printed.
+fold() {
+    sonde export "$FIXTURES/finished.sonde" --recording "$1" --to folded "${NAMES[@]}" "${@:2}" >stacks
+}
+
+report() {
+    sonde report "$FIXTURES/finished.sonde" "${NAMES[@]}" "$@" >answer
+}
+
+test_a_command_is_split_rightly_and_its_pages_come_back() {
+    expect_match "$FIXTURES/console" 'every page is back'
+    fold 3
     expect_share stacks 'render;_start;main;shade' 50
     expect_share stacks 'compress;_start;main;squeeze' 30
-    expect_share stacks 'compress;_start;main;grind;uservec;usertrap;sys_grind' 20
-    expect_no_match stacks '0x'
+    expect_share stacks 'compress;_start;main;grind;usertrap;__wrap_syscall;syscall;sys_grind' 20
+    expect_no_match stacks '0x|^init;'
+    expect_equal "$(sonde info "$FIXTURES/finished.sonde" --recording 3 --json | jq .rate_hz)" 5000
 }
 
-test_step_1_sees_the_kernel_with_its_interrupts_off() {
-    record 0 riscv64 "$BUILT/step-1.elf"
-    expect_match stdout 'passes its self-check'
-    sonde export recording.sonde --to folded --elf "$BUILT/step-1.elf" >stacks
-    expect_share stacks 'kernel;uservec;usertrap;sys_grind' 20
-    expect_no_match stacks '0x3f{6}' # the trampoline
+test_a_running_process_is_recorded_alone() {
+    fold 2
+    expect_match stacks '^render;_start;main;shade '
+    expect_no_match stacks '^(init|profile);'
 }
 
-test_step_2_tells_programs_at_address_0_apart() {
-    record 0 riscv64 "$BUILT/step-2.elf"
-    expect_match stdout 'passes its self-check'
-    fold_step recording.sonde 2
-    expect_programs_apart
-    expect_match stacks '^init;.*;getpid;user(vec|ret)_.k. '
-    expect_match stacks '^init;forkret'
+test_the_boot_is_recorded() {
+    fold 1
+    expect_match stacks '^kernel;main_.k.;memory_init'
 }
 
-test_step_3_profiles_a_command_in_single_pages_and_gives_them_back() {
-    boot riscv64 "$BUILT/step-3.elf" >console
-    expect_match console 'every page is back'
-    fold_step console 3
-    expect_programs_apart
-    expect_no_match stacks '^(init|kernel);'
-    expect_equal "$(sonde info console --json | jq -c '[.lost, .events.process_exec]')" '[0,2]'
+test_a_leak_a_lock_wait_and_a_slow_handler_are_found() {
+    report --memory
+    expect_match answer '8,192 bytes still live, in 2 blocks'
+    expect_match answer 'sys_leak'
+    report --locks
+    expect_match answer '^planted +mutex +1 '
+    report --interrupts
+    expect_match answer '^disk +1 +2 .* 3\.0[0-9] ms'
+    report --syscalls
+    expect_match answer '^contend +2 '
+    report --waits
+    expect_match answer 'acquiresleep'
+    fold 4
+    expect_match stacks 'sys_use_disk_.k.;.*kerneltrap_.k.;slow_handler'
 }
 
-# run_commands_under HEADING STEP NAMES: the page's `sonde` lines, where that step's xv6 would be.
-run_commands_under() {
-    local line arguments="${BOARDS[riscv64]#* } -nographic -nic none -kernel kernel/kernel"
-    cp "$BUILT/step-$2.elf" kernel/kernel
-    sed -n "/^## $1/,/^## /{/^sonde /p}" "$PAGE" >commands
-    expect_match commands '^sonde view '
-    rm -f xv6.html
-    while read -r line; do
-        # shellcheck disable=SC2086 # a list of words
-        expect_status 0 ${line/ARGUMENTS/$arguments} </dev/null
-        cat stdout >>printed
-    done <commands
-    expect_match xv6.html "$3"
-}
-
-test_the_manuals_commands_work() {
-    unset DISPLAY WAYLAND_DISPLAY
-    mkdir kernel user
-    cp "$BUILT/_render" user/_sh
-    cp "$BUILT/_compress" user/_cat
-    # On the host's clock the few samples fall mostly in traps, which are slow to emulate.
-    run_commands_under 'With no port' 1 'samplevec|usertrap|sys_grind'
-    run_commands_under 'Step 1' 1 sys_grind
-    expect_match printed '% .* sys_grind '
-    run_commands_under 'Step 2' 2 sys_grind
-}
-
-test_the_manual_lists_the_tested_code() {
-    local file line
-    for file in "$ROOT"/meta/ports/xv6/*; do
-        [[ $(<"$PAGE") == *"$(<"$file")"* ]] || fail "porting.md does not list $file as it is"
-    done
-    sed -nE '/^\+.*(sonde_|profile_|idle_task|wait_lock\)|s0|jr s1)/s/^\+ *//p' "$PAGE" >hooks
-    expect_between "$(wc -l <hooks)" 15 40
-    while read -r line; do
-        grep -qrF -- "$line" "$ROOT/tests/ports/teaching/kernel" || fail "never tested: $line"
-    done <hooks
+test_the_2022_version_ticks_and_a_panic_shows_its_last_events() {
+    cp -rp "$FIXTURES"/* .
+    rm kernel/{start,trap}.o
+    expect_status 125 sonde record --elf kernel/kernel --elf user -o dead.sonde --timeout 200 -- \
+        make -s qemu VERSION=-DOF_2022
+    expect_match stderr 'sys_crash +kernel/syscall.c'
+    expect_match stderr 'syscall number=13, in '
+    sed -n '/^Thread 1, init, blocked/,/^$/p' stderr >waiting
+    expect_match waiting sys_wait
+    sonde export dead.sonde --to folded --event context_switch --elf kernel/kernel --elf user >stacks
+    expect_match stacks '^render;_start;main;shade;usertrap_.k.;leave_cpu'
 }
 
 run_tests

@@ -142,7 +142,9 @@ static void note_latest(struct capture *capture, const struct sonde_chunk_header
     struct sonde_ledger_times times = {0};
     if (header->kind == SONDE_CHUNK_LEDGER && header->length >= sizeof times)
         memcpy(&times, payload, sizeof times);
-    if (header->recording_id >= capture->last_header.recording_id)
+    /* A reader takes the recording that began last in the file. */
+    uint64_t recording = sonde_hash_number(sonde_key_pair(header->boot_id, header->recording_id));
+    if ((*sonde_map_at(&capture->seen, recording))++ == 0)
         capture->last_header = *header;
     capture->last_time =
         SONDE_MAX(capture->last_time, SONDE_MAX(header->base_time, times.last_event));

@@ -23,7 +23,7 @@ struct capture {
     struct sonde_buffer kernel_id;   /* for descriptions that have none */
 
     uint64_t chunk_count, recording, damaged_lines;
-    struct sonde_chunk_header last_header; /* of the recording with the highest IDs */
+    struct sonde_chunk_header last_header; /* of the recording that began last in it */
     uint64_t last_time;                    /* in its ticks: no record of it is known to be later */
     bool has_stopped;                      /* the last description has a stop time */
     struct sonde_map seen;

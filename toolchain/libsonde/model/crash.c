@@ -2,6 +2,7 @@
 #include "model/crash.h"
 
 #include "base/output.h"
+#include "base/text.h"
 #include "model/profile.h"
 
 #include <inttypes.h>
@@ -45,11 +46,13 @@ static const char *describe_fields(struct sonde_profile *profile, const struct s
 static void add_event(struct sonde_profile *profile, const struct sonde_event *event,
                       struct sonde_crash *crash)
 {
-    uint32_t frame = sonde_profile_stack(profile, event->stack).frame;
+    const struct sonde_frame *const *frames;
+    size_t count = sonde_profile_frames(profile, event->stack, &frames), first = 0;
+    while (first + 1 < count && sonde_starts_with(frames[first]->function->name, "sonde_"))
+        first++;
     SONDE_APPEND(crash->events, (struct sonde_last_event){
                                     event->time_ns, event->cpu, sonde_type_names[event->type],
-                                    describe_fields(profile, event),
-                                    event->stack ? sonde_profile_frame(profile, frame) : NULL});
+                                    describe_fields(profile, event), count ? frames[first] : NULL});
 }
 
 static void add_wait(struct sonde_profile *profile, size_t thread, struct wait wait,

@@ -1,12 +1,20 @@
 /* Takes a port's chunks out of the guest's log and memory. */
 #include "machine/foreign/collector.h"
 
+/* Of several recordings, the last is the one that is read. After a crash that is to be one that
+ * was still on in memory, and otherwise one that the guest has printed. */
 static bool collect(struct run *run, struct capture *capture, struct sonde_error *error)
 {
-    capture_log(capture, run->streams.frames.items, run->streams.frames.count);
-    return ram_is_readable(&run->ram)
-               ? ram_search(&run->ram, capture, error)
-               : run->qmp.socket < 0 || qmp_search_memory(&run->qmp, capture, error);
+    const struct sonde_buffer *log = &run->streams.frames;
+    bool has_died = run->outcome->ending >= SONDE_ENDING_TIMEOUT;
+    if (has_died)
+        capture_log(capture, log->items, log->count);
+    bool is_searched = ram_is_readable(&run->ram)
+                           ? ram_search(&run->ram, capture, error)
+                           : run->qmp.socket < 0 || qmp_search_memory(&run->qmp, capture, error);
+    if (!has_died)
+        capture_log(capture, log->items, log->count);
+    return is_searched;
 }
 
 /* The first tick after all that the port has recorded so far; 0 if that is nothing. */

@@ -10,10 +10,18 @@
 enum {
     LISTED_FAULTS = 4,
     CORTEX_R12 = 12,
+    CORTEX_SP = 13,
+    CORTEX_LINK = 14,
+    CORTEX_USES_PROCESS_STACK = 1 << 2,
+    CORTEX_HAS_NO_FLOATS = 1 << 4,
+    CORTEX_WAS_PADDED = 1 << 9,
+    CORTEX_FLOATS_SIZE = 72,
     CORTEX_FRAME_SIZE = 32,
     CORTEX_STATE = 0x010001ff,
     CORTEX_IN_THREAD = 0x01000000,
 };
+
+#define CORTEX_FIRST_RETURN 0xffffff00
 
 struct suspect {
     struct backtrace backtrace;
@@ -195,6 +203,43 @@ static bool is_in_panic(const struct backtrace *backtrace)
     return false;
 }
 
+/* A function that never returns need not keep the way back. The log has it as it began. */
+static void retrace_panic(const struct traps *traps, struct suspect *suspect)
+{
+    struct backtrace *backtrace = &suspect->backtrace;
+    const struct sonde_unwound_frame *last = &backtrace->frames[backtrace->unwound.count - 1];
+    if (!traps->has_dump || traps->has_locked_up || !backtrace->unwound.is_broken ||
+        backtrace_name(backtrace, last->address - last->is_return) !=
+            backtrace_name(backtrace, traps->dump.pc))
+        return;
+    backtrace->registers = traps->dump;
+    backtrace_take(backtrace);
+    suspect->note = "as its panic began";
+}
+
+/* A Cortex-M that was sent to no code at all still has its frame where the CPU stacked it. */
+static void leave_bad_vector(struct last_stack *stack, struct backtrace *backtrace)
+{
+    static const unsigned stacked[] = {0, 1, 2, 3, CORTEX_R12, CORTEX_LINK};
+    struct trap trap = {.registers = backtrace->registers, .has_pc = true};
+    uint64_t *values = trap.registers.values, status = 0, link = values[CORTEX_LINK];
+    uint64_t frame = values[link & CORTEX_USES_PROCESS_STACK ? SONDE_REGISTER_COUNT : CORTEX_SP];
+    if (link < CORTEX_FIRST_RETURN || backtrace->unwound.has_met_trap)
+        return;
+    stack->frames.count = 1;
+    stack->is_broken = true;
+    for (size_t i = 0; i < SONDE_COUNT(stacked); i++)
+        debuggee_read_word(backtrace->debuggee, frame + 4 * i, 4, &values[stacked[i]]);
+    if (!frame ||
+        !debuggee_read_word(backtrace->debuggee, frame + CORTEX_FRAME_SIZE - 8, 4,
+                            &trap.registers.pc) ||
+        !debuggee_read_word(backtrace->debuggee, frame + CORTEX_FRAME_SIZE - 4, 4, &status))
+        return;
+    values[CORTEX_SP] = frame + CORTEX_FRAME_SIZE + (status & CORTEX_WAS_PADDED ? 4 : 0) +
+                        (link & CORTEX_HAS_NO_FLOATS ? 0 : CORTEX_FLOATS_SIZE);
+    go_through(stack, 1, backtrace, &trap, true);
+}
+
 static struct last_stack stack_of(struct suspect *suspect, unsigned cpu)
 {
     struct backtrace *backtrace = &suspect->backtrace;
@@ -209,6 +254,8 @@ static struct last_stack stack_of(struct suspect *suspect, unsigned cpu)
     } else if (backtrace->is_user || suspect->note) {
         stack.note = sonde_format("%s", suspect->note ? suspect->note : "in user mode");
     }
+    if (state->is_faulting && backtrace->kind == &sonde_cpu_arm)
+        leave_bad_vector(&stack, backtrace);
     if (state->is_faulting) {
         size_t at = go_through(&stack, 0, backtrace, &state->fault, state->has_fault_registers);
         if (state->is_nested)
@@ -269,6 +316,7 @@ static void examine_all(struct run *run, struct findings *findings)
             findings->is_in_panic = true;
             is_dead |= !findings->fault;
         }
+        retrace_panic(&run->traps, suspect);
         struct last_stack stack = stack_of(suspect, cpu);
         SONDE_APPEND(*stacks, stack);
         if (is_dead) {

@@ -5,7 +5,7 @@
 
 enum {
     TICKS_PER_SECOND = 10000000,
-    TICK = TICKS_PER_SECOND / 10, /* xv6's own */
+    KERNEL_TICK = TICKS_PER_SECOND / 10, /* xv6's own */
     MACHINE_TIMER = 1 << 7,
     MAY_READ_TIME = 1 << 1,
     SOFTWARE_INTERRUPT = 1 << 1,
@@ -77,7 +77,8 @@ static uint64 translate(pagetable_t table, uint64 address, pte_t needed) {
         entry = is_in_ram((uint64)table) && address < MAXVA ? table[address >> shift & 511] : 0;
         table = entry & PTE_V ? (pagetable_t)PTE2PA(entry) : 0;
     }
-    return (entry & needed) == needed && is_in_ram((uint64)table) ? (uint64)table + address % PGSIZE : 0;
+    return (entry & needed) == needed && is_in_ram((uint64)table) ? (uint64)table + address % PGSIZE
+                                                                  : 0;
 }
 
 /* Gives a physical address, which is good in machine mode and in the kernel alike. The frame at the
@@ -88,7 +89,7 @@ const void *sonde_port_peek(uintptr_t address, bool is_user, size_t *size) {
     if (address % PGSIZE >= end || (is_user && !running))
         return 0;
     *size = end - address % PGSIZE;
-    return (void *)(is_user              ? translate(running->proc->pagetable, address, PTE_R | PTE_U)
+    return (void *)(is_user ? translate(running->proc->pagetable, address, PTE_R | PTE_U)
                     : is_in_ram(address) ? address
                                          : translate(kernel_pagetable, address, PTE_R));
 }
@@ -97,7 +98,8 @@ bool sonde_port_trap(uintptr_t fp, struct sonde_registers *interrupted) {
     size_t size;
     const uint64 *saved = fp % 8 == 1 ? sonde_port_peek(fp - 1, false, &size) : 0;
     if (saved && size >= 3 * sizeof *saved) {
-        *interrupted = (struct sonde_registers){.pc = saved[0], .sp = fp - 1, .fp = saved[1], .link = saved[2]};
+        *interrupted = (struct sonde_registers){
+            .pc = saved[0], .sp = fp - 1, .fp = saved[1], .link = saved[2]};
         return true;
     }
     *interrupted = (struct sonde_registers){.is_user = true};
@@ -117,17 +119,19 @@ bool sonde_port_user_registers(struct sonde_registers *user) {
 /* In machine mode. Once booted, an idle CPU is not sampled: it would only fill the buffer. */
 void profile_on_timer(uint64 pc, uint64 sp, uint64 fp, uint64 ra) {
     struct timer *timer = &timers[r_tp()];
-    struct sonde_registers interrupted = {pc, sp, fp, ra, .is_user = !(r_mstatus() & MSTATUS_MPP_MASK)};
+    struct sonde_registers interrupted = {pc, sp, fp, ra,
+                                          .is_user = !(r_mstatus() & MSTATUS_MPP_MASK)};
     uint64 now = sonde_port_clock(), next = now + sonde_jitter(timer->period, &timer->seed);
     if (pc >= TRAMPOLINE) /* which has names only at its address among the kernel's code */
         interrupted = (struct sonde_registers){.pc = pc - TRAMPOLINE + (uint64)trampoline};
-    if (sonde_wants(SONDE_MASK(SONDE_SAMPLE)) && (profile_running[r_tp()] || (!profile_has_booted && r_tp() == 0))) {
+    if (sonde_wants(SONDE_MASK(SONDE_SAMPLE)) &&
+        (profile_running[r_tp()] || (!profile_has_booted && r_tp() == 0))) {
         uint64 due = sonde_sample_due(&interrupted);
         next = due == SONDE_NEVER ? next : due;
     }
     /* Until 2024 xv6 took its tick from this timer, and set mscratch for that. */
     if (READ_REGISTER(mscratch) != (uint64)timer && now >= timer->next_tick) {
-        timer->next_tick = now + TICK;
+        timer->next_tick = now + KERNEL_TICK;
         asm volatile("csrs sip, %0" : : "r"(SOFTWARE_INTERRUPT));
     }
     ALARMS[r_tp()] = next;
@@ -154,20 +158,20 @@ static void list_names(void) {
 
 /* Before main. The other CPUs only wait there until the first has booted. */
 void profile_start_cpu(void) {
-    static const struct sonde_machine machine = {.ticks_per_second = TICKS_PER_SECOND,
-                                                 .sampling = SONDE_SAMPLING_NMI,
-                                                 .cpu_count = NCPU};
-    static const struct sonde_options options = {.size = sizeof options, .event_mask = PROFILE_ALWAYS, .mode = SONDE_RING};
+    static const struct sonde_machine machine = {
+        .ticks_per_second = TICKS_PER_SECOND, .sampling = SONDE_SAMPLING_NMI, .cpu_count = NCPU};
+    static const struct sonde_options options = {
+        .size = sizeof options, .event_mask = PROFILE_ALWAYS, .mode = SONDE_RING};
     static uint64 ring[PROFILE_ALWAYS ? RING_SIZE / sizeof(uint64) : 1];
     struct sonde_recording *recording;
     if (r_tp() == 0) {
         sonde_init(&machine);
         sonde_list_names_with(list_names);
-        sonde_task_create(&profile_idle_task, 0, 0, "scheduler");
+        sonde_task_create(&profile_idle_task, 0, 0, "idle");
         if (PROFILE_ALWAYS && sonde_open_in(&recording, &options, ring, sizeof ring) == 0)
             sonde_start(recording);
     }
-    timers[r_tp()].next_tick = sonde_port_clock() + TICK;
+    timers[r_tp()].next_tick = sonde_port_clock() + KERNEL_TICK;
     ALARMS[r_tp()] = sonde_port_clock();
 }
 
@@ -183,9 +187,11 @@ long profile_call(struct trapframe *frame) {
     else if ((result = sonde_find(frame->a0, &recording)) == 0)
         sonde_write_log(recording, put_char);
     /* A CPU that wakes is to take its first sample as soon as the rate says. */
-    if (frame->a7 == SONDE_CALL_START && result == 0 && sonde_port_copy_in(&options, frame->a1, offsetof(struct sonde_options, depth)))
+    if (frame->a7 == SONDE_CALL_START && result == 0 &&
+        sonde_port_copy_in(&options, frame->a1, offsetof(struct sonde_options, depth)))
         for (int cpu = 0; cpu < NCPU; cpu++)
-            timers[cpu].period = TICKS_PER_SECOND / (options.rate_hz ? options.rate_hz : SONDE_DEFAULT_RATE_HZ);
+            timers[cpu].period =
+                TICKS_PER_SECOND / (options.rate_hz ? options.rate_hz : SONDE_DEFAULT_RATE_HZ);
     profile_unlock();
     return result;
 }

@@ -30,7 +30,8 @@ static struct profiled *make_known(struct proc *p, int pid) {
         struct proc *parent = p->parent;
         entry->proc = p;
         copy_name(entry);
-        sonde_process_create(&entry->process, parent ? &profiled[parent - proc].process : 0, pid, parent ? entry->name : "init");
+        sonde_process_create(&entry->process, parent ? &profiled[parent - proc].process : 0, pid,
+                             parent ? entry->name : "init");
         sonde_task_create(&entry->task, &entry->process, pid, 0);
         __atomic_store_n(&entry->pid, pid, __ATOMIC_RELEASE);
     }

@@ -1,4 +1,4 @@
-/* The ways in and out, and the programs' images. */
+/* The ways in and out. */
 #define KERNEL_SP (32 * 8)
 #define KERNEL_TRAP (33 * 8)
 #define A0 (10 * 8)
@@ -18,7 +18,7 @@
     .endm
 
     .section .text.start, "ax"
-    .globl _start, swtch, trampoline, uservec, userret, programs
+    .globl _start, swtch, trampoline, uservec, userret, kernelvec, timervec
 _start:
     la sp, stack_top
     call start
@@ -27,6 +27,27 @@ swtch:
     context sd, a0
     context ld, a1
     ret
+
+    .macro kernel_registers instruction
+    \instruction ra, 0(sp)
+    .irp n, 5, 6, 7, 10, 11, 12, 13, 14, 15, 16, 17, 28, 29, 30, 31
+    \instruction x\n, 8 * \n(sp)
+    .endr
+    .endm
+
+    .balign 4
+kernelvec:
+    addi sp, sp, -256
+    kernel_registers sd
+    call kerneltrap
+    kernel_registers ld
+    addi sp, sp, 256
+    sret
+
+/* The port must take its place. */
+    .balign 4
+timervec:
+    j timervec
 
 /* As in xv6, this page runs at TRAMPOLINE, and usertrap returns to it. */
     .text
@@ -40,8 +61,7 @@ uservec:
     ld sp, KERNEL_SP(a0)
     li tp, 0
     ld t0, KERNEL_TRAP(a0)
-    li s0, 0; li ra, 0; lla s1, userret; ld t1, 1f; jr t1
-    .balign 8; 1: .quad 2f; 2: jalr t0; jr s1
+    jalr t0
 
 userret:
     csrw sscratch, a0
@@ -50,16 +70,3 @@ userret:
     user_registers ld
     ld a0, A0(a0)
     sret
-
-    .section .rodata
-    .irp name, PROGRAMS
-name_of_\name: .asciz "\name"
-start_of_\name: .incbin "\name\().bin"
-end_of_\name:
-    .endr
-    .balign 8
-programs:
-    .irp name, PROGRAMS
-    .quad name_of_\name, start_of_\name, end_of_\name
-    .endr
-    .quad 0

@@ -64,7 +64,7 @@ void memory_init(void)
     for (uint64 page = PHYSTOP - PGSIZE; page >= (uint64)stack_top; page -= PGSIZE)
         kfree((void *)page);
     pagetable_t table = kernel_pagetable = memset(kalloc(), 0, PGSIZE);
-    for (uint64 page = KERNBASE; page < PHYSTOP; page += PGSIZE)
+    for (uint64 page = KERNBASE; page < DISK + DISK_SIZE; page += PGSIZE)
         *walk(table, page, 1) = ENTRY_FOR(page) | PTE_ANY_ACCESS;
     for (int i = 0; i < NPROC; i++)
         *walk(table, KSTACK(i), 1) = ENTRY_FOR(kalloc()) | PTE_ANY_ACCESS;

@@ -1,5 +1,4 @@
 /* Processes. */
-#include "sonde.h"
 
 /* By register number, with the pc in place of x0. */
 struct trapframe {
@@ -14,21 +13,19 @@ struct context {
 struct proc {
     enum {
         UNUSED,
+        SLEEPING,
         RUNNABLE,
         RUNNING,
         ZOMBIE
     } state;
-    int pid;
+    int pid, xstate;
+    void *chan;
     struct proc *parent;
     uint64 sz;
     pagetable_t pagetable;
     struct trapframe *trapframe;
     struct context context;
     char name[16];
-#if SONDE_PROCESSES
-    struct sonde_process process;
-    struct sonde_task task;
-#endif
 };
 
 struct cpu {
@@ -37,7 +34,4 @@ struct cpu {
 };
 
 extern struct cpu cpus[NCPU];
-#if SONDE_PROCESSES
-extern struct sonde_task idle_task;
-extern struct spinlock wait_lock;
-#endif
+extern struct proc proc[NPROC];

@@ -18,6 +18,12 @@
 #define WRITE_CSR(name, value) \
     asm volatile("csrw " #name ", %0" : : "r"((uint64)(value)) : "memory")
 #define r_mstatus() READ_CSR(mstatus)
+#define r_tp()                                 \
+    ({                                         \
+        uint64 id_;                            \
+        asm volatile("mv %0, tp" : "=r"(id_)); \
+        id_;                                   \
+    })
 #define r_time() READ_CSR(time)
 #define intr_get() (READ_CSR(sstatus) & INTERRUPTS_ON)
 #define intr_on() ({ asm volatile("csrsi sstatus, 2" : : : "memory"); })

@@ -1,4 +1,5 @@
-/* There is one CPU, so a lock only keeps interrupts off. */
+/* There is one CPU, and the kernel keeps its interrupts off. */
 struct spinlock {
-    int is_held, were_interrupts_on;
+    int locked;
+    char *name;
 };

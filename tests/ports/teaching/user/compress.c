@@ -1,7 +1,7 @@
 /* 30 percent of the work in a function, and 20 in the kernel with interrupts off. */
 #include "kernel/types.h"
 
-#include "kernel/calls.h"
+#include "kernel/work.h"
 #include "user/user.h"
 
 __attribute__((noinline)) static void squeeze(void)

@@ -1,7 +1,7 @@
 /* Half of the work, beside a child that does the rest from the same addresses. */
 #include "kernel/types.h"
 
-#include "kernel/calls.h"
+#include "kernel/work.h"
 #include "user/user.h"
 
 __attribute__((noinline)) static void shade(void)

@@ -1,0 +1,5 @@
+/* A lock whose waiters sleep. */
+struct sleeplock {
+    int locked;
+    char *name;
+};
