@@ -13,7 +13,10 @@ enum fault {
     RESTORE_DOES_NOTHING,
     RESTORE_ALWAYS_UNMASKS,
     NO_SAMPLES,
-    SAMPLES_LACK_THE_FRAME_POINTER
+    SAMPLES_LACK_THE_FRAME_POINTER,
+    PC_IS_ANOTHER_WORD,
+    SP_IS_THE_HANDLERS,
+    SAMPLES_SEEM_THE_USERS
 };
 
 #define FAULT (*(const volatile uint32_t *)FAULT_ADDRESS)
@@ -68,6 +71,11 @@ void __wrap_sonde_sample(const struct sonde_registers *interrupted)
 
     if (FAULT == SAMPLES_LACK_THE_FRAME_POINTER)
         registers.fp = 0;
+    if (FAULT == PC_IS_ANOTHER_WORD)
+        registers.pc = registers.fp;
+    if (FAULT == SP_IS_THE_HANDLERS)
+        registers.sp -= 3 * sizeof(uintptr_t);
+    registers.is_user = FAULT == SAMPLES_SEEM_THE_USERS;
     is_sampling = true;
     if (FAULT != NO_SAMPLES)
         __real_sonde_sample(&registers);

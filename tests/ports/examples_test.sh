@@ -78,6 +78,12 @@ test_the_self_check_names_wrong_samples() {
     expect_complaint aarch64 11 'samples: their stacks are wrong'
 }
 
+test_the_self_check_names_a_wrong_exception_frame() {
+    expect_complaint aarch64 12 'exception frame: its pc'
+    expect_complaint i386 13 'exception frame: its sp'
+    expect_complaint aarch64 14 'exception frame: .* is_user'
+}
+
 test_the_self_check_names_missing_frame_pointers() {
     boot i386 "$BROKEN/frameless-core.elf" >console
     expect_match console 'stack walk: sonde.c has no frame pointers'

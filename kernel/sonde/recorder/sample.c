@@ -6,8 +6,25 @@ uintptr_t sonde_jitter(uintptr_t period, uint32_t *seed)
     return sonde_next_interval(period, seed);
 }
 
+static void sonde_note_for_self_check(const struct sonde_registers *interrupted)
+{
+#if SONDE_SELF_CHECK
+    volatile struct sonde_trial *trial = &sonde_core.trial;
+    if (SONDE_RARELY(trial->cpu) && trial->cpu == sonde_this_cpu() + 1) {
+        trial->pc = interrupted->pc;
+        trial->sp = interrupted->sp;
+        trial->is_user = interrupted->is_user;
+        trial->has_struck = true;
+        trial->cpu = 0;
+    }
+#else
+    (void)interrupted;
+#endif
+}
+
 void sonde_sample(const struct sonde_registers *interrupted)
 {
+    sonde_note_for_self_check(interrupted);
     struct sonde_hook *hook = SONDE_ENTER(SONDE_SAMPLE);
     if (!hook)
         return;
@@ -25,6 +42,7 @@ uint64_t sonde_retry_time(void)
 
 uint64_t sonde_sample_due(const struct sonde_registers *interrupted)
 {
+    sonde_note_for_self_check(interrupted);
     struct sonde_hook *hook = SONDE_ENTER(SONDE_SAMPLE);
     return hook ? sonde_take_due_samples(hook, interrupted) : sonde_retry_time();
 }

@@ -267,6 +267,14 @@ struct sonde_recording {
                                 SONDE_MAX_BUILD_ID];
 };
 
+/* What the hooks note for the self-check. */
+struct sonde_trial {
+    uintptr_t pc, sp; /* of a sample that struck while `cpu` was its CPU's number plus one */
+    uint8_t cpu, wanted_cpu;
+    bool has_struck, is_user;
+    bool has_switched_in_time, has_switched_late;
+};
+
 struct sonde_core {
     struct sonde_per_cpu_hooks cpus[SONDE_MAX_CPUS];
 #if SONDE_CLOCK_BITS < 64
@@ -297,6 +305,9 @@ struct sonde_core {
 #endif
 #if SONDE_PROCESSES
     bool copies_stacks; /* some recording does */
+#endif
+#if SONDE_SELF_CHECK
+    volatile struct sonde_trial trial;
 #endif
 #if SONDE_LATENCY
     void (*list_names)(void);

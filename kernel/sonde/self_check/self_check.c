@@ -7,6 +7,8 @@
 #define SONDE_CLOCK_READINGS (1u << 20) /* before a clock counts as standing still */
 #define SONDE_CLOCK_STEPS 256
 #define SONDE_PERIODS_TO_WAIT 4
+#define SONDE_TRIAL_ROUNDS 10000
+#define SONDE_TRIAL_CODE_SIZE 512 /* unoptimized too */
 #define SONDE_TRIED_FRAMES 3
 #define SONDE_LARGEST_FRAME ((uintptr_t)1 << 20)
 
@@ -137,13 +139,17 @@ static bool sonde_last_stack_holds(const struct sonde_writer *writer, uintptr_t 
 }
 #endif
 
+static bool sonde_is_within_wait(const struct sonde_writer *writer, uint64_t start)
+{
+    return sonde_wide_product(sonde_now() - start, writer->recording->options.rate_hz) <
+           SONDE_PERIODS_TO_WAIT * sonde_core.machine->ticks_per_second;
+}
+
 static bool sonde_sample_arrives(const struct sonde_writer *writer)
 {
     uintptr_t before = SONDE_LOAD(writer->ledger.counts[SONDE_SAMPLE], RELAXED);
-    uint64_t start = sonde_now();
 
-    while (sonde_wide_product(sonde_now() - start, writer->recording->options.rate_hz) <
-           SONDE_PERIODS_TO_WAIT * sonde_core.machine->ticks_per_second)
+    for (uint64_t start = sonde_now(); sonde_is_within_wait(writer, start);)
         if (SONDE_LOAD(writer->ledger.counts[SONDE_SAMPLE], RELAXED) != before)
             return true;
     return false;
@@ -156,6 +162,81 @@ static const struct sonde_writer *sonde_sampling_writer(void)
         if (writer->recording->member_bit == SONDE_EVERYONE)
             return writer;
     }
+    return NULL;
+}
+
+/* Which register it is, is known for these. */
+#if defined(__x86_64__)
+#define SONDE_READ_SP "mov %%rsp, %0"
+#elif defined(__i386__)
+#define SONDE_READ_SP "mov %%esp, %0"
+#elif defined(__riscv)
+#define SONDE_READ_SP "mv %0, sp"
+#elif defined(__arm__) || defined(__aarch64__)
+#define SONDE_READ_SP "mov %0, sp"
+#endif
+
+/* Waits a while in one short loop, so that a sample can only have struck here. Returns its sp. */
+static SONDE_NOT_INLINED uintptr_t sonde_await_trial(void)
+{
+    uintptr_t sp = 0;
+#ifdef SONDE_READ_SP
+    __asm__ volatile(SONDE_READ_SP : "=r"(sp));
+#endif
+    sonde_core.trial.cpu = sonde_core.trial.wanted_cpu;
+    for (unsigned i = 0; i < SONDE_TRIAL_ROUNDS && sonde_core.trial.cpu; i++)
+        continue;
+    sonde_core.trial.cpu = 0;
+    return sp;
+}
+
+static const char *sonde_try_registers(const struct sonde_writer *writer)
+{
+    volatile struct sonde_trial *trial = &sonde_core.trial;
+    uint64_t start = sonde_now();
+    uintptr_t sp = 0;
+    /* Only a copy of the stack and x86's search for a caller begin at sp. */
+    bool needs_sp =
+        !SONDE_WALK || !SONDE_HAS_LINK_REGISTER || writer->recording->options.stack_copy_size;
+
+    trial->wanted_cpu = sonde_this_cpu() + 1;
+    for (trial->has_struck = false; !trial->has_struck && sonde_is_within_wait(writer, start);)
+        sp = sonde_await_trial();
+    if (!trial->has_struck)
+        return NULL;
+    if (trial->is_user)
+        return "exception frame: a sample of the kernel has is_user set";
+    if (trial->pc - ((uintptr_t)sonde_await_trial & ~(uintptr_t)1) >= SONDE_TRIAL_CODE_SIZE)
+        return "exception frame: its pc is not where the code was interrupted. Check the frame's "
+               "layout against what the CPU and the entry code push";
+    if (needs_sp && sp && trial->sp != sp)
+        return "exception frame: its sp is not the interrupted code's. That begins above all that "
+               "the CPU and the entry code have pushed";
+    return NULL;
+}
+
+/* An interrupt of another kind may have been running when one sample struck. */
+static const char *sonde_check_registers(const struct sonde_writer *writer)
+{
+    const char *complaint = sonde_try_registers(writer);
+
+    for (int tries = 1; complaint && tries < SONDE_PERIODS_TO_WAIT; tries++)
+        complaint = sonde_try_registers(writer);
+    return complaint;
+}
+
+/* What the hooks have met with so far, on any CPU. */
+static const char *sonde_check_hooks(const struct sonde_writer *writer)
+{
+    const struct sonde_ledger_chunk *refused = &writer->recording->refused;
+
+    for (size_t type = 0; type < sizeof refused->counts / sizeof *refused->counts; type++)
+        if (SONDE_LOAD(refused->counts[type], RELAXED))
+            return "CPUs: events were refused. Some CPU's sonde_port_cpu() is not below the "
+                   "machine's cpu_count, two CPUs share a number, or an NMI needs SONDE_LEVELS 2";
+    if (sonde_core.trial.has_switched_late && !sonde_core.trial.has_switched_in_time)
+        return "switches: sonde_port_task() gives the next task already. Call sonde_switch() "
+               "before the current task changes";
     return NULL;
 }
 
@@ -236,7 +317,9 @@ static bool sonde_check_interrupts(void (*put_char)(char), uintptr_t caller)
         sonde_say(put_char, "samples and interrupts were not tried: nothing records samples");
         return true;
     }
-    if (!sonde_say(put_char, sonde_check_samples(writer, caller)))
+    if (!sonde_say(put_char, sonde_check_registers(writer)) ||
+        !sonde_say(put_char, sonde_check_samples(writer, caller)) ||
+        !sonde_say(put_char, sonde_check_hooks(writer)))
         return false;
     if (SONDE_KNOWS_INTERRUPT_FLAG || sonde_core.machine->sampling != SONDE_SAMPLING_NMI)
         return sonde_say(put_char, sonde_check_masking(writer));

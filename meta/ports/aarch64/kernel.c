@@ -8,7 +8,6 @@
 #define GIC_PRIORITY_MASK DEVICE(0x08010004)
 #define GIC_ACKNOWLEDGE DEVICE(0x0801000c)
 #define GIC_END DEVICE(0x08010010)
-#define TIMER_INTERRUPT 27
 #define PSCI_POWER_OFF 0x84000008
 
 void console_put(char character)
@@ -24,12 +23,15 @@ void on_interrupt(const struct trap_frame *frame)
     GIC_END = number;
 }
 
+void enable_interrupt(unsigned number)
+{
+    GIC_ENABLE = 1 << number;
+}
+
 static void start_interrupts(void)
 {
     GIC_DISTRIBUTOR_ON = GIC_CPU_ON = 1;
     GIC_PRIORITY_MASK = 0xff;
-    GIC_ENABLE = 1 << TIMER_INTERRUPT;
-    WRITE_REGISTER(cntv_ctl_el0, 1);
     WRITE_REGISTER(daif, 0);
 }
 

@@ -14,6 +14,7 @@
     __asm__ volatile("msr " #name ", %0" : : "r"((uint64_t)(value)) : "memory")
 
 #define IRQS_MASKED 0x80 /* in daif */
+#define TIMER_INTERRUPT 27
 #define TIMER_HZ 62500000
 
 /* As boot.S saves it. The interrupted stack follows. */
@@ -21,6 +22,7 @@ struct trap_frame {
     uint64_t x[30], link, pc;
 };
 
+void enable_interrupt(unsigned number);
 void on_interrupt(const struct trap_frame *frame);
 void on_timer(const struct trap_frame *frame);
 

@@ -47,6 +47,8 @@ bool profile_start(void)
     if (sonde_open_in(&recording, &options, memory, sizeof memory))
         return false;
     sonde_start(recording);
+    WRITE_REGISTER(cntv_ctl_el0, 1);
+    enable_interrupt(TIMER_INTERRUPT);
     return sonde_self_check(console_put);
 }
 

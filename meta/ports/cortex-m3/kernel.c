@@ -3,19 +3,14 @@
 
 #define UART_DATA DEVICE(0x40004000)
 #define UART_CONTROL DEVICE(0x40004008)
-#define TIMER_CONTROL DEVICE(0x40000000)
-#define TIMER_RELOAD DEVICE(0x40000008)
-#define SYSTICK_CONTROL DEVICE(0xe000e010)
 #define SYSTEM_PRIORITIES DEVICE(0xe000ed20)
 #define RESET_CONTROL DEVICE(0xe000ed0c)
 
 enum {
-    SYSTICK_ON = 7,
     PENDSV_LOWEST = 0xff << 16,
     RESET_REQUEST = 0x05fa0004,
     THUMB_STATE = 1 << 24,
-    STACK_SIZE = 512,
-    TICKS_TO_FIRST_WRAP = CLOCK_HZ / 50 /* in the midst of the work, not after three minutes */
+    STACK_SIZE = 512
 };
 
 enum {
@@ -93,12 +88,7 @@ static void create_task(unsigned id, const char *name, void (*work)(void))
 static void start_devices(void)
 {
     UART_CONTROL = 1;
-    TIMER_RELOAD = UINT32_MAX;
-    COUNTDOWN = TICKS_TO_FIRST_WRAP;
-    TIMER_CONTROL = 1;
     SYSTEM_PRIORITIES = PENDSV_LOWEST;
-    SYSTICK_RELOAD = CLOCK_HZ / SAMPLE_RATE_HZ;
-    SYSTICK_CONTROL = SYSTICK_ON;
 }
 
 /* PendSV drains the recording, so all other control of it happens with interrupts off. */
@@ -106,7 +96,7 @@ void kernel_main(void)
 {
     __asm__ volatile("cpsid i" : : : "memory");
     start_devices();
-    sonde_init(&profiled_machine);
+    profile_init();
     current_task = &tasks[IDLE];
     sonde_task_create(&current_task->profiling, NULL, IDLE, "idle");
     create_task(SERVER, "server", handle_requests);

@@ -5,9 +5,6 @@
 #include "../example.h"
 #include "sonde.h"
 
-#define CLOCK_HZ 25000000
-#define COUNTDOWN DEVICE(0x40000004) /* of the board's first timer */
-#define SYSTICK_RELOAD DEVICE(0xe000e014)
 #define REQUEST_PENDSV() (DEVICE(0xe000ed04) = 1 << 28)
 
 /* What the CPU pushes on an exception. */
@@ -23,8 +20,9 @@ struct task {
 
 extern struct task *current_task;
 extern struct sonde_recording *recording;
-extern const struct sonde_machine profiled_machine;
 
+/* Starts the clock and the core, before any task is created. */
+void profile_init(void);
 void on_systick(const struct exception_frame *frame, uintptr_t sp, uintptr_t r7);
 void *on_pendsv(void *sp);
 

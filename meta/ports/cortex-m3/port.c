@@ -1,9 +1,15 @@
 /* A 1 KiB buffer that streams to the console. The host unwinds copies of the stack's top. */
 #include "machine.h"
 
+#define CLOCK_HZ 25000000
+#define TIMER_CONTROL DEVICE(0x40000000) /* of the board's first timer */
+#define COUNTDOWN DEVICE(0x40000004)
+#define TIMER_RELOAD DEVICE(0x40000008)
+#define SYSTICK_CONTROL DEVICE(0xe000e010)
+#define SYSTICK_RELOAD DEVICE(0xe000e014)
+#define SYSTICK_ON 7
+
 struct sonde_recording *recording;
-const struct sonde_machine profiled_machine = {
-    .ticks_per_second = CLOCK_HZ, .sampling = SONDE_SAMPLING_INTERRUPT, .rate_hz = SAMPLE_RATE_HZ};
 
 uint64_t sonde_port_clock(void)
 {
@@ -43,6 +49,17 @@ void on_systick(const struct exception_frame *frame, uintptr_t sp, uintptr_t r7)
         REQUEST_PENDSV(); /* which drains the buffer */
 }
 
+void profile_init(void)
+{
+    static const struct sonde_machine machine = {.ticks_per_second = CLOCK_HZ,
+                                                 .sampling = SONDE_SAMPLING_INTERRUPT,
+                                                 .rate_hz = SAMPLE_RATE_HZ};
+    TIMER_RELOAD = UINT32_MAX;
+    COUNTDOWN = CLOCK_HZ / 50; /* so that it wraps in the midst of the work, not after minutes */
+    TIMER_CONTROL = 1;
+    sonde_init(&machine);
+}
+
 bool profile_start(void)
 {
     static uint64_t memory[(1024 + 1280) / 8]; /* the buffer, and the core's counts */
@@ -51,5 +68,7 @@ bool profile_start(void)
     if (sonde_open_in(&recording, &options, memory, sizeof memory))
         return false;
     sonde_start(recording);
+    SYSTICK_RELOAD = CLOCK_HZ / SAMPLE_RATE_HZ;
+    SYSTICK_CONTROL = SYSTICK_ON;
     return true;
 }

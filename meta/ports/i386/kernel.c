@@ -5,20 +5,11 @@ enum {
     SERIAL_PORT = 0x3f8,
     EXIT_PORT = 0xf4, /* QEMU's isa-debug-exit */
     PIC_MASK_PORT = 0x21,
-    TIMER_DATA_PORT = 0x40,
-    TIMER_MODE_PORT = 0x43,
-    TIMER_ONE_SHOT = 0x30,
-    IOAPIC_TIMER_ENTRY = 0x14,
-    DELIVER_AS_NMI = 0x400,
-    DO_NOT_DELIVER = 0x10000,
     NMI_VECTOR = 2,
     INVALID_OPCODE_VECTOR = 6,
     CODE_SELECTOR = 8,
     INTERRUPT_GATE = 0x8e00
 };
-
-#define IOAPIC_SELECT DEVICE(0xfec00000)
-#define IOAPIC_WINDOW DEVICE(0xfec00010)
 
 struct gate {
     uint16_t low, selector, kind, high;
@@ -31,7 +22,7 @@ struct __attribute__((packed)) table {
 
 void nmi_entry(void);
 
-static void port_write(uint16_t port, uint8_t value)
+void port_write(uint16_t port, uint8_t value)
 {
     __asm__ volatile("outb %0, %1" : : "a"(value), "Nd"(port));
 }
@@ -39,13 +30,6 @@ static void port_write(uint16_t port, uint8_t value)
 void console_put(char character)
 {
     port_write(SERIAL_PORT, character);
-}
-
-void timer_set(uint16_t ticks)
-{
-    port_write(TIMER_MODE_PORT, TIMER_ONE_SHOT);
-    port_write(TIMER_DATA_PORT, ticks & 0xff);
-    port_write(TIMER_DATA_PORT, ticks >> 8);
 }
 
 static struct gate gate_to(void (*handler)(void))
@@ -64,14 +48,10 @@ static void start_interrupts(void)
     gates[INVALID_OPCODE_VECTOR] = gate_to(panic);
     port_write(PIC_MASK_PORT, 0xff);
     __asm__ volatile("lgdt %0; lidt %1; sti" : : "m"(global), "m"(traps) : "memory");
-    IOAPIC_SELECT = IOAPIC_TIMER_ENTRY;
-    IOAPIC_WINDOW = DELIVER_AS_NMI;
-    timer_set(1);
 }
 
 void panic(void)
 {
-    IOAPIC_WINDOW = DO_NOT_DELIVER; /* so that the last samples are those before the panic */
     for (const char *text = "panic: invalid opcode\n"; *text; text++)
         console_put(*text);
     profile_stop();

@@ -2,6 +2,19 @@
 #include "machine.h"
 #include "sonde.h"
 
+enum {
+    TIMER_HZ = 1193182,
+    TIMER_DATA_PORT = 0x40,
+    TIMER_MODE_PORT = 0x43,
+    TIMER_ONE_SHOT = 0x30,
+    IOAPIC_TIMER_ENTRY = 0x14,
+    DELIVER_AS_NMI = 0x400,
+    DO_NOT_DELIVER = 0x10000
+};
+
+#define IOAPIC_SELECT DEVICE(0xfec00000)
+#define IOAPIC_WINDOW DEVICE(0xfec00010)
+
 static struct sonde_recording *recording;
 
 uint64_t sonde_port_clock(void)
@@ -28,6 +41,14 @@ const void *sonde_port_peek(uintptr_t address, bool is_user, size_t *size)
     return is_ram && !is_user ? (const void *)address : NULL;
 }
 
+/* One NMI, that many of the timer's ticks from now. */
+static void timer_set(uint16_t ticks)
+{
+    port_write(TIMER_MODE_PORT, TIMER_ONE_SHOT);
+    port_write(TIMER_DATA_PORT, ticks & 0xff);
+    port_write(TIMER_DATA_PORT, ticks >> 8);
+}
+
 void on_nmi(const struct trap_frame *frame)
 {
     static uint32_t seed;
@@ -48,11 +69,15 @@ bool profile_start(void)
     if (sonde_open_in(&recording, &options, memory, sizeof memory))
         return false;
     sonde_start(recording);
+    IOAPIC_SELECT = IOAPIC_TIMER_ENTRY;
+    IOAPIC_WINDOW = DELIVER_AS_NMI;
+    timer_set(1);
     return sonde_self_check(console_put);
 }
 
 void profile_stop(void)
 {
+    IOAPIC_WINDOW = DO_NOT_DELIVER; /* so that the last samples are those before the panic */
     if (recording)
         sonde_write_log(recording, console_put);
 }

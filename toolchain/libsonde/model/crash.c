@@ -8,7 +8,8 @@
 #include <inttypes.h>
 
 enum {
-    LAST_EVENTS = 6,
+    LAST_EVENTS = 5,
+    LAST_SAMPLES = 3,
     SHOWN_FIELDS = 3,
     MOST_LAST_STACKS = 4096,
 };
@@ -55,6 +56,34 @@ static void add_event(struct sonde_profile *profile, const struct sonde_event *e
                                     describe_fields(profile, event), count ? frames[first] : NULL});
 }
 
+/* A kernel that spins after its end is sampled on, so a run in one function counts once. */
+static void add_sample(struct sonde_profile *profile, const struct sonde_event *event,
+                       struct sonde_crash *crash)
+{
+    const struct sonde_frame *frame =
+        event->stack
+            ? sonde_profile_frame(profile, sonde_profile_stack(profile, event->stack).frame)
+            : NULL;
+    const char *type = sonde_type_names[SONDE_TYPE_SAMPLE];
+    struct sonde_last_event *events = crash->events.items;
+    size_t count = 0, oldest = 0;
+    for (size_t i = crash->events.count; frame && i-- > 0;) {
+        if (events[i].type != type)
+            continue;
+        if (events[i].cpu == event->cpu && events[i].frame->function == frame->function &&
+            count == 0)
+            return;
+        count++;
+        oldest = i;
+    }
+    if (count == LAST_SAMPLES)
+        memmove(events + oldest, events + oldest + 1,
+                (--crash->events.count - oldest) * sizeof *events);
+    if (frame)
+        SONDE_APPEND(crash->events,
+                     (struct sonde_last_event){event->time_ns, event->cpu, type, "", frame});
+}
+
 static void add_wait(struct sonde_profile *profile, size_t thread, struct wait wait,
                      struct sonde_crash *crash)
 {
@@ -82,7 +111,7 @@ static bool is_from_port(const struct sonde_profile *profile)
 static void walk_events(struct sonde_profile *profile, struct sonde_crash *crash)
 {
     struct wait *waits = sonde_allocate(profile->threads.count + 1, sizeof *waits);
-    uint64_t left = profile->facts.total_events;
+    uint64_t left = profile->facts.total_events - profile->facts.events[SONDE_TYPE_SAMPLE];
     bool has_port = is_from_port(profile);
     sonde_profile_rewind(profile,
                          has_port ? SONDE_EVERY_TYPE & ~SONDE_TYPE_BIT(SONDE_TYPE_LOST) : 0);
@@ -93,7 +122,9 @@ static void walk_events(struct sonde_profile *profile, struct sonde_crash *crash
                 event->stack, event->cpu,
                 is_switch && !event->has_duration && !event->context_switch.has_exited,
                 is_switch && event->context_switch.is_blocked};
-        if (left-- <= LAST_EVENTS && crash->events.count < LAST_EVENTS)
+        if (event->type == SONDE_TYPE_SAMPLE)
+            add_sample(profile, event, crash);
+        else if (left-- <= LAST_EVENTS && crash->events.count < LAST_EVENTS + LAST_SAMPLES)
             add_event(profile, event, crash);
     }
     for (size_t i = 0; i < profile->threads.count; i++) {
