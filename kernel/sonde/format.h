@@ -111,7 +111,8 @@ enum sonde_last_role {
     SONDE_LAST_OF_CPU = 0,
     SONDE_LAST_OF_THREAD = 1,
     SONDE_LAST_CALL = 2,
-    SONDE_LAST_TRAP = 3
+    SONDE_LAST_TRAP = 3,
+    SONDE_LAST_OF_FAULT = 4 /* one frame: where a fault that led to the end was taken */
 };
 
 /* A flag of such a stack's frames, beside SONDE_IN_KERNEL. */
@@ -210,9 +211,10 @@ enum sonde_description_field {
 
 enum {
     SONDE_IS_SYSTEM_WIDE = 1,
-    SONDE_IS_UNPRIVILEGED = 2, /* kernel addresses are hidden */
-    SONDE_IS_LINUX_ABI = 4,    /* syscall numbers are Linux's for this CPU */
-    SONDE_HAS_EXACT_STACKS = 8 /* they were not walked by frame pointers, so need no repair */
+    SONDE_IS_UNPRIVILEGED = 2,  /* kernel addresses are hidden */
+    SONDE_IS_LINUX_ABI = 4,     /* syscall numbers are Linux's for this CPU */
+    SONDE_HAS_EXACT_STACKS = 8, /* they were not walked by frame pointers, so need no repair */
+    SONDE_STARTS_LATE = 0x400   /* what lies before the start time is left out */
 };
 
 enum sonde_mode {

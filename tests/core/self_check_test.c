@@ -191,6 +191,16 @@ TEST(wrong_samples_are_named)
     expect_verdict("their stacks are wrong");
 }
 
+TEST(a_cpu_beyond_the_count_is_named)
+{
+    boot();
+    fake_cpu_number = 1;
+    fake.cpus[1].task = &fake.idle;
+    sonde_sample(&(struct sonde_registers){0});
+    fake_cpu_number = 0;
+    expect_verdict("CPUs: events were refused");
+}
+
 TEST(masking_is_judged_by_the_cpus_flag_where_samples_are_nmis)
 {
     boot();

@@ -33,10 +33,10 @@ test_make_demo_prints_a_report_and_writes_the_page() {
     expect_match "$ROOT/build/demo.html" escape_time
 }
 
-# tests/ports/xv6_test.sh runs those of porting.md, which need a kernel to be ported first.
+# tests/ports/xv6_test.sh runs those of ports/xv6.md, which need a kernel to be ported first.
 test_no_command_stands_in_a_block_that_is_not_run() {
     for page in "${PAGES[@]}"; do
-        [[ $page == */porting.md ]] && continue
+        [[ $page == */ports/xv6.md ]] && continue
         awk '/^```/ { inside = $0 == "```text"; next } inside' "$page" >shown
         expect_no_match shown '^(sonde|profile|make|qemu-system-[a-z0-9_]+) '
     done

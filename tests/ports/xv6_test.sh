@@ -64,13 +64,18 @@ test_a_leak_a_lock_wait_and_a_slow_handler_are_found() {
 test_the_2022_version_ticks_and_a_panic_shows_its_last_events() {
     cp -rp "$FIXTURES"/* .
     rm kernel/{start,trap}.o
-    expect_status 125 sonde record --elf kernel/kernel --elf user -o dead.sonde --timeout 200 -- \
-        make -s qemu VERSION=-DOF_2022
+    local commands
+    mapfile -t commands < <(grep '^sonde ' "$ROOT/meta/docs/ports/xv6.md")
+    # shellcheck disable=SC2086 # a list of words
+    VERSION=-DOF_2022 expect_status 125 ${commands[0]} </dev/null
     expect_match stderr 'sys_crash +kernel/syscall.c'
     expect_match stderr 'syscall number=13, in '
     sed -n '/^Thread 1, init, blocked/,/^$/p' stderr >waiting
     expect_match waiting sys_wait
-    sonde export dead.sonde --to folded --event context_switch --elf kernel/kernel --elf user >stacks
+    # shellcheck disable=SC2086
+    ${commands[1]} >answer
+    expect_match answer '% .* sys_grind '
+    sonde export xv6.sonde --to folded --event context_switch --elf kernel/kernel --elf user >stacks
     expect_match stacks '^render;_start;main;shade;usertrap_.k.;leave_cpu'
 }
 

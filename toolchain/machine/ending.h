@@ -4,7 +4,6 @@
 
 #include "machine/capture.h"
 #include "machine/outcome.h"
-#include "model/crash.h"
 
 struct last_frame {
     uint64_t address;

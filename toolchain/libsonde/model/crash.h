@@ -5,8 +5,6 @@
 #include "base/memory.h"
 #include "format.h"
 
-#define SONDE_LAST_OF_FAULT ((enum sonde_last_role)4)
-
 struct sonde_last_stack {
     enum sonde_last_role role;
     unsigned cpu;

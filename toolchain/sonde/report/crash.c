@@ -38,11 +38,21 @@ static void put_source(struct sonde_output *output, const struct sonde_line *lin
     sonde_put_format(output, ":%u", line->line);
 }
 
+/* A frame's source, without the hook of Sonde's that was inlined there. */
+static size_t lines_of(const struct telling *telling, const struct sonde_frame *frame,
+                       const struct sonde_line **lines)
+{
+    size_t count = sonde_profile_lines(telling->profile, frame, lines);
+    for (; count > 1 && sonde_starts_with((*lines)->function->name, "sonde_"); count--)
+        ++*lines;
+    return count;
+}
+
 /* The innermost function at a frame, with its line, on the line that is open. */
 static void put_place(const struct telling *telling, const struct sonde_frame *frame)
 {
     const struct sonde_line *lines;
-    sonde_profile_lines(telling->profile, frame, &lines);
+    lines_of(telling, frame, &lines);
     sonde_put_printable(telling->output, lines->function->label);
     if (lines->line) {
         sonde_put(telling->output, " (");
@@ -57,8 +67,7 @@ static void put_frame(const struct telling *telling, const struct sonde_frame *f
     const struct sonde_line *lines;
     if (is_outer && !frame->is_return)
         sonde_put(output, "  -- a trap --\n");
-    for (size_t i = 0, count = sonde_profile_lines(telling->profile, frame, &lines); i < count;
-         i++) {
+    for (size_t i = 0, count = lines_of(telling, frame, &lines); i < count; i++) {
         const struct sonde_function *function = lines[i].function;
         int padding = SONDE_MAX(0, NAME_WIDTH - (int)strlen(function->label));
         sonde_put(output, "  ");

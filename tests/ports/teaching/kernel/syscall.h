@@ -13,8 +13,8 @@
 #define SYS_use_disk 12
 #define SYS_crash 13
 
-#define EACH_SYSCALL(X)                                                                       \
-    X(fork)                                                                                   \
-    X(exec)                                                                                   \
-    X(exit) X(wait) X(getpid) X(put) X(read) X(pages) X(grind) X(leak) X(contend) X(use_disk) \
-        X(crash)
+#define EACH_SYSCALL(X) \
+    X(fork)             \
+    X(exec)             \
+    X(exit)             \
+    X(wait) X(getpid) X(put) X(read) X(pages) X(grind) X(leak) X(contend) X(use_disk) X(crash)
