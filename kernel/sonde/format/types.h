@@ -211,6 +211,7 @@ union sonde_counted_types { SONDE_TYPES(SONDE_ROW_COUNTS) };
 /* A kernel's ledger counts the types below this. */
 #define SONDE_COUNTED_TYPES ((unsigned)sizeof(union sonde_counted_types))
 
+/* NOLINTNEXTLINE(misc-redundant-expression): several types share a bit */
 #define SONDE_MASK_ALL ((uint32_t)(0 SONDE_TYPES(SONDE_ROW_MASK)))
 #define SONDE_MASK_LISTED ((uint32_t)(0 SONDE_TYPES(SONDE_ROW_IF_LISTED)))
 
