@@ -148,6 +148,10 @@ TEST(disabling_waits_for_a_writer_that_is_inside)
 
     fake_boot(2);
     CHECK_EQUAL(fake_start(-1, options_for(SONDE_FILL)), 0);
+    /* Reading a task's run time waits for the hooks too, which would hide the wait that is tested.
+     */
+    sonde_task_exit(&fake.idle);
+    fake_exit(1);
     pthread_create(&thread, NULL, write_slowly, NULL);
     while (!__atomic_load_n(&is_inside, __ATOMIC_RELAXED))
         sched_yield();

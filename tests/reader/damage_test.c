@@ -123,7 +123,7 @@ TEST(a_chunk_that_is_sealed_but_malformed_keeps_the_records_before_the_fault)
 static bool is_refused_as_version_7(const void *bytes, size_t size)
 {
     return !try_open(bytes, size, 0) && strstr(open_error.message, "version 7,") &&
-           strstr(open_error.message, "version 1;");
+           strstr(open_error.message, "version 2;");
 }
 
 TEST(a_newer_format_is_refused_with_both_versions)

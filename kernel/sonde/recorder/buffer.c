@@ -21,7 +21,8 @@ bool sonde_flush_writer(struct sonde_writer *writer)
     if (!open)
         return false;
     SONDE_STORE(writer->limit, 0, SEQ_CST);
-    sonde_wait_for_hooks(SONDE_FOREVER);
+    if (writer->recording->is_on)
+        sonde_wait_until_zero(&writer->hook->is_busy, SONDE_FOREVER);
 
     uintptr_t interrupts = sonde_begin_buffer_step();
     sonde_close_chunk(writer, open);

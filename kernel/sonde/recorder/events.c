@@ -3,8 +3,8 @@
 
 #if !SONDE_SAMPLES_ONLY
 
-static SONDE_FLAT void sonde_emit_heap_event(const void *pointer, size_t size, unsigned type,
-                                             uintptr_t pc, uintptr_t fp)
+SONDE_SHARED void sonde_emit_heap_event(const void *pointer, size_t size, unsigned type,
+                                        uintptr_t pc, uintptr_t fp)
 {
     struct sonde_hook *hook = sonde_enter(type, SONDE_MASK(type));
     if (!hook)

@@ -13,12 +13,17 @@
 #define SONDE_INTERNAL
 #endif
 
-/* The steps of an event are compiled into each hook. For size, only into the SONDE_FLAT ones. */
+/*
+ * The steps of an event are compiled into each hook. For size, they are compiled only into the
+ * SONDE_FLAT functions, and the hooks that have the same SONDE_SHARED body call one copy of it.
+ */
 #define SONDE_INLINE static inline __attribute__((always_inline))
 #ifdef __OPTIMIZE_SIZE__
 #define SONDE_STEP static inline
+#define SONDE_SHARED static SONDE_FLAT
 #else
 #define SONDE_STEP SONDE_INLINE
+#define SONDE_SHARED SONDE_INLINE
 #endif
 #define SONDE_FLAT __attribute__((flatten, noinline))
 #define SONDE_RARELY(condition) __builtin_expect(!!(condition), 0)
@@ -97,6 +102,13 @@ SONDE_INTERNAL struct sonde_ledger_chunk *sonde_ledger_at(struct sonde_recording
 /* Returns once every hook that was running has ended, or after that many looks at one. */
 SONDE_INTERNAL void sonde_wait_for_hooks(uintptr_t patience);
 #define SONDE_FOREVER UINTPTR_MAX
+
+/* On one CPU there is nothing to wait for, since control runs only when no hook does. */
+SONDE_INLINE void sonde_wait_until_zero(const uintptr_t *word, uintptr_t patience)
+{
+    while (SONDE_MAX_CPUS > 1 && patience && SONDE_LOAD(*word, SEQ_CST))
+        patience -= patience != SONDE_FOREVER;
+}
 
 /* snapshot.c */
 SONDE_INTERNAL bool sonde_give_sealed(const struct sonde_recording *recording,

@@ -6,23 +6,11 @@
 uint32_t sonde_active;
 #endif
 
-#if SONDE_MAX_CPUS > 1
-static void sonde_wait_until_zero(const uintptr_t *word, uintptr_t patience)
-{
-    while (patience && SONDE_LOAD(*word, SEQ_CST))
-        patience -= patience != SONDE_FOREVER;
-}
-#endif
-
-/* On one CPU, control runs only when no hook does. */
 void sonde_wait_for_hooks(uintptr_t patience)
 {
-#if SONDE_MAX_CPUS > 1
     for (unsigned cpu = 0; cpu < sonde_cpu_count(); cpu++)
         for (unsigned level = 0; level < SONDE_LEVELS; level++)
             sonde_wait_until_zero(&sonde_core.cpus[cpu].levels[level].is_busy, patience);
-#endif
-    (void)patience;
 }
 
 struct sonde_writer *sonde_writer_at(const struct sonde_recording *recording, unsigned index)

@@ -4,9 +4,9 @@
 #if SONDE_TASKS
 
 /* With no `leaving` registers, the stack starts at the caller whose pc and fp are given. */
-static SONDE_FLAT void sonde_emit_switch(const struct sonde_task *next, unsigned reason,
-                                         const struct sonde_registers *leaving, uintptr_t pc,
-                                         uintptr_t fp)
+SONDE_SHARED void sonde_emit_switch(const struct sonde_task *next, unsigned reason,
+                                    const struct sonde_registers *leaving, uintptr_t pc,
+                                    uintptr_t fp)
 {
     struct sonde_hook *hook = SONDE_ENTER(SONDE_CONTEXT_SWITCH);
     if (!hook)
