@@ -1,6 +1,10 @@
 /* A task's leaf takes a trap, whose handler does nearly all the work. See trap_stubs.S. */
 #define KEPT __attribute__((noinline, used))
 
+#ifndef NEVER_RETURNS
+#define NEVER_RETURNS 0
+#endif
+
 static volatile unsigned sink;
 
 void handle(void), task(void);

@@ -23,6 +23,7 @@ struct sonde_repairs {
     struct sonde_map break_numbers; /* by function and cause: from 1 */
     uint64_t multipliers[FIRST_CALLER_PLACE + SONDE_MAX_DEPTH];
     struct recent_frame recent[RECENT_FRAMES];
+    struct sonde_recent_site recent_sites[2][SONDE_RECENT_SITES]; /* the user's, the kernel's */
     const struct sonde_cpu *cpu;
 
     /* The part in hand. */
@@ -104,7 +105,12 @@ static enum sonde_territory survey(void *context, uint64_t address)
 
 static struct sonde_address_space space_of(struct sonde_repairs *repairs)
 {
-    return (struct sonde_address_space){locate, &repairs->site, survey, repairs->cpu};
+    return (struct sonde_address_space){locate,
+                                        &repairs->site,
+                                        survey,
+                                        repairs->cpu,
+                                        repairs->recent_sites[repairs->site.is_kernel],
+                                        2 * repairs->site.layout};
 }
 
 static struct sonde_unwound room_left(struct sonde_repairs *repairs)

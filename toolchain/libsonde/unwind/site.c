@@ -270,8 +270,8 @@ static const struct sonde_site *study(struct sites *sites, struct sonde_place pl
     return keep_site(sites, &site, &row);
 }
 
-const struct sonde_site *sonde_site_at(const struct sonde_address_space *space, uint64_t address,
-                                       bool is_return)
+static const struct sonde_site *look_up(const struct sonde_address_space *space, uint64_t address,
+                                        bool is_return)
 {
     struct sonde_place place;
     if (!space->locate(space->context, address - is_return, &place) || !place.object ||
@@ -284,6 +284,19 @@ const struct sonde_site *sonde_site_at(const struct sonde_address_space *space, 
     if (!*known)
         *known = (uintptr_t)study(sites, place, is_return);
     return (const struct sonde_site *)(uintptr_t)*known;
+}
+
+const struct sonde_site *sonde_site_at(const struct sonde_address_space *space, uint64_t address,
+                                       bool is_return)
+{
+    if (!space->recent)
+        return look_up(space, address, is_return);
+    uint64_t layout = space->layout + is_return;
+    struct sonde_recent_site *recent =
+        &space->recent[sonde_hash_number(address) % SONDE_RECENT_SITES];
+    if (!recent->site || recent->address != address || recent->layout != layout)
+        *recent = (struct sonde_recent_site){layout, address, look_up(space, address, is_return)};
+    return recent->site;
 }
 
 /* A kernel may leave out the entries that it never uses, and let other code lie there. */

@@ -14,6 +14,16 @@ enum sonde_territory {
     SONDE_IS_SIGNAL_RETURN /* code that the kernel supplies, to which a handler returns */
 };
 
+enum {
+    SONDE_RECENT_SITES = 4096
+};
+
+/* What the unwinder lately found at an address. Zeroed, it holds nothing. */
+struct sonde_recent_site {
+    uint64_t layout, address;
+    const struct sonde_site *site;
+};
+
 struct sonde_address_space {
     /* Says which object held an address when the event happened. False if none is known to. */
     bool (*locate)(void *context, uint64_t address, struct sonde_place *place);
@@ -21,6 +31,9 @@ struct sonde_address_space {
     /* Both may be NULL. The CPU lets a stack go on from code that has no binary. */
     enum sonde_territory (*survey)(void *context, uint64_t address);
     const struct sonde_cpu *cpu;
+    /* SONDE_RECENT_SITES of them, or NULL. Spaces that share them differ in their layouts. */
+    struct sonde_recent_site *recent;
+    uint64_t layout;
 };
 
 /* A word from the top of the stack (x86), or the link register (slot 0). */
