@@ -95,7 +95,11 @@ test_cortex_m() {
 test_tasks_whose_frames_are_copied_through_one_place() {
     trace_tasks calm riscv64
     trace_tasks copying riscv64
-    diff <(own_stacks calm.sonde) <(own_stacks copying.sonde)
+    diff <(own_stacks calm.sonde --weight calls) <(own_stacks copying.sonde --weight calls)
+    # Where two tasks wait at one instruction, a few may go to the wrong one, but to the right function.
+    local own='[.functions[] | select(.name | test("^(work|spin|escape|descend)$")) | [.name, .self]] | sort'
+    expect_equal "$(sonde report copying.sonde --json | jq -c "$own")" \
+        "$(sonde report calm.sonde --json | jq -c "$own")"
 }
 
 run_tests

@@ -123,11 +123,41 @@ bool copy_stack(struct move *move, bool is_new)
         task->stack->base = node_for(task->stack->base, 0, trace->nodes[node].entry);
     while (depth)
         push_copied_frame(task, path[--depth]);
+    task->copied_depth = task->stack->depth;
+    task->copied_slot = outlook->return_count || outlook->slot ? 0 : site->slot;
     if (!task->stack->depth)
         push_frame(move, TRACE_CALL, TRACE_BY_CALL);
     task->link.state = LINK_STALE;
     go_on(move);
     return true;
+}
+
+void check_copy(struct task *task, uint64_t slot)
+{
+    struct trace_stack *stack = task->stack;
+    uint32_t dropped = task->copied_depth - 1;
+    bool is_thread = task->copied_depth > 1 && stack->depth >= task->copied_depth &&
+                     distance_between(slot, task->copied_slot) > LARGEST_FRAME;
+    task->copied_slot = 0;
+    if (!is_thread)
+        return;
+    trace->mended++;
+    release_thread(task->thread);
+    assign_thread(task, trace->threads[task->thread].program, stack->frames[dropped].function);
+    stack->depth -= dropped;
+    memmove(stack->frames, stack->frames + dropped, stack->depth * sizeof *stack->frames);
+    task->link.depth -= SONDE_MIN(dropped, task->link.depth);
+    task->noted = 0;
+    for (uint32_t i = 0; i < stack->depth; i++) {
+        struct trace_frame *frame = &stack->frames[i];
+        struct trace_node *old = &trace->nodes[frame->node];
+        uint32_t parent = i ? frame[-1].node : stack->base;
+        frame->node = frame->kind == TRACE_INNER ? parent : node_for(parent, old->function, old->entry);
+        if (frame->start != TRACE_UNTIMED && old->calls) {
+            old->calls--;
+            trace->nodes[frame->node].calls++;
+        }
+    }
 }
 
 static void consider_frames(const struct move *move, struct task *task, uint64_t slot,

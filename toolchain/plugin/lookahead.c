@@ -108,6 +108,8 @@ static void follow_link(struct task *task, const struct slots *slots)
 static void account(unsigned cpu, struct task *task, const struct step *step)
 {
     const struct slots *slots = &step->slots;
+    if (task->copied_slot && !task->trap_count && slots->pushed)
+        check_copy(task, slots->pushed);
     charge(cpu, task, step);
     if (decoder->has_link_register)
         follow_link(task, slots);

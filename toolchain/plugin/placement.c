@@ -89,7 +89,7 @@ static void consider(struct search *search, const struct trace_section *section,
         telling += known[i] != 0;
         same += known[i] != 0 && known[i] == seen[i];
     }
-    bool is_at_home = !bias || (file->is_found && bias == file->bias);
+    bool is_at_home = !bias || bias == file->bias;
     if (!same || 100 * same < PATCHED_PERCENT * telling || (same < LEAST_MOVED_SIZE && !is_at_home))
         return;
     match.score = 4 * (int64_t)same - 8 * (int64_t)(telling - same) + 2 * is_at_home +

@@ -118,6 +118,7 @@ void switch_to_new_task(struct move *move)
     task->stack = &trace->stacks[task - tasks];
     task->stack->depth = task->stack->base = task->noted = task->trap_count = 0;
     task->link.state = LINK_STALE;
+    task->copied_slot = 0;
     switch_to(move, task);
 }
 

@@ -49,6 +49,9 @@ struct task {
     int cpu;
     uint32_t thread;
     uint32_t noted; /* frames below this one can be found by their slots */
+    /* Until its first push shows whether a copied stack is a fork's or a new thread's: */
+    uint64_t copied_slot;
+    uint32_t copied_depth;
     struct link link;
     uint32_t trap_count;
     struct trap traps[MOST_TRAPS];
@@ -139,6 +142,8 @@ bool land(struct move *move, uint64_t slot, bool may_switch);
  * that the call was made from; without any, the stack is broken. It becomes a new task's, or
  * replaces the present one's. */
 bool copy_stack(struct move *move, bool is_new);
+/* Takes the copied frames away again if the task's first slot lies far from its parent's. */
+void check_copy(struct task *task, uint64_t slot);
 /* Notes the stack that a call or syscall is made from. The site may be NULL. */
 void remember_site(struct site *site, const struct task *task);
 

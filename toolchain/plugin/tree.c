@@ -18,7 +18,7 @@ static uint32_t kind_of_thread[TRACE_MAX_THREADS];
 static uint32_t add_node(uint32_t parent, uint32_t function, enum trace_entry entry)
 {
     uint16_t depth = entry < TRACE_ROOT ? trace->nodes[parent].depth + 1 : 0;
-    trace->nodes[trace->node_count] = (struct trace_node){0, 0, parent, function, depth, entry};
+    trace->nodes[trace->node_count] = (struct trace_node){.parent = parent, .function = function, .depth = depth, .entry = entry};
     return trace->node_count++;
 }
 
@@ -35,7 +35,7 @@ uint32_t thread_of_node(uint32_t node)
 }
 
 /* Past a limit, a stack keeps its innermost function and is marked as cut. */
-uint32_t node_for(uint32_t parent, uint32_t function, enum trace_entry entry)
+static uint32_t look_up_node(uint32_t parent, uint32_t function, enum trace_entry entry)
 {
     uint64_t key = sonde_key_pair(parent, function << 3 | entry);
     const uint64_t *found = sonde_map_find(&node_by_parent, key);
@@ -50,6 +50,25 @@ uint32_t node_for(uint32_t parent, uint32_t function, enum trace_entry entry)
     uint32_t node = add_node(parent, function, entry);
     *sonde_map_at(&node_by_parent, key) = node;
     return node;
+}
+
+static bool is_node(uint32_t node, uint32_t function, enum trace_entry entry)
+{
+    return node && trace->nodes[node].function == function && trace->nodes[node].entry == entry;
+}
+
+/* A function mostly makes its calls in the same order, which spares a search. */
+uint32_t node_for(uint32_t parent, uint32_t function, enum trace_entry entry)
+{
+    uint32_t last = trace->nodes[parent].last_child, node = trace->nodes[last].follower;
+    if (!is_node(node, function, entry)) {
+        node = look_up_node(parent, function, entry);
+        if (trace->nodes[node].parent != parent)
+            return node;
+        if (last)
+            trace->nodes[last].follower = node;
+    }
+    return trace->nodes[parent].last_child = node;
 }
 
 static uint32_t function_for(uint64_t key, struct trace_function function, uint32_t otherwise)

@@ -2,6 +2,7 @@
 #include "analysis/trust.h"
 
 #include "analysis/cost.h"
+#include "analysis/counted.h"
 #include "analysis/figures.h"
 #include "model/breaks.h"
 #include "model/model.h"
@@ -14,6 +15,7 @@ enum {
 };
 static const double NOTABLE_SHARE = 0.01;
 static const double MANY_BROKEN_SHARE = 0.05;
+static const double MOST_FIRMWARE_SHARE = 0.1;
 static const double DISAGREEMENT = 0.05;
 
 /* The rest are as for printf. */
@@ -229,7 +231,7 @@ static void doubt_run_time(struct sonde_trust *trust, const struct sonde_profile
     double filled = sonde_share(all, elapsed * facts->cpu_count);
     if (!has_wrapped &&
         (filled > 1 + DISAGREEMENT ||
-         (sonde_share(all, elapsed) < 1 - DISAGREEMENT && sonde_watches_one_cpu(facts))))
+         (sonde_share(all, elapsed) < 1 - DISAGREEMENT && sonde_watches_one_cpu(facts) && !facts->events[SONDE_TYPE_INTERRUPT])))
         ADD_SENTENCE(trust->doubts,
                      "The threads' run times add up to %s, but by the clock %s passed. Does the "
                      "port report every thread and every switch?",
@@ -302,6 +304,36 @@ static void doubt_completeness(struct sonde_trust *trust)
         ADD_SENTENCE(trust->doubts, "It was recorded without root, so the kernel is hidden.");
 }
 
+/* A trace loses nothing and costs the guest nothing. What it may lack is a stack or a name. */
+static void describe_trace(struct sonde_trust *trust, const struct sonde_profile *profile)
+{
+    const struct sonde_facts *facts = trust->facts;
+    const struct sonde_stack_quality *quality = &trust->quality;
+    double broken = sonde_share(quality->broken, quality->stacks);
+    double cut = sonde_share(quality->cut, quality->stacks);
+    double unnamed = sonde_share(quality->unresolved_leaf, quality->stacks);
+    ADD_SENTENCE(trust->summary, "A trace of %s instructions on %u %s CPU%s, counted and not sampled.",
+                 sonde_count_figure(facts->run_ns).text, facts->cpu_count, facts->architecture,
+                 sonde_plural(facts->cpu_count));
+    ADD_SENTENCE(trust->summary, "Instructions in broken stacks: %s; in cut ones: %s; in unnamed code: %s.",
+                 sonde_count_figure(quality->broken).text, sonde_count_figure(quality->cut).text,
+                 sonde_count_figure(quality->unresolved_leaf).text);
+    if (facts->mended_stacks)
+        ADD_SENTENCE(trust->summary, "Stacks that were guessed wrong until their next return: %s.",
+                     sonde_count_figure(facts->mended_stacks).text);
+    if (sonde_profile_filter(profile))
+        ADD_SENTENCE(trust->summary, "Only what passes the filter is counted.");
+    if (broken >= NOTABLE_SHARE)
+        ADD_SENTENCE(trust->doubts, "%s of the instructions are in stacks whose beginning was not seen, so callers get too little.",
+                     sonde_share_figure(broken).text);
+    if (cut >= NOTABLE_SHARE)
+        ADD_SENTENCE(trust->doubts, "%s of the instructions are in stacks that were cut, at a depth of %u or at --max-stacks, so callers get too little.",
+                     sonde_share_figure(cut).text, facts->depth);
+    if (unnamed >= MOST_FIRMWARE_SHARE)
+        ADD_SENTENCE(trust->doubts, "%s of the instructions are in code with no name. If that is not firmware, trace again with its file under --elf.",
+                     sonde_share_figure(unnamed).text);
+}
+
 struct sonde_trust sonde_assess_trust(struct sonde_profile *profile, uint64_t types)
 {
     struct sonde_trust trust = {.facts = sonde_profile_facts(profile)};
@@ -318,6 +350,11 @@ struct sonde_trust sonde_assess_trust(struct sonde_profile *profile, uint64_t ty
         trust.lost += trust.facts->lost[type];
     }
     struct sonde_weight weight = sonde_weight_of_types(profile, types);
+    if (sonde_is_trace(trust.facts) && types & SONDE_SET_OF_COUNTS) {
+        describe_trace(&trust, profile);
+        doubt_completeness(&trust);
+        return trust;
+    }
     describe_events(&trust, &weight);
     describe_clock(&trust, profile);
     describe_quality(&trust, profile);

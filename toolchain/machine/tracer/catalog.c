@@ -8,7 +8,8 @@
 enum {
     DYNAMIC_SONAME = 14,
     SYSTEM_VECTORS = 16,
-    MOST_VECTORS = 512
+    MOST_VECTORS = 512,
+    LOWEST_USUAL_RAM = 0x10000000
 };
 
 static bool is_full(struct sonde_error *error, const char *what, unsigned limit)
@@ -105,8 +106,9 @@ static struct trace_function *thumb_function(struct trace *trace, uint64_t point
 static void mark_vectors(struct trace *trace, const uint8_t *bytes, size_t size)
 {
     struct sonde_bytes table = sonde_bytes_of(bytes, size);
-    uint64_t stack = sonde_bytes_integer(&table, 4);
-    if (stack % 4 || !thumb_function(trace, sonde_bytes_integer(&table, 4)))
+    uint64_t stack = sonde_bytes_integer(&table, 4), reset = sonde_bytes_integer(&table, 4);
+    bool is_entry = reset == trace->files[TRACE_KERNEL_FILE].entry + 1;
+    if (stack % 4 || !thumb_function(trace, reset) || !(is_entry || stack >= LOWEST_USUAL_RAM))
         return;
     for (unsigned i = 2; i < MOST_VECTORS && sonde_bytes_left(&table) >= 4; i++) {
         uint64_t pointer = sonde_bytes_integer(&table, 4);

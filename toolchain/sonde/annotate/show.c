@@ -1,5 +1,6 @@
 /* Lays out an annotated function: its source, and then its instructions. */
 #include "base/text.h"
+#include "format.h"
 #include "sonde/annotate/annotate.h"
 
 #include "sonde/report/function_names.h"
@@ -22,11 +23,18 @@ static void cell_figure(const struct report *report, const char *key, const char
               amount ? sonde_weight_figure(&report->weight, amount).text : "");
 }
 
+/* A trace counts each instruction without its stack, so what a line called is not known. */
+static bool knows_callees(const struct report *report)
+{
+    return report->weight.types != SONDE_TYPE_BIT(SONDE_COUNTED_INSTRUCTION);
+}
+
 static void cell_tally(const struct report *report, const struct annotation *annotation,
                        struct tally tally)
 {
     cell_figure(report, "self", "Self", tally.self);
-    cell_figure(report, "total", "Total", tally.total);
+    if (knows_callees(report))
+        cell_figure(report, "total", "Total", tally.total);
     cell_bar(report->sheet, sonde_share(tally.total, annotation->tally.total), BAR_WIDTH);
 }
 
@@ -140,12 +148,14 @@ void show_annotation(const struct report *report, const struct annotation *annot
     cell_text(sheet, "object", NULL, function->object);
     cell_text(sheet, "file", NULL, annotation->file ? annotation->file : "");
     cell_weight(sheet, "self", NULL, &report->weight, tally.self);
-    cell_weight(sheet, "total", NULL, &report->weight, tally.total);
-    sheet_title(sheet, "%s in %s: self %s (%s), total %s (%s)", function->label, function->object,
+    char *total = sonde_format(", total %s (%s)", sonde_weight_figure(&report->weight, tally.total).text,
+                               sonde_share_figure(sonde_share(tally.total, whole)).text);
+    if (knows_callees(report))
+        cell_weight(sheet, "total", NULL, &report->weight, tally.total);
+    sheet_title(sheet, "%s in %s: self %s (%s)%s", function->label, function->object,
                 sonde_weight_figure(&report->weight, tally.self).text,
-                sonde_share_figure(sonde_share(tally.self, whole)).text,
-                sonde_weight_figure(&report->weight, tally.total).text,
-                sonde_share_figure(sonde_share(tally.total, whole)).text);
+                sonde_share_figure(sonde_share(tally.self, whole)).text, knows_callees(report) ? total : "");
+    free(total);
     show_source(report, annotation);
     sheet_gap(sheet);
     show_instructions(report, annotation);

@@ -1,6 +1,7 @@
 /* The plain report: self and total for each function, line, file or object. */
 #include "sonde/report/report.h"
 
+#include "analysis/counted.h"
 #include "base/text.h"
 #include "sonde/report/function_names.h"
 
@@ -93,6 +94,10 @@ void show_code(const struct report *report)
 {
     static const char *const keys[] = {"functions", "lines", "files", "objects"};
     struct sheet *sheet = report->sheet;
+    bool has_calls = report->grouping == BY_FUNCTION &&
+                     report->weight.types == SONDE_TYPE_BIT(SONDE_COUNTED_STACK);
+    struct sonde_function_counts counts =
+        has_calls ? sonde_count_functions(report->profile) : (struct sonde_function_counts){0};
     struct sonde_totals totals = total_report(report);
     struct sonde_flat flat =
         sonde_flatten(report->profile, &totals, (enum sonde_code_unit)report->grouping);
@@ -113,6 +118,9 @@ void show_code(const struct report *report)
         cell_weight_share(report, "total_share", "total_error", "Total", entry->total, &totals);
         cell_report_weight(report, "self", entry->self);
         cell_weight(sheet, "total", NULL, &report->weight, entry->total);
+        if (has_calls)
+            cell_count(sheet, "calls", report->weight.unit == SONDE_UNIT_CALLS ? NULL : "Calls",
+                       entry->place.function == &no_stack ? 0 : SONDE_AT(counts, entry->place.function->index)->calls);
         add_place(report, &entry->place);
         shown++;
     }
@@ -120,6 +128,7 @@ void show_code(const struct report *report)
     for (size_t i = 0; i < shown && report->grouping == BY_FUNCTION; i++)
         if (flat.items[i].self > 0)
             note_aliases(sheet, flat.items[i].place.function);
+    free(counts.items);
     free(flat.items);
     free(totals.items);
 }
