@@ -7,7 +7,7 @@
 
 BUSY=$FIXTURES/busy.sonde
 ODD=$FIXTURES/odd.sonde
-FORMATS=(chrome ctf folded json perf pprof speedscope svg)
+FORMATS=(callgrind chrome ctf folded json perf pprof speedscope svg)
 
 setup() {
     record_busy

@@ -18,7 +18,8 @@ int main(int count, char **arguments)
         *option++ = '\0';
         void *plugin = dlopen(strchr(arguments[i + 1], '=') + 1, RTLD_LAZY);
         int (*install)(uint64_t, const struct info *, int, char **) =
-            (int (*)(uint64_t, const struct info *, int, char **))dlsym(plugin, "qemu_plugin_install");
+            (int (*)(uint64_t, const struct info *, int, char **))dlsym(plugin,
+                                                                        "qemu_plugin_install");
         return install(1, &(struct info){"riscv64", 7, 40, 1, 1, 1}, 1, &option);
     }
     puts("QEMU emulator version 99.0.0");

@@ -152,7 +152,8 @@ void check_copy(struct task *task, uint64_t slot)
         struct trace_frame *frame = &stack->frames[i];
         struct trace_node *old = &trace->nodes[frame->node];
         uint32_t parent = i ? frame[-1].node : stack->base;
-        frame->node = frame->kind == TRACE_INNER ? parent : node_for(parent, old->function, old->entry);
+        frame->node =
+            frame->kind == TRACE_INNER ? parent : node_for(parent, old->function, old->entry);
         if (frame->start != TRACE_UNTIMED && old->calls) {
             old->calls--;
             trace->nodes[frame->node].calls++;

@@ -18,7 +18,8 @@ static uint32_t kind_of_thread[TRACE_MAX_THREADS];
 static uint32_t add_node(uint32_t parent, uint32_t function, enum trace_entry entry)
 {
     uint16_t depth = entry < TRACE_ROOT ? trace->nodes[parent].depth + 1 : 0;
-    trace->nodes[trace->node_count] = (struct trace_node){.parent = parent, .function = function, .depth = depth, .entry = entry};
+    trace->nodes[trace->node_count] =
+        (struct trace_node){.parent = parent, .function = function, .depth = depth, .entry = entry};
     return trace->node_count++;
 }
 

@@ -229,9 +229,9 @@ static void doubt_run_time(struct sonde_trust *trust, const struct sonde_profile
         all += thread->run_ns + thread->overhead_ns;
     bool has_wrapped = strcmp(facts->mode, "ring") == 0 && facts->total_lost;
     double filled = sonde_share(all, elapsed * facts->cpu_count);
-    if (!has_wrapped &&
-        (filled > 1 + DISAGREEMENT ||
-         (sonde_share(all, elapsed) < 1 - DISAGREEMENT && sonde_watches_one_cpu(facts) && !facts->events[SONDE_TYPE_INTERRUPT])))
+    if (!has_wrapped && (filled > 1 + DISAGREEMENT ||
+                         (sonde_share(all, elapsed) < 1 - DISAGREEMENT &&
+                          sonde_watches_one_cpu(facts) && !facts->events[SONDE_TYPE_INTERRUPT])))
         ADD_SENTENCE(trust->doubts,
                      "The threads' run times add up to %s, but by the clock %s passed. Does the "
                      "port report every thread and every switch?",
@@ -312,10 +312,12 @@ static void describe_trace(struct sonde_trust *trust, const struct sonde_profile
     double broken = sonde_share(quality->broken, quality->stacks);
     double cut = sonde_share(quality->cut, quality->stacks);
     double unnamed = sonde_share(quality->unresolved_leaf, quality->stacks);
-    ADD_SENTENCE(trust->summary, "A trace of %s instructions on %u %s CPU%s, counted and not sampled.",
+    ADD_SENTENCE(trust->summary,
+                 "A trace of %s instructions on %u %s CPU%s, counted and not sampled.",
                  sonde_count_figure(facts->run_ns).text, facts->cpu_count, facts->architecture,
                  sonde_plural(facts->cpu_count));
-    ADD_SENTENCE(trust->summary, "Instructions in broken stacks: %s; in cut ones: %s; in unnamed code: %s.",
+    ADD_SENTENCE(trust->summary,
+                 "Instructions in broken stacks: %s; in cut ones: %s; in unnamed code: %s.",
                  sonde_count_figure(quality->broken).text, sonde_count_figure(quality->cut).text,
                  sonde_count_figure(quality->unresolved_leaf).text);
     if (facts->mended_stacks)
@@ -324,13 +326,19 @@ static void describe_trace(struct sonde_trust *trust, const struct sonde_profile
     if (sonde_profile_filter(profile))
         ADD_SENTENCE(trust->summary, "Only what passes the filter is counted.");
     if (broken >= NOTABLE_SHARE)
-        ADD_SENTENCE(trust->doubts, "%s of the instructions are in stacks whose beginning was not seen, so callers get too little.",
+        ADD_SENTENCE(trust->doubts,
+                     "%s of the instructions are in stacks whose beginning was not seen, so "
+                     "callers get too little.",
                      sonde_share_figure(broken).text);
     if (cut >= NOTABLE_SHARE)
-        ADD_SENTENCE(trust->doubts, "%s of the instructions are in stacks that were cut, at a depth of %u or at --max-stacks, so callers get too little.",
+        ADD_SENTENCE(trust->doubts,
+                     "%s of the instructions are in stacks that were cut, at a depth of %u or at "
+                     "--max-stacks, so callers get too little.",
                      sonde_share_figure(cut).text, facts->depth);
     if (unnamed >= MOST_FIRMWARE_SHARE)
-        ADD_SENTENCE(trust->doubts, "%s of the instructions are in code with no name. If that is not firmware, trace again with its file under --elf.",
+        ADD_SENTENCE(trust->doubts,
+                     "%s of the instructions are in code with no name. If that is not firmware, "
+                     "trace again with its file under --elf.",
                      sonde_share_figure(unnamed).text);
 }
 

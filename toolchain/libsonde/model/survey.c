@@ -131,7 +131,8 @@ static void survey_records(struct sonde_profile *profile)
         facts->lost[type] = source->lost[type];
         uint32_t partner = sonde_type_row(type)->partner;
         bool is_named = type == SONDE_SIGNPOST || type == SONDE_PROBE || type == SONDE_PROVIDER;
-        if ((partner < SONDE_TYPE_LIMIT && !sonde_is_event_type(partner) && source->lost[partner]) ||
+        if ((partner < SONDE_TYPE_LIMIT && !sonde_is_event_type(partner) &&
+             source->lost[partner]) ||
             (is_named && source->lost[SONDE_RECORD_STRING]))
             facts->types_with_lost_parts |= SONDE_TYPE_BIT(type);
         if (sonde_field(&source->summary, SONDE_DESCRIBE_MASK) & sonde_type_row(type)->mask)

@@ -94,7 +94,9 @@ static void judge_stack(struct sonde_profile *profile, const struct sonde_event 
     struct sonde_stack_quality *quality = &profile->walk.quality[event->type];
     struct sonde_stack stack = profile->stacks.items[event->stack];
     /* A trace's stacks count by their instructions. */
-    bool is_counted = event->amount_count && (event->type == (enum sonde_type)SONDE_COUNTED_STACK || event->type == (enum sonde_type)SONDE_COUNTED_INSTRUCTION);
+    bool is_counted =
+        event->amount_count && (event->type == (enum sonde_type)SONDE_COUNTED_STACK ||
+                                event->type == (enum sonde_type)SONDE_COUNTED_INSTRUCTION);
     uint64_t count = is_counted ? event->amounts[0] : event->count;
     quality->stacks += count;
     if (stack.flags & SONDE_STACK_IS_CUT)

@@ -105,7 +105,7 @@ enum trace_entry {
 struct trace_node {
     uint64_t instructions, calls;
     uint32_t parent;
-    uint32_t function; /* for a root, its thread */
+    uint32_t function;             /* for a root, its thread */
     uint32_t last_child, follower; /* the one entered last, and the sibling entered after this */
     uint16_t depth;
     uint8_t entry;

@@ -148,13 +148,15 @@ void show_annotation(const struct report *report, const struct annotation *annot
     cell_text(sheet, "object", NULL, function->object);
     cell_text(sheet, "file", NULL, annotation->file ? annotation->file : "");
     cell_weight(sheet, "self", NULL, &report->weight, tally.self);
-    char *total = sonde_format(", total %s (%s)", sonde_weight_figure(&report->weight, tally.total).text,
-                               sonde_share_figure(sonde_share(tally.total, whole)).text);
+    char *total =
+        sonde_format(", total %s (%s)", sonde_weight_figure(&report->weight, tally.total).text,
+                     sonde_share_figure(sonde_share(tally.total, whole)).text);
     if (knows_callees(report))
         cell_weight(sheet, "total", NULL, &report->weight, tally.total);
     sheet_title(sheet, "%s in %s: self %s (%s)%s", function->label, function->object,
                 sonde_weight_figure(&report->weight, tally.self).text,
-                sonde_share_figure(sonde_share(tally.self, whole)).text, knows_callees(report) ? total : "");
+                sonde_share_figure(sonde_share(tally.self, whole)).text,
+                knows_callees(report) ? total : "");
     free(total);
     show_source(report, annotation);
     sheet_gap(sheet);

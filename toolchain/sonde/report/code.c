@@ -120,7 +120,9 @@ void show_code(const struct report *report)
         cell_weight(sheet, "total", NULL, &report->weight, entry->total);
         if (has_calls)
             cell_count(sheet, "calls", report->weight.unit == SONDE_UNIT_CALLS ? NULL : "Calls",
-                       entry->place.function == &no_stack ? 0 : SONDE_AT(counts, entry->place.function->index)->calls);
+                       entry->place.function == &no_stack
+                           ? 0
+                           : SONDE_AT(counts, entry->place.function->index)->calls);
         add_place(report, &entry->place);
         shown++;
     }
