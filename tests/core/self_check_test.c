@@ -201,6 +201,17 @@ TEST(a_cpu_beyond_the_count_is_named)
     expect_verdict("CPUs: events were refused");
 }
 
+TEST(a_switch_hook_that_comes_too_late_is_named)
+{
+    boot();
+    sonde_switch(FAKE_CPU->task, SONDE_BLOCKED);
+    expect_verdict("before the current task changes");
+    boot();
+    sonde_switch(FAKE_CPU->task, SONDE_BLOCKED);
+    sonde_switch(&fake.idle, SONDE_BLOCKED);
+    expect_verdict(PASSES);
+}
+
 TEST(masking_is_judged_by_the_cpus_flag_where_samples_are_nmis)
 {
     boot();

@@ -15,7 +15,7 @@ expect_every_death() {
     expect_death "$1" exit panic 'out of luck'
     expect_death "$1" oops panic 'out of luck.*, after .* 0x[0-9a-f]*bad0'
     expect_death "$1" fault fault '0x[0-9a-f]*bad0'
-    backtrace >callers
+    backtrace dead.sonde >callers
     expect_match callers '^_start;kernel_main;obey;planted_fault;(fault_entry;)?on_fault$'
     expect_death "$1" again fault '0x[0-9a-f]*bad0.*over and over'
     expect_death "$1" nested $nested '0x[0-9a-f]*bad0.*then.*0x[0-9a-f]*bae0'

@@ -11,6 +11,12 @@ SONDE_SHARED void sonde_emit_switch(const struct sonde_task *next, unsigned reas
     struct sonde_hook *hook = SONDE_ENTER(SONDE_CONTEXT_SWITCH);
     if (!hook)
         return;
+#if SONDE_SELF_CHECK
+    if (next == hook->task)
+        sonde_core.trial.has_switched_late = true;
+    else
+        sonde_core.trial.has_switched_in_time = true;
+#endif
     sonde_settle_run_time(hook);
     SONDE_EACH_WANTING(writer, hook, SONDE_MASK(SONDE_CONTEXT_SWITCH)) {
         sonde_thread_id id = (sonde_thread_id)next->id;
