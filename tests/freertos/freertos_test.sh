@@ -22,9 +22,9 @@ setup() {
 expect_findings() {
     local recording=$FIXTURES/$1.sonde
     expect_equal "$(sonde info "$recording" --json | jq .lost)" 0
-    sonde export "$recording" --to folded --name worker | sed 's/_\[k\]//g' >folded
-    expect_between "$(awk '{ all += $NF } /work;filter / { part += $NF } END { print 100 * part / all }' folded)" 68 72
-    expect_between "$(awk '{ all += $NF } /work;checksum / { part += $NF } END { print 100 * part / all }' folded)" 28 32
+    sonde export "$recording" --to folded --name worker | sed 's/_\[k\]//g' >stacks
+    expect_between "$(awk '{ all += $NF } /work;filter / { part += $NF } END { print 100 * part / all }' stacks)" 68 72
+    expect_between "$(awk '{ all += $NF } /work;checksum / { part += $NF } END { print 100 * part / all }' stacks)" 28 32
     sonde export "$recording" --to folded --weight live --function remember >leaks
     expect_match leaks 'work_\[k\];remember_\[k\];pvPortMalloc_\[k\] 400$'
     sonde report "$recording" --locks >locks

@@ -7,9 +7,9 @@ test_the_rust_kernel() {
     "$ROOT/meta/ports/rust/build.sh" "$ROOT/build/dist"
     expect_status 0 sonde record --elf kernel.elf --timeout 100 -- qemu-system-x86_64 -nic none -kernel kernel.elf </dev/null
     expect_match stdout 'passes its self-check'
-    sonde export kernel.sonde --to folded >folded
-    expect_share folded 'kernel;_start;kernel_main;kernel::parse' 70
-    expect_share folded 'kernel;_start;kernel_main;kernel::checksum' 30
+    sonde export kernel.sonde --to folded >stacks
+    expect_share stacks 'kernel;_start;kernel_main;kernel::parse' 70
+    expect_share stacks 'kernel;_start;kernel_main;kernel::checksum' 30
     sonde export kernel.sonde --to folded --weight live >leaks
     expect_match leaks 'kernel::remember_\[k\] 640$'
 }
