@@ -8,12 +8,12 @@ work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
 row() {
-    printf '%8s %6s %7s %7s %7s %9s %7s %9s %7s %11s\n' "$@"
+    printf '%8s %6s %7s %7s %7s %9s %7s %10s %7s %9s %7s %11s\n' "$@"
 }
 
 echo "The page with 1,000,000 samples in Chromium, without a GPU (ms; medians of 5, speedscope once)"
-row "" page "" select select select select zoom zoom speedscope
-row stacks MB opens range chart inverted source timeline flame opens
+row "" page "" select select select select select pick zoom zoom speedscope
+row stacks MB opens range chart inverted source functions tracks timeline flame opens
 for stacks in 650 500000; do
     "$generator" 1000000 $stacks >"$work/many.sonde"
     "$sonde" view "$work/many.sonde" --elf "$generator" -o - >"$work/page.html"
@@ -24,4 +24,4 @@ for stacks in 650 500000; do
         "$work/many.speedscope.json")
     row $stacks "$(wc -c <"$work/page.html" | awk '{ printf "%.1f", $1 / 1e6 }')" "${times[@]}"
 done
-row target 15 2000 100 100 100 100 100 100 ""
+row target 15 2000 100 100 100 100 100 100 100 100 ""

@@ -16,6 +16,9 @@ const afterFrame = () => new Promise((done) => requestAnimationFrame(() => setTi
 
 async function openPage() {
     const page = await browser.newPage({ viewport: LAPTOP });
+    page.on("pageerror", (error) => {
+        throw error;
+    });
     const start = performance.now();
     await page.goto(pathToFileURL(pagePath).href);
     await page.evaluate(afterFrame);
@@ -31,6 +34,14 @@ function timeChange(page, fragment) {
         await new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
         return performance.now() - start;
     }, fragment);
+}
+
+/** Each time, it picks something else than was picked before. */
+async function timePicks(page) {
+    const times = [];
+    for (const fragment of ["tracks=p0", "side=user", "tracks=c0", "side=kernel", "tracks=p0,c0"])
+        times.push(await timeChange(page, fragment));
+    return median(times);
 }
 
 /** Each change keeps nine tenths of the recording or more, and differs from the one before. */
@@ -96,6 +107,8 @@ const times = [
     await timeChanges(page, "view=chart&range", duration),
     await timeChanges(page, "inverted=1&range", duration),
     await timeChanges(page, "view=source&range", duration),
+    await timeChanges(page, "view=functions&range", duration),
+    await timePicks(page),
     await timeChanges(page, "zoom", duration),
     await timeFlameZooms(page),
 ];

@@ -32,7 +32,7 @@ export function rowsAround(table, rows, { from, to }) {
 }
 
 /** A counting sort, which keeps each group in time order. @param {Uint32Array} keys */
-export function group(keys) {
+export function sortByKey(keys) {
     let highest = 0;
     for (let row = 0; row < keys.length; row++) highest = Math.max(highest, keys[row]);
     const starts = new Uint32Array(highest + 3);
@@ -40,8 +40,13 @@ export function group(keys) {
     for (let key = 2; key < starts.length; key++) starts[key] += starts[key - 1];
     const rows = new Uint32Array(keys.length);
     for (let row = 0; row < keys.length; row++) rows[starts[keys[row] + 1]++] = row;
-    return (/** @type {number} */ key) =>
-        key > highest ? rows.subarray(0, 0) : rows.subarray(starts[key], starts[key + 1]);
+    return { rows, starts };
+}
+
+/** Gives a function that lists the rows of one key. @param {Uint32Array} keys */
+export function group(keys) {
+    const { rows, starts } = sortByKey(keys);
+    return (/** @type {number} */ key) => rows.subarray(starts[key] ?? 0, starts[key + 1] ?? 0);
 }
 
 const processOfThread = Uint32Array.from(recording.threads, (thread) => thread.process);

@@ -3,7 +3,7 @@ import { memo, once } from "./memo.js";
 import { parseRange, WHOLE } from "./range.js";
 import { ALL, amountsOf, functions, recording, tables, weightNamed } from "./recording.js";
 import { firstWhere } from "./rows.js";
-import { leafOf } from "./stacks.js";
+import { leafOf, stacks } from "./stacks.js";
 import { indexIn, state } from "./state.js";
 
 /** @typedef {import("./columns.js").Table} Table */
@@ -81,7 +81,21 @@ export const selection = memo(
     () => ({ ...parseRange(state.range), ...picked() }),
 );
 
-const isKernel = Uint8Array.from(functions, (func) => Number(func.isKernel));
+/** 1 for each stack that ends in the kernel. */
+export const kernelStacks = once(() => {
+    const isKernel = Uint8Array.from(functions, (func) => Number(func.isKernel));
+    const flags = new Uint8Array(stacks.count);
+    for (let stack = 0; stack < flags.length; stack++) flags[stack] = isKernel[leafOf(stack)];
+    return flags;
+});
+
+/** A test of a stack for the chosen side, if one is chosen. */
+export function sideTest() {
+    const side = ["user", "kernel"].indexOf(state.side);
+    if (side < 0) return undefined;
+    const isKernel = kernelStacks();
+    return (/** @type {number} */ stack) => isKernel[stack] === side;
+}
 
 /**
  * A test of a row for all but its time.
@@ -91,29 +105,41 @@ const isKernel = Uint8Array.from(functions, (func) => Number(func.isKernel));
 export function rowTest(table) {
     const { threads, cpus } = picked();
     const [thread, cpu, stack] = ["thread", "cpu", "stack"].map((name) => table.indexes(name));
-    const side = ["user", "kernel"].indexOf(state.side);
+    const isOnSide = sideTest();
     return (row) =>
-        threads[thread[row]] === 1 &&
-        cpus[cpu[row]] === 1 &&
-        (side < 0 || isKernel[leafOf(stack[row])] === side);
+        threads[thread[row]] === 1 && cpus[cpu[row]] === 1 && (!isOnSide || isOnSide(stack[row]));
 }
 
-/** 0, 1, 2... No table of events is longer than the list of all events. */
+/** 0, 1, 2... as far as any table with times goes. */
 const everyRow = once(() => {
-    const rows = new Uint32Array(tables.order.rows);
+    const timed = Object.values(tables).filter((table) => table.has("time"));
+    const rows = new Uint32Array(Math.max(...timed.map((table) => table.rows)));
     for (let row = 0; row < rows.length; row++) rows[row] = row;
     return rows;
 });
 
+const passingRowsByTable = memo(
+    () => [state.tracks, state.side],
+    () => /** @type {Map<Table, Uint32Array>} */ (new Map()),
+);
+
+/** The rows that pass rowTest(), which are kept while only the range changes. @param {Table} table */
+function passingRows(table) {
+    if (!state.tracks && !state.side) return everyRow().subarray(0, table.rows);
+    const known = passingRowsByTable().get(table);
+    if (known) return known;
+    const [rows, passes] = [new Uint32Array(table.rows), rowTest(table)];
+    let count = 0;
+    for (let row = 0; row < rows.length; row++) if (passes(row)) rows[count++] = row;
+    passingRowsByTable().set(table, rows.subarray(0, count));
+    return rows.subarray(0, count);
+}
+
 /** @param {Table} table of events */
 export function selectedRows(table) {
-    const { from, to } = selection();
-    const time = table.numbers("time");
-    const first = firstWhere(table.rows, (row) => time[row] >= from);
-    const end = firstWhere(table.rows, (row) => time[row] >= to);
-    if (!state.tracks && !state.side) return everyRow().subarray(first, end);
-    const [rows, passes] = [new Uint32Array(end - first), rowTest(table)];
-    let count = 0;
-    for (let row = first; row < end; row++) if (passes(row)) rows[count++] = row;
-    return rows.subarray(0, count);
+    const [{ from, to }, time, rows] = [selection(), table.numbers("time"), passingRows(table)];
+    const [first, end] = [from, to].map((moment) =>
+        firstWhere(rows.length, (i) => time[rows[i]] >= moment),
+    );
+    return rows.subarray(first, end);
 }

@@ -1,30 +1,71 @@
 // Sums the selected events' weight: by stack, by function, and between callers and callees.
 import { memo, once } from "./memo.js";
 import { ALL, amountsOf, functions } from "./recording.js";
+import { firstWhere, sortByKey } from "./rows.js";
 import { foundStacks } from "./search.js";
-import { currentFunction, currentWeight, selectedRows, selection } from "./selection.js";
+import {
+    currentFunction,
+    currentWeight,
+    picked,
+    selectedRows,
+    selection,
+    sideTest,
+} from "./selection.js";
 import { leafOf, stacks, stacksBelow, stacksIn } from "./stacks.js";
+import { state } from "./state.js";
 
 const { count, parent, end } = stacks;
 
 /**
  * The stacks that the weight's events have ("tips"), in order; there are far fewer of them than of
- * stacks. `before` says how many tips come before each stack.
+ * stacks. `before` says how many tips come before each stack. `rows` has the events in the order of
+ * their tips, and `starts` where each tip's begin, so that summing reads memory from end to end.
  */
 const tipIndex = memo(
     () => [currentWeight()],
     () => {
         const stackOfRow = amountsOf(currentWeight()).indexes("stack");
-        const isTip = new Uint8Array(count);
-        for (let row = 0; row < stackOfRow.length; row++) isTip[stackOfRow[row]] = 1;
         const before = new Uint32Array(count + 1);
-        for (let stack = 0; stack < count; stack++)
-            before[stack + 1] = before[stack] + isTip[stack];
+        for (let row = 0; row < stackOfRow.length; row++) before[stackOfRow[row] + 1] = 1;
+        for (let stack = 0; stack < count; stack++) before[stack + 1] += before[stack];
         const tips = new Uint32Array(before[count]);
-        for (let stack = 0; stack < count; stack++) if (isTip[stack]) tips[before[stack]] = stack;
+        for (let stack = 0; stack < count; stack++)
+            if (before[stack + 1] > before[stack]) tips[before[stack]] = stack;
         const tipOfRow = new Uint32Array(stackOfRow.length);
         for (let row = 0; row < tipOfRow.length; row++) tipOfRow[row] = before[stackOfRow[row]];
-        return { before, tips, tipOfRow };
+        return { before, tips, ...sortByKey(tipOfRow) };
+    },
+);
+
+/** A column of the weight's table, in the order of tipIndex().rows. @param {string} name */
+const sortedColumn = (name) =>
+    memo(
+        () => [tipIndex()],
+        () => {
+            const [table, { rows }] = [amountsOf(currentWeight()), tipIndex()];
+            const values = name === "amount" ? table.numbers(name) : table.indexes(name);
+            const sorted = values.slice();
+            for (let i = 0; i < rows.length; i++) sorted[i] = values[rows[i]];
+            return sorted;
+        },
+    );
+
+const [sortedAmounts, sortedThreads, sortedCpus] = ["amount", "thread", "cpu"].map(sortedColumn);
+
+/** Those amounts, with 0 for the events on other tracks. */
+const pickedAmounts = memo(
+    () => [tipIndex(), picked()],
+    () => {
+        if (!state.tracks) return sortedAmounts();
+        const [amounts, thread, cpu, { threads, cpus }] = [
+            sortedAmounts().slice(),
+            sortedThreads(),
+            sortedCpus(),
+            picked(),
+        ];
+        for (let i = 0; i < amounts.length; i++)
+            if (!(threads[thread[i]] & cpus[cpu[i]])) amounts[i] = 0;
+        return amounts;
     },
 );
 
@@ -110,19 +151,29 @@ export const weighedRows = memo(
 );
 
 export const sums = memo(
-    () => [weighedRows()],
+    () => [selection(), currentWeight()],
     () => {
-        const [rows, amount] = [weighedRows(), amountsOf(currentWeight()).numbers("amount")];
-        const { tips, tipOfRow } = tipIndex();
+        const [{ from, to }, time] = [selection(), amountsOf(currentWeight()).numbers("time")];
+        const first = firstWhere(time.length, (row) => time[row] >= from);
+        const last = firstWhere(time.length, (row) => time[row] >= to) - 1;
+        const [{ tips, rows, starts }, amount] = [tipIndex(), pickedAmounts()];
         const amounts = new Float64Array(tips.length);
-        for (let i = 0; i < rows.length; i++) amounts[tipOfRow[rows[i]]] += amount[rows[i]];
+        for (let tip = 0, at = 0; tip < amounts.length; tip++) {
+            let sum = 0;
+            for (const next = starts[tip + 1]; at < next; at++)
+                if (rows[at] >= first && rows[at] <= last) sum += amount[at];
+            amounts[tip] = sum;
+        }
+        const isOnSide = sideTest();
+        if (isOnSide)
+            for (let tip = 0; tip < tips.length; tip++) if (!isOnSide(tips[tip])) amounts[tip] = 0;
         return new Sums(amounts);
     },
 );
 
 /** How many samples the selection's sums come from. */
 export const samplesWeighed = memo(
-    () => [weighedRows()],
+    () => [sums()],
     () => {
         const table = amountsOf(currentWeight());
         if (!table.has("count")) return sums().whole;

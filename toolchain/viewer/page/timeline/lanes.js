@@ -3,6 +3,7 @@ import { once } from "../data/memo.js";
 import { functions, OUTCOME, recording, strings, tables } from "../data/recording.js";
 import { firstWhere, rowsAround } from "../data/rows.js";
 import { sampleLengths, samples } from "../data/samples.js";
+import { kernelStacks } from "../data/selection.js";
 import { leafOf } from "../data/stacks.js";
 import { barAt, barsOfIntervals } from "../parts/bars.js";
 import { formatAmount } from "../parts/format.js";
@@ -111,15 +112,14 @@ export function describeInterval(table, row, sort, type) {
 }
 
 const ACTIVITY_COLORS = ["user", "kernel", "idle"];
-const shadeOfFunction = Uint8Array.from(functions, (func) => Number(func.isKernel));
 const isIdle = Uint8Array.from(recording.threads, (thread) => Number(thread.isIdle));
 
 /** Each sample's index into ACTIVITY_COLORS. */
 const sampleShades = once(() => {
     const [stack, thread] = [samples.indexes("stack"), samples.indexes("thread")];
-    const shades = new Uint8Array(samples.rows);
+    const [shades, isKernel] = [new Uint8Array(samples.rows), kernelStacks()];
     for (let row = 0; row < shades.length; row++)
-        shades[row] = isIdle[thread[row]] ? 2 : shadeOfFunction[leafOf(stack[row])];
+        shades[row] = isIdle[thread[row]] ? 2 : isKernel[stack[row]];
     return shades;
 });
 
