@@ -64,6 +64,12 @@ test_code_is_included_unless_refused() {
     expect_no_match split.html 'void sixty'
 }
 
+test_a_window_is_the_time_axis_and_is_named() {
+    sonde view "$FIXTURES/split.sonde" --code 0 --from 1ms --until 3ms --user
+    expect_equal "$(data_of split.html | jq -c '[.from, .until, .filter]')" \
+        '[1000000,3000000," --from 1000000ns --until 3000000ns --user"]'
+}
+
 test_the_weight_option_picks_what_shows_first() {
     sonde view "$FIXTURES/split.sonde" --code 0 --weight faults
     expect_equal "$(data_of split.html | jq -r .firstWeight)" faults

@@ -168,6 +168,7 @@ static void add_listing(struct page_data *data, const struct listing *listing)
     data_item(data);
     sonde_put_char(&data->json, '{');
     data_number_member(data, "func", listing->function->index);
+    data_text_member(data, "symbol", sonde_object_symbol_name(listing->object, listing->symbol));
     data_text_member(data, "failure", listing->failure);
     data_member(data, "instructions");
     sonde_put_char(&data->json, '[');

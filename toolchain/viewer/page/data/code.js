@@ -27,7 +27,7 @@ export function shownFunction() {
     return candidates.sort((a, b) => found[b] - found[a] || self[b] - self[a]).at(0) ?? -1;
 }
 
-/** A compiler makes several copies of some functions, such as destructors. @param {number} func */
+/** A compiler splits some functions, and makes several copies of others, such as destructors. @param {number} func */
 export function listingsOf(func) {
     const { name, object } = functions[func] ?? {};
     const own = recording.code.find((code) => code.func === func);
@@ -84,6 +84,12 @@ function listInstructions(code, files) {
     );
 }
 
+/** @param {Code} code @param {Code[]} listings */
+function headingOf(code, listings) {
+    const copies = listings.filter(({ symbol }) => symbol === code.symbol);
+    return copies.length > 1 ? `Copy ${copies.indexOf(code) + 1} of ${copies.length}` : code.symbol;
+}
+
 /** In a trace: how often the instruction ran that is all of each stack. */
 const executions = once(() => {
     const [byStack, weight] = [new Float64Array(stacks.count), weightNamed("executions")];
@@ -126,9 +132,8 @@ const layout = memo(
         let instructions = [];
         /** @type {Map<number, {first: number, starts: bigint[]}>} */
         const copies = new Map();
-        listings.forEach((code, i) => {
-            if (listings.length > 1)
-                instructions.push(rowOf(`Copy ${i + 1} of ${listings.length}`));
+        listings.forEach((code) => {
+            if (listings.length > 1) instructions.push(rowOf(headingOf(code, listings)));
             const starts = code.instructions.map(([address]) => BigInt(`0x${address}`));
             copies.set(recording.code.indexOf(code) + 1, { first: instructions.length, starts });
             instructions = instructions.concat(listInstructions(code, files));

@@ -47,6 +47,7 @@ import { Table } from "./columns.js";
  *
  * @typedef {object} Code Of one symbol. The column "listing" of its frames is its place, from 1.
  * @property {number} func
+ * @property {string} symbol its name, which for a part that was split off is like "parse.cold"
  * @property {string | null} failure why it could not be disassembled
  * @property {Instruction[]} instructions
  * @property {string} [file]

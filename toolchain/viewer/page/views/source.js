@@ -101,7 +101,8 @@ function whyNoCode() {
 /** @param {import("../data/recording.js").Code[]} listings */
 function sourceHint(listings) {
     const [{ file, lines }] = listings;
-    const copies = listings.length > 1 ? `The compiler made ${listings.length} copies. ` : "";
+    const copies =
+        listings.length > 1 ? `The compiler made ${listings.length} copies or parts of it. ` : "";
     if (!file) return `${copies}It was built without -g, so there is no source.`;
     return (
         copies +
