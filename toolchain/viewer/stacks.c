@@ -7,11 +7,12 @@ static void add_functions(struct page_data *data)
     struct table *table = data_table(data, "functions");
     struct table *others = data_table(data, "otherNames");
     TABLE_COLUMNS(others, "function", "name");
-    TABLE_COLUMNS(table, "name", "object", "isKernel", "isResolved", "isProfiler");
+    TABLE_COLUMNS(table, "name", "plainName", "object", "isKernel", "isResolved", "isProfiler");
     for (uint32_t i = 0; i < sonde_profile_function_count(data->profile); i++) {
         const struct sonde_function *function = sonde_profile_function(data->profile, i);
-        TABLE_ROW(table, data_string(data, function->label), data_string(data, function->object),
-                  function->is_kernel, function->is_resolved, sonde_is_profiler(function));
+        TABLE_ROW(table, data_string(data, function->label), data_string(data, function->name),
+                  data_string(data, function->object), function->is_kernel, function->is_resolved,
+                  sonde_is_profiler(function));
         if (function->label != function->name)
             TABLE_ROW(others, i, data_string(data, function->name));
         for (size_t k = 0; k < function->alias_count; k++)

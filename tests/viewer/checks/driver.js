@@ -101,7 +101,9 @@ export class Driver {
     async point(selector, share, y) {
         const box = await this.page.locator(selector).first().boundingBox();
         const place = [box.x + share * box.width, box.y + y];
-        await this.page.mouse.move(...place, { steps: 2 });
+        // Firefox reports no move to where the mouse already is.
+        await this.page.mouse.move(place[0] + 1, place[1]);
+        await this.page.mouse.move(...place);
         return place;
     }
 
@@ -124,7 +126,18 @@ export class Driver {
     }
 
     async clickAt(selector, share, y, clickCount = 1) {
-        await this.page.mouse.click(...(await this.point(selector, share, y)), { clickCount });
+        const place = await this.point(selector, share, y);
+        const isFirefox = this.page.context().browser().browserType().name() === "firefox";
+        await this.page.mouse.click(...place, { clickCount: isFirefox ? 1 : clickCount });
+        // Firefox counts each click that Playwright sends as a first one, so the second is made here.
+        if (isFirefox && clickCount === 2)
+            await this.page.evaluate(([clientX, clientY]) => {
+                const options = { clientX, clientY, detail: 2, bubbles: true, cancelable: true };
+                for (const type of ["mousedown", "dblclick"])
+                    document
+                        .elementFromPoint(clientX, clientY)
+                        ?.dispatchEvent(new MouseEvent(type, options));
+            }, place);
         await this.settle();
     }
 

@@ -22,7 +22,7 @@ async function assertFunctionsMatch(driver, file, ...options) {
         ]),
         functions
             .filter((row) => row.name !== "[no stack]" && row.total > 0)
-            .map((row) => [row.name, row.self, row.total]),
+            .map((row) => [row.label ?? row.name, row.self, row.total]),
     );
     assert.equal(
         await driver.whole(),
@@ -97,7 +97,7 @@ export async function callTreeMatches(driver) {
         (await driver.rows("Call tree"))
             .slice(0, underFirstRoot.length)
             .map((row) => [row.Function, ...numbersOf(row, "Self", "Total")]),
-        underFirstRoot.map((node) => [node.name, node.self, node.total]),
+        underFirstRoot.map((node) => [node.label ?? node.name, node.self, node.total]),
     );
 }
 
@@ -112,7 +112,7 @@ export async function invertedTreeMatches(driver) {
             (await driver.rows("Call tree"))
                 .filter(firstRoot)
                 .map((row) => [row.Function, numberIn(row.Total)]),
-            callers.filter(firstRoot).map((node) => [node.name, node.total]),
+            callers.filter(firstRoot).map((node) => [node.label ?? node.name, node.total]),
         );
         return callers;
     };
@@ -120,7 +120,9 @@ export async function invertedTreeMatches(driver) {
     await driver.press("ArrowLeft");
     assertSameRows(
         (await driver.rows("Call tree")).map((row) => [row.Function, numberIn(row.Total)]),
-        callers.filter((node) => node.depth === 0).map((node) => [node.name, node.total]),
+        callers
+            .filter((node) => node.depth === 0)
+            .map((node) => [node.label ?? node.name, node.total]),
     );
     // The tree keeps its shape from one selection to the next.
     await assertFirstRootMatches(...(await driver.selectRange(0.2, 0.6)));
@@ -131,7 +133,9 @@ export async function callersAndCalleesMatch(driver) {
     await driver.search("shade_rows");
     await driver.clickAt("main .stage", 0.5, 10);
     const neighbors = (nodes) =>
-        nodes.filter((node) => node.depth === 1).map((node) => [node.name, node.total]);
+        nodes
+            .filter((node) => node.depth === 1)
+            .map((node) => [node.label ?? node.name, node.total]);
     assertSameRows(
         await driver.list("Calls"),
         neighbors(report(demo(), "--tree", "shade_rows").tree),
@@ -149,7 +153,10 @@ export async function flameGraphMatches(driver) {
     // The heaviest call is leftmost in the graph, and first in the report.
     for (let depth = 0; tree[depth]?.depth === depth && tree[depth].total_share > 0.05; depth++) {
         const tip = await driver.tipAt("main canvas", 0.02, (depth + 1.5) * FLAME_ROW);
-        assert.deepEqual([tip.title, numberIn(tip.Total)], [tree[depth].name, tree[depth].total]);
+        assert.deepEqual(
+            [tip.title, numberIn(tip.Total)],
+            [tree[depth].label ?? tree[depth].name, tree[depth].total],
+        );
     }
     assert.ok(tree[2].depth === 2 && tree[2].total_share > 0.05);
 }

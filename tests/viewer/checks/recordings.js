@@ -109,7 +109,7 @@ export function eventsOf(file) {
         .map((event) => ({
             ...event,
             time: event.time_ns - start,
-            path: (event.stack ?? []).map((frame) => frame.function).reverse(),
+            path: (event.stack ?? []).map((frame) => frame.label ?? frame.function).reverse(),
         }));
 }
 

@@ -1,6 +1,14 @@
 // The chosen function's lines and instructions, and the weight of each.
 import { memo, once } from "./memo.js";
-import { amountsOf, functions, isTrace, recording, tables, weightNamed } from "./recording.js";
+import {
+    amountsOf,
+    functions,
+    isTrace,
+    recording,
+    strings,
+    tables,
+    weightNamed,
+} from "./recording.js";
 import { firstWhere } from "./rows.js";
 import { foundFunctions } from "./search.js";
 import { currentFunction, currentWeight } from "./selection.js";
@@ -27,13 +35,16 @@ export function shownFunction() {
     return candidates.sort((a, b) => found[b] - found[a] || self[b] - self[a]).at(0) ?? -1;
 }
 
+/** Without what tells it from its namesakes. @param {number} func */
+export const plainNameOf = (func) => strings[tables.functions.indexes("plainName")[func]];
+
 /** A compiler splits some functions, and makes several copies of others, such as destructors. @param {number} func */
 export function listingsOf(func) {
-    const { name, object } = functions[func] ?? {};
     const own = recording.code.find((code) => code.func === func);
     const isCopy = (/** @type {Code} */ code) =>
-        functions[code.func].name === name &&
-        functions[code.func].object === object &&
+        plainNameOf(code.func) === plainNameOf(func) &&
+        functions[code.func].object === functions[func].object &&
+        code.file !== undefined &&
         code.file === own?.file;
     return recording.code.filter((code) => code.func === func || (own && isCopy(code)));
 }

@@ -1,5 +1,5 @@
 // One function's source beside its disassembly, with the weight of each line and instruction.
-import { shownFunction, weighedCode } from "../data/code.js";
+import { plainNameOf, shownFunction, weighedCode } from "../data/code.js";
 import { memo } from "../data/memo.js";
 import { functions, isTrace, recording, tables } from "../data/recording.js";
 import { isFound } from "../data/search.js";
@@ -201,6 +201,10 @@ export function sourceView() {
     };
     const followCode = memo(() => [weighedCode(), state.search], goToLine);
 
+    const name = () => {
+        const hasCopies = weighedCode().listings.some(({ func }) => func !== shownFunction());
+        return hasCopies ? plainNameOf(shownFunction()) : functions[shownFunction()].name;
+    };
     const render = () => {
         const { listings, total } = weighedCode();
         const hasCode = listings.length > 0;
@@ -210,7 +214,7 @@ export function sourceView() {
                 make(
                     "span",
                     "summary",
-                    make("b", "name", functions[shownFunction()].name),
+                    make("b", "name", name()),
                     isTrace
                         ? `${counted(total, "instruction")} of its own in the whole run`
                         : weighed(total),
