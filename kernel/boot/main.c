@@ -38,10 +38,10 @@ void kernel_main(const struct boot_info *boot)
     clock_init();
     timer_interrupt();
     enter_kernel();
+    syscalls_init();
     profiling_init();
     profiling_cpu_start();
 
-    syscalls_init();
     pids_init();
     files_init();
     initrd_unpack(physical_to_virtual(boot->initrd.start), boot->initrd.end - boot->initrd.start);

@@ -42,8 +42,10 @@ void bulletin_update(struct process *process)
 
 void bulletins_update(void)
 {
+    struct sonde_own_work work = sonde_begin_own_work();
     FOR_EACH_PROCESS(process)
         bulletin_update(process);
+    sonde_end_own_work(work, 0);
 }
 
 void bulletin_begin(struct process *process, uintptr_t address)

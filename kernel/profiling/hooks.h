@@ -7,12 +7,14 @@
 #include "profiling/events.h"
 #include "profiling/inline_port.h"
 #include "profiling/probes/hooks.h"
+#include "profiling/remainders.h"
 
 _Static_assert((int)SWITCH_PREEMPTED == SONDE_PREEMPTED && (int)SWITCH_BLOCKED == SONDE_BLOCKED &&
                    (int)SWITCH_EXITED == SONDE_EXITED,
                "the reason for a switch is passed on as it is");
 
-/* On the first CPU, once pages, the heap, the clock and cpu_count are there. No files yet. */
+/* On the first CPU, once pages, the heap, the clock, syscalls and cpu_count are there. No files
+ * yet. */
 void profiling_init(void);
 /* On each CPU, before init starts. */
 void profiling_cpu_start(void);
@@ -42,8 +44,10 @@ SONDE_HOOK void profiling_syscall_enter(unsigned long number)
 
 SONDE_HOOK void profiling_syscall_exit(unsigned long number, long result)
 {
-    if (sonde_wants(SONDE_MASK(SONDE_SYSCALL)) && syscall_is_event(number))
+    if (sonde_wants(SONDE_MASK(SONDE_SYSCALL)) && syscall_is_event(number)) {
         sonde_record_syscall_exit(result);
+        add_remainder(remainders.syscall);
+    }
 }
 
 long profiling_syscall(unsigned long number, const uintptr_t arguments[6]);
@@ -60,15 +64,39 @@ _Static_assert(ACCESS_READ / 2 == SONDE_ACCESS_READ && ACCESS_WRITE / 2 == SONDE
                    ACCESS_EXECUTE / 2 == SONDE_ACCESS_EXECUTE,
                "halving turns the one enum into the other");
 
-#define profiling_kmalloc sonde_kmalloc
-#define profiling_kfree sonde_kfree
+SONDE_HOOK void profiling_kmalloc(const void *pointer, size_t size)
+{
+    if (sonde_wants(SONDE_MASK(SONDE_KMALLOC))) {
+        sonde_record_kmalloc(pointer, size);
+        add_remainder(remainders.kmalloc);
+    }
+}
+
+SONDE_HOOK void profiling_kfree(const void *pointer, size_t size)
+{
+    if (sonde_wants(SONDE_MASK(SONDE_KFREE))) {
+        sonde_record_kfree(pointer, size);
+        add_remainder(remainders.kfree);
+    }
+}
+
+SONDE_HOOK void profiling_wakeup(const struct thread *woken)
+{
+    if (sonde_wants(SONDE_MASK(SONDE_WAKEUP))) {
+        sonde_record_wakeup(woken->profiling.task);
+        add_remainder(remainders.wakeup);
+    }
+}
 
 SONDE_HOOK void profiling_switch(struct thread *previous, struct thread *next,
                                  enum switch_reason reason)
 {
     previous->profiling.counts->switches++;
-    if (sonde_wants(SONDE_MASK_STATE))
+    if (sonde_wants(SONDE_MASK_STATE)) {
         sonde_record_switch(next->profiling.task, (enum sonde_switch_reason)reason);
+        /* What follows the hook is in the next thread's run time. */
+        sonde_add_own_ticks(next->profiling.task, remainders.context_switch);
+    }
 }
 
 /* Followed by profiling_thread_create(). Init's parent is the idle process. */
@@ -106,6 +134,12 @@ SONDE_HOOK uint64_t profiling_file_begin(void)
     return sonde_wants(SONDE_MASK(SONDE_FILESYSTEM)) ? clock_ticks() : 0;
 }
 
-#define profiling_file_end sonde_record_filesystem
+/* A macro, so that the profiler's clock starts before the call is described. */
+#define profiling_file_end(...)                              \
+    do {                                                     \
+        struct sonde_own_work work = sonde_begin_own_work(); \
+        sonde_record_filesystem(__VA_ARGS__);                \
+        sonde_end_own_work(work, remainders.file);           \
+    } while (0)
 
 #endif

@@ -57,7 +57,9 @@ void profiling_process_exit(struct process *process, int wait_status)
     forget_user_registers();
     process->profiling.has_breakpoints = false;
     if (was_on) {
-        bulletins_update();
+        /* What others record changes only with a recording's root or holder. */
+        if (directory || process->profiling.has_controlled)
+            bulletins_update();
         wake_stream_readers();
     }
 }

@@ -63,10 +63,13 @@ void profiling_init(void)
     if (!strcmp(kernel_argument("profile_timer") ?: "", "off"))
         machine.sampling = SONDE_SAMPLING_NONE;
     if (!clock_counts_instructions)
-        machine.hook_ticks = machine.sample_ticks = machine.call_ticks = 0;
+        machine.sample_ticks = machine.call_ticks = 0;
     sonde_init(&machine);
     sonde_task_create(&idle_task, NULL, 0, "idle");
     this_cpu()->idle->profiling.task = &idle_task;
+    counters_begin(this_cpu()->idle);
+    if (clock_counts_instructions)
+        measure_remainders(&machine);
 
     const char *types = kernel_argument("profile");
     if (types)

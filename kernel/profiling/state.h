@@ -10,6 +10,7 @@ struct process_profiling {
     bool has_breakpoints;
     bool reports_allocations;    /* so probes on its allocator would count them twice */
     bool has_obeyed_environment; /* or an ancestor has, whose recording follows it */
+    bool has_controlled;         /* so it may hold a recording, which its exit would end */
     uintptr_t bulletin_address;
     uint32_t bulletin_uid;
     struct sonde_bulletin bulletin; /* as it was last published */

@@ -73,7 +73,7 @@ static bool must_wait(void)
 }
 
 /* The core never blocks; this kernel holds a process back until its reader catches up. */
-void profiling_before_user(void)
+static void hold_back(void)
 {
     if (!must_wait())
         return;
@@ -86,4 +86,12 @@ void profiling_before_user(void)
         if (clock_ns() >= MAX(start, last_read_ns) + PATIENCE_NS)
             readers_are_stuck = true;
     } while (must_wait());
+}
+
+void profiling_before_user(void)
+{
+    uint64_t begun = own_sleep_begin();
+    hold_back();
+    own_sleep_end(begun);
+    add_remainder(begun ? remainders.tending : 0);
 }

@@ -24,6 +24,8 @@ static __attribute__((noinline)) long control(unsigned long number, const uintpt
     if (number == SONDE_CALL_OPEN_COUNTERS)
         return counters_open();
 
+    uint64_t begun = own_sleep_begin();
+    current_process()->profiling.has_controlled = true;
     branches_flush();
     long result = sonde_call(number, arguments);
     if (result == 0 && (number == SONDE_CALL_ENABLE || number == SONDE_CALL_START))
@@ -32,6 +34,7 @@ static __attribute__((noinline)) long control(unsigned long number, const uintpt
     branches_review();
     bulletins_update();
     wake_stream_readers();
+    own_sleep_end(begun);
     return result;
 }
 

@@ -77,9 +77,13 @@ static inline void kernel_lock(void)
     sonde_lock_taken(SONDE_SPINLOCK, &kernel_lock_taken, KERNEL_LOCK_NAME);
 }
 
+/* Records it, while locks are recorded. */
+void profiling_kernel_unlocked(void);
+
 static inline void kernel_unlock(void)
 {
-    sonde_lock_released(SONDE_SPINLOCK, &kernel_lock_taken);
+    if (sonde_wants(SONDE_MASK(SONDE_LOCK)))
+        profiling_kernel_unlocked();
     __atomic_store_n(&kernel_lock_taken, 0, __ATOMIC_SEQ_CST);
     if (unlikely(__atomic_load_n(&kernel_lock_sleepers, __ATOMIC_RELAXED)))
         kernel_lock_wake();

@@ -45,7 +45,7 @@ void thread_wake(struct thread *thread)
     if (thread->state != THREAD_WAITING)
         return;
     SONDE_EMIT(woke, thread->tid);
-    sonde_wakeup(thread->profiling.task);
+    profiling_wakeup(thread);
     list_remove(&thread->queue_link);
     make_ready(thread);
     if (thread->priority > current_thread()->priority)
@@ -78,7 +78,8 @@ static void switch_to(struct cpu *cpu, struct thread *next, enum switch_reason r
 {
     struct thread *previous = cpu->thread;
     SONDE_EMIT(switched, next->tid, (uintptr_t)reasons[reason]);
-    sonde_lock_released(SONDE_SPINLOCK, &kernel_lock_taken); /* it passes to the next thread */
+    if (sonde_wants(SONDE_MASK(SONDE_LOCK)))
+        profiling_kernel_unlocked(); /* it passes to the next thread */
     profiling_switch(previous, next, reason);
     uint64_t now = clock_ticks();
     previous->run_ticks += now - cpu->switch_time;

@@ -23,7 +23,10 @@ enum sonde_option_flag {
      * mode, processes that outrun the caller wait for it. */
     SONDE_HELD = 4,
     SONDE_ON_EXEC = 8, /* the process is recorded from its next exec on */
-    SONDE_OPTION_FLAGS = 15
+    /* On enabling again, a 0 in `mode` or in `stack_copy_size` is meant, and not just left out. */
+    SONDE_MEANS_MODE = 16,
+    SONDE_MEANS_UNWINDER = 32,
+    SONDE_OPTION_FLAGS = 63
 };
 
 /* A field left at 0 takes its default. New fields go at the end. */

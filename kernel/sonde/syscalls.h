@@ -44,6 +44,18 @@ struct sonde_exit_dump {
 /* After sonde_process_exit(), and until false: write each one out, then sonde_close() it. */
 bool sonde_next_exit_dump(struct sonde_exit_dump *dump);
 
+/*
+ * The current task's run time so far, without the profiler's. For work of the profiler's that may
+ * sleep, read it before and after, and give the difference to sonde_add_own_ticks().
+ */
+uint64_t sonde_work_ticks(void);
+
+/* Counts more of the current task's run time as the profiler's; or less, if it is negative. */
+SONDE_HOOK void sonde_add_own_ticks(struct sonde_task *current, int64_t ticks)
+{
+    current->own_ticks += (uint64_t)ticks;
+}
+
 enum sonde_pressure {
     SONDE_CALM,
     SONDE_WAKE_READERS, /* a stream is a quarter full */

@@ -13,6 +13,8 @@ within_budget() {
 
 test_a_sample_is_within_its_budget() {
     within_budget 400 10.4 sample "spin 6000" -F 100000
+    within_budget 710 12 sample "spin 6000 vary" -F 100000
+    within_budget 960 26 sample "spin 8000 vary" -F 10000
 }
 
 test_a_syscall_is_within_its_budget() {
@@ -21,6 +23,7 @@ test_a_syscall_is_within_its_budget() {
 
 test_a_page_fault_is_within_its_budget() {
     within_budget 345 10 page_fault "fault 20000"
+    within_budget 680 15.5 page_fault "fault 20000 vary"
     within_budget 140 10 page_fault "fault 20000" --depth 0
 }
 

@@ -235,4 +235,20 @@ E
     expect_true marks.json '[.strings[of("signpost")[].arg1]] == ["work", "half", "work"]'
 }
 
+test_enabling_again_refuses_other_options() {
+    expect_transcript <<'E'
+$ profile -q -a -e -F 500 --mode ring --unwind dwarf; profile -q -a -e -t syscall; echo $?
+0
+$ profile -q -a -e -F 500 --mode ring --unwind dwarf; echo $?
+0
+$ profile -q -a -e -F 600 2>rate; echo $?
+125
+$ profile -q -a -e --mode fill 2>mode; echo $?
+125
+$ profile -q -a -e --unwind fp 2>unwinder; echo $?
+125
+E
+    expect_match rate 'another rate.*free it first'
+}
+
 run_tests

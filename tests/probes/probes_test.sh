@@ -183,4 +183,17 @@ END
     expect_equal "$(count during.sonde probe)" 1000
 }
 
+test_a_function_that_begins_with_its_loop_counts_calls() {
+    cat >loop.c <<'END'
+__attribute__((noipa)) void spin(volatile int *turns) { while (--*turns > 0); }
+int main(void) { for (int i = 0; i < 10; i++) spin(&(volatile int){100}); }
+END
+    "$ARCH-linux-gnu-gcc" -O2 -fcf-protection=none -static loop.c -o loop
+    local probe
+    for probe in spin spin%return; do
+        sonde record --arch "$ARCH" --probe "$probe" -o loop.sonde -- ./loop
+        expect_equal "$(sonde info loop.sonde --json | jq .events.probe)" 10
+    done
+}
+
 run_tests

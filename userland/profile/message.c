@@ -44,6 +44,8 @@ static const char *explanation(const char *verb, pid_t pid, int error)
             return " (it is not on)";
         if (strcmp(verb, "enable") == 0 && request.options.aux_size)
             return " (its recording was made without --branches: free it first)";
+        if (strcmp(verb, "enable") == 0)
+            return " (its recording has another rate, mode, depth or unwinder: free it first)";
         return strcmp(verb, "free") == 0 ? " (it is still on, or there is no buffer)" : "";
     default:
         return "";

@@ -92,7 +92,7 @@ static void set_mode(const char *value)
     static const char *const modes[] = {
         [SONDE_FILL] = "fill", [SONDE_RING] = "ring", [SONDE_STREAM] = "stream", NULL};
     request.options.mode = parse_choice("--mode", value, modes);
-    request.mode_given = true;
+    request.options.flags |= SONDE_MEANS_MODE;
 }
 
 static void set_unwind(const char *value)
@@ -100,6 +100,7 @@ static void set_unwind(const char *value)
     static const char *const methods[] = {"fp", "dwarf", NULL};
     static const char sized[] = "dwarf,";
     uint32_t *size = &request.options.stack_copy_size;
+    request.options.flags |= SONDE_MEANS_UNWINDER;
     if (strncmp(value, sized, strlen(sized)) == 0)
         *size = parse_size("the stack copy", value + strlen(sized), 1024, SONDE_MAX_STACK_COPY);
     else
@@ -249,7 +250,7 @@ static void fill_in_defaults(void)
     if (!request.options.event_mask || request.options.sample_source)
         request.options.event_mask |= SONDE_MASK(SONDE_SAMPLE);
     request.options.event_mask |= SONDE_MASK(SONDE_SIGNPOST);
-    if (!request.mode_given && (request.command || request.output_path))
+    if (!(request.options.flags & SONDE_MEANS_MODE) && (request.command || request.output_path))
         request.options.mode = SONDE_STREAM;
 }
 

@@ -38,7 +38,6 @@ struct request {
     enum format format;
     bool quiet;
     bool prints_counters;
-    bool mode_given;
     bool names_heap_events; /* and not only `all` */
     struct sonde_options options;
 };

@@ -85,6 +85,29 @@ static inline bool branch_is_taken(const struct trap_frame *frame, uint32_t word
     return holds != bits(word, 12, 1, 0);
 }
 
+static inline uint64_t jump_distance(uint32_t word)
+{
+    return sign(word, 31, 20) + bits(word, 21, 10, 1) + bits(word, 20, 1, 11) +
+           bits(word, 12, 8, 12);
+}
+
+static inline uint64_t branch_distance(uint32_t word)
+{
+    return sign(word, 31, 12) + bits(word, 25, 6, 5) + bits(word, 8, 4, 1) + bits(word, 7, 1, 11);
+}
+
+static inline uint64_t short_jump_distance(uint32_t word)
+{
+    return sign(word, 12, 11) + bits(word, 11, 1, 4) + bits(word, 9, 2, 8) + bits(word, 8, 1, 10) +
+           bits(word, 7, 1, 6) + bits(word, 6, 1, 7) + bits(word, 3, 3, 1) + bits(word, 2, 1, 5);
+}
+
+static inline uint64_t short_branch_distance(uint32_t word)
+{
+    return sign(word, 12, 8) + bits(word, 10, 2, 3) + bits(word, 5, 2, 6) + bits(word, 3, 2, 1) +
+           bits(word, 2, 1, 5);
+}
+
 /* Both return the next pc. */
 static inline uintptr_t run_long(struct trap_frame *frame, uint32_t word, uintptr_t home)
 {
@@ -96,16 +119,14 @@ static inline uintptr_t run_long(struct trap_frame *frame, uint32_t word, uintpt
         return next;
     case JUMP:
         write_result(frame, word, next);
-        return pc + sign(word, 31, 20) + bits(word, 21, 10, 1) + bits(word, 20, 1, 11) +
-               bits(word, 12, 8, 12);
+        return pc + jump_distance(word);
     case JUMP_TO_REGISTER:
         write_result(frame, word, next);
         return (base + sign(word, 31, 11) + bits(word, 20, 11, 0)) & ~1UL;
     case BRANCH:
         if (!branch_is_taken(frame, word))
             return next;
-        return pc + sign(word, 31, 12) + bits(word, 25, 6, 5) + bits(word, 8, 4, 1) +
-               bits(word, 7, 1, 11);
+        return pc + branch_distance(word);
     default:
         return home;
     }
@@ -117,15 +138,12 @@ static inline uintptr_t run_short(struct trap_frame *frame, uint32_t word, uintp
     unsigned opcode = word & SHORT_OPCODE_MASK;
 
     if (opcode == SHORT_JUMP)
-        return pc + sign(word, 12, 11) + bits(word, 11, 1, 4) + bits(word, 9, 2, 8) +
-               bits(word, 8, 1, 10) + bits(word, 7, 1, 6) + bits(word, 6, 1, 7) +
-               bits(word, 3, 3, 1) + bits(word, 2, 1, 5);
+        return pc + short_jump_distance(word);
     if (opcode == SHORT_BRANCH_IF_ZERO || opcode == SHORT_BRANCH_UNLESS_ZERO) {
         bool is_zero = !read_register(frame, 8 + bits(word, 7, 3, 0));
         if (is_zero != (opcode == SHORT_BRANCH_IF_ZERO))
             return next;
-        return pc + sign(word, 12, 8) + bits(word, 10, 2, 3) + bits(word, 5, 2, 6) +
-               bits(word, 3, 2, 1) + bits(word, 2, 1, 5);
+        return pc + short_branch_distance(word);
     }
     if ((word & SHORT_CALL_MASK) != SHORT_CALL_REGISTER)
         return home;
@@ -138,4 +156,20 @@ void frame_run_slot(struct trap_frame *frame, const struct slot *slot, uintptr_t
 {
     uint32_t word = word_of(slot->code, slot->size);
     frame->pc = slot->size == 2 ? run_short(frame, word, home) : run_long(frame, word, home);
+}
+
+bool code_jumps_to_start(const uint8_t *code, size_t size)
+{
+    for (size_t at = 0, length; at + 2 <= size; at += length) {
+        length = (code[at] & 3) == 3 ? 4 : 2;
+        uint32_t word = at + length <= size ? word_of(code + at, length) : 0;
+        unsigned opcode = word & (length == 4 ? OPCODE_MASK : SHORT_OPCODE_MASK);
+        bool is_short_branch = opcode == SHORT_BRANCH_IF_ZERO || opcode == SHORT_BRANCH_UNLESS_ZERO;
+        if ((opcode == JUMP && !bits(word, 7, 5, 0) && jump_distance(word) == -at) ||
+            (opcode == BRANCH && branch_distance(word) == -at) ||
+            (opcode == SHORT_JUMP && short_jump_distance(word) == -at) ||
+            (is_short_branch && short_branch_distance(word) == -at))
+            return true;
+    }
+    return false;
 }

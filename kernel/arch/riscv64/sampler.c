@@ -10,7 +10,6 @@
 #define INSTRUCTIONS_PER_COUNT 100
 
 /* Instructions outside the core's own measurement. */
-#define HOOK_INSTRUCTIONS 55
 #define SAMPLE_INSTRUCTIONS 311
 
 /* Register N is word N of a trap frame. */
@@ -27,7 +26,6 @@ void sampler_init(struct sonde_machine *machine)
     counts_per_tick = (timer_frequency << SCALE_SHIFT) / clock_ticks_per_second + 1;
     machine->sampling = SONDE_SAMPLING_NMI;
     machine->register_slots = register_slots;
-    machine->hook_ticks = HOOK_INSTRUCTIONS;
     machine->sample_ticks = SAMPLE_INSTRUCTIONS;
 }
 

@@ -246,3 +246,19 @@ bool instruction_displace(struct slot *slot, uintptr_t home, const uint8_t *code
     }
     return put_copy(slot, home, 0, &it) && put_jump(slot, home, it.size, slot->next);
 }
+
+/* It tries every byte, since one unknown instruction would hide all those behind it. */
+bool code_jumps_to_start(const uint8_t *code, size_t size)
+{
+    for (size_t at = 0; at + 2 <= size; at++) {
+        bool is_short = (code[at] & 0xf0) == 0x70 || (code[at] & 0xfc) == 0xe0 || code[at] == 0xeb;
+        bool is_near =
+            code[at] == 0xe9 || (at > 0 && code[at - 1] == 0x0f && (code[at] & 0xf0) == 0x80);
+        int32_t distance = 0;
+        if (is_near && at + 5 <= size)
+            __builtin_memcpy(&distance, code + at + 1, sizeof distance);
+        if ((is_short && (int8_t)code[at + 1] == -(long)(at + 2)) || distance == -(long)(at + 5))
+            return true;
+    }
+    return false;
+}

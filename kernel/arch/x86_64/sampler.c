@@ -22,8 +22,7 @@
 #define SCALE_SHIFT 28
 
 /* Instructions outside the core's own measurement. tests/core/cost_test.sh checks them. */
-#define HOOK_INSTRUCTIONS 44
-#define SAMPLE_INSTRUCTIONS 101
+#define SAMPLE_INSTRUCTIONS 116
 #define CALL_INSTRUCTIONS 172
 
 #define SLOT(name) (1 + offsetof(struct trap_frame, name) / 8)
@@ -50,7 +49,6 @@ void sampler_init(struct sonde_machine *machine)
     machine->sampling =
         has_messages && timers >= cpu_count ? SONDE_SAMPLING_NMI : SONDE_SAMPLING_NONE;
     machine->register_slots = register_slots;
-    machine->hook_ticks = HOOK_INSTRUCTIONS;
     machine->sample_ticks = SAMPLE_INSTRUCTIONS;
     machine->call_ticks = CALL_INSTRUCTIONS;
 }

@@ -24,6 +24,9 @@ struct slot {
 bool instruction_displace(struct slot *slot, uintptr_t home, const uint8_t *code, size_t size,
                           uintptr_t origin);
 
+/* Whether any of this code may jump to its first byte. A false alarm only makes a probe slower. */
+bool code_jumps_to_start(const uint8_t *code, size_t size);
+
 /* Where in the original code a pc within a slot stands. */
 static inline uintptr_t slot_origin(const struct slot *slot, uintptr_t pc)
 {

@@ -46,7 +46,7 @@ static inline void record(struct open_calls *open, const struct trap_frame *fram
     FOR_EACH_PROBE_AT(probe, NULL, frame_pc(frame)) {
         if (!probe_watches(probe, current_process()))
             continue;
-        uintptr_t caller = probe->flags & SONDE_PROBE_RETURNS ? frame_return_address(frame) : 0;
+        uintptr_t caller = probe_keeps_open_calls(probe) ? frame_return_address(frame) : 0;
         open_calls_enter(open, probe, frame, caller && kernel_code_plant(caller) ? caller : 0);
     }
 }

@@ -10,8 +10,10 @@
 
 struct open_call {
     struct sonde_probe probe;
+    uintptr_t place;
     uintptr_t return_address, sp; /* as they will be once it has returned */
     uint64_t recorded, start;
+    bool records_return;
 };
 
 static inline bool is_on_signal_stack(uintptr_t sp)
@@ -47,10 +49,12 @@ void open_calls_settle(struct open_calls *open, const struct trap_frame *frame, 
             break;
         if (call->sp != sp)
             continue;
-        if (call->return_address == frame_pc(frame) && frame_may_have_returned(frame))
+        bool has_returned =
+            call->return_address == frame_pc(frame) && frame_may_have_returned(frame);
+        if (has_returned && call->records_return)
             sonde_record_return(&call->probe, call->recorded, (intptr_t)CALL_RESULT(frame),
                                 duration_of(call, frame, now));
-        else if (call->return_address == frame_link(frame))
+        else if (!has_returned && call->return_address == frame_link(frame))
             break; /* where a call pushes nothing, the function is at its start or in a tail call */
     }
 }
@@ -67,14 +71,32 @@ static inline void forget_replaced(struct open_calls *open, const struct open_ca
     }
 }
 
+/* Whether the same call is open still, and no other probed function has run in its frame since. */
+static inline bool is_another_turn(const struct open_calls *open, const struct open_call *fresh)
+{
+    for (unsigned i = open->count;
+         i-- && open->calls[i].sp == fresh->sp && open->calls[i].place == fresh->place;) {
+        const struct open_call *call = &open->calls[i];
+        if (call->return_address == fresh->return_address &&
+            call->probe.name == fresh->probe.name &&
+            call->probe.recording == fresh->probe.recording)
+            return true;
+    }
+    return false;
+}
+
 void open_calls_enter(struct open_calls *open, const struct probe *probe,
                       const struct trap_frame *frame, uintptr_t return_address)
 {
     const uintptr_t arguments[] = {CALL_ARGUMENTS(frame)};
-    struct open_call call = {probe->core, return_address, frame_sp(frame) + CALL_PUSHES, 0, 0};
+    struct open_call call = {.probe = probe->core,
+                             .place = frame_pc(frame),
+                             .return_address = return_address,
+                             .sp = frame_sp(frame) + CALL_PUSHES,
+                             .records_return = probe->flags & SONDE_PROBE_RETURNS};
     struct sonde_registers registers;
 
-    if (!probe->core.name)
+    if (!probe->core.name || (probe->loops && is_another_turn(open, &call)))
         return;
     forget_replaced(open, &call);
     registers_from_frame(&registers, frame, frame_is_user(frame));

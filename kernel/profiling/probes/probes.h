@@ -14,6 +14,8 @@ struct probe {
     uint64_t place;      /* an offset in that file, or an address in the kernel */
     unsigned flags;      /* SONDE_PROBE_* */
     bool is_on;
+    bool loops; /* its code jumps back to its start, so only a return tells the next call from a
+                   turn */
     struct list link;
     struct probe *next_in_bucket;
 };
@@ -41,7 +43,12 @@ static inline unsigned probe_allocator(const struct probe *probe)
 
 static inline bool probe_awaits_returns(const struct probe *probe)
 {
-    return probe->flags & ~SONDE_PROBE_IN_KERNEL;
+    return probe->flags & ~SONDE_PROBE_IN_KERNEL || probe->loops;
+}
+
+static inline bool probe_keeps_open_calls(const struct probe *probe)
+{
+    return probe->flags & SONDE_PROBE_RETURNS || probe->loops;
 }
 
 /* allocators.c. The first is for every breakpoint in a program, in case a call returns there. */

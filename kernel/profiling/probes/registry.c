@@ -1,4 +1,5 @@
 /* The probes that there are. Each belongs to a recording, and follows it on, off and away. */
+#include "boot/boot.h"
 #include "memory/memory.h"
 #include "profiling/probes/hooks.h"
 #include "profiling/probes/probes.h"
@@ -106,11 +107,17 @@ void probes_review(void)
     }
 }
 
-static int check_in_kernel(const struct probe *wanted)
+/* A function's size is not known here. */
+#define LONGEST_LOOP 1024
+
+static int check_in_kernel(struct probe *wanted)
 {
     unsigned long interrupts = probes_lock();
     int error = kernel_code_prepare(wanted->place);
     probes_unlock(interrupts);
+    wanted->loops = !error && code_jumps_to_start(
+                                  (const uint8_t *)wanted->place,
+                                  MIN(LONGEST_LOOP, (uintptr_t)kernel_text_end - wanted->place));
     if (!error && probe_awaits_returns(wanted) && !fit_all_threads(true)) {
         fit_all_threads(awaits_kernel_returns());
         return -ENOMEM;
@@ -124,6 +131,9 @@ static int check_in_file(struct probe *wanted, int fd)
     if (!file || !file_can_read(file) || file->operations || !S_ISREG(file->inode->mode))
         return -EBADF;
     wanted->inode = file->inode;
+    uint8_t code[LONGEST_LOOP];
+    wanted->loops =
+        code_jumps_to_start(code, inode_read(file->inode, wanted->place, code, sizeof code));
     return user_code_check(file->inode, wanted->place);
 }
 

@@ -8,8 +8,7 @@ static uintptr_t await_return(const struct probe *probe, const struct trap_frame
     if (!probe_awaits_returns(probe))
         return 0;
     uintptr_t caller = frame_return_address(frame);
-    bool is_caught = user_code_plant(current_process(), caller) &&
-                     (probe->flags & SONDE_PROBE_RETURNS) &&
+    bool is_caught = user_code_plant(current_process(), caller) && probe_keeps_open_calls(probe) &&
                      open_calls_reserve(&current_thread()->profiling.user_calls);
     return is_caught ? caller : 0;
 }

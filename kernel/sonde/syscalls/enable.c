@@ -82,6 +82,22 @@ static int sonde_check_sample_source(const struct sonde_options *options)
     return -SONDE_ENOTSUP;
 }
 
+/* A recording is described once, so it keeps its options. Those left at 0 ask for nothing. */
+static bool sonde_asks_for_change(const struct sonde_options *kept,
+                                  const struct sonde_options *asked)
+{
+    return ((asked->mode || asked->flags & SONDE_MEANS_MODE) && asked->mode != kept->mode) ||
+           (asked->rate_hz && asked->rate_hz != kept->rate_hz) ||
+           (asked->depth && asked->depth != kept->depth) ||
+           (asked->caller_only_mask & ~kept->caller_only_mask) ||
+           (asked->no_stack_mask & ~kept->no_stack_mask) ||
+           (asked->flags & ~kept->flags & SONDE_NO_STACKS) ||
+           ((asked->stack_copy_size || asked->flags & SONDE_MEANS_UNWINDER) &&
+            asked->stack_copy_size != kept->stack_copy_size) ||
+           (asked->sample_source && (asked->sample_source != kept->sample_source ||
+                                     asked->sample_period != kept->sample_period));
+}
+
 int sonde_enable(struct sonde_process *caller, struct sonde_process *root,
                  struct sonde_recording *recording, const struct sonde_options *options)
 {
@@ -96,6 +112,8 @@ int sonde_enable(struct sonde_process *caller, struct sonde_process *root,
         return -SONDE_ENOTSUP;
     /* A recording keeps the buffers that it was made with. */
     if (options->aux_size && recording && !recording->options.aux_size)
+        return -SONDE_EINVAL;
+    if (recording && sonde_asks_for_change(&recording->options, options))
         return -SONDE_EINVAL;
     /* An unprivileged recording stays out of a set-id program, even if root turns it on. */
     if (recording && recording->is_unprivileged && root->is_set_id)

@@ -58,7 +58,7 @@ static void sonde_read_run_time(const struct sonde_task *task, uint64_t *ticks, 
 
     for (unsigned tries = 0; tries < SONDE_READING_TRIES; tries++) {
         uint64_t settled = *ticks = sonde_load_time(&task->run_ticks);
-        sonde_wait_for_hooks(SONDE_FOREVER);
+        sonde_wait_for_hooks(1 << 16);
         *own_ticks = sonde_load_time(&task->own_ticks);
         for (unsigned number = 0; number < sonde_cpu_count(); number++) {
             const struct sonde_per_cpu_hooks *cpu = &sonde_core.cpus[number];
@@ -70,12 +70,25 @@ static void sonde_read_run_time(const struct sonde_task *task, uint64_t *ticks, 
             *ticks += reading.start;
             *own_ticks += reading.own_ticks;
         }
-        sonde_wait_for_hooks(SONDE_FOREVER);
+        sonde_wait_for_hooks(1 << 16);
         if (SONDE_MAX_CPUS == 1 || settled == sonde_load_time(&task->run_ticks))
             break;
     }
     sonde_port_restore_interrupts(interrupts);
 }
+
+#if SONDE_SYSCALLS
+uint64_t sonde_work_ticks(void)
+{
+    const struct sonde_task *task = sonde_port_current_task();
+    unsigned number = sonde_this_cpu();
+    const struct sonde_per_cpu_hooks *cpu = &sonde_core.cpus[number < SONDE_MAX_CPUS ? number : 0];
+    struct sonde_own_work reading = sonde_read_clocks(cpu);
+
+    return task->run_ticks + (reading.start - cpu->switched_at) - task->own_ticks -
+           (reading.own_ticks - cpu->own_at_switch);
+}
+#endif
 
 void sonde_write_run_time(const struct sonde_task *task, bool is_baseline)
 {

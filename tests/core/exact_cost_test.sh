@@ -1,0 +1,57 @@
+#!/usr/bin/env bash
+# A program's cost is the same whatever is recorded, and is what a trace counts without the profiler.
+# shellcheck source=tests/lib.sh
+source "$(dirname "$0")/../lib.sh"
+
+WORK=$ROOT/build/tests/workloads/x86_64/kernel_work
+SETTINGS=('-F 100000' '-t all --buffer 32K' '-t all --unwind dwarf')
+((${FULL:-0} == 0)) || SETTINGS+=('-t '{all,syscall,filesystem,context_switch,page_fault,kmalloc\,kfree,lock,wakeup,interrupt})
+
+# cost_of KIND OPTION...
+cost_of() {
+    sonde record -o run.sonde "${@:2}" -- "$WORK" "$1" 2>/dev/null
+    sonde report --stat --json run.sonde | jq '[.threads[].run_ns] | add'
+}
+
+traced() {
+    sonde trace -o trace.sonde -- "$WORK" "$1" 2>/dev/null
+    sonde report --json --name kernel_work trace.sonde | jq .total
+}
+
+# Within 0.5%.
+expect_close() {
+    expect_between "$1" $(($2 * 995 / 1000)) $(($2 * 1005 / 1000))
+}
+
+test_what_is_recorded_does_not_move_the_cost() {
+    local kind setting plain
+    for kind in syscalls switches files faults; do
+        plain=$(cost_of "$kind" -F 100)
+        for setting in "${SETTINGS[@]}"; do
+            echo "$kind $setting"
+            # shellcheck disable=SC2086 # a list of words
+            expect_close "$(cost_of "$kind" $setting)" "$plain"
+        done
+    done
+}
+
+# A trace also has the exec and the end of the process, which a run with no work shows.
+test_the_cost_is_what_a_trace_counts() {
+    local kind more
+    more=$(($(traced 0) - $(cost_of 0)))
+    for kind in syscalls switches files faults; do
+        echo "$kind"
+        expect_close $(($(cost_of "$kind") + more)) "$(traced "$kind")"
+    done
+}
+
+test_the_profilers_work_grows_only_with_the_processes() {
+    local count totals=()
+    for count in 200 400; do
+        sonde record -o run.sonde -- "$WORK" "$count" 2>/dev/null
+        totals+=("$(sonde info run.sonde --json | jq .overhead_ns)")
+    done
+    expect_between "${totals[1]}" "${totals[0]}" $((totals[0] * 21 / 10))
+}
+
+run_tests
