@@ -24,8 +24,8 @@ END
     sonde attach --elf kernel.elf --samples 20 --timeout 100 -- \
         "$@" -nodefaults -nic none -display none -kernel kernel.elf </dev/null
     sonde export kernel.sonde --to folded --function busy | sed 's/_\[k\]//g; s/ [0-9]*$//' >stacks
-    expect_equal "$(cat stacks)" "kernel;task;middle;interrupted;${stub:+$stub;}handle;busy"
-    expect_equal "$(sonde report kernel.sonde --function busy --json | jq .trust.broken)" 0
+    expect_equal "$(cat stacks)" "kernel;${BELOW-task;middle;interrupted;}${stub:+$stub;}handle;busy"
+    expect_equal "$(sonde report kernel.sonde --function busy --json | jq '.trust.broken > 0')" "${IS_BROKEN:-false}"
 }
 
 check_i386() {
@@ -78,6 +78,16 @@ test_cortex_m_on_the_main_stack() {
 test_cortex_m_on_the_process_stack() {
     OTHER_STACK=1 check_cortex_m soft
     OTHER_STACK=1 check_cortex_m hard
+}
+
+test_a_stub_that_keeps_its_link_in_a_register() {
+    OTHER_STACK=1 check entry "clang --target=thumbv7m-none-eabi -DKEEPS_LINK_IN_REGISTER" 0 \
+        qemu-system-arm -M mps2-an385
+}
+
+test_a_stub_that_drops_its_link_register_is_no_root() {
+    BELOW="" IS_BROKEN=true OTHER_STACK=1 check entry "clang --target=thumbv7m-none-eabi -DDROPS_LINK" 0 \
+        qemu-system-arm -M mps2-an385
 }
 
 # expect_signalled STACK OPTION...: it has all the samples in the handler's work.

@@ -1,6 +1,7 @@
 /*
  * For each CPU, a start that enters `task` with a stale return address, and the usual kind of stub
  * around `handle`. NEVER_RETURNS leaves out the way back, and OTHER_STACK gives the handler its own.
+ * DROPS_LINK makes it forget where it came from.
  */
     .section .text.start, "ax"
     .globl _start
@@ -137,7 +138,24 @@ common:
     .syntax unified
     .word other_stack_top, _start
     .fill 9, 4, 0
+#if DROPS_LINK
+    .word entry
+    .thumb_func
+entry:
+    bl handle
+    mvn lr, 2
+    bx lr
+#elif KEEPS_LINK_IN_REGISTER
+    .word entry
+    .thumb_func
+entry:
+    mov r11, lr
+    bl handle
+    mov lr, r11
+    bx lr
+#else
     .word handle
+#endif
     .thumb_func
 _start:
 #ifdef __ARM_FP

@@ -198,6 +198,19 @@ static void use_stack_pointer(const struct sonde_cpu *cpu, struct passage behind
         set_saved(row, cpu->frame_pointer, behind.saved_frame);
 }
 
+/* Hand-written code may keep its link in a register across a call, and then move it back. */
+static void find_kept_link(const struct sonde_code *code, struct sonde_cfi_row *row)
+{
+    const struct sonde_cpu *cpu = code->cpu;
+    struct sonde_bytes bytes = code_at(code, code->address, 4);
+    struct sonde_move next = sonde_decode(cpu, &bytes).moves[0];
+    struct sonde_rule *link = &row->registers[cpu->return_register];
+    if (link->kind == SONDE_RULE_UNDEFINED && next.kind == SONDE_MOVE_ADDS && next.offset == 0 &&
+        next.number == cpu->return_register && cpu->preserved_registers >> next.base & 1)
+        *link = (struct sonde_rule){
+            .kind = SONDE_RULE_IS_REGISTER, .target = next.number, .base = next.base};
+}
+
 static struct sonde_inferred infer_with_link(const struct sonde_code *code,
                                              struct sonde_cfi_row *row)
 {
@@ -209,6 +222,7 @@ static struct sonde_inferred infer_with_link(const struct sonde_code *code,
         inferred = use_frame_record(cpu, !is_leaf, row);
     else
         use_stack_pointer(cpu, behind, row);
+    find_kept_link(code, row);
     if (!code->is_return) {
         struct passage ahead = look_ahead(code);
         finish_epilogue(cpu, ahead, row);

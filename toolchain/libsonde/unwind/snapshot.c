@@ -34,7 +34,9 @@ static bool apply_rules(struct unwinder *unwinder)
     uint64_t cfa = 0;
     bool has_cfa = sonde_state_apply(state, &site->cfa, NULL, &cfa);
     /* The stack only grows one way, unless a signal was taken on another. */
-    if (has_cfa && !site->is_signal_frame && cfa < unwinder->last_cfa + unwinder->pc_is_return)
+    bool has_frame = unwinder->pc_is_return && (site->has_cfi || site->cfa.offset > 0 ||
+                                                site->cfa.base != site->cpu->stack_pointer);
+    if (has_cfa && !site->is_signal_frame && cfa < unwinder->last_cfa + has_frame)
         return false;
     sonde_state_set(&caller, site->cpu->stack_pointer, cfa, has_cfa && !site->cfa_is_estimate);
     if (unwinder->pc_is_return && site->cpu->has_link_register)
@@ -258,6 +260,10 @@ static enum outcome step(struct unwinder *unwinder)
         return site->is_signal_frame ? TO_INTERRUPTED : TO_CALLER;
     if (unwinder->state.wanted.is_wanted && unwinder->has_changed_stack)
         return fail(unwinder, SONDE_BREAKS_AT_OTHER_STACK);
+    /* A task switcher on Cortex-M may drop the link register, which says where it came from. */
+    if (site->cpu->has_exception_returns && !site->has_cfi && !site->never_returns &&
+        !unwinder->state.wanted.is_wanted && sonde_site_may_be_root(site))
+        return fail(unwinder, SONDE_BREAKS_AT_TRAP);
     if ((!site->has_cfi && unwinder->pc_is_return && has_null_frame_pointer(unwinder)) ||
         (site->never_returns && !unwinder->state.wanted.is_wanted && sonde_site_may_be_root(site)))
         return ENDS;
