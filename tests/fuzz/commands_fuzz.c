@@ -33,9 +33,9 @@ static const char *const command_lines[][MOST_WORDS] = {
 };
 
 static report_view *const views[] = {
-    show_code,   show_owners,    show_stacks,   show_tree,  show_callers,
-    show_memory, show_syscalls,  show_faults,   show_waits, show_files,
-    show_spans,  show_providers, show_branches, show_stat,  show_probes,
+    show_code,     show_owners, show_stacks, show_tree,       show_callers, show_memory,
+    show_syscalls, show_faults, show_waits,  show_files,      show_spans,   show_providers,
+    show_branches, show_stat,   show_probes, show_interrupts, show_wakeups, show_locks,
 };
 
 static void remove_recording(void)
