@@ -88,6 +88,21 @@ test_run_time_is_whole_without_the_last_readings() {
     expect_status 0 sonde diff "$OLD" "$FIXTURES/never-stopped.sonde" --fail-above 4%
 }
 
+test_run_times_are_held_against_the_clock_and_the_samples() {
+    sonde report "$OLD" "${NAMES[@]}" >text
+    expect_no_match text 'by the clock|samples stand for'
+    sonde export "$OLD" --to json |
+        jq '(.. | objects | select(.type == "run_time").total_ns) /= 2' >halved.json
+    sonde report halved.json "${NAMES[@]}" | tr -s '\n ' ' ' >text
+    expect_match text 'run times add up to 100 ms, but by the clock 200 ms passed'
+    expect_match text 'samples stand for 200 ms, but the threads ran for 100 ms'
+}
+
+test_an_allocator_that_reports_nothing_is_refused() {
+    expect_status 1 sonde diff "$FIXTURES/unseen.sonde" "$FIXTURES/unseen.sonde" --weight live
+    expect_match stderr 'the allocator is not seen'
+}
+
 test_the_page_compares_only_what_both_recorded() {
     sonde view --base "$FIXTURES/unrecorded.sonde" "$OLD" -o - | grep -A 1 'id="data"' | tail -n 1 >page.json
     jq -r '.weights[] | select(.name == "faults").whyIncomparable' page.json >why

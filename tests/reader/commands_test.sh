@@ -156,4 +156,10 @@ test_the_library_exports_its_header_and_never_prints_or_exits() {
     echo '#include <libsonde.h>' | c++ -Wall -Werror -fsyntax-only -I "$ROOT/toolchain/libsonde/include" -x c++ -
 }
 
+test_the_three_public_headers_can_be_included_together() {
+    printf '#include <%s.h>\n' sonde profiling libsonde >all.c
+    cc -Wall -Wextra -Werror -fsyntax-only -DSONDE_TIER=SONDE_TIER_FULL -I "$ROOT/kernel/sonde" \
+        -I "$ROOT/toolchain/libsonde/include" -idirafter "$ROOT/libc/include" all.c
+}
+
 run_tests
