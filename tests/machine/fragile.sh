@@ -42,3 +42,19 @@ backtrace() {
     sonde report "${1:-dead.sonde}" --crash --json |
         jq -r '[.stacks[] | select(.of == "cpu")][0].frames | map(.function) | reverse | join(";")'
 }
+
+STEPS=(--expect 'ready> ' --start --send work --expect 'done')
+
+# A Makefile that asks QEMU a question, builds the kernel, and runs it from another folder.
+write_makefile() {
+    mkdir sub
+    printf '%s\n' "HELP := \$(shell ${qemu[0]} -help)" 'qemu: sub/kernel.elf' \
+        $'\t@'"cd sub && ${qemu[*]:0:${#qemu[@]}-1} kernel.elf -nographic" $'\t@echo cleaned up' \
+        'sub/kernel.elf:' $'\t@'"cp $kernel \$@" >Makefile
+}
+
+# write_script LINE...
+write_script() {
+    printf '%s\n' '#!/bin/sh' "$@" >run.sh
+    chmod +x run.sh
+}
