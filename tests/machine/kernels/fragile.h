@@ -1,6 +1,7 @@
 /* The fragile kernel's serial port and fault vectors, on each CPU. */
 #include <stdint.h>
 
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): a type takes none */
 #define REGISTER(type, address) (*(volatile type *)(address))
 
 extern const char fault_entry[];
