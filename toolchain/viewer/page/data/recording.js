@@ -136,13 +136,16 @@ export const functions = [
     { name: "[profiler]", object: "", isKernel: true, isResolved: true },
 ];
 
+/** With its program's, where that tells it from others. @param {number} index */
+export function threadName(index) {
+    const { name, process } = recording.threads[index];
+    const owner = recording.processes.length > 1 ? recording.processes[process].name : "";
+    return [owner !== name && owner, name].filter(Boolean).join(" · ");
+}
+
 /** The index after the last thread's stands for a handler. @param {number} index */
 export function threadLabel(index) {
     if (index >= recording.threads.length) return "an interrupt";
-    const { name, tid, process } = recording.threads[index];
-    const owner = recording.processes.length > 1 ? recording.processes[process].name : "";
-    return (
-        [owner !== name && owner, name, tid >= 0 && `tid ${tid}`].filter(Boolean).join(" · ") ||
-        "all"
-    );
+    const { tid } = recording.threads[index];
+    return [threadName(index), tid >= 0 && `tid ${tid}`].filter(Boolean).join(" · ") || "all";
 }

@@ -4,7 +4,7 @@ import { firstWhere } from "../data/rows.js";
 import { color } from "../parts/paint.js";
 
 /** With more than this many in sight, only the one under the mouse is drawn. */
-const MOST_ARROWS = 60;
+const MOST_ARROWS = 20;
 const HEAD = 6;
 const HEAD_ANGLE = 0.45;
 

@@ -1,5 +1,5 @@
 // The threads, with their share of the weight and their exact run times and counters.
-import { amountsOf, recording } from "../data/recording.js";
+import { amountsOf, recording, threadName } from "../data/recording.js";
 import { isFound } from "../data/search.js";
 import { currentWeight, picked } from "../data/selection.js";
 import { adjust, state, update } from "../data/state.js";
@@ -73,7 +73,7 @@ export function threadsView() {
         const rows = [...threads.keys()].filter(
             (i) =>
                 picked().threads[i] &&
-                (isFound(threads[i].name) || String(threads[i].tid) === state.search),
+                (isFound(threadName(i)) || String(threads[i].tid) === state.search),
         );
         const note =
             exact.length > 0
@@ -89,7 +89,7 @@ export function threadsView() {
         );
         grid.show(
             [
-                textColumn("Thread", "minmax(150px, 240px)", (i) => threads[i].name || "(no name)"),
+                textColumn("Thread", "minmax(190px, 280px)", (i) => threadName(i) || "(no name)"),
                 idColumn("Pid", (i) => processes[threads[i].process].pid),
                 idColumn("Tid", (i) => threads[i].tid),
                 idColumn("Status", (i) => processes[threads[i].process].status),
