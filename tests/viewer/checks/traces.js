@@ -62,7 +62,7 @@ export async function aPartOfATraceIsSaidToBeEstimated(driver) {
         );
     };
     await assertHalfIsEstimated();
-    await driver.open(pageOf(trace(), "--from", from, "--until", until));
+    await driver.open(pageOf(trace(), "--from", from, "--until", until), "weight=instructions");
     await assertHalfIsEstimated();
 }
 
