@@ -5,6 +5,9 @@
 
 /* How often a reading of a task's run time starts afresh because another CPU has added to it. */
 #define SONDE_READING_TRIES 64
+/* How long it waits for a hook. Interrupts are masked, and a slightly wrong reading does no harm.
+ */
+#define SONDE_READING_PATIENCE 4096
 
 SONDE_INLINE uint64_t sonde_quick_now(void)
 {

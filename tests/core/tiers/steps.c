@@ -97,7 +97,7 @@ static uintptr_t samples_until_new_chunk(enum sonde_mode mode, uintptr_t least)
         for (size_t at = 0; at < sizeof before; at += 8) {
             const struct sonde_chunk_header *header = (const void *)(bare.ram + at);
             changes += header->magic[0] == SONDE_MAGIC_LOW && header->kind == SONDE_CHUNK_RECORDS &&
-                       memcmp(&header->base_time, before + at + 32, 8);
+                       memcmp(&header->base_time, before + at + 32, 8) != 0;
         }
         if (changes)
             return given;
