@@ -127,6 +127,19 @@ TEST(a_stream_that_is_drained_in_time_loses_nothing)
     capture_free(&capture);
 }
 
+TEST(what_has_been_drained_is_in_no_later_snapshot)
+{
+    struct capture capture = {0};
+
+    bare_start(1, (struct sonde_options){.event_mask = SAMPLES, .buffer_size = SMALL_BUFFER});
+    for (uintptr_t i = 0; i < 100; i++)
+        bare_sample(i);
+    sonde_drain(bare.recording, true, capture_chunk, &capture);
+    CHECK_EQUAL(capture_read(&capture)->events[SONDE_SAMPLE], 100);
+    CHECK_EQUAL(snapshot_of(bare.recording)->events[SONDE_SAMPLE], 0);
+    capture_free(&capture);
+}
+
 static uint64_t unverified_chunks_in_ram(void)
 {
     struct capture capture = {0};
