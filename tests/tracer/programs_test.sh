@@ -75,7 +75,7 @@ test_budgets_hold_to_the_last_instruction() {
 test_a_call_that_never_returned_passes_no_budget() {
     echo 'call-max task_a <= 1000000000' >budgets
     expect_status 1 sonde check budgets "$FIXTURES/preempted.sonde"
-    expect_match stdout 'no call of it was seen to return'
+    expect_match stderr 'no call of it was seen to return'
 }
 
 test_a_gate_on_one_function_ignores_interrupts_and_sees_more_work() {

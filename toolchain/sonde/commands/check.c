@@ -144,7 +144,7 @@ const struct command command_check = {
         "or cannot be measured. BUDGETS has a limit on each line, such as 'span boot <= 250,000' "
         "or 'share memcpy <= 5%', and comments after '#'. A line begins with one of these; a name "
         "may be a shell pattern:\n"
-        "instructions; span NAME, span-mean NAME, span-max NAME; share FUNCTION, self-share "
+        "instructions; in a trace, instructions FUNCTION, calls FUNCTION and call-max FUNCTION; span NAME, span-mean NAME, span-max NAME; share FUNCTION, self-share "
         "FUNCTION; syscalls [NAME]; faults [FUNCTION]; switches [FUNCTION]; lost; status; "
         "allocations "
         "[FUNCTION], peak-heap, leaked [FUNCTION], and these three after 'kernel-'; interrupts, "
