@@ -184,7 +184,7 @@ enum sonde_role {
         SONDE_AS_ONE_OF("of", 0, "call\0interrupt\0fault\0syscall\0"), \
         SONDE_AS(UNSIGNED, "finished", 1), SONDE_AS(UNSIGNED, "total", 2), \
         SONDE_AS(UNSIGNED, "least", 3), SONDE_AS(UNSIGNED, "median", 4), \
-        SONDE_AS(UNSIGNED, "most", 5), SONDE_AS(BOOLEAN, "is_median_rounded", 6), \
+        SONDE_AS(UNSIGNED, "most", 5), SONDE_AS(UNSIGNED, "is_median_rounded", 6), \
         SONDE_AS(UNSIGNED, "dearest_ns", 7), SONDE_AS(UNSIGNED, "unfinished", 8), \
         SONDE_AS(UNSIGNED, "longest_unfinished", 9)) \
     ROW(RECORD_TRACE, 43, "trace", MARK, 0, RECORD_TRACE, SONDE_AS(UNSIGNED, "mended_stacks", 0)) \

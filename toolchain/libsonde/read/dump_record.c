@@ -69,10 +69,8 @@ static void parse_field(struct sonde_dump_parser *parser, const struct sonde_typ
         break;
     case SONDE_AS_BOOLEAN:
     case SONDE_AS_FLAG:
-        parser->says_if_code |= field->kind == SONDE_AS_BOOLEAN && field->bit;
-        if (!field->bit)
-            sonde_set_field(record, field->index, sonde_json_boolean(json));
-        else if (sonde_json_boolean(json))
+        parser->says_if_code |= field->kind == SONDE_AS_BOOLEAN;
+        if (sonde_json_boolean(json))
             sonde_set_field(record, field->index, sonde_field(record, field->index) | field->bit);
         break;
     case SONDE_AS_TEXT:
