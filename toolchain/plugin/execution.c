@@ -11,6 +11,7 @@ struct paused {
 static struct block no_block;
 static uint64_t no_progress;
 static struct paused paused[TRACE_MAX_CPUS];
+uint64_t *progress_counters[TRACE_MAX_CPUS];
 
 /* The CPU that runs. */
 static struct {
@@ -65,12 +66,6 @@ void on_repeated_access(unsigned cpu, uint32_t kind, uint64_t address, void *mea
 {
     now.last_repeat = moment();
     on_access(cpu, kind, address, meaning);
-}
-
-void refresh_progress(void)
-{
-    if (now.cpu < TRACE_MAX_CPUS)
-        now.progress = progress_of(now.cpu);
 }
 
 /* The exit of the present block, which has not begun its last `missed` instructions. */
@@ -153,8 +148,9 @@ static void pause_cpu(void)
     submit(&paused[now.cpu].exit, NULL);
 }
 
-static inline void enter(struct block *block)
+static inline void enter(unsigned index, struct block *block)
 {
+    now.progress = progress_counters[index];
     now.block = block;
     now.expected = *now.progress + block->length - 1;
     trace->time += block->length;
@@ -171,13 +167,12 @@ static bool stays_in_function(const struct exit *from, const struct block *to)
             !to->site->entries && !now.slots.has_switched_stack);
 }
 
-static __attribute__((noinline)) void leave_block(unsigned cpu, struct block *to)
+static __attribute__((noinline)) void leave_block(unsigned cpu, unsigned index, struct block *to)
 {
     if (cpu != now.cpu) {
         pause_cpu();
         now.cpu = trace->last_cpu = cpu;
         now.slots = paused[cpu].slots;
-        refresh_progress();
     }
     struct block *last = now.block;
     const struct exit *from = end_block();
@@ -193,22 +188,31 @@ static __attribute__((noinline)) void leave_block(unsigned cpu, struct block *to
         last->successors[1] = last->successors[0];
         last->successors[0] = to;
     }
-    enter(to);
+    enter(index, to);
 }
 
-void on_block(unsigned cpu, void *block)
+static inline void run_block(unsigned cpu, unsigned index, struct block *block)
 {
     const struct block *last = now.block;
     bool is_known = (last->successors[0] == block) | (last->successors[1] == block);
     if (__builtin_expect(is_known && cpu == now.cpu && *now.progress == now.expected, 1))
-        enter(block);
+        enter(index, block);
     else
-        leave_block(cpu, block);
+        leave_block(cpu, index, block);
+}
+
+void on_block(unsigned index, void *block)
+{
+    run_block(index, index, block);
+}
+
+void on_block_of(unsigned cpu, unsigned index, struct block *block)
+{
+    run_block(cpu, index, block);
 }
 
 static void settle(void)
 {
-    refresh_progress();
     pause_cpu();
     for (unsigned cpu = 0; cpu < TRACE_MAX_CPUS; cpu++)
         follow_held_steps(cpu);

@@ -122,10 +122,12 @@ uint32_t shorten_run(uint32_t run, uint32_t length);
 
 /* execution.c: what QEMU calls while the guest runs */
 
-/* QEMU adds 1 to a CPU's progress before each instruction. qemu.c knows where it is. */
-uint64_t *progress_of(unsigned cpu);
-void refresh_progress(void);
-void on_block(unsigned cpu, void *block);
+/* QEMU adds 1 to a counter before each instruction but a block's first. These are by the index that
+ * it gives the block's callback, and qemu.c keeps them current. */
+extern uint64_t *progress_counters[TRACE_MAX_CPUS];
+void on_block(unsigned index, void *block);
+/* The same, where that index need not be the CPU's. */
+void on_block_of(unsigned cpu, unsigned index, struct block *block);
 void on_access(unsigned cpu, uint32_t kind, uint64_t address, void *meaning);
 void on_single_access(unsigned cpu, uint32_t kind, uint64_t address, void *meaning);
 void on_repeated_access(unsigned cpu, uint32_t kind, uint64_t address, void *meaning);
@@ -133,6 +135,10 @@ void on_flush(void);
 void on_end(void);
 /* How the CPU that ran last left off, or NULL; and which CPU that is. */
 const struct exit *last_exit(unsigned *cpu);
+
+/* cpus.c: on_block for a QEMU that may give the wrong CPU's index. */
+void expect_cpus(unsigned count);
+void on_shared_block(unsigned index, void *block);
 
 /* lookahead.c */
 

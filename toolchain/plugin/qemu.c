@@ -55,6 +55,7 @@ EXPORTED int qemu_plugin_install(uint64_t id, const struct qemu_info *info, int 
 
 struct trace *trace;
 const struct decoder *decoder;
+static execution_callback *block_callback = on_block;
 
 #if INTERFACE == 1
 
@@ -63,10 +64,10 @@ void qemu_plugin_register_vcpu_insn_exec_inline(struct qemu_instruction *instruc
 
 static uint64_t progress;
 
-uint64_t *progress_of(unsigned cpu)
+static void find_counters(void)
 {
-    (void)cpu;
-    return &progress;
+    for (unsigned cpu = 0; cpu < TRACE_MAX_CPUS && !progress_counters[cpu]; cpu++)
+        progress_counters[cpu] = &progress;
 }
 
 static void count_progress(struct qemu_instruction *instruction)
@@ -81,6 +82,7 @@ struct qemu_counter {
     size_t offset;
 };
 
+int qemu_plugin_num_vcpus(void);
 struct qemu_scoreboard *qemu_plugin_scoreboard_new(size_t size);
 void *qemu_plugin_scoreboard_find(struct qemu_scoreboard *scoreboard, unsigned cpu);
 void qemu_plugin_register_vcpu_insn_exec_inline_per_vcpu(struct qemu_instruction *instruction,
@@ -89,9 +91,11 @@ void qemu_plugin_register_vcpu_insn_exec_inline_per_vcpu(struct qemu_instruction
 
 static struct qemu_counter progress;
 
-uint64_t *progress_of(unsigned cpu)
+/* The scoreboard moves when CPUs are added, and all exist before the first translation. */
+static void find_counters(void)
 {
-    return qemu_plugin_scoreboard_find(progress.scoreboard, cpu);
+    for (int cpu = qemu_plugin_num_vcpus(); cpu-- > 0 && !progress_counters[cpu];)
+        progress_counters[cpu] = qemu_plugin_scoreboard_find(progress.scoreboard, (unsigned)cpu);
 }
 
 static void count_progress(struct qemu_instruction *instruction)
@@ -149,7 +153,7 @@ static void translate(struct qemu_block *translated)
         return;
     for (size_t i = 0; i < code.count; i++)
         read_instruction(qemu_plugin_tb_get_insn(translated, i), &instructions[i]);
-    refresh_progress();
+    find_counters();
     struct window window = window_around(qemu_plugin_tb_get_insn(translated, 0), &code);
     struct placement placement = prepare_code(&code, &window);
 
@@ -165,9 +169,11 @@ static void translate(struct qemu_block *translated)
             struct block *block = make_block(&code, i, placement);
             next_block += block->length;
             if (i)
-                qemu_plugin_register_vcpu_insn_exec_cb(instruction, on_block, NO_REGISTERS, block);
+                qemu_plugin_register_vcpu_insn_exec_cb(instruction, block_callback, NO_REGISTERS,
+                                                       block);
             else
-                qemu_plugin_register_vcpu_tb_exec_cb(translated, on_block, NO_REGISTERS, block);
+                qemu_plugin_register_vcpu_tb_exec_cb(translated, block_callback, NO_REGISTERS,
+                                                     block);
         } else {
             count_progress(instruction);
         }
@@ -224,6 +230,9 @@ int qemu_plugin_install(uint64_t id, const struct qemu_info *info, int count, ch
 
 #if INTERFACE > 1
     progress.scoreboard = qemu_plugin_scoreboard_new(sizeof(uint64_t));
+    if (info->most_cpus > 1)
+        block_callback = on_shared_block;
+    expect_cpus((unsigned)info->most_cpus);
 #endif
     qemu_plugin_register_vcpu_tb_trans_cb(id, on_translation, NULL);
     qemu_plugin_register_flush_cb(id, on_flush, NULL);

@@ -189,6 +189,7 @@ struct trace {
     uint32_t node_limit;
     int interface; /* QEMU's version of it; 0 until the plugin is loaded */
     bool is_installed, has_ended;
+    bool mixes_cpus; /* they could not be told apart */
     uint32_t last_cpu;
 
     uint64_t mended; /* times that a return showed a stack to have been mistaken */

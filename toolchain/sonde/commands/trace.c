@@ -15,6 +15,10 @@ static int conclude(struct tracer *tracer, struct capture *capture, struct last_
 {
     if (!tracer->trace || !tracer->trace->is_installed)
         return machine_outcome.status;
+    if (tracer->trace->mixes_cpus) {
+        print_note("this QEMU does not tell a plugin which CPU runs; trace with one CPU (-smp 1)");
+        return STATUS_SONDE_FAILED;
+    }
     if (!tracer_instructions(tracer)) {
         print_note("the guest ran no instruction%s", tracer->trace->time ? " after --start" : "");
         return machine_outcome.status ? machine_outcome.status : STATUS_SONDE_FAILED;
