@@ -104,9 +104,29 @@ static uintptr_t samples_until_new_chunk(enum sonde_mode mode, uintptr_t least)
     }
 }
 
+/* Each writer that has counted a sample and dropped none since has its chunk in the buffer. */
+static void check_no_writer_lacks_its_slot(void)
+{
+    unsigned storing = 0, having = 0;
+
+    for (size_t at = 0; at < SEARCHED_RAM; at += 8) {
+        const struct sonde_chunk_header *header = (const void *)(bare.ram + at);
+        const struct sonde_ledger_times *times = (const void *)(header + 1);
+        if (header->magic[0] != SONDE_MAGIC_LOW || header->lane >= SONDE_LEVELS)
+            continue;
+        if (header->kind == SONDE_CHUNK_RECORDS)
+            having |= 1u << header->lane;
+        else if (header->kind == SONDE_CHUNK_LEDGER && times->last_event && !times->first_drop)
+            storing |= 1u << header->lane;
+    }
+    CHECK_EQUAL(storing & ~having, 0);
+}
+
 /* The buffer must also go on working, with no slot given out twice. */
 static void check_after_interrupt(void)
 {
+    if (!drained.size)
+        check_no_writer_lacks_its_slot();
     CHECK_EQUAL(count_whole_samples(&drained), given + 1);
     for (uintptr_t end = given + 600; given < end; given++)
         take_a_sample();
