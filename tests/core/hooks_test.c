@@ -335,3 +335,20 @@ TEST(a_kernel_stack_that_repeats_is_still_followed_into_an_interrupt)
         record = next_of(source, SONDE_PAGE_FAULT);
     CHECK_EQUAL(record->parts[SONDE_KERNEL_PART]->caller_count, 3);
 }
+
+TEST(a_copy_of_the_last_frame_at_a_bad_address_is_no_repeat)
+{
+    fake_boot(1);
+    CHECK_EQUAL(fake_start(1, (struct sonde_options){.event_mask = FAULTS}), 0);
+    FAKE_CPU->user = fake_stack(true, (const uintptr_t[]){1, 2, 3}, 3, 0);
+    FAKE_CPU->user.sp = 0;
+    fake_fault(0);
+    uint8_t *record = (uint8_t *)fake_word(FAKE_CPU->user.fp);
+    memcpy(record - 17, record, 2 * WORD);
+    FAKE_CPU->user.fp -= 17;
+    fake_fault(1);
+
+    struct sonde_source *source = snapshot_of(fake_recording(1));
+    CHECK_EQUAL(next_of(source, SONDE_PAGE_FAULT)->parts[SONDE_USER_PART]->caller_count, 2);
+    CHECK_EQUAL(next_of(source, SONDE_PAGE_FAULT)->parts[SONDE_USER_PART]->caller_count, 0);
+}
