@@ -42,9 +42,9 @@ test_linux_from_its_kallsyms_with_kaslr_off_and_on() {
     for layout in nokaslr kaslr; do
         SONDE=$ROOT/build/bin/sonde expect_status 0 sonde trace -o linux.sonde --elf kallsyms --elf init \
             --timeout 280 -- "${LINUX[@]}" -append "$LINUX_ARGUMENTS $layout FORKS=50"
-        folded linux.sonde --weight calls --function __do_sys_fork >calls
+        folded linux.sonde --weight calls --function __do_sys_fork >entered
         expect_equal "$(awk '/^init;_start;.*;fork_and_wait;syscall;.*;__do_sys_fork;kernel_clone [0-9]+$/ { sum += $NF }
-            END { print sum }' calls)" 50
+            END { print sum }' entered)" 50
         sonde report linux.sonde --kernel --json >report.json
         expect_between "$(jq '1 - (.trust.broken + .trust.cut) / .total' report.json)" 0.999 1
         # The rest is the firmware, and the code that unpacks the kernel.
@@ -60,14 +60,13 @@ test_the_plugin_under_asan_and_ubsan() {
         ln -s "$ROOT/build/tests/tracer/sanitized-$interface.so" "lib/sonde/trace-$interface.so"
     done
     # The runtime must be the first library in QEMU, which is not built with it.
-    sanitized() {
-        LD_PRELOAD=$(gcc -print-file-name=libasan.so) ASAN_OPTIONS=exitcode=99:detect_leaks=0 bin/sonde "$@"
-    }
-    expect_status 0 sanitized trace -o run.sonde -- "$KERNELS/workload" 3 more
+    local sanitized=(timeout 300 env "LD_PRELOAD=$(gcc -print-file-name=libasan.so)"
+        ASAN_OPTIONS=exitcode=99:detect_leaks=0 bin/sonde)
+    expect_status 0 "${sanitized[@]}" trace -o run.sonde -- "$KERNELS/workload" 3 more
     expect_no_match stderr 'runtime error|Sanitizer'
     for cpu in riscv64 aarch64 thumb cortex-m; do
         # shellcheck disable=SC2046 # a list of words
-        expect_status 0 sanitized trace -o run.sonde --elf "$KERNELS/preempted-$cpu.elf" --timeout 120 \
+        expect_status 0 "${sanitized[@]}" trace -o run.sonde --elf "$KERNELS/preempted-$cpu.elf" --timeout 120 \
             --expect 'done ' -- $(qemu_for $cpu) -nic none -kernel "$KERNELS/preempted-$cpu.elf"
         expect_no_match stderr 'runtime error|Sanitizer'
     done

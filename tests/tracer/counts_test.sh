@@ -36,8 +36,8 @@ expect_known_counts() {
     ticks=$((16#$(sed -n 's/^ticks //p' stdout)))
     expect_between "$ticks" 1000 10000
 
-    own_stacks preempted.sonde --weight calls | grep -v retpoline | sort >calls
-    known_calls | sort | diff - calls
+    own_stacks preempted.sonde --weight calls | grep -v retpoline | sort >entered
+    known_calls | sort | diff - entered
     diff <(own_stacks calm.sonde) <(own_stacks preempted.sonde)
     expect_equal "$(folded preempted.sonde | sed -n 's/^kernel;task_b;work;spin //p')" \
         $((ROUNDS * (2 * 11 + extra)))

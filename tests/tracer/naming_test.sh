@@ -8,7 +8,7 @@ KERNEL=$KERNELS/preempted-riscv64.elf
 # link OUTPUT BASE ARGUMENT...
 link() {
     clang --target=riscv64-none-elf -mno-relax -nostdlib -static -fuse-ld=lld -I. -o "$1" \
-        -Wl,-T,"$ROOT/tests/machine/kernels/kernel.ld",--defsym=BASE="$2" "${@:3}"
+        "-Wl,-T,$ROOT/tests/machine/kernels/kernel.ld,--defsym=BASE=$2" "${@:3}"
 }
 
 build_programs() {

@@ -11,12 +11,12 @@ setup() {
 }
 
 test_stacks_stay_right_through_fork_signals_longjmp_and_threads() {
-    folded "$FIXTURES/ten.sonde" --weight calls >calls
+    folded "$FIXTURES/ten.sonde" --weight calls >entered
     for path in 'fork_one;in_child' 'fork_other;in_other_child' after_jump 'signal_self;.*;on_signal'; do
-        expect_match calls "^workload;_start;.*;main;do_more;$path 10$"
+        expect_match entered "^workload;_start;.*;main;do_more;$path 10$"
     done
-    expect_match calls '^workload;[a-z_0-9]*clone3?;start_thread;in_thread 10$'
-    expect_match calls '^workload;_start;.*;main;do_more;fork_one;.*;syscall_entry;trap_syscall;sys_clone 10$'
+    expect_match entered '^workload;[a-z_0-9]*clone3?;start_thread;in_thread 10$'
+    expect_match entered '^workload;_start;.*;main;do_more;fork_one;.*;syscall_entry;trap_syscall;sys_clone 10$'
     expect_equal "$(sonde report "$FIXTURES/ten.sonde" --json |
         jq '.functions[] | select(.name == "own_fibonacci") | .calls')" $((10 * 465))
 }
@@ -28,6 +28,17 @@ test_several_cpus_are_all_traced() {
     expect_equal "$(sonde report three.sonde --json | jq -c "$own")" \
         "$(sonde report "$FIXTURES/ten.sonde" --json | jq -c "$own")"
     expect_equal "$(sonde report three.sonde --json | jq .trust.broken)" 0
+}
+
+test_a_second_cpu_that_runs_the_firsts_code_keeps_its_own_stack() {
+    local kernel=$ROOT/build/tests/machine/split-riscv64.elf
+    # shellcheck disable=SC2046 # a list of words
+    expect_status 124 sonde trace -o two.sonde --elf "$kernel" --timeout 2 -- $(qemu_for riscv64) \
+        -smp 2 -nic none -kernel "$kernel"
+    folded two.sonde --weight calls >entered
+    expect_match entered '^kernel;_start;kernel_main 2$'
+    expect_no_match entered '^kernel;[^[_]|kernel_main.*kernel_main'
+    expect_equal "$(sonde report two.sonde --interrupts --json | jq '.interrupts | length')" 0
 }
 
 test_lines_and_instructions_have_exact_counts() {

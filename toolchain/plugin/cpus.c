@@ -40,5 +40,5 @@ void on_shared_block(unsigned index, void *block)
     CPU_STATE(state);
     if (state != states[last_cpu] || !state)
         change_cpu(state, index);
-    on_block_of(last_cpu, index, block);
+    on_block(last_cpu, block);
 }

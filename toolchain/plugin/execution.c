@@ -9,24 +9,21 @@ struct paused {
 };
 
 static struct block no_block;
-static uint64_t no_progress;
 static struct paused paused[TRACE_MAX_CPUS];
-uint64_t *progress_counters[TRACE_MAX_CPUS];
 
 /* The CPU that runs. */
 static struct {
     struct block *block;
-    uint64_t *progress;
     uint64_t expected; /* the progress when the block has run to its end */
     unsigned cpu;
     uint64_t last_access, last_repeat; /* moments */
     struct slots slots;
-} now = {&no_block, &no_progress, .cpu = TRACE_MAX_CPUS};
+} now = {&no_block, .cpu = TRACE_MAX_CPUS};
 
 /* Differs from each instruction to the next. */
 static uint64_t moment(void)
 {
-    return *now.progress + trace->time;
+    return *progress + trace->time;
 }
 
 static void note_access(uint64_t address, uintptr_t meaning)
@@ -91,7 +88,7 @@ static struct exit early_exit(uint32_t missed)
 
 static uint32_t missed_instructions(void)
 {
-    return (uint32_t)SONDE_MIN(now.expected - *now.progress, now.block->length - 1);
+    return (uint32_t)SONDE_MIN(now.expected - *progress, now.block->length - 1);
 }
 
 const struct exit *last_exit(unsigned *cpu)
@@ -118,7 +115,7 @@ static const struct exit *end_block(void)
     if (now.block == &no_block)
         return kept;
     now.slots.has_switched_stack |= now.block->switches_stack;
-    if (*now.progress == now.expected)
+    if (*progress == now.expected)
         return &now.block->exit;
     uint32_t missed = missed_instructions();
     *kept = early_exit(missed);
@@ -148,11 +145,10 @@ static void pause_cpu(void)
     submit(&paused[now.cpu].exit, NULL);
 }
 
-static inline void enter(unsigned index, struct block *block)
+static inline void enter(struct block *block)
 {
-    now.progress = progress_counters[index];
     now.block = block;
-    now.expected = *now.progress + block->length - 1;
+    now.expected = *progress + block->length - 1;
     trace->time += block->length;
     ++*block->runs;
 }
@@ -167,7 +163,7 @@ static bool stays_in_function(const struct exit *from, const struct block *to)
             !to->site->entries && !now.slots.has_switched_stack);
 }
 
-static __attribute__((noinline)) void leave_block(unsigned cpu, unsigned index, struct block *to)
+static __attribute__((noinline)) void leave_block(unsigned cpu, struct block *to)
 {
     if (cpu != now.cpu) {
         pause_cpu();
@@ -188,27 +184,17 @@ static __attribute__((noinline)) void leave_block(unsigned cpu, unsigned index, 
         last->successors[1] = last->successors[0];
         last->successors[0] = to;
     }
-    enter(index, to);
+    enter(to);
 }
 
-static inline void run_block(unsigned cpu, unsigned index, struct block *block)
+void on_block(unsigned cpu, void *block)
 {
     const struct block *last = now.block;
     bool is_known = (last->successors[0] == block) | (last->successors[1] == block);
-    if (__builtin_expect(is_known && cpu == now.cpu && *now.progress == now.expected, 1))
-        enter(index, block);
+    if (__builtin_expect(is_known && cpu == now.cpu && *progress == now.expected, 1))
+        enter(block);
     else
-        leave_block(cpu, index, block);
-}
-
-void on_block(unsigned index, void *block)
-{
-    run_block(index, index, block);
-}
-
-void on_block_of(unsigned cpu, unsigned index, struct block *block)
-{
-    run_block(cpu, index, block);
+        leave_block(cpu, block);
 }
 
 static void settle(void)

@@ -2,7 +2,7 @@
  *
  *   qemu.c -> translation.c -> execution.c -> lookahead.c -> calls.c, traps.c -> tasks.c -> tree.c
  *
- * QEMU runs all CPUs on one thread under -icount, so nothing here is locked. */
+ * sonde has QEMU run all CPUs on one thread, so nothing here is locked. */
 #ifndef SONDE_PLUGIN_PLUGIN_H
 #define SONDE_PLUGIN_PLUGIN_H
 
@@ -122,12 +122,9 @@ uint32_t shorten_run(uint32_t run, uint32_t length);
 
 /* execution.c: what QEMU calls while the guest runs */
 
-/* QEMU adds 1 to a counter before each instruction but a block's first. These are by the index that
- * it gives the block's callback, and qemu.c keeps them current. */
-extern uint64_t *progress_counters[TRACE_MAX_CPUS];
-void on_block(unsigned index, void *block);
-/* The same, where that index need not be the CPU's. */
-void on_block_of(unsigned cpu, unsigned index, struct block *block);
+/* QEMU adds 1 to this before each instruction but a block's first. */
+extern uint64_t *progress;
+void on_block(unsigned cpu, void *block);
 void on_access(unsigned cpu, uint32_t kind, uint64_t address, void *meaning);
 void on_single_access(unsigned cpu, uint32_t kind, uint64_t address, void *meaning);
 void on_repeated_access(unsigned cpu, uint32_t kind, uint64_t address, void *meaning);

@@ -55,6 +55,8 @@ EXPORTED int qemu_plugin_install(uint64_t id, const struct qemu_info *info, int 
 
 struct trace *trace;
 const struct decoder *decoder;
+static uint64_t own_progress;
+uint64_t *progress = &own_progress;
 static execution_callback *block_callback = on_block;
 
 #if INTERFACE == 1
@@ -62,17 +64,9 @@ static execution_callback *block_callback = on_block;
 void qemu_plugin_register_vcpu_insn_exec_inline(struct qemu_instruction *instruction, int operation,
                                                 void *word, uint64_t amount);
 
-static uint64_t progress;
-
-static void find_counters(void)
-{
-    for (unsigned cpu = 0; cpu < TRACE_MAX_CPUS && !progress_counters[cpu]; cpu++)
-        progress_counters[cpu] = &progress;
-}
-
 static void count_progress(struct qemu_instruction *instruction)
 {
-    qemu_plugin_register_vcpu_insn_exec_inline(instruction, ADD, &progress, 1);
+    qemu_plugin_register_vcpu_insn_exec_inline(instruction, ADD, progress, 1);
 }
 
 #else
@@ -82,25 +76,31 @@ struct qemu_counter {
     size_t offset;
 };
 
-int qemu_plugin_num_vcpus(void);
 struct qemu_scoreboard *qemu_plugin_scoreboard_new(size_t size);
 void *qemu_plugin_scoreboard_find(struct qemu_scoreboard *scoreboard, unsigned cpu);
 void qemu_plugin_register_vcpu_insn_exec_inline_per_vcpu(struct qemu_instruction *instruction,
                                                          int operation, struct qemu_counter counter,
                                                          uint64_t amount);
 
-static struct qemu_counter progress;
+static struct qemu_counter counter; /* without a scoreboard if there are several CPUs */
 
-/* The scoreboard moves when CPUs are added, and all exist before the first translation. */
-static void find_counters(void)
+static void on_instruction(unsigned cpu, void *data)
 {
-    for (int cpu = qemu_plugin_num_vcpus(); cpu-- > 0 && !progress_counters[cpu];)
-        progress_counters[cpu] = qemu_plugin_scoreboard_find(progress.scoreboard, (unsigned)cpu);
+    (void)cpu, (void)data;
+    own_progress++;
 }
 
+/* When several CPUs take turns, QEMU 10.0 and 11.1 miscount in the scoreboard for all but the
+ * first. */
 static void count_progress(struct qemu_instruction *instruction)
 {
-    qemu_plugin_register_vcpu_insn_exec_inline_per_vcpu(instruction, ADD, progress, 1);
+    if (!counter.scoreboard) {
+        qemu_plugin_register_vcpu_insn_exec_cb(instruction, on_instruction, NO_REGISTERS, NULL);
+        return;
+    }
+    if (progress == &own_progress)
+        progress = qemu_plugin_scoreboard_find(counter.scoreboard, 0);
+    qemu_plugin_register_vcpu_insn_exec_inline_per_vcpu(instruction, ADD, counter, 1);
 }
 
 #endif
@@ -153,7 +153,6 @@ static void translate(struct qemu_block *translated)
         return;
     for (size_t i = 0; i < code.count; i++)
         read_instruction(qemu_plugin_tb_get_insn(translated, i), &instructions[i]);
-    find_counters();
     struct window window = window_around(qemu_plugin_tb_get_insn(translated, 0), &code);
     struct placement placement = prepare_code(&code, &window);
 
@@ -229,9 +228,10 @@ int qemu_plugin_install(uint64_t id, const struct qemu_info *info, int count, ch
         return 1;
 
 #if INTERFACE > 1
-    progress.scoreboard = qemu_plugin_scoreboard_new(sizeof(uint64_t));
     if (info->most_cpus > 1)
         block_callback = on_shared_block;
+    else
+        counter.scoreboard = qemu_plugin_scoreboard_new(sizeof(uint64_t));
     expect_cpus((unsigned)info->most_cpus);
 #endif
     qemu_plugin_register_vcpu_tb_trans_cb(id, on_translation, NULL);

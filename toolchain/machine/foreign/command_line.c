@@ -103,6 +103,23 @@ static bool uses_hardware(const struct emulator *emulator)
     return emulator_has_option(emulator, "-enable-kvm");
 }
 
+bool command_line_take_turns(struct emulator *emulator)
+{
+    if (setting(emulator, "-machine", "accel=") || setting(emulator, "-M", "accel="))
+        return false;
+    for (size_t i = 1; i + 1 < emulator->arguments.count; i++) {
+        char **value = &emulator->arguments.items[i + 1];
+        if (!is_qemu_option(value[-1], "-accel"))
+            continue;
+        char *longer = sonde_format("%s,thread=single", *value);
+        free(*value);
+        *value = longer;
+        return true;
+    }
+    emulator_add(emulator, "-accel", "tcg,thread=single", NULL);
+    return true;
+}
+
 void command_line_describe(const struct emulator *emulator, struct qemu_facts *facts)
 {
     facts->program = emulator->arguments.items[0];

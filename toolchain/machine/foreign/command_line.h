@@ -22,6 +22,9 @@ bool is_qemu_program(const char *name);
 bool command_line_only_asks(char **words);
 /* Fills in all but the version. */
 void command_line_describe(const struct emulator *emulator, struct qemu_facts *facts);
+/* Has the CPUs take turns on one thread, without -icount. False if the user's options rule it out.
+ */
+bool command_line_take_turns(struct emulator *emulator);
 void command_line_ask_version(struct qemu_facts *facts);
 
 /* Adds a connected socket as the character device `name`. `ends` are sonde's and QEMU's. */

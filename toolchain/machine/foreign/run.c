@@ -36,10 +36,15 @@ bool run_prepare(struct run *run)
         return false;
     command_line_show_console(emulator);
     command_line_describe(emulator, &run->qemu);
-    if (run->wants_instruction_clock && !run->qemu.uses_kvm && !run->qemu.is_multithreaded)
+    command_line_ask_version(&run->qemu);
+    /* Before 8.1, -icount lets one CPU run until the next timer, and can starve another for good.
+     */
+    bool would_starve = run->qemu.cpus > 1 && !run->qemu.has_icount &&
+                        run->qemu.major * 100 + run->qemu.minor < 801;
+    if (run->wants_instruction_clock && !run->qemu.uses_kvm && !run->qemu.is_multithreaded &&
+        !(would_starve && command_line_take_turns(emulator)))
         emulator_count_instructions(emulator);
     command_line_describe(emulator, &run->qemu);
-    command_line_ask_version(&run->qemu);
     if (run->spares_disks)
         emulator_add(emulator, "-snapshot", NULL);
     /* The command may have built the kernel only now. */

@@ -93,8 +93,9 @@ static void put_facts(struct sonde_output *output, const struct sonde_facts *fac
     if (facts->time_base != SONDE_TIME_UNKNOWN)
         put_row(output, "Clock", "%s",
                 facts->time_base == SONDE_TIME_WALL ? "wall time, so runs differ"
-                : is_timed_by_host(facts->ending)   ? "instructions, 1 ns each"
-                                                    : "instructions, 1 ns each, so runs repeat");
+                : is_timed_by_host(facts->ending) || (sonde_is_trace(facts) && facts->cpu_count > 1)
+                    ? "instructions, 1 ns each"
+                    : "instructions, 1 ns each, so runs repeat");
     if (facts->ending != SONDE_ENDING_UNKNOWN) {
         char *ending = sonde_describe_ending(facts);
         put_row(output, "Ending", "%s", ending);
