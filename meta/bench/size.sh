@@ -55,5 +55,5 @@ code 'with the syscalls, x86-64' "$X86_64" SYSCALLS=1 SELF_CHECK=0
 for example in i386 aarch64 cortex-m3; do
     row "$(cat meta/ports/$example/{port.c,sonde_config.h} | wc -l)" lines "port, $example"
 done
-row "$({ cat meta/ports/xv6/*; grep '^+' meta/docs/porting.md; } | grep -cvE '^ *(/\*.*\*/)?$')" \
-    lines 'port, xv6: its files and all that the manual adds, less blank lines and comments'
+row "$(find meta/ports/xv6 -type f -exec cat {} + | grep -cvE '^ *(/\*.*\*/)?$')" \
+    lines 'port, xv6: its files, less blank lines and comments'

@@ -74,7 +74,7 @@ void sonde_set_mask(struct sonde_recording *recording, uint64_t mask)
         recording->mask &= ~for_root;
     for (unsigned i = 0; (writer = sonde_writer_at(recording, i)); i++)
         SONDE_STORE(writer->mask, recording->mask, RELAXED);
-    if ((SONDE_SYSCALLS || SONDE_PROVIDERS || SONDE_PROBES) && recording->is_on) {
+    if (SONDE_SYSCALLS + SONDE_PROVIDERS + SONDE_PROBES > 0 && recording->is_on) {
         recording->every_mask |= recording->mask;
         sonde_describe(recording);
         sonde_update_active();
