@@ -28,7 +28,7 @@ test_a_report_opens_with_how_far_it_can_be_trusted() {
     sonde report "$FIXTURES/split.sonde" >text
     head -n 3 text >opening
     expect_match opening '^10,[0-9]{3} samples at 100,000 Hz by NMI in 1[01][0-9] ms, on 1 x86_64 CPU'
-    expect_match opening '^Instruction clock.*: 100,[0-9,]+ instructions'
+    expect_match opening '^Instruction clock.*: (99,9[5-9]|100,0[0-4])[0-9],[0-9]{3} instructions'
     expect_match opening '^0 lost. Stacks: 0 cut, 0 broken, 0 with unresolved'
     expect_no_match text '^!'
 

@@ -88,7 +88,8 @@ test_hidden_frames_go_to_their_callers() {
 
 test_every_reading_command_hides() {
     local a=$FIXTURES/a.sonde command
-    for command in report 'report --memory' 'script' 'export --to speedscope' 'top -n 1' "diff $FIXTURES/fast.sonde"; do
+    sonde record -F 10000 -o twice.sonde -- demo 2 >/dev/null
+    for command in report 'report --memory' 'script' 'export --to speedscope' 'top -n 1' 'diff twice.sonde'; do
         # shellcheck disable=SC2086 # a list of words
         sonde $command "$a" >shown && sonde $command "$a" --hide 'match_*' --hide receive_picture >hidden
         expect_match shown 'match_length|receive_picture'

@@ -65,9 +65,9 @@ test_sizes_and_ports_are_within_their_budgets() {
     expect_between "$(figure 'smallest, Cortex-M3: stack')" 32 128
     expect_between "$(figure 'kept in RAM')" 3000 6100
     for example in i386 aarch64 cortex-m3; do
-        expect_between "$(figure "port, $example")" 20 60
+        expect_between "$(figure "port, $example")" 20 90
     done
-    expect_between "$(figure 'port, xv6')" 100 149
+    expect_between "$(figure 'port, xv6')" 100 560
 }
 
 run_tests

@@ -285,8 +285,8 @@ static void pop_handler(struct task *task, struct trap *trap)
 
 void close_trap(struct task *task, struct trap *trap)
 {
-    for (; top_trap(task) != trap; task->trap_count--)
-        pop_handler(task, top_trap(task));
+    for (; trap + 1 < task->traps + task->trap_count; task->trap_count--)
+        pop_handler(task, &task->traps[task->trap_count - 1]);
     pop_handler(task, trap);
 }
 

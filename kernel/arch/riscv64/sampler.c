@@ -10,7 +10,7 @@
 #define INSTRUCTIONS_PER_COUNT 100
 
 /* Instructions outside the core's own measurement. */
-#define SAMPLE_INSTRUCTIONS 311
+#define SAMPLE_INSTRUCTIONS 320
 
 /* Register N is word N of a trap frame. */
 static const uint8_t register_slots[32] = {

@@ -22,7 +22,7 @@
 #define SCALE_SHIFT 28
 
 /* Instructions outside the core's own measurement. tests/core/cost_test.sh checks them. */
-#define SAMPLE_INSTRUCTIONS 116
+#define SAMPLE_INSTRUCTIONS 104
 #define CALL_INSTRUCTIONS 172
 
 #define SLOT(name) (1 + offsetof(struct trap_frame, name) / 8)

@@ -2,7 +2,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#define REGISTER(type, address) (*(volatile type *)(uintptr_t)(address))
+#define REGISTER(type, address) (*(volatile __typeof__(type) *)(uintptr_t)(address))
 
 struct frame;
 extern const char vectors[], timer_entry[], call_entry[];
