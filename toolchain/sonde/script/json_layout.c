@@ -97,7 +97,9 @@ static void put_frame(struct script *script, const struct sonde_frame *frame,
     const struct sonde_line *lines = &only;
     size_t count = script->shows_lines ? sonde_profile_lines(script->profile, frame, &lines) : 1;
     for (size_t i = 0; i < count; i++) {
-        sonde_put_json_after(output, "{\"function\":", lines[i].function->label);
+        sonde_put_json_after(output, "{\"function\":", lines[i].function->name);
+        if (strcmp(lines[i].function->label, lines[i].function->name) != 0)
+            sonde_put_json_after(output, ",\"label\":", lines[i].function->label);
         sonde_put_json_after(output, ",\"object\":", frame->function->object);
         sonde_put(output, ",\"address\":");
         put_address(output, frame->address);
