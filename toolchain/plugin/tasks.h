@@ -136,8 +136,13 @@ struct task *find_by_slot(const struct move *move, uint64_t slot, uint32_t *dept
 
 bool follow_move(struct move *move);
 bool follow_branch(struct move *move);
+/* Stays in the innermost frame, whichever function the move leads to. */
+void go_on(struct move *move);
 /* Goes to a place in the middle of a function, which a stack should already hold. */
 bool land(struct move *move, uint64_t slot, bool may_switch);
+
+/* forks.c */
+
 /* A forked task goes on from a call that only its parent made. Its stack is a copy of one of those
  * that the call was made from; without any, the stack is broken. It becomes a new task's, or
  * replaces the present one's. */

@@ -91,6 +91,8 @@ struct placement prepare_code(struct code *code, const struct window *window)
         code->knows_mode = is_successor && last->flow != FLOW_CALL;
         code->is_thumb = last->is_thumb;
     }
+    if (trace->is_thumb_only)
+        code->knows_mode = code->is_thumb = true;
     decoder->decode(code);
 
     struct placement placement = place_code(window, address, last ? program_on(cpu) : 0);

@@ -110,6 +110,7 @@ static void mark_vectors(struct trace *trace, const uint8_t *bytes, size_t size)
     bool is_entry = reset == trace->files[TRACE_KERNEL_FILE].entry + 1;
     if (stack % 4 || !thumb_function(trace, reset) || !(is_entry || stack >= LOWEST_USUAL_RAM))
         return;
+    trace->is_thumb_only = true;
     for (unsigned i = 2; i < MOST_VECTORS && sonde_bytes_left(&table) >= 4; i++) {
         uint64_t pointer = sonde_bytes_integer(&table, 4);
         struct trace_function *handler = thumb_function(trace, pointer);

@@ -186,6 +186,7 @@ struct trace {
     unsigned sample_shift; /* sample N is of the instruction at start_time + (N << sample_shift) */
 
     char cpu_name[16];
+    bool is_thumb_only; /* the kernel has a Cortex-M's table of vectors */
     uint32_t node_limit;
     int interface; /* QEMU's version of it; 0 until the plugin is loaded */
     bool is_installed, has_ended;
