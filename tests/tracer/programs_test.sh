@@ -21,6 +21,13 @@ test_stacks_stay_right_through_fork_signals_longjmp_and_threads() {
         jq '.functions[] | select(.name == "own_fibonacci") | .calls')" $((10 * 465))
 }
 
+test_recursion_that_ends_in_a_tail_call_needs_no_guess() {
+    sonde trace -o sort.sonde -- "$KERNELS/workload-static" 3
+    expect_status 0 sonde report sort.sonde
+    expect_no_match stdout 'guessed wrong'
+    expect_equal "$(sonde report sort.sonde --by thread --name workload-static --json | jq '.threads | length')" 1
+}
+
 test_several_cpus_are_all_traced() {
     sonde trace --cpus 3 -o three.sonde -- "$KERNELS/workload-static" 10 more
     expect_equal "$(sonde report three.sonde --by cpu --json | jq '.cpus | length')" 3

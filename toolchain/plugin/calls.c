@@ -54,7 +54,8 @@ static void call(struct move *move)
         pop_frame(task); /* its return address was thrown away */
     remember_site(from->next_site, task);
     if (to->function == from->function &&
-        (to->is_named ? !to->is_start || to->is_part : to->file == TRACE_UNKNOWN_USER))
+        (to->is_named ? !to->is_start || (to->is_part && !from->is_in_part)
+                      : to->file == TRACE_UNKNOWN_USER))
         push_inner_frame(move);
     else
         push_frame(move, TRACE_CALL, TRACE_BY_CALL);

@@ -126,13 +126,13 @@ static const struct exit *end_block(void)
 
 static void submit(const struct exit *from, struct block *to)
 {
-    struct step step = {from, to, trace->time - trace->charged_time, trace->time, {0}};
-    if (to) {
-        step.slots = now.slots;
-        now.slots = (struct slots){0};
-    }
+    static const struct slots none;
+    struct step step = {from, to, trace->time - trace->charged_time, trace->time,
+                        to ? &now.slots : &none};
     trace->charged_time = trace->time;
     submit_step(now.cpu, &step);
+    if (to)
+        now.slots = none;
 }
 
 static void pause_cpu(void)
@@ -159,8 +159,9 @@ static bool stays_in_function(const struct exit *from, const struct block *to)
     if (from->function != to->function || from->flow > FLOW_JUMP)
         return false;
     return is_direct_successor(from, to->address) ||
-           (from->flow == FLOW_JUMP && !from->is_direct && to->is_named && !to->looks_like_vector &&
-            !to->site->entries && !now.slots.has_switched_stack);
+           (from->flow == FLOW_JUMP && !from->is_direct &&
+            (to->is_named || (to->file >= TRACE_KERNEL_FILE && !to->site->node)) &&
+            !to->looks_like_vector && !to->site->entries && !now.slots.has_switched_stack);
 }
 
 static __attribute__((noinline)) void leave_block(unsigned cpu, struct block *to)

@@ -9,6 +9,7 @@ enum {
 struct held_step {
     struct step step;
     struct exit from;
+    struct slots slots;
 };
 
 struct queue {
@@ -47,7 +48,7 @@ static bool may_be_trap(const struct step *step)
     if (!step->to || is_direct_successor(from, step->to->address))
         return false;
     return from->is_direct || from->flow == FLOW_NEXT || from->flow >= FLOW_SYSCALL ||
-           step->to->site->entries || step->slots.has_switched_stack;
+           step->to->site->entries || step->slots->has_switched_stack;
 }
 
 static struct outlook outlook_of(const struct queue *queue)
@@ -58,9 +59,9 @@ static struct outlook outlook_of(const struct queue *queue)
         const struct step *step = &queue->held[i].step;
         bool returns = step->to && step->from->flow == FLOW_RETURN;
         if (!outlook.slot) {
-            outlook.slot = step->slots.pushed ? step->slots.pushed
-                           : returns          ? step->slots.loaded
-                                              : 0;
+            outlook.slot = step->slots->pushed ? step->slots->pushed
+                           : returns           ? step->slots->loaded
+                                               : 0;
             outlook.returns_before_slot = outlook.return_count;
         }
         if (may_be_trap(step))
@@ -107,7 +108,7 @@ static void follow_link(struct task *task, const struct slots *slots)
 
 static void account(unsigned cpu, struct task *task, const struct step *step)
 {
-    const struct slots *slots = &step->slots;
+    const struct slots *slots = step->slots;
     if (task->copied_slot && !task->trap_count && slots->pushed)
         check_copy(task, slots->pushed);
     charge(cpu, task, step);
@@ -131,7 +132,7 @@ static void account(unsigned cpu, struct task *task, const struct step *step)
 static bool move_on(unsigned cpu, struct task *task, const struct step *step,
                     const struct outlook *outlook)
 {
-    struct move move = {cpu, task, step->from, &step->slots, step->to, step->time, outlook};
+    struct move move = {cpu, task, step->from, step->slots, step->to, step->time, outlook};
     bool is_reset = task && step->to->address == queues[cpu].first_address &&
                     !is_direct_successor(step->from, step->to->address) &&
                     !trace_is_user(trace, step->to->file);
@@ -154,7 +155,9 @@ static void hold(struct queue *queue, const struct step *step)
     struct held_step *held = &queue->held[queue->count++];
     held->step = *step;
     held->from = *step->from;
+    held->slots = *step->slots;
     held->step.from = &held->from;
+    held->step.slots = &held->slots;
 }
 
 static void release_first(unsigned cpu)
@@ -165,6 +168,7 @@ static void release_first(unsigned cpu)
     queue->count = 0;
     for (unsigned i = 1; i < copy.count; i++) {
         copy.held[i].step.from = &copy.held[i].from;
+        copy.held[i].step.slots = &copy.held[i].slots;
         submit_step(cpu, &copy.held[i].step);
     }
 }

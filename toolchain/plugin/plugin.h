@@ -41,7 +41,7 @@ struct exit {
     uint32_t function, file;
     uint32_t run; /* that ends with it */
     uint8_t flow;
-    bool is_direct, is_conditional, keeps_link, is_thumb;
+    bool is_direct, is_conditional, keeps_link, is_thumb, is_in_part;
     bool has_faulted; /* it did not finish */
 };
 
@@ -72,7 +72,7 @@ struct step {
     const struct exit *from; /* NULL at a CPU's first instruction */
     struct block *to;        /* NULL if it only pauses */
     uint64_t instructions, time;
-    struct slots slots;
+    const struct slots *slots;
 };
 
 /* Blocks are compared by their low halves, as a 32-bit CPU's branches wrap around. */

@@ -205,7 +205,8 @@ struct trace_frame *push_frame(struct move *move, enum trace_frame_kind kind,
 
 void push_inner_frame(struct move *move)
 {
-    add_frame(move->task, move->to->function, top_frame(move->task)->node, TRACE_INNER);
+    add_frame(move->task, move->to->function, top_frame(move->task)->node, TRACE_INNER)
+        ->is_true_call = move->to->is_start || !move->to->is_named;
 }
 
 void push_copied_frame(struct task *task, uint32_t node)
@@ -237,9 +238,9 @@ void replace_frame(struct move *move)
 {
     struct task *task = move->task;
     struct trace_stack *stack = task->stack;
-    /* Calls within unknown user code are real ones, though they are not shown. */
-    if (top_frame(task)->function != trace->files[TRACE_UNKNOWN_USER].unnamed)
-        stack->depth = visible_depth(task, stack->depth);
+    while (stack->depth > 1 && top_frame(task)->kind == TRACE_INNER &&
+           !top_frame(task)->is_true_call)
+        stack->depth--;
     struct trace_frame *frame = top_frame(task);
     enum trace_entry entry = trace->nodes[frame->node].entry;
     if (frame->kind == TRACE_INNER || entry >= TRACE_ROOT)

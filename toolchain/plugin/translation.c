@@ -153,6 +153,7 @@ struct block *make_block(const struct code *code, size_t first, struct placement
         .is_conditional = last->is_conditional,
         .keeps_link = last->keeps_link,
         .is_thumb = code->is_thumb,
+        .is_in_part = block->is_part,
     };
     block->runs = &trace->runs[block->exit.run].count;
     return block;

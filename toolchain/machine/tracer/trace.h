@@ -160,6 +160,8 @@ struct trace_frame {
     uint32_t function; /* as in the catalog */
     uint32_t node, serial;
     uint8_t kind;
+    bool
+        is_true_call; /* though an inner one: into a part of its function, or within unknown code */
 };
 
 /* What is open on one of the guest's stacks. */

@@ -190,7 +190,7 @@ static bool is_long_thumb(const struct instruction *instruction)
 static bool is_thumb(const struct code *code)
 {
     for (size_t i = 0; i < code->count; i++)
-        if (code->instructions[i].size == 2 || code->instructions[i].address & 2)
+        if (code->instructions[i].size != 4 || code->instructions[i].address & 2)
             return true;
     if (code->knows_mode)
         return code->is_thumb;
@@ -212,10 +212,10 @@ static void decode(struct code *code)
         struct instruction *instruction = &code->instructions[i];
         uint32_t word = word_at(instruction->bytes);
         /* Near a page's end QEMU looks at the next instruction, and reports it with this one. */
-        if (code->is_thumb && !is_long_thumb(instruction)) {
-            instruction->size = 2;
+        if (code->is_thumb)
+            instruction->size = is_long_thumb(instruction) ? 4 : 2;
+        if (instruction->size == 2)
             word &= 0xffff;
-        }
         if (!code->is_thumb)
             decode_arm(instruction, word, before);
         else if (instruction->size == 2)
