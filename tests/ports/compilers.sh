@@ -52,7 +52,8 @@ expect_self_contained() {
     local strays
     strays=$(nm -u sonde.o | awk '$2 !~ /^sonde_port_/ { print $2 }' | xargs)
     [ -z "$strays" ] || fail "$*: it needs $strays"
-    strays=$(nm -g --defined-only sonde.o | awk '$3 !~ /^sonde_/ { print $3 }' | xargs)
+    # A weak helper of the compiler's can clash with nothing.
+    strays=$(nm -g --defined-only sonde.o | awk '$3 !~ /^sonde_/ && !($2 == "W" && $3 ~ /^__aeabi_/) { print $3 }' | xargs)
     [ -z "$strays" ] || fail "$*: it defines $strays"
 }
 

@@ -32,30 +32,40 @@ __attribute__((used)) static void *sonde_memset(void *to, int value, size_t size
 /* Cortex-M0 cannot divide, nor multiply in 64 bits. No hook needs to, once it is optimised. */
 #if SONDE_IS_THUMB1 && (SONDE_SYSCALLS || SONDE_READER || SONDE_PROVIDERS || !defined(__OPTIMIZE__))
 
-static uint64_t sonde_multiply(uint64_t one, uint64_t other) __asm__("__aeabi_lmul");
-static uint64_t sonde_divide(uint32_t dividend, uint32_t divisor) __asm__("__aeabi_uidivmod");
-static uint32_t sonde_divide_only(uint32_t dividend, uint32_t divisor) __asm__("__aeabi_uidiv");
-static uint32_t sonde_divide_signed(int32_t dividend, int32_t divisor) __asm__("__aeabi_idiv");
+/* GCC makes a helper global once it has called it, so there these must yield to the kernel's own.
+ */
+#ifdef __clang__
+#define SONDE_HELPER __attribute__((used)) static
+#else
+#define SONDE_HELPER __attribute__((weak))
+#endif
 
-__attribute__((used)) static uint64_t sonde_multiply(uint64_t one, uint64_t other)
+SONDE_HELPER uint64_t sonde_multiply(uint64_t one, uint64_t other) __asm__("__aeabi_lmul");
+SONDE_HELPER uint64_t sonde_divide(uint32_t dividend, uint32_t divisor) __asm__("__aeabi_uidivmod");
+SONDE_HELPER uint32_t sonde_divide_only(uint32_t dividend,
+                                        uint32_t divisor) __asm__("__aeabi_uidiv");
+SONDE_HELPER uint32_t sonde_divide_signed(int32_t dividend,
+                                          int32_t divisor) __asm__("__aeabi_idiv");
+
+SONDE_HELPER uint64_t sonde_multiply(uint64_t one, uint64_t other)
 {
     uint32_t top = (uint32_t)one * (uint32_t)(other >> 32);
     return sonde_wide_product(one, (uint32_t)other) + ((uint64_t)top << 32);
 }
 
 /* The remainder is the high half. */
-__attribute__((used)) static uint64_t sonde_divide(uint32_t dividend, uint32_t divisor)
+SONDE_HELPER uint64_t sonde_divide(uint32_t dividend, uint32_t divisor)
 {
     uint32_t quotient = (uint32_t)sonde_quotient(dividend, divisor);
     return (uint64_t)(dividend - quotient * divisor) << 32 | quotient;
 }
 
-__attribute__((used)) static uint32_t sonde_divide_only(uint32_t dividend, uint32_t divisor)
+SONDE_HELPER uint32_t sonde_divide_only(uint32_t dividend, uint32_t divisor)
 {
     return (uint32_t)sonde_quotient(dividend, divisor);
 }
 
-__attribute__((used)) static uint32_t sonde_divide_signed(int32_t dividend, int32_t divisor)
+SONDE_HELPER uint32_t sonde_divide_signed(int32_t dividend, int32_t divisor)
 {
     uint32_t quotient = sonde_divide_only(dividend < 0 ? -(uint32_t)dividend : (uint32_t)dividend,
                                           divisor < 0 ? -(uint32_t)divisor : (uint32_t)divisor);

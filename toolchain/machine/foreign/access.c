@@ -83,6 +83,9 @@ void run_read_trap_log(struct run *run)
     if (run->trap_log < 0 || fstat(run->trap_log, &status) != 0)
         return;
     uint64_t start = run->trap_log_position, faults = run->traps.faults;
+    /* A guest that faults without end can write its log faster than this reads it. */
+    if ((uint64_t)status.st_size - start > 16 * MIB && run->qmp.socket >= 0)
+        run_pause(run);
     for (ssize_t size = 1; size > 0 && run->trap_log_position < (uint64_t)status.st_size;) {
         size = SONDE_MAX(pread(run->trap_log, bytes, sizeof bytes, run->trap_log_position), 0);
         traps_read(&run->traps, sonde_bytes_of(bytes, size));
