@@ -11,10 +11,11 @@ within_budget() {
     expect_between "$bytes" 3 "$2"
 }
 
+# Each budget is a little above the dearer of gcc 12 and gcc 14, which lay the stacks out differently.
 test_a_sample_is_within_its_budget() {
     within_budget 400 10.4 sample "spin 6000" -F 100000
-    within_budget 710 12 sample "spin 6000 vary" -F 100000
-    within_budget 960 26 sample "spin 8000 vary" -F 10000
+    within_budget 810 15.5 sample "spin 6000 vary" -F 100000
+    within_budget 960 32 sample "spin 8000 vary" -F 10000
 }
 
 test_a_syscall_is_within_its_budget() {

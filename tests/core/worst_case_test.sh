@@ -45,7 +45,7 @@ test_riscv64() {
 none kmalloc 228 420 192
 none kfree 228 420 192
 none switch 235 410 224
-none sample 260 405 224
+none sample 270 410 224
 none signpost 328 480 272
 caller kmalloc 315 520 208
 whole kmalloc 575 870 256

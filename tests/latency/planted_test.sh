@@ -8,7 +8,7 @@ ARCH=${ARCH:-x86_64}
 LATENCY=$ROOT/build/tests/workloads/$ARCH/latency
 RTOS=$ROOT/build/ports/cortex-m3-rtos.elf
 # shellcheck disable=SC2016 # jq's own variable
-NEAR='def near($ns): if (. - $ns | fabs) <= $ns / 100 then $ns else . end;'
+NEAR='def near($ns): if (. - $ns | fabs) <= $ns / 100 then $ns | round else . end;'
 
 setup() {
     boot cortex-m3 "$RTOS" >rtos.log
