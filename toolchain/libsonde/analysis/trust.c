@@ -93,7 +93,7 @@ static void describe_clock(struct sonde_trust *trust, const struct sonde_profile
             sonde_put_format(&sentence, ": %s on a CPU", sonde_time_figure(cost.run_ns).text);
         if (sonde_cost_is_elapsed_time(trust->facts) || trust->facts->unread_ns)
             sonde_put(&sentence, ", the profiler's included");
-        else
+        else if (!sonde_is_trace(trust->facts))
             sonde_put_format(&sentence, ", +%s profiling",
                              sonde_share_figure(sonde_share(cost.overhead_ns, cost.run_ns)).text);
     }

@@ -184,6 +184,8 @@ const struct command command_attach = {
     .usage = "--elf KERNEL [OPTION]... [STEP]... -- COMMAND [ARG]...\n"
              "--elf KERNEL [OPTION]... --gdb SOCKET",
     .description =
+        "For a machine that is running already, or uses KVM. Otherwise use `sonde trace`, which is "
+        "exact.\n"
         "Stops the guest at jittered intervals through QEMU's gdb stub, reads every CPU's "
         "registers and stack, and writes an ordinary recording. It knows x86-64, i386, RISC-V, "
         "aarch64 and Cortex-M. Stacks are unwound by call-frame information, or else by frame "

@@ -166,7 +166,7 @@ const struct command command_trace = {
     .name = "trace",
     .summary = "count every instruction and call of any kernel, with no change to it",
     .usage = "--elf KERNEL [--elf FILE|DIR]... [OPTION]... [STEP]... -- COMMAND [ARG]...\n"
-             "[-o FILE] [MACHINE] -- PROGRAM [ARG]...",
+             "[OPTION]... -- PROGRAM [ARG]...",
     .description =
         "Runs COMMAND, which is QEMU or anything that starts it, such as `make qemu`. A plugin in "
         "QEMU charges every instruction to its whole stack and counts every call, on every CPU, "

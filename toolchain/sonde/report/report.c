@@ -1,6 +1,7 @@
 /* The opening of every report, and the cells that several views have. */
 #include "sonde/report/report.h"
 
+#include "analysis/counted.h"
 #include "analysis/paths.h"
 #include "analysis/trust.h"
 
@@ -13,8 +14,14 @@ static void say_how_to_record(const struct report *report, uint64_t types)
                          : type == SONDE_TYPE_PROVIDER ? "Record with --provider NAME"
                          : type == SONDE_TYPE_SIGNPOST ? "Mark spans with perf_span_begin()"
                          : type == SONDE_TYPE_AUX      ? "Record with --branches pt"
-                                                       : NULL;
-    if (remedy)
+                         : type == (enum sonde_type)SONDE_COUNTED_STACK
+                             ? "Only `sonde trace` counts calls"
+                             : NULL;
+    if (sonde_is_trace(facts))
+        sheet_sentence(report->sheet, STYLE_PLAIN,
+                       "A trace has no %s events. Only a kernel with a port of Sonde records them.",
+                       name);
+    else if (remedy)
         sheet_sentence(report->sheet, STYLE_PLAIN, "There are no %s events. %s.", name, remedy);
     else if (!(facts->enabled_types & types))
         sheet_sentence(report->sheet, STYLE_PLAIN, "There are no %s events. Record with -t %s%s.",
