@@ -5,15 +5,17 @@
 # shellcheck source=tests/tracer/linux.sh
 . "$ROOT/tests/tracer/linux.sh"
 
+OWN='own_compare|own_fibonacci|own_fill|own_sort'
+
 # Prints "NAME INSTRUCTIONS" for the program's own functions, as callgrind's reader sums them.
 own_instructions() {
     callgrind_annotate --threshold=100 --auto=no "$1" | tr -d , |
-        sed -nE 's/^ *([0-9]+) .*:(own_[a-z]+) .*/\2 \1/p' | sort
+        sed -nE "s/^ *([0-9]+) .*:($OWN) .*/\2 \1/p" | sort
 }
 
 own_calls() {
     callgrind_annotate --threshold=100 --auto=no --tree=calling "$1" | tr -d , |
-        sed -nE 's/.* > .*:(own_[a-z]+) \(([0-9]+)x\).*/\1 \2/p' |
+        sed -nE "s/.* > .*:($OWN) \(([0-9]+)x\).*/\1 \2/p" |
         awk '{ sum[$1] += $2 } END { for (name in sum) print name, sum[name] }' | sort
 }
 
@@ -25,7 +27,7 @@ test_a_programs_functions_have_callgrinds_counts() {
     expect_equal "$(cat instructions calls | wc -l)" 8
 
     sonde report run.sonde --json >report.json
-    local own='.functions[] | select(.name | startswith("own_"))'
+    local own='.functions[] | select(.name | startswith("own_")) | select(.kernel | not)'
     jq -r "$own | \"\(.name) \(.self)\"" report.json | sort | diff - instructions
     jq -r "$own | \"\(.name) \(.calls)\"" report.json | sort | diff - calls
 
@@ -42,8 +44,8 @@ test_linux_from_its_kallsyms_with_kaslr_off_and_on() {
     for layout in nokaslr kaslr; do
         SONDE=$ROOT/build/bin/sonde expect_status 0 sonde trace -o linux.sonde --elf kallsyms --elf init \
             --timeout 280 -- "${LINUX[@]}" -append "$LINUX_ARGUMENTS $layout FORKS=50"
-        folded linux.sonde --weight calls --function __do_sys_fork >entered
-        expect_equal "$(awk '/^init;_start;.*;fork_and_wait;syscall;.*;__do_sys_fork;kernel_clone [0-9]+$/ { sum += $NF }
+        folded linux.sonde --weight calls --function kernel_clone >entered
+        expect_equal "$(awk '/^init;_start;.*;fork_and_wait;syscall;.*;[a-z0-9_]*_sys_fork;kernel_clone [0-9]+$/ { sum += $NF }
             END { print sum }' entered)" 50
         sonde report linux.sonde --kernel --json >report.json
         expect_between "$(jq '1 - (.trust.broken + .trust.cut) / .total' report.json)" 0.999 1

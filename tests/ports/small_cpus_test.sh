@@ -25,7 +25,7 @@ test_cortex_m0() {
 }
 
 test_rv32imc() {
-    expect_true_recording rv32imc qemu-system-riscv32 -M virt -cpu rv32,a=false -bios none -serial stdio
+    expect_true_recording rv32imc qemu-system-riscv32 -M virt -cpu lowrisc-ibex -bios none -serial stdio
 }
 
 run_tests

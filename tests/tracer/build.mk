@@ -41,6 +41,7 @@ $(call tidy,traced_programs,$(wildcard tests/tracer/*.c),-Wno-unknown-attributes
 SANITIZED_PLUGINS := $(foreach interface,1 2 7,build/tests/tracer/sanitized-$(interface).so)
 INTEROP_TARGETS += $(SANITIZED_PLUGINS) $(TRACED_CPUS:%=build/tests/tracer/preempted-%.elf)
 $(SANITIZED_PLUGINS): build/tests/tracer/sanitized-%.so: $(call sources_in,toolchain/plugin) \
-		$(addprefix toolchain/libsonde/base/,map.c memory.c) $(wildcard toolchain/plugin/*.h)
+		$(addprefix toolchain/libsonde/base/,map.c memory.c) toolchain/machine/tracer/trace.h \
+		$(wildcard toolchain/plugin/*.h toolchain/plugin/*/*.h)
 	mkdir -p $(@D)
 	gcc $(HOST_FLAGS) $(SANITIZE) -DINTERFACE=$* -fPIC -shared $(filter %.c,$^) -o $@
