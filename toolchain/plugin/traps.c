@@ -268,6 +268,7 @@ static void chain_trap(struct move *move)
     exit.flow = FLOW_TRAP_RETURN;
     pending.from = &exit;
     pending.slots = &slots;
+    move->task->stack->has_ended = !move->task->trap_count;
     leave_handler(&pending);
     switch_to_new_task(&pending);
     assign_thread(pending.task, TRACE_KERNEL_FILE, 0);

@@ -90,6 +90,17 @@ static void find_process_stack(const struct ram *ram, struct registers *register
     sonde_buffer_free(&memory);
 }
 
+/* On x86 a fault is known by its frame, which a kernel that pages on demand leaves lying on its
+ * stacks. There the frame proves nothing once the kernel has gone on to other things. */
+static bool is_long_handled(const struct run *run, const struct suspect *suspect)
+{
+    const struct fault_state *state = &suspect->state;
+    return state->is_faulting && state->fault.family == TRAP_X86 && suspect->history &&
+           run->traps.distinct_faults > KEPT_TRAPS && !state->is_storm &&
+           !run->traps.has_triple_fault &&
+           (run->has_powered_off || suspect->history->serial > state->fault.last_serial);
+}
+
 /* False if that CPU cannot be read. */
 static bool examine(struct run *run, unsigned cpu, bool is_final, struct suspect *suspect)
 {
@@ -117,6 +128,8 @@ static bool examine(struct run *run, unsigned cpu, bool is_final, struct suspect
     suspect->state = run->has_trap_log && !suspect->history && !run->traps.has_locked_up
                          ? (struct fault_state){0}
                          : fault_state_of(backtrace, &run->traps, suspect->history);
+    if (is_long_handled(run, suspect))
+        suspect->state = (struct fault_state){0};
     return true;
 }
 
