@@ -70,7 +70,10 @@ test_riscv64_leaves() {
 test_dwarf_through_the_c_library() {
     $GCC -O2 "$PROGRAMS/through_libc.c" -o app
     sonde record -F 50000 --unwind dwarf -o app.sonde -- ./app >/dev/null
-    expect_equal "$(broken_stacks app.sonde)" 0
+    # A stack cannot be copied while its next page is faulted in, nor followed through all of the loader.
+    sonde script app.sonde --json --event sample | { grep -F '"broken"' || true; } >broken
+    expect_between "$(wc -l <broken)" 0 2
+    expect_equal "$(grep -cvE '"object":"ld-linux|"function":"trap_page_fault"' broken || true)" 0
     local start='^_start;__libc_start_main;[^;]*;main;'
     for part in sorting allocating printing signalling; do
         expect_between "$(sum_stacks app.sonde "$start$part;")" 100 10000

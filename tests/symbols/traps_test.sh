@@ -108,7 +108,11 @@ test_signals() {
         expect_signalled "$whole" --arch "$arch" -- ./app alternate
         expect_signalled "$whole" --arch "$arch" --unwind dwarf -- ./app
     done
-    expect_signalled "$whole" --arch riscv64 --unwind dwarf -- ./app alternate
+    # The other stack is not copied. gcc 12 leaves the leaf's caller in a register, and gcc 14 puts it there.
+    sonde record -F 20000 -o app.sonde --arch riscv64 --unwind dwarf -- ./app alternate
+    sonde export app.sonde --to folded --function busy --user >stacks
+    expect_equal "$(wc -l <stacks)" 1
+    expect_match stacks '^app;(middle;)?interrupted;[^;]*;handler;busy '
     sonde report app.sonde --function busy >answer
     expect_match answer 'break off'
 }

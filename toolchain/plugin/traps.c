@@ -33,7 +33,8 @@ static bool is_known_vector(const struct block *block)
 
 static bool may_be_vector(const struct block *block)
 {
-    return is_known_vector(block) || (block->looks_like_vector && !block->site->is_refuted);
+    bool is_returned_to = block->site->node || block->site->is_refuted;
+    return is_known_vector(block) || (block->looks_like_vector && !is_returned_to);
 }
 
 static bool has_one_way_on(const struct exit *exit)
