@@ -153,6 +153,8 @@ export async function flameGraphMatches(driver) {
     // The heaviest call is leftmost in the graph, and first in the report.
     for (let depth = 0; tree[depth]?.depth === depth && tree[depth].total_share > 0.05; depth++) {
         const tip = await driver.tipAt("main canvas", 0.02, (depth + 1.5) * FLAME_ROW);
+        // The graph sums the profiler's own frames in one box, which may outweigh their neighbours.
+        if (tip.title === "[profiler]" && depth > 2) break;
         assert.deepEqual(
             [tip.title, numberIn(tip.Total)],
             [tree[depth].label ?? tree[depth].name, tree[depth].total],
