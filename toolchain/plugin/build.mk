@@ -2,10 +2,13 @@
 PLUGIN_INTERFACES := 1 2 7
 PLUGINS := $(PLUGIN_INTERFACES:%=build/lib/sonde/trace-%.so)
 PLUGIN_SOURCES := $(filter-out %/qemu.c,$(call sources_in,toolchain/plugin))
-PLUGIN_OBJECTS := $(patsubst %.c,build/obj/plugin/%.o,$(PLUGIN_SOURCES) \
+# The way of a call is one unit for the compiler, which saves a third of the plugin's time.
+PLUGIN_INLINED := $(patsubst %,toolchain/plugin/%.c,calls lookahead tasks traps tree)
+PLUGIN_OBJECTS := $(patsubst %.c,build/obj/plugin/%.o,$(filter-out $(PLUGIN_INLINED),$(PLUGIN_SOURCES)) \
 	$(addprefix toolchain/libsonde/base/,map.c memory.c))
 PLUGIN_FLAGS = $(HOST_FLAGS) $(CFLAGS) -fPIC -fvisibility=hidden -fomit-frame-pointer
 HOST_TARGETS += $(PLUGINS)
+build/obj/plugin/toolchain/plugin/execution.o: PLUGIN_FLAGS += $(PLUGIN_INLINED:%=-include %)
 
 build/obj/plugin/%.o: %.c
 	mkdir -p $(@D)

@@ -37,7 +37,7 @@ static void return_to(struct move *move, struct task *task, uint32_t depth)
     go_on(move);
 }
 
-static void start_task(struct move *move)
+static RARE void start_task(struct move *move)
 {
     switch_to_new_task(move);
     begin_task(move);
@@ -96,7 +96,7 @@ static void consider_frames(const struct move *move, struct task *task, uint64_t
     }
 }
 
-bool land(struct move *move, uint64_t slot, bool may_switch)
+RARE bool land(struct move *move, uint64_t slot, bool may_switch)
 {
     struct task *own = move->task;
     struct landing best = {0};

@@ -66,7 +66,7 @@ void on_repeated_access(unsigned cpu, uint32_t kind, uint64_t address, void *mea
 }
 
 /* The exit of the present block, which has not begun its last `missed` instructions. */
-static struct exit early_exit(uint32_t missed)
+static RARE struct exit early_exit(uint32_t missed)
 {
     const struct block *block = now.block;
     struct exit exit = {.next = block->address,
@@ -135,7 +135,7 @@ static void submit(const struct exit *from, struct block *to)
         now.slots = none;
 }
 
-static void pause_cpu(void)
+static RARE void pause_cpu(void)
 {
     if (now.cpu == TRACE_MAX_CPUS)
         return;
@@ -164,7 +164,7 @@ static bool stays_in_function(const struct exit *from, const struct block *to)
             !to->looks_like_vector && !to->site->entries && !now.slots.has_switched_stack);
 }
 
-static __attribute__((noinline)) void leave_block(unsigned cpu, struct block *to)
+static __attribute__((noinline, flatten)) void leave_block(unsigned cpu, struct block *to)
 {
     if (cpu != now.cpu) {
         pause_cpu();

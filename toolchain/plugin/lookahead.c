@@ -150,7 +150,7 @@ static bool move_on(unsigned cpu, struct task *task, const struct step *step,
     return true;
 }
 
-static void hold(struct queue *queue, const struct step *step)
+static RARE void hold(struct queue *queue, const struct step *step)
 {
     struct held_step *held = &queue->held[queue->count++];
     held->step = *step;
@@ -160,7 +160,7 @@ static void hold(struct queue *queue, const struct step *step)
     held->step.slots = &held->slots;
 }
 
-static void release_first(unsigned cpu)
+static RARE void release_first(unsigned cpu)
 {
     struct queue *queue = &queues[cpu], copy = *queue;
     struct outlook outlook = outlook_of(queue);

@@ -12,6 +12,9 @@
 
 #pragma GCC visibility push(hidden)
 
+/* All else that a call or a return reaches is compiled into leave_block. */
+#define RARE __attribute__((noinline, cold))
+
 extern struct trace *trace;
 extern const struct decoder *decoder;
 

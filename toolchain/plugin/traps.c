@@ -112,7 +112,7 @@ static void open_trap(struct move *move, struct trap *trap, bool is_certain, boo
     task->link.state = LINK_STALE;
 }
 
-static void take_trap(struct move *move, bool is_certain)
+static RARE void take_trap(struct move *move, bool is_certain)
 {
     struct task *task = move->task;
     /* Traps that never return, as when the handler faults at once, take one another's place. */
@@ -311,7 +311,7 @@ static bool redirect(struct move *move)
     return true;
 }
 
-static bool return_from_trap(struct move *move)
+static RARE bool return_from_trap(struct move *move)
 {
     struct resumption best = find_resumption(move);
     bool is_unsure = best.rivals > 1 || (best.rivals && (best.trap->slots.has_switched_stack ||

@@ -36,7 +36,7 @@ uint32_t thread_of_node(uint32_t node)
 }
 
 /* Past a limit, a stack keeps its innermost function and is marked as cut. */
-static uint32_t look_up_node(uint32_t parent, uint32_t function, enum trace_entry entry)
+static RARE uint32_t look_up_node(uint32_t parent, uint32_t function, enum trace_entry entry)
 {
     uint64_t key = sonde_key_pair(parent, function << 3 | entry);
     const uint64_t *found = sonde_map_find(&node_by_parent, key);
@@ -72,7 +72,7 @@ uint32_t node_for(uint32_t parent, uint32_t function, enum trace_entry entry)
     return trace->nodes[parent].last_child = node;
 }
 
-static uint32_t function_for(uint64_t key, struct trace_function function, uint32_t otherwise)
+static RARE uint32_t function_for(uint64_t key, struct trace_function function, uint32_t otherwise)
 {
     uint64_t *found = sonde_map_at(&function_by_site, key);
     if (!*found && trace->function_count < TRACE_MAX_FUNCTIONS) {
@@ -91,7 +91,7 @@ uint32_t shown_function(const struct block *block)
     return function_for(block->site->id, function, block->function);
 }
 
-uint32_t handler_for(uint32_t function, enum trace_entry entry)
+RARE uint32_t handler_for(uint32_t function, enum trace_entry entry)
 {
     struct trace_function handler = {.address = trace->functions[function].address,
                                      .file = trace->functions[function].file,
