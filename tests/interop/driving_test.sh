@@ -7,6 +7,7 @@
 expect_driven() {
     local starter terminal
     use_kernel ported riscv64
+    [ "$1" != attach ] || qemu=("${qemu[0]}" "${SLOWED[@]}" "${qemu[@]:1}")
     write_makefile
     write_script "${qemu[*]} -nographic"
     for starter in 'make -s qemu' ./run.sh; do

@@ -23,7 +23,7 @@ test_record_through_make_repeats() {
 
 test_attach_through_a_script_leaves_out_the_boot() {
     use_kernel fragile cortex-m
-    write_script "${qemu[*]} -serial stdio | tee log"
+    write_script "${qemu[*]} ${SLOWED[*]} -serial stdio | tee log"
     expect_status 0 sonde attach --elf "$kernel" -o run.sonde "${STEPS[@]}" -- ./run.sh
     expect_match log 'done'
     expect_between "$(share_of run.sonde real_work)" 10 100

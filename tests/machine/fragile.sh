@@ -44,6 +44,8 @@ backtrace() {
 }
 
 STEPS=(--expect 'ready> ' --start --send work --expect 'done')
+# Holds the guest back, or on a busy host all of that work may fall between two of attach's samples.
+SLOWED=(-icount 'shift=1,align=on')
 
 # A Makefile that asks QEMU a question, builds the kernel, and runs it from another folder.
 write_makefile() {
