@@ -125,7 +125,8 @@ test_a_crash_has_exact_stacks_and_the_last_calls() {
         expect_match stderr '^  planted_fault +[a-z/]*fragile.c:[0-9]+'
         expect_match stderr '^  obey +[a-z/]*fragile.c:[0-9]+'
         expect_status 0 sonde report dead.sonde --crash
-        expect_match stdout '[Ll]ast calls'
+        expect_match stdout '^  call to planted_fault, from obey$'
+        expect_match stdout '^  trap to [a-z_]+, from planted_fault$'
     done
 }
 

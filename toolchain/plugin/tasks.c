@@ -14,13 +14,13 @@ struct note {
 
 static struct task tasks[TRACE_MAX_TASKS];
 static struct note notes[NOTE_COUNT];
-static struct task *oldest_task;
+static struct task *oldest_task, *running[TRACE_MAX_CPUS + 1];
 static uint32_t last_serial;
 struct task *newest_task;
 
 struct task *task_on(unsigned cpu)
 {
-    return cpu < TRACE_MAX_CPUS && trace->cpus[cpu].has_run ? &tasks[trace->cpus[cpu].task] : NULL;
+    return running[cpu];
 }
 
 static struct note *note_at(uint64_t slot)
@@ -87,7 +87,7 @@ static void make_newest(struct task *task)
     newest_task = task;
 }
 
-void switch_to(struct move *move, struct task *task)
+RARE void switch_to(struct move *move, struct task *task)
 {
     if (task == move->task)
         return;
@@ -103,11 +103,11 @@ void switch_to(struct move *move, struct task *task)
     task->cpu = (int)move->cpu;
     trace->cpus[move->cpu].task = (uint32_t)(task - tasks);
     trace->cpus[move->cpu].has_run = true;
-    move->task = task;
+    move->task = running[move->cpu] = task;
 }
 
 /* Nothing shows that a task has ended, so a new one takes the place of the one longest asleep. */
-void switch_to_new_task(struct move *move)
+RARE void switch_to_new_task(struct move *move)
 {
     struct task *task = oldest_task;
     if (trace->task_count < TRACE_MAX_TASKS)
@@ -128,7 +128,7 @@ void assign_thread(struct task *task, uint32_t program, uint32_t function)
     task->stack->base = trace->threads[task->thread].root;
 }
 
-void begin_task(struct move *move)
+RARE void begin_task(struct move *move)
 {
     const struct block *to = move->to;
     uint32_t program = trace_is_user(trace, to->file) ? to->file : TRACE_KERNEL_FILE;
@@ -138,7 +138,7 @@ void begin_task(struct move *move)
 }
 
 /* The outer half of too deep a stack is given up. Returns into it will show as broken. */
-static void drop_outer_frames(struct task *task)
+static RARE void drop_outer_frames(struct task *task)
 {
     enum {
         HALF = TRACE_MAX_FRAMES / 2
@@ -189,9 +189,11 @@ static void count_entry(const struct move *move, struct trace_frame *frame)
     frame->start = move->task->stack->clock;
     frame->time = move->time;
     trace->nodes[frame->node].calls += move->time >= trace->start_time;
-    if (trace->entries[(trace->entry_count - 1) % TRACE_LAST_ENTRIES].node != frame->node)
-        trace->entries[trace->entry_count++ % TRACE_LAST_ENTRIES] =
-            (struct trace_moment){move->time, frame->node, move->cpu};
+    if (frame == move->task->stack->frames || frame[-1].entered[0] == frame->node)
+        return;
+    for (unsigned i = TRACE_LAST_ENTRIES - 1; i; i--)
+        frame[-1].entered[i] = frame[-1].entered[i - 1];
+    frame[-1].entered[0] = frame->node;
 }
 
 struct trace_frame *push_frame(struct move *move, enum trace_frame_kind kind,
@@ -251,6 +253,7 @@ void replace_frame(struct move *move)
     frame->function = move->to->function;
     frame->node = node_of_block(move->to, stack->depth > 1 ? frame[-1].node : stack->base, entry);
     frame->start = TRACE_UNTIMED;
+    memset(frame->entered, 0, sizeof frame->entered);
     if (move->to->is_start || !move->to->is_named)
         count_entry(move, frame);
 
@@ -291,7 +294,7 @@ void close_trap(struct task *task, struct trap *trap)
     pop_handler(task, trap);
 }
 
-void unwind(struct task *task, uint32_t depth)
+RARE void unwind(struct task *task, uint32_t depth)
 {
     for (struct trap *trap; (trap = top_trap(task)) && trap->depth >= depth; task->trap_count--) {
         if (trap->is_guessed && trap->is_open)

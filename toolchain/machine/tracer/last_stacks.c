@@ -2,7 +2,8 @@
 #include "machine/tracer/writing.h"
 
 enum {
-    LISTED_TASKS = 16
+    LISTED_TASKS = 16,
+    LISTED_ENTRIES = 16
 };
 
 static void set_owner(struct writing *writing, struct last_stack *last, uint32_t node)
@@ -95,18 +96,25 @@ static void add_tasks(struct writing *writing, struct last_stacks *stacks)
     }
 }
 
-static void add_entries(struct writing *writing, struct last_stacks *stacks)
+/* These are of the functions that are still open. What happened within a call that has returned is
+ * left out, or the printing of a panic's message would hide all that led to it. */
+static void add_entries(struct writing *writing, struct last_stacks *stacks, unsigned cpu)
 {
     const struct trace *trace = writing->trace;
-    for (uint64_t i = trace->entry_count - SONDE_MIN(trace->entry_count, TRACE_LAST_ENTRIES);
-         i < trace->entry_count; i++) {
-        struct trace_moment moment = trace->entries[i % TRACE_LAST_ENTRIES];
-        const struct trace_node *node = &trace->nodes[moment.node];
-        struct host_record record = record_at(writing, SONDE_SAMPLE, moment.node);
+    const struct trace_stack *stack = &trace->stacks[trace->cpus[cpu].task];
+    uint32_t nodes[LISTED_ENTRIES];
+    size_t count = 0;
+    for (uint32_t depth = stack->depth; depth-- > 0;)
+        for (size_t i = 0; i < TRACE_LAST_ENTRIES && count < LISTED_ENTRIES; i++)
+            if (stack->frames[depth].entered[i])
+                nodes[count++] = stack->frames[depth].entered[i];
+    for (size_t i = count; i-- > 0;) {
+        struct host_record record = record_at(writing, SONDE_SAMPLE, nodes[i]);
         struct last_stack *last = SONDE_PUSH(*stacks);
-        last->role = node->entry == TRACE_BY_CALL ? SONDE_LAST_CALL : SONDE_LAST_TRAP;
-        last->cpu = moment.cpu;
-        set_owner(writing, last, moment.node);
+        last->role =
+            trace->nodes[nodes[i]].entry == TRACE_BY_CALL ? SONDE_LAST_CALL : SONDE_LAST_TRAP;
+        last->cpu = cpu;
+        set_owner(writing, last, nodes[i]);
         for (size_t k = 0; k < SONDE_MIN(2, record.kernel.count + record.user.count); k++)
             SONDE_APPEND(last->frames, (struct last_frame){writing->frames[k].address,
                                                            writing->frames[k].is_return,
@@ -118,5 +126,10 @@ void add_last_stacks(struct writing *writing, struct last_stacks *stacks)
 {
     add_cpus(writing, stacks);
     add_tasks(writing, stacks);
-    add_entries(writing, stacks);
+    /* The CPU that died comes first. */
+    for (size_t i = 0; i < stacks->count; i++)
+        if (stacks->items[i].role == SONDE_LAST_OF_CPU) {
+            add_entries(writing, stacks, stacks->items[i].cpu % TRACE_MAX_CPUS);
+            break;
+        }
 }

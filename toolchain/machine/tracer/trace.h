@@ -26,7 +26,7 @@ enum {
     TRACE_MAX_BUCKETS = 1 << 22,
     TRACE_MAX_SAMPLES = 1 << 15,
     TRACE_FIRST_SAMPLE_SHIFT = 6,
-    TRACE_LAST_ENTRIES = 16
+    TRACE_LAST_ENTRIES = 4
 };
 
 /* The catalog. Its addresses are each file's own, as nm shows them. */
@@ -137,11 +137,6 @@ struct trace_sample {
     uint32_t node, cpu;
 };
 
-struct trace_moment {
-    uint64_t time;
-    uint32_t node, cpu;
-};
-
 enum trace_frame_kind {
     TRACE_CALL,
     TRACE_INNER, /* a call within a function, as a retpoline makes: it is no part of the stack */
@@ -159,6 +154,7 @@ struct trace_frame {
     uint64_t time;
     uint32_t function; /* as in the catalog */
     uint32_t node, serial;
+    uint32_t entered[TRACE_LAST_ENTRIES]; /* the nodes of its last calls and traps, latest first */
     uint8_t kind;
     bool
         is_true_call; /* though an inner one: into a part of its function, or within unknown code */
@@ -199,9 +195,7 @@ struct trace {
 
     uint32_t file_count, section_count, range_count, function_count, code_size;
     uint32_t node_count, thread_count, task_count, run_count, size_count, bucket_count;
-    uint64_t entry_count;
 
-    struct trace_moment entries[TRACE_LAST_ENTRIES]; /* a ring of the last calls and traps */
     struct trace_cpu cpus[TRACE_MAX_CPUS];
     struct trace_file files[TRACE_MAX_FILES];
     struct trace_section sections[TRACE_MAX_SECTIONS];
