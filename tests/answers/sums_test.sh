@@ -47,6 +47,13 @@ test_every_reading_command_takes_a_sum() {
     expect_status 2 sonde export "$a" b.sonde --to svg -o b.sonde
 }
 
+test_the_dump_of_a_sum_keeps_what_is_broken_or_unnamed() {
+    printf '%s\n' 'app 7 1.0: cycles:' $'\t10 [unknown] (/lib/libz.so)' $'\t20 [unknown] ([unknown])' >input
+    sonde export input input --to json >dump
+    expect_stacks dump 'app;[unknown];libz.so+0x10 2'
+    expect_equal "$(sonde report dump --json | jq -c '.trust | [.cut, .broken, .unresolved]')" '[0,2,2]'
+}
+
 test_samples_of_different_rates_are_added_as_time() {
     { sonde export "$FIXTURES/a.sonde" --to folded | scaled 100000 &&
         sonde export "$FIXTURES/fast.sonde" --to folded | scaled 50000; } | sonde export - --to folded >expected

@@ -49,6 +49,23 @@ test_samples_weigh_their_periods() {
     expect_stacks again 'app;main;warm_up 10' 'app;main;work 999990'
 }
 
+test_equal_periods_are_counted_unless_their_weight_is_chosen() {
+    { sample 250000 cpu-clock work && sample 250000 cpu-clock work; } >input
+    expect_stacks input 'app;main;work 2'
+    expect_stacks 'input --weight cpu-clock' 'app;main;work 500000'
+    expect_stacks 'input input --weight cpu-clock' 'app;main;work 1000000'
+}
+
+test_a_word_in_no_mapping_is_no_caller_and_breaks_the_stack() {
+    local stray=$'\t2e747262696c0036 [unknown] ([unknown])'
+    printf '%s\n' 'app 7 1.0: cycles:' $'\t10 read (/app)' "$stray" '' \
+        'app 7 1.1: cycles:' $'\t20 [unknown] (/app)' $'\t30 main (/app)' "$stray" >input
+    expect_stacks input 'app;[unknown];main;app+0x20 1' 'app;[unknown];read 1'
+    expect_status 0 sonde report input
+    expect_match stdout '0 cut, 1 broken, 2 with unresolved'
+    expect_no_match stdout 'with --elf'
+}
+
 test_event_chooses_and_two_kinds_of_core_are_one_event() {
     { sample 1 cpu_atom/cycles/P small && sample 5 sched:sched_switch sleep && sample 2 cpu_core/cycles/P big &&
         sample 3 instructions:u a && sample 4 instructions:u b && sample 1 instructions:k c; } >input

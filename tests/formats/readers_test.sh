@@ -72,6 +72,17 @@ test_a_cpu_profile_weighs_the_time_until_the_next_sample() {
     expect_refusal '[{"ph": "X", "ts": 1, "dur": -1}]' 'line 1.*negative|negative.*line 1'
 }
 
+test_imported_functions_of_one_name_stay_apart() {
+    echo '{"shared": {"frames": [{"name": "main", "file": "a/main.py"}, {"name": "f", "file": "a/one.py", "line": 1},
+        {"name": "f", "file": "a/one.py", "line": 2}, {"name": "f", "file": "a/two.py"}, {"name": "f", "file": "b/two.py"}]},
+        "profiles": [{"samples": [[0, 1], [0, 2], [0, 3], [0, 4]]}]}' >input
+    expect_stacks input 'main;f (a/two.py) 1' 'main;f (b/two.py) 1' 'main;f (one.py) 2'
+    echo '{"nodes": [{"id": 1, "callFrame": {"functionName": "", "url": "x/a.js", "lineNumber": 0}, "children": [2]},
+        {"id": 2, "callFrame": {"functionName": "", "url": "x/a.js", "lineNumber": 8}}],
+        "startTime": 0, "endTime": 5, "samples": [2], "timeDeltas": [0]}' >input
+    expect_stacks input '(anonymous) (a.js:1);(anonymous) (a.js:9) 5'
+}
+
 # It stops at any other type, and at the exec or exit of a process that it has not seen created.
 test_samples_and_signposts_make_a_dump_for_serenitys_profiler() {
     sonde export "$FIXTURES/demo.sonde" --to json --event sample,signpost >dump

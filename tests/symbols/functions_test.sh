@@ -134,6 +134,15 @@ test_a_file_without_a_build_id_serves_only_its_own_process() {
     expect_folded "test_main 1" --elf user
 }
 
+test_the_gap_in_a_higher_half_kernel_is_not_its_code() {
+    echo 'test_main: nop' | assemble
+    printf '%s\n' '.section .boot, "ax"' 'boot: ret' .text 'high: ret' |
+        $GCC -nostdlib -static -x assembler - -Wl,-e,0,--section-start=.boot=0x100000,-Ttext=0xc0100000 -o Kernel
+    dump "" "$(address app test_main)"
+    jq '.events[0].executable = ""' dump.json >nameless.json
+    INPUT=nameless.json expect_folded "test_main 1" --elf Kernel --elf app
+}
+
 test_a_file_at_a_stated_address() {
     echo 'first: nop; ret; .globl second; second: ret' | $GCC -nostdlib -static-pie -x assembler - -Wl,-e,0 -o Kernel
     kernel_dump $((0x2000200000 + $(address Kernel second)))

@@ -19,10 +19,12 @@ SECTIONS {
 END
     local flags="-c -ffreestanding -fno-pic -DNEVER_RETURNS=${NEVER_RETURNS:-0} -DOTHER_STACK=${OTHER_STACK:-0}"
     # shellcheck disable=SC2086 # lists of words
-    $compiler $flags -O2 -g "$PROGRAMS/trapped.c" && $compiler $flags "$PROGRAMS/trap_stubs.S"
+    $compiler $flags ${BUILD:--O2 -g} "$PROGRAMS/trapped.c" && $compiler $flags "$PROGRAMS/trap_stubs.S"
     ld.lld --nmagic -T layout trap_stubs.o trapped.o -o kernel.elf
+    cp kernel.elf boot.elf
+    [ "$1" != qemu-system-x86_64 ] || x86_64-linux-gnu-objcopy -O elf32-i386 boot.elf
     sonde attach --elf kernel.elf --samples 20 --timeout 100 -- \
-        "$@" -nodefaults -nic none -display none -kernel kernel.elf </dev/null
+        "$@" -nodefaults -nic none -display none -kernel boot.elf </dev/null
     sonde export kernel.sonde --to folded --function busy | sed 's/_\[k\]//g; s/ [0-9]*$//' >stacks
     expect_equal "$(cat stacks)" "kernel;${BELOW-task;middle;interrupted;}${stub:+$stub;}handle;busy"
     expect_equal "$(sonde report kernel.sonde --function busy --json | jq '.trust.broken > 0')" "${IS_BROKEN:-false}"
@@ -49,6 +51,11 @@ check_cortex_m() {
 test_i386() {
     check_i386
     NEVER_RETURNS=1 check_i386
+}
+
+test_x86_64() {
+    check common x86_64-linux-gnu-gcc 0x100000 qemu-system-x86_64
+    OTHER_STACK=1 check common x86_64-linux-gnu-gcc 0x100000 qemu-system-x86_64
 }
 
 test_riscv32() {
@@ -78,6 +85,13 @@ test_cortex_m_on_the_main_stack() {
 test_cortex_m_on_the_process_stack() {
     OTHER_STACK=1 check_cortex_m soft
     OTHER_STACK=1 check_cortex_m hard
+}
+
+test_handlers_with_frame_pointers_and_no_call_frame_information() {
+    BUILD="-O0 -fno-omit-frame-pointer -fno-asynchronous-unwind-tables -fno-unwind-tables"
+    check_riscv32
+    check_aarch64
+    check_cortex_m hard
 }
 
 test_a_stub_that_keeps_its_link_in_a_register() {

@@ -52,6 +52,65 @@ idt: .fill 48, 8, 0
 idt_pointer: .word 49 * 8 - 1
     .long idt
 
+#elif defined __x86_64__
+#define main set_up
+#define stack_top boot_stack_top
+#include "bare_start.S"
+#undef stack_top
+    .text
+set_up:
+    mov $stack_top, %esp
+    mov $entry, %eax
+    mov %ax, idt + 48 * 16
+    shr $16, %eax
+    mov %ax, idt + 48 * 16 + 6
+    mov $tss, %eax
+    mov %ax, gdt + 16 + 2
+    shr $16, %eax
+    mov %al, gdt + 16 + 4
+    lgdt gdt_pointer
+    lidt idt_pointer
+    mov $16, %eax
+    ltr %ax
+    xor %eax, %eax
+    mov %eax, %ss
+    push $0x12345678
+    mov $task, %eax
+    jmp *%rax
+
+entry:
+    push $0
+    push $48
+    jmp common
+unused_entry:
+    push $49
+    jmp common
+common:
+    .irp name, rax, rcx, rdx, rsi, rdi, r8, r9, r10, r11
+    push %\name
+    .endr
+    call handle
+#if NEVER_RETURNS
+1:  hlt
+    jmp 1b
+#endif
+    .irp name, r11, r10, r9, r8, rdi, rsi, rdx, rcx, rax
+    pop %\name
+    .endr
+    add $16, %rsp
+    iretq
+
+    .data
+gdt: .quad 0, 0x00af9a000000ffff, 0x0000890000000067, 0
+gdt_pointer: .word 31
+    .quad gdt
+tss: .fill 9, 4, 0
+    .quad other_stack_top /* the first of the interrupt stack table */
+idt: .fill 48 * 2, 8, 0
+    .word 0, 8, 0x8e00 + OTHER_STACK, 0, 0, 0, 0, 0
+idt_pointer: .word 49 * 16 - 1
+    .quad idt
+
 #elif defined __riscv
 #if __riscv_xlen == 32
 #define SAVE sw

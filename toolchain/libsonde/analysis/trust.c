@@ -136,6 +136,8 @@ static const char *explain_namelessness(struct sonde_profile *profile)
 {
     size_t stripped = 0, generated = 0, beside_kernel = 0, others = 0;
     bool has_kernel = false;
+    if (sonde_profile_is_imported(profile))
+        return "The tool that wrote this file found none.";
     for (uint32_t i = 0; i < sonde_profile_frame_count(profile); i++) {
         const struct sonde_frame *frame = sonde_profile_frame(profile, i);
         bool has_binary = sonde_profile_place(profile, frame).object != NULL;

@@ -40,9 +40,13 @@ static void read_call_frame(struct reader *reader, struct sonde_cpu_node *node)
                                       .file = sonde_text_of(line < 0 ? "" : url),
                                       .line = line < 0 ? 0 : (uint32_t)line + 1,
                                       .is_kernel = strcmp(url, "[kernel]") == 0};
+    /* Its line is that of the function's start, and so tells anonymous ones apart. */
+    char *origin = line < 0 ? NULL : sonde_format("%.1000s:%" PRIu32, url, frame.line);
+    frame.origin = sonde_text_of(origin ? origin : "");
     node->is_idle = strcmp(name, "(idle)") == 0;
     if (!node->is_idle && strcmp(name, "(root)") != 0)
         node->frame = sonde_import_frame(reader->profile, &frame);
+    free(origin);
 }
 
 static void read_node(struct reader *reader)

@@ -334,6 +334,8 @@ bool sonde_parse_perf_frame(struct sonde_text line, struct sonde_named_frame *fr
         frame->object = object;
     if (!sonde_text_is(line, "[unknown]"))
         frame->function = without_offset(line);
+    else
+        frame->is_unresolved = !frame->is_kernel && sonde_text_is(object, "[unknown]");
     return true;
 }
 

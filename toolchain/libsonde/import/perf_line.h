@@ -18,7 +18,8 @@ struct sonde_perf_heading {
  * is surely a heading only if it has a time or an event. */
 struct sonde_perf_heading sonde_parse_perf_heading(struct sonde_text line);
 
-/* These take a trimmed line. ADDRESS FUNCTION+0xOFFSET (OBJECT) */
+/* These take a trimmed line. ADDRESS FUNCTION+0xOFFSET (OBJECT)
+ * The frame is marked as unresolved only if perf found no mapping at its address. */
 bool sonde_parse_perf_frame(struct sonde_text line, struct sonde_named_frame *frame);
 /* FILE:LINE, which -F +srcline puts under a frame. */
 bool sonde_parse_perf_source(struct sonde_text line, struct sonde_named_frame *frame);

@@ -3,6 +3,7 @@
 #include "import/demangling.h"
 #include "import/importers.h"
 #include "import/perf_samples.h"
+#include "unwind/unwind.h"
 
 #include <inttypes.h>
 
@@ -170,7 +171,8 @@ static void choose_usual_event(struct reader *reader)
     free(list);
 }
 
-/* Where all periods are equal, the number of samples says the same, and is easier to read. */
+/* Where all periods are equal, the number of samples says the same and is easier to read, so it is
+ * the default weight. */
 static void describe_event(struct reader *reader)
 {
     const struct event_total *total = &reader->events.items[reader->chosen];
@@ -181,11 +183,14 @@ static void describe_event(struct reader *reader)
             sonde_profile_warn(reader->profile, "some samples have no period, so each counts as 1");
         return;
     }
-    reader->weighs_periods = total->periods_differ;
-    if (reader->weighs_periods) {
+    reader->weighs_periods = total->periods_differ || !sonde_text_is(name, "sample");
+    if (reader->weighs_periods)
         sonde_import_weight(reader->profile, name.size ? name : sonde_text_of("period"),
                             unit_of(name), 0, true);
-    } else if (unit_of(name) == SONDE_UNIT_TIME) {
+    if (total->periods_differ)
+        return;
+    sonde_import_counts_by_default(reader->profile);
+    if (unit_of(name) == SONDE_UNIT_TIME) {
         facts->sample_period = total->period;
     } else if (name.size && !sonde_text_is(name, "sample")) {
         facts->sampler = SONDE_SAMPLER_COUNTER;
@@ -201,16 +206,41 @@ static struct sonde_text last_command(const struct reader *reader, int64_t tid,
     return sonde_text_of(index ? reader->commands.items[*index].text : otherwise);
 }
 
+/* A caller in no mapping is some word that perf took for a return address, having lost the chain of
+ * frame pointers. That does no harm once the stack has reached start-up code. */
+static bool breaks_off(struct reader *reader, const struct sonde_perf_samples *sample)
+{
+    size_t stray = 1;
+    while (stray < sample->frames.count && !sample->frames.items[stray].is_unresolved)
+        stray++;
+    if (stray >= sample->frames.count)
+        return false;
+    for (size_t i = 0; i < sample->frames.count; i++) {
+        struct sonde_text name = sample->frames.items[i].function;
+        if (!name.size)
+            continue;
+        name = sonde_text_take_until(&name, '@');
+        if (sonde_text_is(name, "main") ||
+            sonde_is_start_up_code(sonde_import_text(reader->profile, name)))
+            return false;
+    }
+    return true;
+}
+
 static uint32_t import_stack(struct reader *reader, const struct sonde_perf_samples *sample)
 {
+    unsigned flags = breaks_off(reader, sample) ? SONDE_STACK_IS_BROKEN : 0;
     uint32_t stack = 0;
     for (size_t i = sample->frames.count; i-- > 0;) {
         struct sonde_named_frame frame = sample->frames.items[i];
         if (frame.function.size)
             frame.function = sonde_text_unescaped(sonde_demangled(&reader->names, frame.function),
                                                   &reader->name);
-        stack = sonde_import_callee(reader->profile, stack,
-                                    sonde_import_frame(reader->profile, &frame));
+        else if (frame.is_unresolved && i > 0)
+            frame.function = sonde_text_of("[unknown]");
+        const struct sonde_frame *kept = sonde_import_frame(reader->profile, &frame);
+        stack = stack ? sonde_import_callee(reader->profile, stack, kept)
+                      : sonde_import_root(reader->profile, kept, flags);
     }
     return stack;
 }

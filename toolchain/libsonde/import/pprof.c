@@ -224,6 +224,7 @@ static void add_line(struct reader *reader, struct sonde_named_frame frame, stru
     if (index) {
         frame.function = sonde_demangled(&reader->names, reader->functions.items[*index].name);
         frame.file = reader->functions.items[*index].file;
+        frame.origin = reader->is_sondes ? frame.origin : frame.file;
         frame.line = (uint32_t)sonde_field_number(line, LINE_NUMBER);
     } else if (id != 0) {
         sonde_profile_fail(reader->profile, "there is no function %" PRIu64, id);

@@ -84,6 +84,7 @@ static void read_frame(struct reader *reader)
             sonde_json_skip(json);
     }
     named.function = sonde_text_of(*frame.name ? frame.name : "(anonymous)");
+    named.origin = named.file;
     named.is_kernel = sonde_text_drop_suffix(&named.function, "_[k]");
     frame.frame = is_process ? NULL : sonde_import_frame(reader->profile, &named);
     SONDE_APPEND(reader->frames, frame);

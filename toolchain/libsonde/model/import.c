@@ -4,7 +4,8 @@
 #include "model/weights.h"
 
 enum {
-    LONGEST_NAME = 16 << 20
+    LONGEST_NAME = 16 << 20,
+    LONGEST_ORIGIN = 1024
 };
 
 /* The union at the end of an event. */
@@ -26,22 +27,39 @@ struct sonde_facts *sonde_import_facts(struct sonde_profile *profile)
     return &profile->facts;
 }
 
+/* Its label has the whole origin, until sonde_label_imported() knows how much of that is needed. */
+static const struct sonde_function *import_function(struct sonde_profile *profile,
+                                                    struct sonde_function function)
+{
+    char *label = *function.file ? sonde_format("%s (%s)", function.name, function.file) : NULL;
+    function.label = label ? label : function.name;
+    const struct sonde_function *kept = sonde_adopt_function(profile, &function);
+    free(label);
+    return kept;
+}
+
 const struct sonde_frame *sonde_import_frame(struct sonde_profile *profile,
                                              const struct sonde_named_frame *named)
 {
     const char *name = sonde_import_text(profile, named->function);
     const char *object = sonde_import_text(profile, named->object);
     const char *file = sonde_import_text(profile, named->file);
-    const uint64_t key[] = {(uintptr_t)name, (uintptr_t)object, (uintptr_t)file, named->address,
-                            sonde_key_pair(named->line, named->is_kernel)};
+    struct sonde_text origin = named->origin;
+    const uint64_t key[] = {
+        (uintptr_t)name, (uintptr_t)object, (uintptr_t)file, named->address,
+        sonde_key_pair(named->line, named->is_unresolved * 2 + named->is_kernel)};
     struct model_frame *frame = sonde_intern_frame(profile, key, sizeof key);
     if (frame->shown.function)
         return &frame->shown;
     object = sonde_file_name(profile, object);
+    origin.size = SONDE_MIN(origin.size, LONGEST_ORIGIN);
     frame->shown.address = named->address;
     frame->shown.is_kernel = named->is_kernel;
     frame->shown.function =
-        *name ? sonde_profile_intern_function(profile, name, object, named->is_kernel)
+        *name ? import_function(profile,
+                                (struct sonde_function){0, name, object, named->is_kernel,
+                                                        !named->is_unresolved,
+                                                        .file = sonde_import_text(profile, origin)})
               : sonde_unresolved_function(profile, object, named->address,
                                           *object && strcmp(object, "[kernel]") != 0,
                                           named->is_kernel);
@@ -49,6 +67,45 @@ const struct sonde_frame *sonde_import_frame(struct sonde_profile *profile,
     frame->lines = (void *)sonde_arena_copy(&profile->arena, &line, sizeof line);
     frame->line_count = 1;
     return &frame->shown;
+}
+
+/* How many functions share this one's name and object, and also `file` unless that is NULL. */
+static uint64_t *namesakes(struct sonde_map *counts, const struct sonde_function *function,
+                           const char *file)
+{
+    const uintptr_t key[] = {(uintptr_t)function->name, (uintptr_t)function->object,
+                             (uintptr_t)file};
+    return sonde_map_at(counts, sonde_hash_bytes(key, sizeof key));
+}
+
+void sonde_label_imported(struct sonde_profile *profile)
+{
+    struct sonde_map counts = {0};
+    for (size_t i = 0; i < profile->functions.count; i++) {
+        const struct sonde_function *function = profile->functions.items[i];
+        if (!*function->file)
+            continue;
+        ++*namesakes(&counts, function, NULL);
+        ++*namesakes(&counts, function, sonde_file_name(profile, function->file));
+    }
+    for (size_t i = 0; i < profile->functions.count; i++) {
+        struct sonde_function *function = profile->functions.items[i];
+        const char *file = sonde_file_name(profile, function->file);
+        if (!*function->file || *namesakes(&counts, function, file) > 1)
+            continue;
+        bool is_alone = *namesakes(&counts, function, NULL) == 1;
+        char *label = is_alone ? NULL : sonde_format("%s (%s)", function->name, file);
+        function->label = label ? sonde_keep_text(profile, label, strlen(label)) : function->name;
+        function->file = is_alone ? profile->empty : file;
+        free(label);
+    }
+    sonde_map_free(&counts);
+}
+
+uint32_t sonde_import_root(struct sonde_profile *profile, const struct sonde_frame *frame,
+                           unsigned flags)
+{
+    return sonde_push_flagged_frame(profile, 0, frame, flags);
 }
 
 uint32_t sonde_import_callee(struct sonde_profile *profile, uint32_t caller,
@@ -106,6 +163,11 @@ unsigned sonde_import_weight(struct sonde_profile *profile, struct sonde_text na
                                            .decimals = decimals},
                      true);
     return field;
+}
+
+void sonde_import_counts_by_default(struct sonde_profile *profile)
+{
+    profile->leading_weights = 0;
 }
 
 static void add_to_sum(struct sonde_profile *profile, uint64_t *sum, uint64_t amount,

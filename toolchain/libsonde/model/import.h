@@ -41,9 +41,11 @@ static inline struct sonde_text sonde_text_of(const char *string)
 struct sonde_named_frame {
     struct sonde_text function; /* empty: unresolved, and named after its object and address */
     struct sonde_text object, file;
+    struct sonde_text origin; /* where the function is defined, which tells namesakes apart */
     uint32_t line;
     uint64_t address;
     bool is_kernel;
+    bool is_unresolved; /* although `function` says what to call it */
 };
 
 /* Equal descriptions give the same frame. */
@@ -53,6 +55,10 @@ const struct sonde_frame *sonde_import_frame(struct sonde_profile *profile,
 /* The stack with one more frame inside `caller`. Begin with stack 0 and the outermost frame. */
 uint32_t sonde_import_callee(struct sonde_profile *profile, uint32_t caller,
                              const struct sonde_frame *frame);
+
+/* A stack of one frame, for one that may be cut or broken: its callees inherit the flags. */
+uint32_t sonde_import_root(struct sonde_profile *profile, const struct sonde_frame *frame,
+                           unsigned flags);
 
 /* Equal arguments give the same thread, and an equal pid the same process (or, without a pid, an
  * equal name). Pass -1 and empty names for what the file does not have. */
@@ -67,6 +73,9 @@ const char *sonde_import_text(struct sonde_profile *profile, struct sonde_text t
  * default, and an equal name gives the same one. An amount of 0 leaves a sample out of it. */
 unsigned sonde_import_weight(struct sonde_profile *profile, struct sonde_text name,
                              enum sonde_unit unit, unsigned decimals, bool is_sampled);
+
+/* Leaves the number of samples as the default, though they have weights. */
+void sonde_import_counts_by_default(struct sonde_profile *profile);
 
 /* Adds a copy of the event, unless its count is 0. Set at least `type`, `thread` and `count`; a
  * NULL `command` is the process's name. Events may come in any order; those of equal time keep

@@ -12,6 +12,9 @@ struct sonde_finder *sonde_profile_finder(struct sonde_profile *profile);
 struct sonde_place sonde_profile_place(const struct sonde_profile *profile,
                                        const struct sonde_frame *frame);
 
+/* Whether its frames came with their names, so that no binary can add to them. */
+bool sonde_profile_is_imported(const struct sonde_profile *profile);
+
 /* The function of that name, for frames that an analysis makes up. */
 const struct sonde_function *sonde_profile_intern_function(struct sonde_profile *profile,
                                                            const char *name, const char *object,

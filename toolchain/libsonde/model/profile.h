@@ -291,6 +291,8 @@ void sonde_write_named_dump(struct sonde_profile *profile, uint64_t types,
                             struct sonde_output *output);
 
 /* import.c */
+/* Leaves its origin in a function's label only if it has a namesake. */
+void sonde_label_imported(struct sonde_profile *profile);
 void sonde_sort_imported(struct sonde_profile *profile);
 bool sonde_next_imported(struct sonde_profile *profile, struct sonde_event *event);
 

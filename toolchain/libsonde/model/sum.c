@@ -166,6 +166,14 @@ void sonde_join_parts(struct sonde_profile *profile)
     sonde_profile_rewind(profile, SONDE_EVERY_TYPE);
 }
 
+bool sonde_profile_is_imported(const struct sonde_profile *profile)
+{
+    for (size_t i = 0; profile->sum && i < profile->sum->parts.count; i++)
+        if (profile->sum->parts.items[i].profile->source)
+            return false;
+    return !profile->source;
+}
+
 unsigned sonde_part_of(const struct sonde_profile_process *process)
 {
     return ((const struct model_process *)process)->part;

@@ -113,6 +113,20 @@ static void join_periods(struct sonde_profile *profile)
                                     "numbers are simply added");
 }
 
+/* Imported samples of one period are counted by default, and have that as a weight besides. */
+static void add_equal_periods(struct sonde_profile *profile)
+{
+    const struct sonde_sum *sum = profile->sum;
+    const struct sonde_profile *first = sum->parts.items[0].profile;
+    if (first->weights.count == 0 || !is_of_samples(&first->weights.items[0]->shown))
+        return;
+    for (size_t i = 0; i < sum->parts.count; i++)
+        if (!find_amount(&sum->parts.items[i], &first->weights.items[0]->shown, true).factor)
+            return;
+    add_sample_weight(profile, first->weights.items[0]->shown);
+    sonde_import_counts_by_default(profile);
+}
+
 /* Those of recorded events have the same place in every part. */
 static void add_recorded_weights(struct sonde_profile *profile, const struct sonde_profile *part,
                                  bool leads)
@@ -142,6 +156,8 @@ void sonde_join_weights(struct sonde_profile *profile)
         profile->facts.sample_period = profile->facts.sample_hz = 0;
     for (size_t i = 0; weighed && i < weighed->profile->weights.count; i++)
         add_sample_weight(profile, weighed->profile->weights.items[i]->shown);
+    if (profile->weights.count == 0)
+        add_equal_periods(profile);
     for (int leads = 1; leads >= 0; leads--)
         for (size_t i = 0; i < sum->parts.count; i++)
             add_recorded_weights(profile, parts[i].profile, leads);

@@ -147,6 +147,7 @@ static void survey_records(struct sonde_profile *profile)
 
 static void survey_imported(struct sonde_profile *profile)
 {
+    sonde_label_imported(profile);
     sonde_sort_imported(profile);
     for (struct sonde_event event; sonde_next_imported(profile, &event);) {
         note_presence(profile->threads.items[event.thread->index], event.time_ns);

@@ -37,6 +37,8 @@ static void read_frame(struct named_reader *reader)
             frame.line = (uint32_t)sonde_json_integer(json);
         else if (sonde_json_is(json, "address"))
             frame.address = sonde_json_integer(json);
+        else if (sonde_json_is(json, "unresolved"))
+            frame.is_unresolved = sonde_json_boolean(json);
         else if (sonde_json_is(json, "kernel"))
             frame.is_kernel = sonde_json_boolean(json);
         else
@@ -79,6 +81,10 @@ static void read_summary(struct named_reader *reader)
                 (unsigned)(sonde_json_integer(json) % (SONDE_MOST_DECIMALS + 1)) / 3 * 3;
         else if (sonde_json_is(json, "lost"))
             facts->lost[SONDE_TYPE_SAMPLE] = sonde_json_integer(json);
+        else if (sonde_json_is(json, "damaged_chunks"))
+            facts->damaged_chunks = sonde_json_integer(json);
+        else if (sonde_json_is(json, "cut_short"))
+            facts->is_cut_short |= sonde_json_boolean(json);
         else if (sonde_json_is(json, "frames"))
             for (sonde_json_enter(json, '['); sonde_json_kept_element(json, reader->frames.count);)
                 read_frame(reader);
@@ -90,14 +96,15 @@ static void read_summary(struct named_reader *reader)
     }
 }
 
-static uint32_t read_stack(struct named_reader *reader)
+static uint32_t import_stack(struct named_reader *reader, size_t depth, unsigned flags)
 {
     uint32_t stack = 0;
-    for (size_t i = sonde_json_integers(reader->json, reader->stack, SONDE_COUNT(reader->stack));
-         i-- > 0;) {
+    for (size_t i = depth; i-- > 0;) {
         if (reader->stack[i] >= reader->frames.count)
             return sonde_json_fail(reader->json, "a stack names a frame that is not in \"frames\"");
-        stack = sonde_import_callee(reader->profile, stack, reader->frames.items[reader->stack[i]]);
+        const struct sonde_frame *frame = reader->frames.items[reader->stack[i]];
+        stack = stack ? sonde_import_callee(reader->profile, stack, frame)
+                      : sonde_import_root(reader->profile, frame, flags);
     }
     return stack;
 }
@@ -131,8 +138,6 @@ static bool read_event_member(struct named_reader *reader, struct sonde_event *e
     } else if (sonde_json_is(json, "duration_ns")) {
         event->duration_ns = sonde_json_integer(json);
         event->has_duration = true;
-    } else if (sonde_json_is(json, "stack")) {
-        event->stack = read_stack(reader);
     } else {
         return false;
     }
@@ -146,6 +151,8 @@ static void read_event(struct named_reader *reader)
         .type = SONDE_TYPE_COUNT, .count = 1, .signpost.name = reader->profile->empty};
     struct sonde_text process = {0}, thread = {0};
     int64_t pid = -1, tid = -1;
+    size_t depth = 0;
+    unsigned flags = 0;
     for (sonde_json_enter(json, '{'); sonde_json_member(json);) {
         if (sonde_json_is(json, "pid"))
             pid = (int64_t)sonde_json_integer(json);
@@ -155,9 +162,16 @@ static void read_event(struct named_reader *reader)
             process = read_name(reader);
         else if (sonde_json_is(json, "thread"))
             thread = read_name(reader);
+        else if (sonde_json_is(json, "stack"))
+            depth = sonde_json_integers(json, reader->stack, SONDE_COUNT(reader->stack));
+        else if (sonde_json_is(json, "cut"))
+            flags |= sonde_json_boolean(json) ? SONDE_STACK_IS_CUT : 0;
+        else if (sonde_json_is(json, "broken"))
+            flags |= sonde_json_boolean(json) ? SONDE_STACK_IS_BROKEN : 0;
         else if (!read_event_member(reader, &event))
             sonde_json_skip(json);
     }
+    event.stack = json->failed ? 0 : import_stack(reader, depth, flags);
     if (json->failed)
         return;
     if (event.type == SONDE_TYPE_COUNT) {

@@ -8,13 +8,21 @@
 /* From here up, an address is a kernel's on every 32-bit system, and on xv6. */
 static const uint64_t KERNEL_TERRITORY = 0x80000000;
 
+/* A file's code may have gaps: a higher-half kernel's boot code lies below all its programs, and
+ * the segment that holds code may hold data too. */
+static bool has_code_at(struct sonde_object *object, uint64_t address)
+{
+    return sonde_object_spans(object, address) &&
+           (object->elf.section_count == 0 || sonde_elf_code_section(&object->elf, address));
+}
+
 /* A file that was given with an address may also run where it was linked, as boot code does. */
 static bool covers(struct sonde_object *object, uint64_t address, struct sonde_place *place)
 {
     uint64_t own;
-    if (!sonde_object_unmove(object, address, &own)) {
+    if (!sonde_object_unmove(object, address, &own) || !has_code_at(object, own)) {
         own = address;
-        if (object->elf.type == SONDE_ELF_RELOCATABLE || !sonde_object_spans(object, own))
+        if (object->elf.type == SONDE_ELF_RELOCATABLE || !has_code_at(object, own))
             return false;
     }
     *place = (struct sonde_place){object, own};

@@ -79,29 +79,18 @@ static bool is_leaving_x86_function(const struct sonde_code *code)
                                     (opcode == X86_JUMP || opcode == X86_SHORT_JUMP));
 }
 
-static struct sonde_inferred infer_x86(const struct sonde_code *code, struct sonde_cfi_row *row)
-{
-    const struct sonde_cpu *cpu = code->cpu;
-    uint64_t push = code->start, move = 0;
-    bool has_frame = find_x86_prologue(code, &push, &move);
-    int64_t word = cpu->word_size;
-    set_saved(row, cpu->return_register, -word);
-    if (!code->is_return &&
-        (is_leaving_x86_function(code) || code->address <= (has_frame ? push : code->start)))
-        set_cfa(row, cpu->stack_pointer, word);
-    else if (!code->is_return && has_frame && code->address <= move)
-        set_cfa(row, cpu->stack_pointer, 2 * word);
-    else if (has_frame)
-        return use_frame_record(cpu, true, row);
-    return (struct sonde_inferred){0};
-}
-
 /* The sum of a run of instructions. */
 struct passage {
     unsigned effects, effects_since_save;
     int64_t stack_change, deepest;
     int64_t saved_frame, saved_link, new_frame; /* from the stack pointer at its start */
+    bool is_new_frame_exact;                    /* all instructions before it have run */
 };
+
+static bool runs_straight(struct passage passage)
+{
+    return !(passage.effects & (SONDE_CALLS | SONDE_RETURNS | SONDE_JUMPS | SONDE_MOVES_SP));
+}
 
 static void add_to_passage(struct passage *passage, struct sonde_decoded decoded)
 {
@@ -112,8 +101,10 @@ static void add_to_passage(struct passage *passage, struct sonde_decoded decoded
         passage->saved_frame = passage->stack_change + decoded.frame_offset;
     if (firsts & SONDE_SAVES_LINK)
         passage->saved_link = passage->stack_change + decoded.link_offset;
-    if (firsts & SONDE_SETS_FP)
+    if (firsts & SONDE_SETS_FP) {
         passage->new_frame = passage->stack_change + decoded.frame_offset;
+        passage->is_new_frame_exact = runs_straight(*passage);
+    }
     passage->effects |= decoded.effects;
     passage->effects_since_save =
         firsts & SONDE_SAVES_FP ? 0 : passage->effects_since_save | decoded.effects;
@@ -128,6 +119,34 @@ static struct passage look_behind(const struct sonde_code *code)
     while (sonde_bytes_left(&bytes))
         add_to_passage(&passage, sonde_decode(code->cpu, &bytes));
     return passage;
+}
+
+/* gcc gives such a leaf no frame, even when told to keep frame pointers. */
+static bool never_uses_stack(const struct sonde_code *code)
+{
+    struct sonde_code end = *code;
+    end.address = code->start + code->size;
+    struct passage whole = look_behind(&end);
+    return code->size <= MAX_SCAN_BEHIND && whole.deepest == 0 && whole.effects & SONDE_RETURNS &&
+           !(whole.effects & (SONDE_CALLS | SONDE_MOVES_SP | SONDE_RESTORES_FP));
+}
+
+static struct sonde_inferred infer_x86(const struct sonde_code *code, struct sonde_cfi_row *row)
+{
+    const struct sonde_cpu *cpu = code->cpu;
+    uint64_t push = 0, move = 0;
+    bool has_frame = find_x86_prologue(code, &push, &move);
+    int64_t word = cpu->word_size;
+    set_saved(row, cpu->return_register, -word);
+    if (!code->is_return &&
+        (is_leaving_x86_function(code) || code->address <= (has_frame ? push : code->start) ||
+         (!has_frame && never_uses_stack(code))))
+        set_cfa(row, cpu->stack_pointer, word);
+    else if (!code->is_return && has_frame && code->address <= move)
+        set_cfa(row, cpu->stack_pointer, 2 * word);
+    else if (has_frame)
+        return use_frame_record(cpu, true, row);
+    return (struct sonde_inferred){0};
 }
 
 static bool is_tail_call(const struct sonde_code *code, uint64_t target)
@@ -155,11 +174,6 @@ static struct passage look_ahead(const struct sonde_code *code)
     return passage;
 }
 
-static bool runs_straight(struct passage passage)
-{
-    return !(passage.effects & (SONDE_CALLS | SONDE_RETURNS | SONDE_JUMPS | SONDE_MOVES_SP));
-}
-
 /* What the rest of an epilogue will not restore has been restored already. */
 static void finish_epilogue(const struct sonde_cpu *cpu, struct passage ahead,
                             struct sonde_cfi_row *row)
@@ -181,6 +195,17 @@ static bool makes_frame(const struct sonde_cpu *cpu, struct passage passage)
     int64_t record = passage.saved_frame - passage.new_frame, word = cpu->word_size;
     return passage.effects & SONDE_SAVES_FP && passage.effects & SONDE_SETS_FP &&
            (record == cpu->frame_record * word || (cpu->has_leaf_records && record == -word));
+}
+
+/* The prologue shows how far the frame record lies below the caller's stack pointer, which a trap's
+ * stub needs in order to find the interrupted registers. */
+static void place_frame_record(const struct sonde_cpu *cpu, struct passage behind,
+                               struct sonde_cfi_row *row)
+{
+    int64_t shift = -behind.new_frame - row->cfa.offset;
+    row->cfa.offset += shift;
+    row->registers[cpu->frame_pointer].offset -= shift;
+    row->registers[cpu->return_register].offset -= shift;
 }
 
 /* Between its prologue and an epilogue, a function's stack is as deep as it gets. */
@@ -222,6 +247,10 @@ static struct sonde_inferred infer_with_link(const struct sonde_code *code,
         inferred = use_frame_record(cpu, !is_leaf, row);
     else
         use_stack_pointer(cpu, behind, row);
+    if (inferred.cfa_is_estimate && behind.is_new_frame_exact) {
+        place_frame_record(cpu, behind, row);
+        inferred.cfa_is_estimate = false;
+    }
     find_kept_link(code, row);
     if (!code->is_return) {
         struct passage ahead = look_ahead(code);

@@ -47,15 +47,14 @@ static struct sites *sites_of(struct sonde_object *object)
     return sites;
 }
 
-static bool is_named(const struct sonde_symbol *symbol, const char *const *names)
+static bool is_among(const char *name, const char *const *patterns)
 {
-    for (; symbol && *names; names++)
-        if (fnmatch(*names, symbol->raw_name, 0) == 0)
-            return true;
-    return false;
+    while (*patterns && fnmatch(*patterns, name, 0) != 0)
+        patterns++;
+    return *patterns;
 }
 
-static bool starts_thread(const struct sonde_code *code, const struct sonde_symbol *symbol)
+bool sonde_is_start_up_code(const char *name)
 {
     static const char *const starters[] = {"_start",
                                            "start",
@@ -75,6 +74,11 @@ static bool starts_thread(const struct sonde_code *code, const struct sonde_symb
                                            "runtime.mcall*",
                                            "runtime.morestack*",
                                            NULL};
+    return is_among(name, starters);
+}
+
+static bool starts_thread(const struct sonde_code *code, const struct sonde_symbol *symbol)
+{
     /* A stripped glibc has no names for its two, but each lies just before a public function. */
     static const char *const neighbours[] = {"__libc_start_main", "pthread_create", NULL};
     enum {
@@ -84,9 +88,9 @@ static bool starts_thread(const struct sonde_code *code, const struct sonde_symb
         code->object->elf.type == SONDE_ELF_EXECUTABLE)
         return true;
     if (symbol || !code->size)
-        return is_named(symbol, starters);
-    return is_named(sonde_object_symbol(code->object, code->start + code->size + MAX_PADDING),
-                    neighbours);
+        return symbol && sonde_is_start_up_code(symbol->raw_name);
+    symbol = sonde_object_symbol(code->object, code->start + code->size + MAX_PADDING);
+    return symbol && is_among(symbol->raw_name, neighbours);
 }
 
 /* Compilers do not say that a register is restored when they pop it. */

@@ -131,6 +131,10 @@ struct sonde_snapshot sonde_take_snapshot(struct sonde_stopped_cpu *stopped,
                                           const struct sonde_address_space *space, size_t least,
                                           size_t most, struct sonde_buffer *copy);
 
+/* Whether a function of this name starts a program or a thread, so that its callers do not matter.
+ */
+bool sonde_is_start_up_code(const char *name);
+
 /* How far into its function an address lies, by call-frame information; 0 if that has no entry.
  * It lets the addresses of a function without a name be counted together. */
 uint64_t sonde_offset_in_function(struct sonde_place place);
