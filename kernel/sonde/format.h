@@ -131,7 +131,8 @@ enum sonde_switch_reason {
 enum sonde_access {
     SONDE_ACCESS_READ = 0,
     SONDE_ACCESS_WRITE = 1,
-    SONDE_ACCESS_EXECUTE = 2
+    SONDE_ACCESS_EXECUTE = 2,
+    SONDE_ACCESS_UNKNOWN = 3
 };
 
 enum sonde_signpost_kind {

@@ -22,6 +22,8 @@ setup() {
 expect_findings() {
     local recording=$FIXTURES/$1.sonde
     expect_equal "$(sonde info "$recording" --json | jq .lost)" 0
+    sonde report "$recording" >samples
+    expect_match samples 'Stacks: 0 cut, 0 broken, 0 with unresolved'
     sonde export "$recording" --to folded --name worker | sed 's/_\[k\]//g' >stacks
     expect_between "$(awk '{ all += $NF } /work;filter / { part += $NF } END { print 100 * part / all }' stacks)" 68 72
     expect_between "$(awk '{ all += $NF } /work;checksum / { part += $NF } END { print 100 * part / all }' stacks)" 28 32
@@ -31,7 +33,7 @@ expect_findings() {
     expect_match locks '^bus +mutex +10 '
     expect_match locks 'holder worker'
     sonde report "$recording" --interrupts >handlers
-    expect_match handlers '^interrupt 16 +16 +10 .* 32[0-9] us'
+    expect_match handlers '^slow_handler +16 +10 .* 32[0-9] us'
     sonde script "$recording" --event signpost,page_fault >events
     expect_match events 'unused stack bytes'
     expect_match events 'HardFault: an undefined instruction'
@@ -46,11 +48,26 @@ test_on_cortex_m4f_with_the_fpu_in_use() {
     expect_findings m4f
 }
 
+test_a_backtrace_goes_through_the_ports_fault_handler() {
+    expect_status 125 sonde record --elf "$KERNELS/m3.elf" --timeout 100 -- qemu-system-arm -M mps2-an385 -nic none \
+        -icount shift=2 -kernel "$KERNELS/m3.elf" -chardev null,id=uart -semihosting-config enable=on,chardev=uart </dev/null
+    expect_equal "$(sonde report m3.sonde --crash --json |
+        jq -r '[.stacks[] | select(.of == "cpu")][0].frames[:3] | map(.function) | join(" ")')" 'record_fault crash work'
+}
+
+# QEMU cannot dump this board's memory.
+test_the_ring_is_found_on_a_microbit() {
+    expect_status 125 sonde record --elf "$KERNELS/m0.elf" --timeout 100 -- \
+        qemu-system-arm -M microbit -nic none -kernel "$KERNELS/m0.elf" </dev/null
+    expect_match stderr 'kmalloc .*size=24'
+    expect_match stderr 'page_fault .*access=unknown, in _start'
+}
+
 test_only_cortex_m0_masks_the_most_urgent_interrupts() {
     arm-none-eabi-objdump -d "$KERNELS/m3.elf" >m3
     expect_match m3 'msr.*BASEPRI_MAX'
     expect_no_match m3 'cpsid|PRIMASK'
-    arm-none-eabi-objdump -d "$KERNELS/m0.o" >m0
+    arm-none-eabi-objdump -d "$KERNELS/m0.elf" >m0
     expect_match m0 cpsid
 }
 

@@ -76,7 +76,8 @@ enum sonde_role {
     ROW(KFREE, 12, "kfree", LISTED, SONDE_MASK(12), KMALLOC, \
         SONDE_AS(ADDRESS, "ptr", 0), SONDE_AS(UNSIGNED, "size", 1)) \
     ROW(PAGE_FAULT, 13, "page_fault", LISTED, SONDE_MASK(13), PAGE_FAULT, \
-        SONDE_AS(ADDRESS, "address", 0), SONDE_AS_ONE_OF("access", 1, "read\0write\0execute\0")) \
+        SONDE_AS(ADDRESS, "address", 0), \
+        SONDE_AS_ONE_OF("access", 1, "read\0write\0execute\0unknown\0")) \
     ROW(SYSCALL, 14, "syscall", LISTED, SONDE_MASK(14), RECORD_SYSCALL_EXIT, \
         SONDE_AS(UNSIGNED, "number", 0), SONDE_AS_WITH(SIGNED, "result", 1, SONDE_DERIVED), \
         SONDE_AS_WITH(DURATION, "duration_ns", 2, SONDE_DERIVED)) \

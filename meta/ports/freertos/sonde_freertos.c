@@ -54,9 +54,8 @@
 #define FAULT_STATUS SYSTEM_REGISTER(0xe000ed28)
 #define MEMORY_FAULT_ADDRESS SYSTEM_REGISTER(0xe000ed34)
 #define BUS_FAULT_ADDRESS SYSTEM_REGISTER(0xe000ed38)
-#define HAS_BASEPRI                                                              \
-    (__ARM_ARCH_ISA_THUMB >= 2) /* Cortex-M0 has neither that nor a fault status \
-                                 */
+/* Cortex-M0 has neither that nor a fault status. */
+#define HAS_BASEPRI (__ARM_ARCH_ISA_THUMB >= 2)
 #define STACK_FILL 0xa5a5a5a5u
 
 enum {
@@ -94,7 +93,8 @@ static struct sonde_recording *recording;
 static struct traced_task tasks[SONDE_FREERTOS_TASKS];
 /* It stands for main(), and then for the tasks that the table has no room for. */
 static struct traced_task others, *current = &others;
-static struct sonde_registers leaving;
+static const struct traced_task *sender; /* while it is in sonde_freertos_send */
+static struct sonde_registers leaving, sending;
 static uint32_t handlers[MOST_NESTED_HANDLERS], handler_count, last_id, stack_string;
 static void (*uart)(char);
 
@@ -190,7 +190,7 @@ static struct traced_task *find_task(const void *handle)
     return &others;
 }
 
-/* Sonde knows the idle task by its name, in lower case. */
+/* Sonde knows the idle task by its name, in lower case. Nothing wakes that task. */
 void sonde_freertos_create(void *handle, const char *name, unsigned priority, const void *stack,
                            const void *stack_top)
 {
@@ -202,6 +202,7 @@ void sonde_freertos_create(void *handle, const char *name, unsigned priority, co
     sonde_clear(task, sizeof *task);
     sonde_copy(task->name, name, sizeof task->name);
     task->handle = handle;
+    task->is_ready = is_idle;
     task->stack = task->looked_at = stack;
     task->stack_top = task->deepest = stack_top;
     sonde_task_create(&task->core, NULL, ++last_id, is_idle ? "idle" : task->name);
@@ -283,6 +284,12 @@ static const struct exception_frame *task_frame(void)
     return frame;
 }
 
+/* The frames of a send would fill the copy of the stack, so it is shown from its start. */
+static const struct sonde_registers *unless_sending(const struct sonde_registers *registers)
+{
+    return current == sender ? &sending : registers;
+}
+
 void sonde_freertos_switch_out(bool is_ready, const volatile void *saved)
 {
     const volatile uint32_t *words __attribute__((unused)) = saved;
@@ -307,7 +314,7 @@ void sonde_freertos_switch_in(void *handle)
     enum sonde_switch_reason reason = has_ended || !leaving.pc ? SONDE_EXITED
                                       : current->is_ready      ? SONDE_PREEMPTED
                                                                : SONDE_BLOCKED;
-    sonde_switch_from(&next->core, reason, &leaving);
+    sonde_switch_from(&next->core, reason, leaving.pc ? unless_sending(&leaving) : NULL);
     current = next;
 }
 
@@ -338,7 +345,7 @@ void sonde_freertos_queue(void *queue, enum sonde_freertos_queue kind,
 
 /* Interrupts. */
 
-void sonde_freertos_enter(uintptr_t exception_return)
+void sonde_freertos_enter(uintptr_t exception_return, const char *handler)
 {
     uintptr_t state = sonde_port_mask_interrupts();
     uint32_t exception = active_exception();
@@ -346,11 +353,11 @@ void sonde_freertos_enter(uintptr_t exception_return)
     if (exception == FIRST_IRQ + SONDE_FREERTOS_SAMPLE_IRQ && exception_return & RETURNS_TO_TASK) {
         struct sonde_registers interrupted;
         read_frame(&interrupted, task_frame(), exception_return);
-        sonde_sample(&interrupted);
+        sonde_sample(unless_sending(&interrupted));
     }
     if (handler_count < MOST_NESTED_HANDLERS) {
         handlers[handler_count++] = exception;
-        sonde_interrupt_enter(exception, exception == SYSTICK_EXCEPTION ? "SysTick" : NULL);
+        sonde_interrupt_enter(exception, exception == SYSTICK_EXCEPTION ? "SysTick" : handler);
     }
     sonde_port_restore_interrupts(state);
 }
@@ -376,9 +383,13 @@ static void put_unmasked(char character)
 void sonde_freertos_send(void (*put_char)(char))
 {
     uintptr_t state = sonde_port_mask_interrupts();
+    __asm__ volatile("mov %0, pc; mov %1, sp; mov %2, r7"
+                     : "=&l"(sending.pc), "=&l"(sending.sp), "=l"(sending.fp));
     uart = put_char;
+    sender = current;
     if (recording)
         sonde_drain_to_serial(recording, put_unmasked);
+    sender = NULL;
     sonde_port_restore_interrupts(state);
 }
 
@@ -428,19 +439,20 @@ __attribute__((used)) static void record_fault(uintptr_t exception_return,
         if (!(status & STACKING_FAULTS)) {
             read_frame(&faulting, exception_return & RETURNS_TO_TASK ? task_frame() : main_frame,
                        exception_return);
-            sonde_record_page_fault(&faulting, address, SONDE_ACCESS_READ);
+            sonde_record_page_fault(&faulting, address, SONDE_ACCESS_UNKNOWN);
         }
         sonde_stop(recording);
         if (uart)
             sonde_write_serial(recording, uart);
     }
-    for (;;)
-        __asm__ volatile("wfi");
+    /* If the compiler knew that this never ends, it would not keep the return address. */
+    __asm__ volatile("1: b 1b");
 }
 
 void SONDE_FREERTOS_FAULT_HANDLER(void);
 
+/* A jump keeps the exception's return address, by which a backtrace reaches what faulted. */
 __attribute__((naked)) void SONDE_FREERTOS_FAULT_HANDLER(void)
 {
-    __asm__ volatile("mov r0, lr; mrs r1, msp; bl record_fault");
+    __asm__ volatile("mov r0, lr; mrs r1, msp; ldr r2, =record_fault; bx r2; .ltorg");
 }

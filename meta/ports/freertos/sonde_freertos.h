@@ -19,8 +19,7 @@ void sonde_freertos_send(void (*put_char)(char));
 /* Ends the recording. The next send is the last. */
 void sonde_freertos_stop(void);
 
-/* The rest is for the kernel. Its trace macros are expanded where its private fields are in scope.
- */
+/* The rest is for the kernel, which expands these macros where its private fields are in scope. */
 
 enum sonde_freertos_queue {
     SONDE_FREERTOS_QUEUE,
@@ -44,7 +43,7 @@ void sonde_freertos_switch_out(bool is_ready, const volatile void *saved);
 void sonde_freertos_switch_in(void *task);
 void sonde_freertos_queue(void *queue, enum sonde_freertos_queue kind,
                           enum sonde_freertos_step step);
-void sonde_freertos_enter(uintptr_t exception_return);
+void sonde_freertos_enter(uintptr_t exception_return, const char *handler);
 void sonde_freertos_exit(void);
 void sonde_freertos_begin(void);
 void sonde_record_kmalloc(const void *pointer, size_t size);
@@ -100,7 +99,7 @@ void sonde_record_kfree(const void *pointer, size_t size);
 #define traceFREE(pointer, size) sonde_record_kfree(pointer, size)
 
 /* In a handler's own function, the return address tells where the CPU has left its frame. */
-#define traceISR_ENTER() sonde_freertos_enter((uintptr_t)__builtin_return_address(0))
+#define traceISR_ENTER() sonde_freertos_enter((uintptr_t)__builtin_return_address(0), __func__)
 #define traceISR_EXIT() sonde_freertos_exit()
 #define traceISR_EXIT_TO_SCHEDULER() sonde_freertos_exit()
 

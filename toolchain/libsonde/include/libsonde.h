@@ -253,7 +253,7 @@ struct sonde_event {
         } context_switch;
         struct {
             uint64_t address;
-            const char *access;                          /* "read", "write", "execute"; or "" */
+            const char *access;                          /* "read", "write", "execute", "unknown" */
             const struct sonde_profile_mapping *mapping; /* around the address, or NULL */
         } page_fault;
         struct {

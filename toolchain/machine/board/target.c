@@ -3,7 +3,6 @@
 
 #include "machine/foreign/qmp.h"
 #include "machine/system.h"
-#include "symbols/elf.h"
 
 #include <signal.h>
 #include <sys/socket.h>
@@ -26,6 +25,11 @@ bool target_is_address(const char *name)
 }
 
 /* Nothing else is read unasked, since reading a device's registers can change them. */
+static bool is_data(const struct sonde_elf_segment *segment)
+{
+    return segment->type == SONDE_SEGMENT_LOAD && segment->flags & SEGMENT_IS_WRITABLE;
+}
+
 static bool choose_ranges(struct target *target, struct sonde_error *error)
 {
     struct sonde_elf elf;
@@ -38,7 +42,7 @@ static bool choose_ranges(struct target *target, struct sonde_error *error)
         return false;
     for (size_t i = 0; i < elf.segment_count; i++) {
         const struct sonde_elf_segment *segment = &elf.segments[i];
-        if (segment->type == SONDE_SEGMENT_LOAD && segment->flags & SEGMENT_IS_WRITABLE)
+        if (is_data(segment))
             SONDE_APPEND(target->ranges,
                          (struct memory_range){segment->address, segment->memory_size});
     }
@@ -46,18 +50,20 @@ static bool choose_ranges(struct target *target, struct sonde_error *error)
     return true;
 }
 
-static void read_range(struct target *target, struct memory_range range, struct capture *capture)
+/* Returns how many bytes could not be read. */
+static uint64_t read_range(struct gdb *gdb, struct memory_range range, struct capture *capture)
 {
+    uint64_t unreadable_bytes = 0;
     struct sonde_buffer piece = {0};
-    while (range.size > 0 && !target->gdb.is_lost && !host_signal()) {
+    while (range.size > 0 && !gdb->is_lost && !host_signal()) {
         uint64_t size = SONDE_MIN(range.size, PIECE_SIZE);
         piece.count = 0;
-        gdb_read_memory(&target->gdb, range.start, size, &piece);
+        gdb_read_memory(gdb, range.start, size, &piece);
         capture_stream(capture, piece.items, piece.count);
         if (piece.count < size) {
             uint64_t hole = HOLE_SIZE - (range.start + piece.count) % HOLE_SIZE;
             size = SONDE_MIN(size, piece.count + hole);
-            target->unreadable_bytes += size - piece.count;
+            unreadable_bytes += size - piece.count;
             capture_end_stream(capture);
         }
         range.start += size;
@@ -65,6 +71,18 @@ static void read_range(struct target *target, struct memory_range range, struct 
     }
     capture_end_stream(capture);
     sonde_buffer_free(&piece);
+    return unreadable_bytes;
+}
+
+bool target_search_data(struct gdb *gdb, const struct sonde_elf *kernel, struct capture *capture)
+{
+    uint64_t unreadable_bytes = 0;
+    for (const struct sonde_elf_segment *segment = kernel->segments;
+         segment < kernel->segments + kernel->segment_count; segment++)
+        if (is_data(segment))
+            unreadable_bytes += read_range(
+                gdb, (struct memory_range){segment->address, segment->memory_size}, capture);
+    return unreadable_bytes == 0 && !gdb->is_lost;
 }
 
 /* Some servers reset the board for each client, so one connection serves every search. */
@@ -79,7 +97,7 @@ static bool search_through_gdb(struct target *target, struct capture *capture,
     bool has_ranges = choose_ranges(target, error);
     target->unreadable_bytes = 0;
     for (size_t i = 0; i < target->ranges.count; i++)
-        read_range(target, target->ranges.items[i], capture);
+        target->unreadable_bytes += read_range(gdb, target->ranges.items[i], capture);
     if (gdb->is_lost)
         return sonde_fail(error, "it has stopped answering, or the line is too noisy");
     if (has_ranges && target->is_searched_again)

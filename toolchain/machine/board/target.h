@@ -4,6 +4,7 @@
 
 #include "machine/capture.h"
 #include "machine/foreign/gdb.h"
+#include "symbols/elf.h"
 
 struct memory_range {
     uint64_t start, size;
@@ -26,6 +27,8 @@ struct target {
 bool target_is_address(const char *name);
 /* Adds the chunks that lie in its memory. It is stopped meanwhile, and then goes on. */
 bool target_search(struct target *target, struct capture *capture, struct sonde_error *error);
+/* The same for a kernel's data, through a server that has stopped it. False if some is missing. */
+bool target_search_data(struct gdb *gdb, const struct sonde_elf *kernel, struct capture *capture);
 void target_close(struct target *target);
 
 #endif

@@ -1,6 +1,18 @@
 /* Takes a port's chunks out of the guest's log and memory. */
 #include "machine/foreign/collector.h"
 
+#include "machine/board/target.h"
+
+/* QEMU cannot dump a board whose RAM only its CPU sees, such as the micro:bit. */
+static bool search_through_qemu(struct run *run, struct capture *capture, struct sonde_error *error)
+{
+    const struct sonde_elf *kernel =
+        run->binaries.files.count ? run->binaries.files.items->elf : NULL;
+    return run->qmp.socket < 0 || qmp_search_memory(&run->qmp, capture, error) ||
+           (kernel && run_attach_debugger(run, NULL) &&
+            target_search_data(&run->debuggee.gdb, kernel, capture));
+}
+
 /* Of several recordings, the last is the one that is read. After a crash that is to be one that
  * was still on in memory, and otherwise one that the guest has printed. */
 static bool collect(struct run *run, struct capture *capture, struct sonde_error *error)
@@ -9,9 +21,8 @@ static bool collect(struct run *run, struct capture *capture, struct sonde_error
     bool has_died = run->outcome->ending >= SONDE_ENDING_TIMEOUT;
     if (has_died)
         capture_log(capture, log->items, log->count);
-    bool is_searched = ram_is_readable(&run->ram)
-                           ? ram_search(&run->ram, capture, error)
-                           : run->qmp.socket < 0 || qmp_search_memory(&run->qmp, capture, error);
+    bool is_searched = ram_is_readable(&run->ram) ? ram_search(&run->ram, capture, error)
+                                                  : search_through_qemu(run, capture, error);
     if (!has_died)
         capture_log(capture, log->items, log->count);
     return is_searched;
