@@ -41,7 +41,7 @@ test_a_running_process_is_recorded_alone() {
 }
 
 test_the_boot_is_recorded() {
-    fold 1
+    fold 1 --name boot
     expect_match stacks '^kernel;main_.k.;memory_init'
 }
 

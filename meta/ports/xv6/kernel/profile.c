@@ -9,6 +9,7 @@ enum {
     MACHINE_TIMER = 1 << 7,
     MAY_READ_TIME = 1 << 1,
     SOFTWARE_INTERRUPT = 1 << 1,
+    BOOT_TID = 1000000,    /* beyond the pids of any run */
     CALL_WRITE_LOG = 1999, /* (pid); user/profile.c knows it too */
 };
 
@@ -33,7 +34,7 @@ void __real_start(void);
 
 _Alignas(16) char profile_stacks[NCPU][PGSIZE];
 struct profiled *profile_running[NCPU];
-struct sonde_task profile_idle_task;
+struct sonde_task profile_boot_task, profile_idle_task;
 bool profile_has_booted, profile_has_chores;
 
 static struct spinlock lock = {.name = "profile"};
@@ -63,9 +64,11 @@ bool sonde_port_copy_out(uintptr_t to, const void *from, size_t size) {
     return either_copyout(true, to, (void *)from, size) == 0;
 }
 
+static bool is_booting(unsigned cpu) { return cpu == 0 && !profile_has_booted; }
+
 struct sonde_task *sonde_port_task(unsigned cpu) {
     struct profiled *running = profile_running[cpu];
-    return running ? &running->task : &profile_idle_task;
+    return running ? &running->task : is_booting(cpu) ? &profile_boot_task : &profile_idle_task;
 }
 
 static bool is_in_ram(uint64 address) { return address >= KERNBASE && address < PHYSTOP; }
@@ -124,8 +127,7 @@ void profile_on_timer(uint64 pc, uint64 sp, uint64 fp, uint64 ra) {
     uint64 now = sonde_port_clock(), next = now + sonde_jitter(timer->period, &timer->seed);
     if (pc >= TRAMPOLINE) /* which has names only at its address among the kernel's code */
         interrupted = (struct sonde_registers){.pc = pc - TRAMPOLINE + (uint64)trampoline};
-    if (sonde_wants(SONDE_MASK(SONDE_SAMPLE)) &&
-        (profile_running[r_tp()] || (!profile_has_booted && r_tp() == 0))) {
+    if (sonde_wants(SONDE_MASK(SONDE_SAMPLE)) && (profile_running[r_tp()] || is_booting(r_tp()))) {
         uint64 due = sonde_sample_due(&interrupted);
         next = due == SONDE_NEVER ? next : due;
     }
@@ -168,6 +170,7 @@ void profile_start_cpu(void) {
         sonde_init(&machine);
         sonde_list_names_with(list_names);
         sonde_task_create(&profile_idle_task, 0, 0, "idle");
+        sonde_task_create(&profile_boot_task, 0, BOOT_TID, "boot");
         if (PROFILE_ALWAYS && sonde_open_in(&recording, &options, ring, sizeof ring) == 0)
             sonde_start(recording);
     }

@@ -22,7 +22,7 @@ struct profiled {
 
 extern struct proc proc[NPROC];
 extern struct profiled *profile_running[NCPU]; /* NULL while a CPU boots or schedules */
-extern struct sonde_task profile_idle_task;
+extern struct sonde_task profile_boot_task, profile_idle_task;
 extern bool profile_has_booted, profile_has_chores;
 
 /* Around every call of the core's that is not a hook. */

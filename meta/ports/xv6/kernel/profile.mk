@@ -2,7 +2,7 @@
 #
 # No source of xv6's is edited: the linker sends each call of these functions to __wrap_NAME, which
 # calls __real_NAME. That holds for calls from other files than the function's own.
-PROFILE_WRAPPED = start main timervec kerneltrap syscall swtch wakeup kalloc kfree \
+PROFILE_WRAPPED = start main scheduler timervec kerneltrap syscall swtch wakeup kalloc kfree \
 	acquire release acquiresleep releasesleep plic_claim plic_complete
 PROFILE_OBJS = $K/sonde.o $K/profile.o $K/profile_hooks.o $K/profile_entry.o
 

@@ -6,6 +6,7 @@
 
 enum { TIMER_NUMBER = 0 }; /* no device has it */
 
+void __real_scheduler(void);
 void __real_swtch(struct context *from, struct context *to);
 void __real_syscall(void);
 void __real_wakeup(void *channel);
@@ -49,12 +50,19 @@ static void tell_of_exit(struct profiled *entry) {
     profile_unlock();
 }
 
+void __wrap_scheduler(void) {
+    if (r_tp() == 0) {
+        sonde_switch(&profile_idle_task, SONDE_EXITED);
+        profile_has_booted = true;
+    }
+    __real_scheduler();
+}
+
 /* The hook runs on the stack of the process that leaves, and so shows where it sleeps. */
 void __wrap_swtch(struct context *from, struct context *to) {
     struct profiled **running = &profile_running[r_tp()], *leaving = *running;
     struct profiled *next = leaving ? 0 : make_known(mycpu()->proc, mycpu()->proc->pid);
     enum sonde_switch_reason reason = SONDE_PREEMPTED;
-    profile_has_booted = true;
     if (!leaving && profile_has_chores) {
         profile_lock();
         profile_has_chores = false;
