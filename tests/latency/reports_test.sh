@@ -174,6 +174,13 @@ test_a_budget_needs_evidence() {
     expect_unmeasured '0 0 1 wait mail queue' 'deadlocks <= 0' 'a hook may be missing'
 }
 
+test_a_queue_is_shown_without_a_holder() {
+    story a.json <<<$'0 0 1 wait mail queue\n50 0 1 sample'
+    sonde report a.json --locks >answer
+    expect_match answer 'waiter '
+    expect_no_match answer 'holder '
+}
+
 test_diff_shows_what_changed() {
     story old.json <<<"${INVERSION/0 0 1 taken bus/0 0 1 taken bus$'\n'0 0 1 priority 3}"$'\n700 0 3 sample'
     story new.json <<<"${INVERSION/disk 50/disk 80}"$'\n700 0 3 sample'

@@ -70,3 +70,8 @@ struct sonde_label sonde_lock_label(const struct sonde_lock_name *lock)
         LABEL(label, "%s 0x%" PRIx64, *lock->kind ? lock->kind : "lock", lock->address);
     return label;
 }
+
+bool sonde_can_be_held(const struct sonde_lock_name *lock)
+{
+    return strcmp(lock->kind, "queue") != 0 && strcmp(lock->kind, "semaphore") != 0;
+}

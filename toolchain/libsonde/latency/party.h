@@ -52,5 +52,7 @@ struct sonde_lock_name {
 
 /* Its name, or else as "mutex 0x2000". */
 struct sonde_label sonde_lock_label(const struct sonde_lock_name *lock);
+/* Many may take from a queue or a semaphore at once, and none of them need give back. */
+bool sonde_can_be_held(const struct sonde_lock_name *lock);
 
 #endif

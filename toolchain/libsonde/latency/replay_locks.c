@@ -125,8 +125,7 @@ static void take(struct sonde_replay *replay, struct sonde_actor *actor,
                  struct sonde_replayed_lock *lock, const struct sonde_event *event)
 {
     end_wait(replay, actor, lock);
-    /* Many may take from a queue or a semaphore at once, and none of them need give back. */
-    if (strcmp(lock->name.kind, "queue") == 0 || strcmp(lock->name.kind, "semaphore") == 0)
+    if (!sonde_can_be_held(&lock->name))
         return;
     if (lock->holder == actor && !is_spinlock(lock)) {
         lock->depth++;

@@ -171,6 +171,8 @@ static void tell_of_contentions(const struct report *report, const struct sonde_
         cell_count(sheet, NULL, "Waits", contention->count);
         add_stack_row(report, "waiter", &contention->longest.waiter,
                       contention->longest.waiter_stack);
+        if (!sonde_can_be_held(&total->lock))
+            continue;
         table_row(sheet);
         cell_real(sheet, NULL, "Waited", 0, "");
         cell_real(sheet, NULL, "Waits", 0, "");

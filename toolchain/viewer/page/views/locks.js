@@ -134,13 +134,13 @@ function describe(lock) {
             ),
         facts([
             ["Waited longest", hasWaits && waiter],
-            ["For", hasWaits && holder],
+            ["For", hasWaits && hasHolds && holder],
             ["Held longest by", hasHolds && longestHolder],
         ]),
         ...(hasWaits
             ? [
                   stackSection(numberOf("stack", lock), "Where it waited"),
-                  stackSection(numberOf("holderStack", lock), "Where the holder took it"),
+                  hasHolds && stackSection(numberOf("holderStack", lock), "Where the holder took it"),
               ]
             : [hasHolds && stackSection(numberOf("holdStack", lock), "Where it was taken")]),
     ];
