@@ -41,6 +41,12 @@ test_a_panic_lists_every_cpu() {
     expect_equal "$(grep -c '^CPU [01]:' again)" 2
 }
 
+test_a_panic_whose_thread_has_lost_its_cpu_is_still_placed() {
+    use_kernel fragile riscv64
+    expect_death trace away panic 'the panic, whose thread then lost its CPU'
+    expect_equal "$(backtrace)" '_start;kernel_main'
+}
+
 test_a_panic_that_ends_qemu_still_has_its_stack() {
     use_kernel fragile cortex-m
     expect_death record exit panic 'out of luck'

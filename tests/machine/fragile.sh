@@ -24,7 +24,7 @@ marked() {
 expect_death() {
     local function=planted_fault mark=FAULT status=125 limit=200
     case $2 in
-    panic | exit) function=planted_panic mark=PANIC ;;
+    panic | exit | away) function=planted_panic mark=PANIC ;;
     hang) function=planted_loop mark=HANG status=124 limit=${HANG_SECONDS:-4} ;;
     esac
     expect_status $status sonde "$1" --elf "$kernel" -o dead.sonde --timeout "$limit" \

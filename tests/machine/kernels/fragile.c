@@ -20,7 +20,8 @@ static enum {
     PANICS,
     FAULTS_AGAIN,
     RETURNS,
-    EXITS
+    EXITS,
+    GOES_ON /* after a panic, as when its thread is preempted */
 } volatile handler;
 
 void kernel_main(void);
@@ -98,7 +99,7 @@ DISTINCT static void panic(void)
     print("panic: out of luck\n");
     if (handler == EXITS)
         exit_emulator();
-    for (;;)
+    while (handler != GOES_ON)
         KEEP_FRAME();
 }
 
@@ -148,12 +149,13 @@ DISTINCT static void obey(const char *line)
               : is(line, "nested") ? FAULTS_AGAIN
               : is(line, "again")  ? RETURNS
               : is(line, "exit")   ? EXITS
+              : is(line, "away")   ? GOES_ON
                                    : SPINS;
     if (is(line, "bare"))
         remove_handlers();
     if (is(line, "work"))
         real_work();
-    else if (is(line, "panic") || handler == EXITS)
+    else if (is(line, "panic") || handler == EXITS || handler == GOES_ON)
         planted_panic();
     else if (is(line, "hang"))
         planted_loop();
@@ -179,5 +181,7 @@ void kernel_main(void)
         line[length] = '\0';
         put_char('\n');
         obey(line);
+        while (handler == GOES_ON)
+            KEEP_FRAME();
     }
 }

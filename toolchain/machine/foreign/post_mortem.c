@@ -315,6 +315,20 @@ struct findings {
     bool is_in_panic;
 };
 
+/* A panic that leaves interrupts on can be preempted, and then no CPU's stack shows it. */
+static void list_absent_panic(struct run *run, struct backtrace *backtrace)
+{
+    backtrace->registers = run->traps.dump;
+    backtrace->is_user = backtrace->can_run = false;
+    backtrace_take(backtrace);
+    if (backtrace->unwound.count < 2)
+        return;
+    struct last_stack stack = {.role = SONDE_LAST_OF_FAULT};
+    stack.note = sonde_format("the panic, whose thread then lost its CPU");
+    SONDE_APPEND(stack.frames, (struct last_frame){backtrace->frames[1].address, true, true});
+    SONDE_APPEND(run->last_stacks, stack);
+}
+
 static void examine_all(struct run *run, struct findings *findings)
 {
     struct suspect *suspect = new_suspect();
@@ -339,6 +353,9 @@ static void examine_all(struct run *run, struct findings *findings)
         if (is_dead && suspect->state.is_faulting && suspect->history)
             list_faults(run, suspect->history, cpu);
     }
+    if (run->outcome->ending == SONDE_ENDING_PANIC && !findings->is_in_panic &&
+        run->traps.has_dump && suspect->backtrace.kind)
+        list_absent_panic(run, &suspect->backtrace);
     free_suspect(suspect);
 }
 
