@@ -59,7 +59,7 @@ test_equal_periods_are_counted_unless_their_weight_is_chosen() {
 test_a_word_in_no_mapping_is_no_caller_and_breaks_the_stack() {
     local stray=$'\t2e747262696c0036 [unknown] ([unknown])'
     printf '%s\n' 'app 7 1.0: cycles:' $'\t10 read (/app)' "$stray" '' \
-        'app 7 1.1: cycles:' $'\t20 [unknown] (/app)' $'\t30 main (/app)' "$stray" >input
+        'app 7 1.1: cycles:' $'\t20 [unknown] (/app)' $'\t30 main (/app)' $'\tffffffffffffffff [unknown] ([unknown])' >input
     expect_stacks input 'app;[unknown];main;app+0x20 1' 'app;[unknown];read 1'
     expect_status 0 sonde report input
     expect_match stdout '0 cut, 1 broken, 2 with unresolved'

@@ -48,7 +48,7 @@ test_slices_are_stacks_that_weigh_their_own_time_and_spans_too() {
 
 test_a_trace_may_be_a_list_that_never_ends() {
     printf '%s\n' '[{"name": "a", "ph": "B", "ts": 1, "pid": "gpu", "tid": "queue"},' \
-        '{"name": "b", "ph": "X", "ts": 2, "dur": 3, "pid": "gpu", "tid": "queue"},' \
+        '{"name": "b", "ph": "X", "ts": "2", "dur": 3, "pid": "gpu", "tid": "queue"},' \
         '{"name": "n", "ph": "C", "ts": 2},' >input
     expect_stacks input 'gpu;a 1' 'gpu;a;b 3'
     expect_match stderr 'until the trace ends: 1'
@@ -78,9 +78,9 @@ test_imported_functions_of_one_name_stay_apart() {
         "profiles": [{"samples": [[0, 1], [0, 2], [0, 3], [0, 4]]}]}' >input
     expect_stacks input 'main;f (a/two.py) 1' 'main;f (b/two.py) 1' 'main;f (one.py) 2'
     echo '{"nodes": [{"id": 1, "callFrame": {"functionName": "", "url": "x/a.js", "lineNumber": 0}, "children": [2]},
-        {"id": 2, "callFrame": {"functionName": "", "url": "x/a.js", "lineNumber": 8}}],
+        {"id": 2, "callFrame": {"functionName": "", "url": "x/a.js", "lineNumber": 0, "columnNumber": 8}}],
         "startTime": 0, "endTime": 5, "samples": [2], "timeDeltas": [0]}' >input
-    expect_stacks input '(anonymous) (a.js:1);(anonymous) (a.js:9) 5'
+    expect_stacks input '(anonymous) (a.js:1);(anonymous) (a.js:1:9) 5'
 }
 
 # It stops at any other type, and at the exec or exit of a process that it has not seen created.

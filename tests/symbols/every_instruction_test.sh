@@ -46,15 +46,7 @@ check() {
     echo "void finish(void) { for (;;); } void main(void) { $calls finish(); }" >main.c
     ${compilers[clang]} -c -ffreestanding -fno-pic -fno-omit-frame-pointer -g main.c \
         "$PROGRAMS/bare_start.S"
-    cat >layout <<END
-SECTIONS {
-    .text $address : { *(.text.start) *(.text* .rodata* .srodata*) }
-    .eh_frame : { *(.eh_frame) }
-    .data ALIGN(4096) : { *(.data* .sdata*) }
-    /DISCARD/ : { *(.ARM.exidx*) }
-}
-END
-    ld.lld --nmagic -T layout ./*.o -o shapes.elf
+    ld.lld --nmagic "--defsym=TEXT_ADDRESS=$address" -T "$PROGRAMS/bare.ld" ./*.o -o shapes.elf
     cp shapes.elf boot.elf
     [ "$1" != qemu-system-x86_64 ] || x86_64-linux-gnu-objcopy -O elf32-i386 boot.elf
     timeout 120 "$ROOT/build/tests/symbols/stepper" shapes.elf \

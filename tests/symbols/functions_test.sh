@@ -50,6 +50,14 @@ test_two_destructors_stay_apart() {
     expect_folded "Pool::~Pool() 1,Pool::~Pool() (deleting) 1" --elf app.nm
 }
 
+test_a_destructor_that_inlines_its_other_copy_has_that_ones_lines() {
+    printf '%s\n' 'volatile int sink;' 'struct Pool { virtual ~Pool() {' 'sink = 77;' '} };' \
+        'int main() { Pool *volatile pool = new Pool; delete pool; }' | ${GCC%gcc}g++ -O2 -g -no-pie -x c++ - -o app
+    dump "" $((0x$(objdump -d app | awk '/<_ZN4PoolD0Ev>:/ { is_in = 1 } is_in && /\$0x4d/ { print $1; exit }' | tr -d :)))
+    expect_status 0 sonde annotate dump.json 'Pool::~Pool()' --elf app --json
+    expect_equal "$(jq -c '[.. | .lines? // empty | .[] | select(.self > 0) | .line]' stdout)" '[3]'
+}
+
 test_the_compilers_parts_belong_to_their_function() {
     printf '%s\n' '00001000 t parse.cold' '00001010 t parse.part.0' '00001020 T parse' \
         '00001030 t scan.constprop.0.isra.0' '00001040 T main' >app.nm

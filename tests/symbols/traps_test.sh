@@ -9,18 +9,10 @@ PROGRAMS=$ROOT/tests/symbols/programs
 check() {
     local stub=$1 compiler=$2 address=$3
     shift 3
-    cat >layout <<END
-SECTIONS {
-    .text $address : { *(.text.start) *(.text* .rodata* .srodata*) }
-    .eh_frame : { *(.eh_frame) }
-    .data ALIGN(4096) : { *(.data* .sdata*) }
-    /DISCARD/ : { *(.ARM.exidx*) }
-}
-END
     local flags="-c -ffreestanding -fno-pic -DNEVER_RETURNS=${NEVER_RETURNS:-0} -DOTHER_STACK=${OTHER_STACK:-0}"
     # shellcheck disable=SC2086 # lists of words
     $compiler $flags ${BUILD:--O2 -g} "$PROGRAMS/trapped.c" && $compiler $flags "$PROGRAMS/trap_stubs.S"
-    ld.lld --nmagic -T layout trap_stubs.o trapped.o -o kernel.elf
+    ld.lld --nmagic "--defsym=TEXT_ADDRESS=$address" -T "$PROGRAMS/bare.ld" trap_stubs.o trapped.o -o kernel.elf
     cp kernel.elf boot.elf
     [ "$1" != qemu-system-x86_64 ] || x86_64-linux-gnu-objcopy -O elf32-i386 boot.elf
     sonde attach --elf kernel.elf --samples 20 --timeout 100 -- \
@@ -129,6 +121,9 @@ test_signals() {
     expect_match stacks '^app;(middle;)?interrupted;[^;]*;handler;busy '
     sonde report app.sonde --function busy >answer
     expect_match answer 'break off'
+    sonde record -F 20000 -o app.sonde --arch riscv64 -- ./app alternate above
+    sonde report app.sonde --function busy --json | jq -r '.trust.doubts[]' >answer
+    expect_match answer 'break off.*on another stack'
 }
 
 run_tests

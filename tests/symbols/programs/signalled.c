@@ -1,5 +1,5 @@
 /* A leaf is interrupted by a signal whose handler does the work; with an argument, on another
- * stack. */
+ * stack, which with two lies above the first. */
 #define _XOPEN_SOURCE 700
 #include <signal.h>
 #include <stdlib.h>
@@ -39,7 +39,8 @@ int main(int argc, char **argv)
         STACK_SIZE = 1 << 20
     };
     (void)argv;
-    sigaltstack(&(stack_t){.ss_sp = malloc(STACK_SIZE), .ss_size = STACK_SIZE}, 0);
+    void *stack = argc > 2 ? __builtin_alloca(STACK_SIZE) : malloc(STACK_SIZE);
+    sigaltstack(&(stack_t){.ss_sp = stack, .ss_size = STACK_SIZE}, 0);
     sigaction(SIGALRM,
               &(struct sigaction){.sa_handler = handler, .sa_flags = argc > 1 ? SA_ONSTACK : 0}, 0);
     setitimer(ITIMER_REAL, &(struct itimerval){.it_value.tv_usec = 1000}, 0);

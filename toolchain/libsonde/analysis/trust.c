@@ -69,9 +69,10 @@ static void describe_events(struct sonde_trust *trust, const struct sonde_weight
     if (facts->has_time)
         sonde_put_format(&sentence, " in %s",
                          sonde_time_figure(facts->end_ns - facts->start_ns).text);
+    /* A port may count CPUs that the machine lacks. */
     if (*facts->architecture)
-        sonde_put_format(&sentence, ", on %u %s CPU%s", facts->cpu_count, facts->architecture,
-                         sonde_plural(facts->cpu_count));
+        sonde_put_format(&sentence, ", on %u %s CPU%s", facts->last_busy_cpu + 1,
+                         facts->architecture, sonde_plural(facts->last_busy_cpu + 1));
     finish_sentence(trust, &sentence);
 }
 
@@ -283,7 +284,7 @@ static void doubt_completeness(struct sonde_trust *trust)
     if (facts->damaged_chunks)
         ADD_SENTENCE(trust->doubts, "Damaged chunks, left out: %" PRIu64 ".",
                      facts->damaged_chunks);
-    if (facts->unverified_chunks)
+    if (sonde_doubts_open_chunks(facts))
         ADD_SENTENCE(trust->doubts,
                      "Unverified chunks, found open and so with no checksum: %" PRIu64 ".",
                      facts->unverified_chunks);

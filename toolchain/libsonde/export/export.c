@@ -9,7 +9,17 @@ bool sonde_export_json(const struct sonde_export *export, struct sonde_output *o
     return sonde_profile_write_dump(export->profile, export->types, output, error);
 }
 
-const struct sonde_export_format sonde_export_formats[] = {
+struct format {
+    const char *name;
+    sonde_exporter *write;
+    /* For a format that is a folder when it is given a path; else NULL. */
+    bool (*write_folder)(const struct sonde_export *, const char *path, struct sonde_error *);
+    bool is_binary;
+    bool holds_every_event;
+    bool lacks_fractions; /* it gets the amounts as they are, without their decimal point */
+};
+
+static const struct format formats[] = {
     {"callgrind", sonde_export_callgrind, .lacks_fractions = true},
     {"chrome", sonde_export_chrome, .holds_every_event = true},
     {"ctf", sonde_export_ctf, sonde_export_ctf_folder, .is_binary = true, .holds_every_event = true,
@@ -27,9 +37,9 @@ const char *const sonde_export_format_names[] = {
     "callgrind", "chrome", "ctf", "folded", "json", "perf", "pprof", "speedscope", "svg", NULL,
 };
 
-static const struct sonde_export_format *format_named(const char *name)
+static const struct format *format_named(const char *name)
 {
-    const struct sonde_export_format *format = sonde_export_formats;
+    const struct format *format = formats;
     while (format->name && strcmp(format->name, name) != 0)
         format++;
     return format;
@@ -40,7 +50,7 @@ bool sonde_export_is_binary(const char *format)
     return format_named(format)->is_binary;
 }
 
-static void warn_of_weight(const struct sonde_export *job, const struct sonde_export_format *format)
+static void warn_of_weight(const struct sonde_export *job, const struct format *format)
 {
     if (format->lacks_fractions && job->weight.decimals)
         sonde_profile_warn(job->profile,
@@ -56,7 +66,7 @@ static void warn_of_weight(const struct sonde_export *job, const struct sonde_ex
 bool sonde_write_export(const struct sonde_export *job, const char *format, const char *path,
                         struct sonde_error *error)
 {
-    const struct sonde_export_format *writer = format_named(format);
+    const struct format *writer = format_named(format);
     if (!writer->name)
         return sonde_fail(error, "there is no format '%s'", format);
     warn_of_weight(job, writer);

@@ -26,17 +26,4 @@ sonde_exporter sonde_export_ctf;
 bool sonde_export_ctf_folder(const struct sonde_export *export, const char *path,
                              struct sonde_error *error);
 
-struct sonde_export_format {
-    const char *name;
-    sonde_exporter *write;
-    /* For a format that is a folder when it is given a path; else NULL. */
-    bool (*write_folder)(const struct sonde_export *, const char *path, struct sonde_error *);
-    bool is_binary;
-    bool holds_every_event;
-    bool lacks_fractions; /* it gets the amounts as they are, without their decimal point */
-};
-
-/* Ends with {0}. */
-extern const struct sonde_export_format sonde_export_formats[];
-
 #endif

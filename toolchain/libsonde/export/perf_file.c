@@ -88,7 +88,7 @@ static uint64_t id_of(size_t attribute)
     return attribute + 1;
 }
 
-/* It ends each of the kernel's records but a sample. */
+/* perf's sample_id, which ends each of the kernel's records but a sample. */
 static void put_origin(struct sonde_output *output, const struct sonde_perf_origin *origin)
 {
     put_halves(output, origin->pid, origin->tid);

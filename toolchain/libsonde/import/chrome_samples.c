@@ -24,7 +24,7 @@ static void read_call_frame(struct reader *reader, struct sonde_cpu_node *node)
 {
     struct sonde_json *json = reader->json;
     const char *name = "", *url = "";
-    int64_t line = -1; /* from 0 */
+    int64_t line = -1, column = -1; /* from 0 */
     for (sonde_json_enter(json, '{'); sonde_next_known_member(json);) {
         if (sonde_json_is(json, "functionName"))
             name = sonde_import_string(reader->profile, json);
@@ -32,6 +32,8 @@ static void read_call_frame(struct reader *reader, struct sonde_cpu_node *node)
             url = sonde_import_string(reader->profile, json);
         else if (sonde_json_is(json, "lineNumber"))
             line = (int32_t)sonde_json_integer(json);
+        else if (sonde_json_is(json, "columnNumber"))
+            column = (int32_t)sonde_json_integer(json);
         else
             sonde_json_skip(json);
     }
@@ -40,8 +42,11 @@ static void read_call_frame(struct reader *reader, struct sonde_cpu_node *node)
                                       .file = sonde_text_of(line < 0 ? "" : url),
                                       .line = line < 0 ? 0 : (uint32_t)line + 1,
                                       .is_kernel = strcmp(url, "[kernel]") == 0};
-    /* Its line is that of the function's start, and so tells anonymous ones apart. */
-    char *origin = line < 0 ? NULL : sonde_format("%.1000s:%" PRIu32, url, frame.line);
+    /* These are of the function's start, and so tell anonymous ones apart. */
+    char *origin = line < 0 ? NULL
+                   : column < 0
+                       ? sonde_format("%.900s:%" PRId64, url, line + 1)
+                       : sonde_format("%.900s:%" PRId64 ":%" PRId64, url, line + 1, column + 1);
     frame.origin = sonde_text_of(origin ? origin : "");
     node->is_idle = strcmp(name, "(idle)") == 0;
     if (!node->is_idle && strcmp(name, "(root)") != 0)

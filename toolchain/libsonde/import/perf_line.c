@@ -3,8 +3,6 @@
 
 #include "base/units.h"
 
-#define FIRST_KERNEL_ADDRESS 0xffff800000000000u
-
 enum {
     MOST_CPUS = 65536,
     /* A field's columns, with the spaces before it. */
@@ -327,7 +325,7 @@ bool sonde_parse_perf_frame(struct sonde_text line, struct sonde_named_frame *fr
         return false;
     struct sonde_text object = last_part(take_object(&line), '/');
     sonde_text_drop_suffix(&object, " (deleted)");
-    frame->is_kernel = is_kernel_object(object) || frame->address >= FIRST_KERNEL_ADDRESS;
+    frame->is_kernel = is_kernel_object(object) || frame->address >= SONDE_UPPER_HALF;
     if (sonde_text_is(object, "[kernel.kallsyms]"))
         frame->object = sonde_text_of("[kernel]");
     else if (!sonde_text_is(object, "[unknown]") && !sonde_text_is(object, "inlined"))
@@ -335,7 +333,7 @@ bool sonde_parse_perf_frame(struct sonde_text line, struct sonde_named_frame *fr
     if (!sonde_text_is(line, "[unknown]"))
         frame->function = without_offset(line);
     else
-        frame->is_unresolved = !frame->is_kernel && sonde_text_is(object, "[unknown]");
+        frame->is_unresolved = sonde_text_is(object, "[unknown]");
     return true;
 }
 

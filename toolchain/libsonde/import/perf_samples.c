@@ -149,6 +149,17 @@ static void skip_line(struct sonde_perf_samples *samples)
                         "it is neither an event nor a frame");
 }
 
+/* perf also finds no mapping for a kernel that hides its addresses. Such an address is believed
+ * unless it would be the caller of user code. */
+static void add_frame(struct sonde_perf_samples *samples, struct sonde_named_frame frame)
+{
+    size_t count = samples->frames.count;
+    if (frame.is_unresolved && count > 0 && !samples->frames.items[count - 1].is_kernel)
+        frame.is_kernel = false;
+    frame.is_unresolved &= !frame.is_kernel;
+    SONDE_APPEND(samples->frames, frame);
+}
+
 /* Without call chains, the one frame is on the heading. */
 static bool end_sample(struct sonde_perf_samples *samples, struct sonde_named_frame source)
 {
@@ -191,7 +202,7 @@ bool sonde_next_perf_sample(struct sonde_perf_samples *samples)
         }
         if (line.kind == FRAME && is_begun) {
             samples->has_tabs |= samples->lines.line[0] == '\t';
-            SONDE_APPEND(samples->frames, line.frame);
+            add_frame(samples, line.frame);
             if (samples->frames.count > SONDE_DEEPEST_STACK)
                 sonde_profile_fail(samples->profile,
                                    "a stack is deeper than the limit of %d frames",

@@ -8,8 +8,6 @@
 
 #include <inttypes.h>
 
-#define FIRST_KERNEL_ADDRESS 0xffff800000000000u
-
 enum {
     FIELDS_TO_RECOGNIZE = 64,
     NOT_KEPT = -1
@@ -241,7 +239,7 @@ static void read_location(struct reader *reader, struct sonde_bytes message)
                                            sonde_field_number(message, LOCATION_MAPPING));
     struct mapping mapping = index ? reader->mappings.items[*index] : (struct mapping){0};
     frame.object = mapping.path;
-    frame.is_kernel = mapping.is_kernel || frame.address >= FIRST_KERNEL_ADDRESS;
+    frame.is_kernel = mapping.is_kernel || frame.address >= SONDE_UPPER_HALF;
     for (struct sonde_proto_field field; sonde_next_field(&message, &field);) {
         if (field.id == LOCATION_LINE && reader->is_sondes)
             reader->frames.count = location.first;

@@ -45,7 +45,7 @@ static void translate_switch(const struct sonde_record *record, struct sonde_eve
     event->duration_ns -= SONDE_MIN(event->duration_ns, record->time_ns);
 }
 
-/* So many are open only if their ends never come, so it is the old ones that are given up. */
+/* So many spans are open only if their ends never come, so the oldest are dropped. */
 static void open_span(struct sonde_profile *profile, struct model_thread *thread,
                       const struct model_span *begin)
 {

@@ -104,8 +104,9 @@ void sonde_warn_of_flaws(struct sonde_profile *profile)
         sonde_profile_warn(profile, "the input ends before the recording was stopped");
     warn_of_count(profile, facts->damaged_chunks, "damaged chunk was", "damaged chunks were",
                   "left out");
-    warn_of_count(profile, facts->unverified_chunks, "chunk is", "chunks are",
-                  "unverified: found still open, and so without a checksum");
+    if (sonde_doubts_open_chunks(facts))
+        warn_of_count(profile, facts->unverified_chunks, "chunk is", "chunks are",
+                      "unverified: found still open, and so without a checksum");
     warn_of_count(profile, facts->unknown_events, "event of an unknown type was",
                   "events of unknown types were", "skipped");
     warn_of_count(profile, facts->skipped_lines, "line was", "lines were", "skipped");

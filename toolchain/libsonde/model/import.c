@@ -44,22 +44,23 @@ const struct sonde_frame *sonde_import_frame(struct sonde_profile *profile,
     const char *name = sonde_import_text(profile, named->function);
     const char *object = sonde_import_text(profile, named->object);
     const char *file = sonde_import_text(profile, named->file);
-    struct sonde_text origin = named->origin;
+    const char *origin = sonde_import_text(
+        profile,
+        (struct sonde_text){named->origin.start, SONDE_MIN(named->origin.size, LONGEST_ORIGIN)});
     const uint64_t key[] = {
-        (uintptr_t)name, (uintptr_t)object, (uintptr_t)file, named->address,
-        sonde_key_pair(named->line, named->is_unresolved * 2 + named->is_kernel)};
+        (uintptr_t)name, (uintptr_t)object,
+        (uintptr_t)file, (uintptr_t)origin,
+        named->address,  sonde_key_pair(named->line, named->is_unresolved * 2 + named->is_kernel)};
     struct model_frame *frame = sonde_intern_frame(profile, key, sizeof key);
     if (frame->shown.function)
         return &frame->shown;
     object = sonde_file_name(profile, object);
-    origin.size = SONDE_MIN(origin.size, LONGEST_ORIGIN);
     frame->shown.address = named->address;
     frame->shown.is_kernel = named->is_kernel;
     frame->shown.function =
         *name ? import_function(profile,
                                 (struct sonde_function){0, name, object, named->is_kernel,
-                                                        !named->is_unresolved,
-                                                        .file = sonde_import_text(profile, origin)})
+                                                        !named->is_unresolved, .file = origin})
               : sonde_unresolved_function(profile, object, named->address,
                                           *object && strcmp(object, "[kernel]") != 0,
                                           named->is_kernel);

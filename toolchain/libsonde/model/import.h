@@ -8,6 +8,9 @@
 /* The counts of a file add up to no more than this, so that no total overflows later. */
 #define SONDE_MOST_IMPORTED_COUNTS ((uint64_t)1 << 62)
 
+/* In a file that does not say so, addresses from here up are the kernel's. */
+#define SONDE_UPPER_HALF 0xffff800000000000u
+
 enum {
     SONDE_MOST_IMPORTED_EVENTS = 1 << 24,
     SONDE_MOST_IMPORTED_WEIGHTS = 16,

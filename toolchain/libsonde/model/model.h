@@ -35,6 +35,14 @@ static inline bool sonde_watches_one_cpu(const struct sonde_facts *facts)
     return facts->is_whole_system && facts->last_busy_cpu == 0;
 }
 
+/* An open chunk has no checksum yet. That is usual in a kernel that was running well when its run
+ * was ended, but a crash may have overwritten it. */
+static inline bool sonde_doubts_open_chunks(const struct sonde_facts *facts)
+{
+    return facts->unverified_chunks > 0 &&
+           (facts->ending == SONDE_ENDING_UNKNOWN || facts->ending >= SONDE_ENDING_TIMEOUT);
+}
+
 /* The name itself, or a shell pattern that matches it. */
 bool sonde_name_matches(const char *pattern, const char *name);
 /* Whether the thread passes the filter's pids, tids and name. */

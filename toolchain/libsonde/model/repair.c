@@ -4,10 +4,10 @@
 #include "model/profile.h"
 
 enum {
-    /* Each run may gain a caller from every hint. */
+    /* Repair adds the callers that a walk skipped, so a stack may grow. */
     MOST_FRAMES = 2 * SONDE_MAX_DEPTH,
     RECENT_FRAMES = 4096,
-    /* In a fingerprint. */
+    /* Indexes into a fingerprint's multipliers. */
     FIRST_HINT_PLACE = 3,
     FIRST_CALLER_PLACE = FIRST_HINT_PLACE + SONDE_HINT_SLOTS + 1,
 };
@@ -88,7 +88,7 @@ static bool locate_nothing(void *site, uint64_t address, struct sonde_place *pla
 }
 
 /* The reference kernel's [vdso] holds only the return from a signal, at its start. */
-static enum sonde_territory survey(void *context, uint64_t address)
+static enum sonde_address_kind classify(void *context, uint64_t address)
 {
     const struct model_site *site = context;
     const struct model_mapping *mapping = sonde_space_find(site->space, address);
@@ -107,7 +107,7 @@ static struct sonde_address_space space_of(struct sonde_repairs *repairs)
 {
     return (struct sonde_address_space){locate,
                                         &repairs->site,
-                                        survey,
+                                        classify,
                                         repairs->cpu,
                                         repairs->recent_sites[repairs->site.is_kernel],
                                         2 * repairs->site.layout};
@@ -253,7 +253,7 @@ static const struct sonde_frame *frame_for(struct sonde_repairs *repairs,
     return recent->frame;
 }
 
-/* That is one call of the function, not a recursion. */
+/* A function that calls a part that the compiler split off is one frame, and no recursion. */
 static bool calls_own_part(const struct sonde_profile *profile, const struct sonde_frame *caller,
                            const struct sonde_frame *callee)
 {

@@ -30,7 +30,7 @@ void sonde_survey_run_time(struct sonde_profile *profile, struct model_thread *t
         add_reading(thread, record);
         return;
     }
-    /* These others may be about a thread that is not running. */
+    /* Marks, state and changes of priority may be about a thread that is not running. */
     if (!sonde_is_event_type(record->type) ||
         SONDE_SET_OF(record->type) & (SONDE_MASK_STATE | SONDE_SET_OF(SONDE_PRIORITY)))
         return;

@@ -73,7 +73,7 @@ static const char *common_text(const char *one, const char *other, const char *o
     return strcmp(one, other) == 0 ? one : otherwise;
 }
 
-/* What holds for only some parts is left unknown. */
+/* A setting on which the parts differ is unknown for the sum. */
 static void join_settings(struct sonde_facts *sum, const struct sonde_facts *part,
                           const char *empty)
 {

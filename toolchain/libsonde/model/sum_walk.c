@@ -38,7 +38,8 @@ sonde_summed_description(struct sonde_profile *profile, const struct sonde_descr
     return profile->descriptions.items[index];
 }
 
-/* Each part has opened the binary for itself. */
+/* Each part opens its own copy of a binary. The sum uses the first, so that frames compare equal.
+ */
 static struct sonde_object *summed_object(struct sonde_sum *sum, struct sonde_object *object)
 {
     const struct sonde_elf *elf = object ? sonde_object_elf(object) : NULL;

@@ -127,7 +127,7 @@ static void add_equal_periods(struct sonde_profile *profile)
     sonde_import_counts_by_default(profile);
 }
 
-/* Those of recorded events have the same place in every part. */
+/* The weights of recorded events have the same field in every part, so they need no mapping. */
 static void add_recorded_weights(struct sonde_profile *profile, const struct sonde_profile *part,
                                  bool leads)
 {

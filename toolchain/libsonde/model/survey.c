@@ -140,7 +140,7 @@ static void survey_records(struct sonde_profile *profile)
     }
     for (size_t i = 0; i < profile->survey.definitions.count; i++)
         sonde_describe(profile, *(const uint64_t *)profile->survey.definitions.items[i].text);
-    /* Marks of loss need a thread to stand on. */
+    /* Every event has a thread, so a recording of nothing but losses gets one. */
     if (profile->threads.count == 0 && profile->survey.has_seen_records)
         note_presence(sonde_add_thread(profile, sonde_add_process(profile, 0), 0), facts->end_ns);
 }

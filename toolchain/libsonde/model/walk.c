@@ -61,7 +61,7 @@ bool sonde_take_record(struct sonde_profile *profile, const struct sonde_record 
     if (!thread || !(needed_types(profile) & SONDE_TYPE_BIT(type)) || !is_public(record))
         return false;
     struct model_process *process = model_process_of(thread);
-    /* A sample leaves nothing behind that needs clearing. */
+    /* A sample sets only the fields below, so after one the event need not be zeroed. */
     if (event->type != SONDE_TYPE_SAMPLE)
         *event = (struct sonde_event){0};
     event->count = 1;

@@ -11,7 +11,7 @@ enum {
 };
 
 /* What one input holds: a reader for each recording in it. */
-struct shelf {
+struct recordings {
     struct sonde_input *input;
     struct sonde_chunk_search search;
     struct sonde_map by_id; /* an index into `readers`, plus one */
@@ -34,80 +34,81 @@ static void free_reader(void *reader)
     sonde_reader_free(reader);
 }
 
-static void shelve_chunk(struct shelf *shelf)
+static void add_chunk(struct recordings *found)
 {
-    const struct sonde_chunk_header *header = &shelf->search.header;
-    size_t offset = (size_t)(shelf->search.chunk - shelf->search.bytes);
-    shelf->holes += offset != shelf->last_chunk_end;
-    shelf->last_chunk_end = shelf->search.position;
-    shelf->chunk_bytes += shelf->search.chunk_size;
-    shelf->has_records |= header->kind == SONDE_CHUNK_RECORDS;
-    shelf->has_ledger_first |= header->kind == SONDE_CHUNK_LEDGER && !shelf->has_records;
-    shelf->is_from_ram |= header->seal != SONDE_SEALED;
+    const struct sonde_chunk_header *header = &found->search.header;
+    size_t offset = (size_t)(found->search.chunk - found->search.bytes);
+    found->holes += offset != found->last_chunk_end;
+    found->last_chunk_end = found->search.position;
+    found->chunk_bytes += found->search.chunk_size;
+    found->has_records |= header->kind == SONDE_CHUNK_RECORDS;
+    found->has_ledger_first |= header->kind == SONDE_CHUNK_LEDGER && !found->has_records;
+    found->is_from_ram |= header->seal != SONDE_SEALED;
 
-    const struct sonde_reboots *reboots = &shelf->reboots;
-    if (!shelf->knows_reboots)
-        sonde_watch_for_reboot(&shelf->reboots, &shelf->search);
-    else if (shelf->reboots_passed < reboots->offsets.count &&
-             offset >= reboots->offsets.items[shelf->reboots_passed])
-        shelf->reboots_passed++;
+    const struct sonde_reboots *reboots = &found->reboots;
+    if (!found->knows_reboots)
+        sonde_watch_for_reboot(&found->reboots, &found->search);
+    else if (found->reboots_passed < reboots->offsets.count &&
+             offset >= reboots->offsets.items[found->reboots_passed])
+        found->reboots_passed++;
 
-    const uint64_t id[] = {header->boot_id, header->recording_id, shelf->reboots_passed};
-    uint64_t *number = sonde_map_at(&shelf->by_id, sonde_hash_bytes(id, sizeof id));
+    const uint64_t id[] = {header->boot_id, header->recording_id, found->reboots_passed};
+    uint64_t *number = sonde_map_at(&found->by_id, sonde_hash_bytes(id, sizeof id));
 
-    if (*number == 0 && shelf->by_id.count <= MOST_RECORDINGS) {
-        SONDE_APPEND(shelf->readers,
-                     sonde_reader_new(&sonde_host_memory, fetch_chunk, shelf->input));
-        *number = shelf->readers.count;
+    if (*number == 0 && found->by_id.count <= MOST_RECORDINGS) {
+        SONDE_APPEND(found->readers,
+                     sonde_reader_new(&sonde_host_memory, fetch_chunk, found->input));
+        *number = found->readers.count;
     }
     if (*number > 0)
-        sonde_reader_add(shelf->readers.items[*number - 1], header, shelf->search.chunk, offset);
+        sonde_reader_add(found->readers.items[*number - 1], header, found->search.chunk, offset);
 }
 
-static void search_input(struct shelf *shelf)
+static void search_input(struct recordings *found)
 {
-    struct sonde_input *input = shelf->input;
-    shelf->search = (struct sonde_chunk_search){.bytes = input->bytes, .size = input->size};
-    while (shelf->search.position < input->size && shelf->by_id.count <= MOST_RECORDINGS) {
-        shelf->search.pause_at = shelf->search.position + SEARCH_STEP;
-        if (sonde_next_chunk(&shelf->search))
-            shelve_chunk(shelf);
-        sonde_input_progress(input, shelf->search.position);
+    struct sonde_input *input = found->input;
+    found->search = (struct sonde_chunk_search){.bytes = input->bytes, .size = input->size};
+    while (found->search.position < input->size && found->by_id.count <= MOST_RECORDINGS) {
+        found->search.pause_at = found->search.position + SEARCH_STEP;
+        if (sonde_next_chunk(&found->search))
+            add_chunk(found);
+        sonde_input_progress(input, found->search.position);
     }
-    shelf->holes += shelf->last_chunk_end != input->size;
+    found->holes += found->last_chunk_end != input->size;
 }
 
-static void free_shelf(struct shelf *shelf)
+static void free_recordings(struct recordings *found)
 {
-    for (size_t i = 0; i < shelf->readers.count; i++)
-        sonde_reader_free(shelf->readers.items[i]);
-    free(shelf->readers.items);
-    sonde_map_free(&shelf->by_id);
-    sonde_reboots_free(&shelf->reboots);
+    for (size_t i = 0; i < found->readers.count; i++)
+        sonde_reader_free(found->readers.items[i]);
+    free(found->readers.items);
+    sonde_map_free(&found->by_id);
+    sonde_reboots_free(&found->reboots);
 }
 
-static bool can_be_read(const struct shelf *shelf, unsigned recording, struct sonde_error *error)
+static bool can_be_read(const struct recordings *found, unsigned recording,
+                        struct sonde_error *error)
 {
-    size_t count = shelf->readers.count;
-    if (shelf->search.is_newer_certain || (shelf->search.newer_version && count == 0))
-        return sonde_refuse_version(shelf->search.newer_version, error);
+    size_t count = found->readers.count;
+    if (found->search.is_newer_certain || (found->search.newer_version && count == 0))
+        return sonde_refuse_version(found->search.newer_version, error);
     if (count == 0)
         return sonde_fail(error, "it is a recording, but cut off or damaged: no chunk is whole");
-    if (shelf->by_id.count > MOST_RECORDINGS)
+    if (found->by_id.count > MOST_RECORDINGS)
         return sonde_fail(error, "it holds more recordings than the limit of %d", MOST_RECORDINGS);
     if (recording > count)
         return sonde_fail(error, "it has no recording %u: it holds %zu", recording, count);
     return true;
 }
 
-static enum sonde_reading read_shelf(struct sonde_profile *profile, struct shelf *shelf,
-                                     unsigned recording, uint64_t damaged,
-                                     struct sonde_error *error)
+static enum sonde_reading read_recording(struct sonde_profile *profile, struct recordings *found,
+                                         unsigned recording, uint64_t damaged,
+                                         struct sonde_error *error)
 {
-    if (!can_be_read(shelf, recording, error) || !shelf->readers.items)
+    if (!can_be_read(found, recording, error) || !found->readers.items)
         return SONDE_READ_BADLY;
     struct sonde_facts *facts = &profile->facts;
-    facts->recording_count = (unsigned)shelf->readers.count;
+    facts->recording_count = (unsigned)found->readers.count;
     facts->recording = recording ? recording : facts->recording_count;
     if (!recording && facts->recording_count > 1)
         sonde_profile_warn(profile,
@@ -115,12 +116,12 @@ static enum sonde_reading read_shelf(struct sonde_profile *profile, struct shelf
                            "--recording N picks another",
                            facts->recording_count);
 
-    struct sonde_reader *reader = shelf->readers.items[facts->recording - 1];
-    shelf->readers.items[facts->recording - 1] = NULL;
+    struct sonde_reader *reader = found->readers.items[facts->recording - 1];
+    found->readers.items[facts->recording - 1] = NULL;
     sonde_profile_own(profile, reader, free_reader);
     sonde_reader_add_damaged(reader, damaged);
     /* A snapshot begins with its ledgers, and a drained recording ends with them. */
-    profile->is_drained = !shelf->has_ledger_first && !shelf->is_from_ram;
+    profile->is_drained = !found->has_ledger_first && !found->is_from_ram;
     sonde_reader_watch(reader, sonde_survey_record, profile);
     if ((profile->source = sonde_reader_start(reader)))
         return SONDE_READ_WELL;
@@ -128,44 +129,44 @@ static enum sonde_reading read_shelf(struct sonde_profile *profile, struct shelf
     return SONDE_READ_BADLY;
 }
 
-/* A file is a run of chunks, whatever befell it, while an image is mostly other things. */
-static bool is_memory_image(const struct shelf *shelf)
+/* Even a damaged recording is mostly chunks, while a RAM image is mostly other data. */
+static bool is_memory_image(const struct recordings *found)
 {
-    const struct sonde_input *input = shelf->input;
+    const struct sonde_input *input = found->input;
     uint32_t start[2] = {0};
     memcpy(start, input->bytes, SONDE_MIN(input->size, sizeof start));
     /* The magic number's second half is plain text, so alone it proves little. */
     bool starts_with_chunk =
-        start[0] == SONDE_MAGIC_LOW || (start[1] == SONDE_MAGIC_HIGH && shelf->readers.count > 0);
+        start[0] == SONDE_MAGIC_LOW || (start[1] == SONDE_MAGIC_HIGH && found->readers.count > 0);
     return !starts_with_chunk &&
-           input->size - shelf->chunk_bytes > SONDE_MIN(shelf->chunk_bytes, SONDE_MAX_CHUNK_SIZE);
+           input->size - found->chunk_bytes > SONDE_MIN(found->chunk_bytes, SONDE_MAX_CHUNK_SIZE);
 }
 
 /* A reboot shows only some chunks after it, so that rare case takes a second search. */
-static void fill_shelf(struct shelf *shelf, struct sonde_input *input)
+static void find_recordings(struct recordings *found, struct sonde_input *input)
 {
-    *shelf = (struct shelf){.input = input};
-    search_input(shelf);
-    if (shelf->reboots.offsets.count == 0 || is_memory_image(shelf))
+    *found = (struct recordings){.input = input};
+    search_input(found);
+    if (found->reboots.offsets.count == 0 || is_memory_image(found))
         return;
-    struct shelf first = *shelf;
-    *shelf = (struct shelf){.input = input, .reboots = first.reboots, .knows_reboots = true};
+    struct recordings first = *found;
+    *found = (struct recordings){.input = input, .reboots = first.reboots, .knows_reboots = true};
     first.reboots = (struct sonde_reboots){0};
-    free_shelf(&first);
-    search_input(shelf);
+    free_recordings(&first);
+    search_input(found);
 }
 
 /* A kernel that was sending a chunk has its header on the stack, without the payload. */
-static uint64_t damaged_in_memory(const struct shelf *shelf)
+static uint64_t damaged_in_memory(const struct recordings *found)
 {
     struct sonde_map identities = {0};
     struct sonde_chunk_search search = {0};
-    for (int pass = 0; pass < 2 && shelf->search.damaged > 0; pass++) {
+    for (int pass = 0; pass < 2 && found->search.damaged > 0; pass++) {
         search = (struct sonde_chunk_search){
-            .bytes = shelf->input->bytes, .size = shelf->input->size, .identities = &identities};
+            .bytes = found->input->bytes, .size = found->input->size, .identities = &identities};
         while (sonde_next_chunk(&search)) {
             sonde_map_at(&identities, sonde_chunk_identity(&search.header));
-            sonde_input_progress(shelf->input, search.position);
+            sonde_input_progress(found->input, search.position);
         }
     }
     sonde_map_free(&identities);
@@ -175,25 +176,25 @@ static uint64_t damaged_in_memory(const struct shelf *shelf)
 enum sonde_reading sonde_read_chunks(struct sonde_profile *profile, unsigned recording,
                                      struct sonde_error *error)
 {
-    struct shelf shelf;
-    fill_shelf(&shelf, &profile->input);
+    struct recordings found;
+    find_recordings(&found, &profile->input);
     enum sonde_reading reading = SONDE_NOT_THIS_FORMAT;
-    if (is_memory_image(&shelf)) {
+    if (is_memory_image(&found)) {
         profile->facts.format = "memory image";
-        if (shelf.readers.count > 0 || shelf.search.newer_version)
-            reading = read_shelf(profile, &shelf, recording, damaged_in_memory(&shelf), error);
+        if (found.readers.count > 0 || found.search.newer_version)
+            reading = read_recording(profile, &found, recording, damaged_in_memory(&found), error);
     } else {
         profile->facts.format = "sonde";
         struct sonde_chunk_header last;
-        size_t left = profile->input.size - shelf.last_chunk_end;
+        size_t left = profile->input.size - found.last_chunk_end;
         enum sonde_chunk_verdict verdict =
-            sonde_check_chunk(profile->input.bytes + shelf.last_chunk_end, left, &last);
+            sonde_check_chunk(profile->input.bytes + found.last_chunk_end, left, &last);
         profile->facts.is_cut_short |=
             verdict == SONDE_CHUNK_IS_CUT || (left && left < sizeof last);
-        reading = read_shelf(profile, &shelf, recording,
-                             SONDE_MAX(shelf.holes, shelf.search.damaged), error);
+        reading = read_recording(profile, &found, recording,
+                                 SONDE_MAX(found.holes, found.search.damaged), error);
     }
-    free_shelf(&shelf);
+    free_recordings(&found);
     return reading;
 }
 
@@ -226,16 +227,16 @@ enum sonde_reading sonde_read_log(struct sonde_profile *profile, const char *tex
                            log->damaged_lines, log->damaged_lines == 1 ? "is" : "are");
 
     joined->input = (struct sonde_input){.bytes = log->chunks.items, .size = log->chunks.count};
-    struct shelf shelf;
-    fill_shelf(&shelf, &joined->input);
-    uint64_t damaged = log->unfinished_chunks + shelf.search.damaged +
+    struct recordings found;
+    find_recordings(&found, &joined->input);
+    uint64_t damaged = log->unfinished_chunks + found.search.damaged +
                        (log->frames ? log->damaged_frames + log->is_in_frame : 0);
-    enum sonde_reading reading = read_shelf(profile, &shelf, recording, damaged, error);
-    if (shelf.readers.count == 0 && !shelf.search.newer_version && log->damaged_lines > 0)
+    enum sonde_reading reading = read_recording(profile, &found, recording, damaged, error);
+    if (found.readers.count == 0 && !found.search.newer_version && log->damaged_lines > 0)
         sonde_fail(error,
                    "it is a serial log, but no chunk is whole: framed lines are damaged or cut off "
                    "(%" PRIu64 " of them)",
                    log->damaged_lines);
-    free_shelf(&shelf);
+    free_recordings(&found);
     return reading;
 }

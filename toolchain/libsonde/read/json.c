@@ -99,7 +99,7 @@ bool sonde_json_find_object(struct sonde_json *json)
             json->at = start;
             return true;
         }
-        /* A title is short, and text. */
+        /* A title is short, and holds no binary data. */
         struct sonde_lines lines = {
             .rest = start, .rest_size = SONDE_MIN((size_t)(json->end - start), LONGEST_TITLE)};
         sonde_next_line(&lines);
@@ -110,7 +110,8 @@ bool sonde_json_find_object(struct sonde_json *json)
     return false;
 }
 
-int sonde_json_find_word(const struct sonde_json *json, const char *const *words)
+/* The index of the last key or string among NULL-terminated words, or -1. */
+static int find_word(const struct sonde_json *json, const char *const *words)
 {
     for (int i = 0; words[i] && json->size > 0; i++)
         if (words[i][0] == json->text[0] && sonde_json_is(json, words[i]))
@@ -124,7 +125,7 @@ int sonde_json_first_key(const char *text, size_t size, const char *const *keys)
     sonde_json_open(&json, text, size);
     int first = -1;
     if (sonde_json_find_object(&json) && sonde_json_enter(&json, '{'))
-        while (sonde_json_member(&json) && (first = sonde_json_find_word(&json, keys)) < 0)
+        while (sonde_json_member(&json) && (first = find_word(&json, keys)) < 0)
             sonde_json_skip(&json);
     sonde_json_close(&json);
     return first;

@@ -79,9 +79,6 @@ bool sonde_json_fail(struct sonde_json *json, const char *format, ...) SONDE_PRI
 /* The same, for something missing; at the end of the text that means it was cut short. */
 bool sonde_json_expected(struct sonde_json *json, const char *what);
 
-/* The index of the last key or string among NULL-terminated words, or -1. */
-int sonde_json_find_word(const struct sonde_json *json, const char *const *words);
-
 /* Whether the last key or string is this word. */
 static inline bool sonde_json_is(const struct sonde_json *json, const char *word)
 {

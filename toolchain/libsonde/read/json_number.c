@@ -118,7 +118,10 @@ uint64_t sonde_json_integer(struct sonde_json *json)
 
 double sonde_json_real(struct sonde_json *json)
 {
+    bool is_quoted = sonde_json_peek(json) == SONDE_JSON_STRING && accept(json, '"');
     struct number number = read_number(json);
+    if (is_quoted && !accept(json, '"'))
+        sonde_json_expected(json, "a number");
     double value = (double)number.digits;
     if (number.exponent > 0 && number.digits != 0)
         value *= pow(10, (double)number.exponent);

@@ -4,7 +4,7 @@
 #include "read/log_line.h"
 
 enum {
-    /* A search that fails takes long, so a log that is past mending gets no more of them. */
+    /* Trying to mend a line is slow when it fails, so after this many failures it is given up. */
     MOST_SEARCHES_IN_VAIN = 500
 };
 
@@ -22,7 +22,8 @@ static void add_piece(struct sonde_log *log, const struct sonde_log_line *line)
         log->unfinished_chunks++;
     }
     struct sonde_log_chunk *chunk = &log->pieces.items[*number - 1];
-    /* Any other is a repeat, or follows a damaged line that a second dump may yet make good. */
+    /* A line at another offset is a repeat, or follows a damaged one that a later dump may replace.
+     */
     if (line->offset != chunk->bytes.count)
         return;
     sonde_buffer_append(&chunk->bytes, line->bytes.items, line->bytes.count);

@@ -75,7 +75,7 @@ static uint32_t number_at(const char *digits)
     return number;
 }
 
-/* Every character fits its place. */
+/* The caller has checked that each character is allowed at its place. */
 static bool decode(const char *text, size_t size, struct sonde_log_line *line)
 {
     struct sonde_buffer *bytes = &line->bytes;
@@ -175,7 +175,7 @@ static bool mend_twice(struct window *window, size_t shortest, struct sonde_log_
     return false;
 }
 
-/* The likeliest first: only a chunk's last line is short. */
+/* Full lines are tried before short ones, since only a chunk's last line is short. */
 static bool mend(struct window *window, struct sonde_log_line *line)
 {
     window->shortest = SHORTEST;

@@ -18,7 +18,7 @@ void sonde_finder_free(struct sonde_finder *finder)
         sonde_buffer_free(&finder->sources.items[i].text);
         free(finder->sources.items[i].lines.items);
     }
-    sonde_interner_free(&finder->questions);
+    sonde_interner_free(&finder->lookups);
     sonde_interner_free(&finder->warnings);
     sonde_interner_free(&finder->texts);
     sonde_interner_free(&finder->source_paths);
@@ -26,14 +26,14 @@ void sonde_finder_free(struct sonde_finder *finder)
     free(finder->offered.items);
     free(finder->perf_maps.items);
     sonde_map_free(&finder->perf_map_of_pid);
-    free(finder->answers.items);
+    free(finder->results.items);
     free(finder->sources.items);
     sonde_given_files_free(&finder->unopened);
     free(finder->sysroot);
     free(finder);
 }
 
-/* Nobody chose the files of a folder, so a bad one among them is only passed over. */
+/* The user did not name a folder's files, so a bad one among them gets a warning and no error. */
 static bool offer(struct sonde_finder *finder, const struct sonde_given_file *file,
                   struct sonde_error *error)
 {
@@ -244,8 +244,8 @@ static bool has_same_code(const struct sonde_object *one, const struct sonde_obj
 
 /* A hash changes when a file is stripped. A given file with the very same code is still the same
  * build, and wins over the one that was found. */
-static struct sonde_object *given_twin(const struct sonde_wanted *wanted,
-                                       struct sonde_object *found)
+static struct sonde_object *given_with_same_code(const struct sonde_wanted *wanted,
+                                                 struct sonde_object *found)
 {
     for (size_t i = 0; i < wanted->finder->offered.count && found && !found->is_given; i++) {
         struct sonde_object *object = wanted->finder->offered.items[i];
@@ -288,7 +288,7 @@ static struct sonde_object *in_sysroot(struct sonde_wanted *wanted)
     return found;
 }
 
-/* A file that only shares a path or a cache entry with the guest's must prove itself. */
+/* A file that only shares a path or a cache entry with the guest's needs the right build ID. */
 static struct sonde_object *proven(struct sonde_wanted *wanted, char *path)
 {
     if (*wanted->build_id)
@@ -324,7 +324,7 @@ static struct sonde_object *search(struct sonde_wanted *wanted)
     found = found ? found : proven(wanted, sonde_cache_path(id, true));
     found = found ? found : proven(wanted, sonde_system_debug_path(wanted->finder->sysroot, id));
     found = found ? found : proven(wanted, sonde_system_debug_path("", id));
-    return found ? given_twin(wanted, found) : cached_listing(wanted);
+    return found ? given_with_same_code(wanted, found) : cached_listing(wanted);
 }
 
 void sonde_name_by_listing(struct sonde_object *object, struct sonde_object *listing)
@@ -360,7 +360,7 @@ struct sonde_object *sonde_put_to_use(struct sonde_object *object, const char *g
     return object;
 }
 
-/* Whoever gave a file for this object must hear that it was not used. */
+/* Warns of each given file that has this object's name and another build ID. */
 static bool refuse_given_files(const struct sonde_wanted *wanted)
 {
     bool has_refused = false;
@@ -406,14 +406,14 @@ static void explain_absence(struct sonde_wanted *wanted)
                               : "give it with --elf or --sysroot");
 }
 
-struct sonde_object **sonde_answer_to(const struct sonde_wanted *wanted, bool *is_new)
+struct sonde_object **sonde_lookup_result(const struct sonde_wanted *wanted, bool *is_new)
 {
     struct sonde_finder *finder = wanted->finder;
-    char *question = sonde_format("%s %s", wanted->build_id, wanted->path ? wanted->path : "");
-    uint32_t id = sonde_intern(&finder->questions, question, strlen(question));
-    free(question);
-    *is_new = id >= finder->answers.count;
-    return SONDE_AT(finder->answers, id);
+    char *key = sonde_format("%s %s", wanted->build_id, wanted->path ? wanted->path : "");
+    uint32_t id = sonde_intern(&finder->lookups, key, strlen(key));
+    free(key);
+    *is_new = id >= finder->results.count;
+    return SONDE_AT(finder->results, id);
 }
 
 struct sonde_object *sonde_finder_object(struct sonde_finder *finder, const char *guest_path,
@@ -425,7 +425,7 @@ struct sonde_object *sonde_finder_object(struct sonde_finder *finder, const char
         sonde_duplicate(guest_path, region ? (size_t)(region - guest_path) : strlen(guest_path));
     struct sonde_wanted wanted = {finder, path, build_id ? build_id : "", placement, NULL};
     bool is_new;
-    struct sonde_object **answer = sonde_answer_to(&wanted, &is_new);
+    struct sonde_object **answer = sonde_lookup_result(&wanted, &is_new);
     bool names_a_file = *path && *path != '['; /* unlike "[vdso]" */
     if (is_new && (names_a_file || *wanted.build_id)) {
         *answer = sonde_search_for(&wanted);

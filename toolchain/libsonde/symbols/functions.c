@@ -135,7 +135,7 @@ static const char *source_path(struct sonde_object *object, const struct sonde_s
 }
 
 /* The shortest end of a member's path that no other path has. */
-static const char *telling_end(const struct namesakes *all, const struct member *member)
+static const char *unique_suffix(const struct namesakes *all, const struct member *member)
 {
     const char *path = member->path, *end = sonde_base_name(path);
     for (size_t i = 0; i < all->count && all->count <= FEW_NAMESAKES; i++) {
@@ -174,7 +174,7 @@ static void mark_owners(struct sonde_object *object, struct namesakes *all)
     for (struct member *member = all->items; member < all->items + all->count; member++) {
         if (member->owner != member)
             continue;
-        const char *file = telling_end(all, member);
+        const char *file = unique_suffix(all, member);
         bool deletes = strchr(member->entry->name, '~') && strstr(member->entry->stem, "D0Ev");
         char *mark =
             sonde_format("%s%s%s", file, *file && deletes ? ", " : "", deletes ? "deleting" : "");
@@ -239,7 +239,7 @@ describe(struct sonde_object *object, const struct namesakes *all, const struct 
 {
     struct sonde_function_names *function = sonde_arena_allocate(&object->arena, sizeof *function);
     function->name = function->label = member->entry->name;
-    function->file = member->mark ? telling_end(all, member) : "";
+    function->file = member->mark ? unique_suffix(all, member) : "";
     if (member->mark && *member->mark)
         function->label = keep(object, sonde_format("%s (%s)", function->name, member->mark));
     add_aliases(object, member->entry, function);

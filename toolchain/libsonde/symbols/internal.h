@@ -100,9 +100,9 @@ struct sonde_finder {
     bool has_kernel_miss, has_refused_kernel;
     uint64_t kernel_miss; /* the first kernel frame that lay in no file */
     uint64_t kernel_text, kernel_text_size;
-    struct sonde_interner questions, warnings;
+    struct sonde_interner lookups, warnings;
     struct sonde_interner texts;                /* the files of source lines */
-    SONDE_ARRAY(struct sonde_object *) answers; /* by question */
+    SONDE_ARRAY(struct sonde_object *) results; /* by lookup */
     struct sonde_interner source_paths;
     SONDE_ARRAY(struct sonde_source_file) sources; /* by path */
 };
@@ -158,8 +158,8 @@ struct sonde_wanted {
 
 /* Looks everywhere, and readies what it finds; NULL if there is nothing. */
 struct sonde_object *sonde_search_for(struct sonde_wanted *wanted);
-/* Where the answer to a question is kept. The pointer holds until the next question. */
-struct sonde_object **sonde_answer_to(const struct sonde_wanted *wanted, bool *is_new);
+/* Where the result of a lookup is kept. The pointer holds until the next lookup. */
+struct sonde_object **sonde_lookup_result(const struct sonde_wanted *wanted, bool *is_new);
 /* Readies an object that has been chosen. Both may be NULL. */
 struct sonde_object *sonde_put_to_use(struct sonde_object *object, const char *guest_path);
 /* Of two objects, the first of which may be NULL, the one whose name better stands for a path. */

@@ -6,7 +6,7 @@
 #include <stdio.h>
 
 /* From here up, an address is a kernel's on every 32-bit system, and on xv6. */
-static const uint64_t KERNEL_TERRITORY = 0x80000000;
+static const uint64_t LOWEST_KERNEL_ADDRESS = 0x80000000;
 
 /* A file's code may have gaps: a higher-half kernel's boot code lies below all its programs, and
  * the segment that holds code may hold data too. */
@@ -49,7 +49,7 @@ struct candidates {
     size_t count;
 };
 
-/* A debug file is only its program over again, and a folder's files yield to chosen ones. */
+/* A file that was named beats one from a folder, and a program beats its own debug file. */
 static void add_candidate(struct candidates *candidates, struct sonde_place place)
 {
     const struct sonde_object *best = candidates->best.object, *next = place.object;
@@ -69,8 +69,9 @@ static bool settle_on(struct sonde_place chosen, struct sonde_place *place)
     return sonde_put_to_use(chosen.object, NULL) != NULL;
 }
 
-/* Whoever gave a kernel of another build must hear of it. A listing cannot be checked, and wins. */
-static void weigh_given_kernels(const struct sonde_wanted *wanted, struct sonde_object *found)
+/* Warns of a given kernel of another build. A given listing cannot be checked, and names the code.
+ */
+static void check_given_kernels(const struct sonde_wanted *wanted, struct sonde_object *found)
 {
     struct sonde_finder *finder = wanted->finder;
     for (size_t i = 0; i < finder->offered.count && found && !found->is_given; i++) {
@@ -122,11 +123,11 @@ bool sonde_finder_place_kernel(struct sonde_finder *finder, const char *build_id
         return true;
     }
     bool is_new;
-    struct sonde_object **answer = sonde_answer_to(&wanted, &is_new);
+    struct sonde_object **answer = sonde_lookup_result(&wanted, &is_new);
     if (is_new) {
         snprintf(finder->kernel_id, sizeof finder->kernel_id, "%s", wanted.build_id);
         *answer = sonde_search_for(&wanted);
-        weigh_given_kernels(&wanted, *answer);
+        check_given_kernels(&wanted, *answer);
     }
     if (!(*answer && kernel_covers(*answer, address, place)) &&
         !place_in_given_kernel(&wanted, *answer && (*answer)->is_given, address, place))
@@ -149,9 +150,9 @@ void sonde_explain_kernel_miss(struct sonde_finder *finder)
         return;
     const char *id = finder->kernel_id;
     const struct sonde_object *first = finder->offered.count ? finder->offered.items[0] : NULL;
-    for (size_t i = 0; i < finder->answers.count && first && first->is_used; i++)
-        if (finder->answers.items[i] == first &&
-            !(*id && sonde_has_identity(finder->answers.items[i], id)))
+    for (size_t i = 0; i < finder->results.count && first && first->is_used; i++)
+        if (finder->results.items[i] == first &&
+            !(*id && sonde_has_identity(finder->results.items[i], id)))
             first = NULL; /* it is a program */
     if (first && first->is_given && !first->is_from_folder)
         sonde_finder_warn(finder,
@@ -169,7 +170,7 @@ void sonde_explain_kernel_miss(struct sonde_finder *finder)
 static bool is_a_kernel(const struct sonde_object *object)
 {
     const char *name = sonde_base_name(object->name);
-    return object == object->finder->kernel || object->code_start >= KERNEL_TERRITORY ||
+    return object == object->finder->kernel || object->code_start >= LOWEST_KERNEL_ADDRESS ||
            sonde_starts_with(name, "System.map") || sonde_starts_with(name, "kallsyms");
 }
 
@@ -183,7 +184,7 @@ bool sonde_finder_place_unmapped(struct sonde_finder *finder, const char *execut
                                  uint64_t address, struct sonde_place *place)
 {
     struct candidates candidates = {0};
-    struct sonde_object *named = NULL, *stranger = NULL;
+    struct sonde_object *named = NULL, *other_program = NULL;
     struct sonde_place covering;
     for (size_t i = 0; i < finder->offered.count; i++) {
         struct sonde_object *object = finder->offered.items[i];
@@ -196,13 +197,13 @@ bool sonde_finder_place_unmapped(struct sonde_finder *finder, const char *execut
         if (may_serve(object, executable))
             add_candidate(&candidates, covering);
         else if (!object->is_from_folder && !object->is_used)
-            stranger = object;
+            other_program = object;
     }
     if (named && covers(named, address, &covering))
         return settle_on(covering, place);
     if (candidates.count == 1)
         return settle_on(candidates.best, place);
-    if (stranger && !named)
-        sonde_warn_of_mismatch(stranger, executable);
+    if (other_program && !named)
+        sonde_warn_of_mismatch(other_program, executable);
     return false;
 }

@@ -2,7 +2,8 @@
 #include "symbols/internal.h"
 #include "unwind/site.h"
 
-/* Without names, not every call could be found. The compiler's parts are entered by jumps. */
+/* Whether nothing calls or jumps to it. That cannot be told without symbols, or of a split-off
+ * part. */
 static bool lacks_references(const struct sonde_site *site, unsigned kinds)
 {
     const struct sonde_symbol *symbol = sonde_object_symbol(site->object, site->function);
@@ -27,13 +28,14 @@ static bool is_left_over(const struct sonde_site *callee, const struct sonde_sit
            lacks_references(callee, SONDE_CALLS | SONDE_JUMPS);
 }
 
-static enum sonde_caller_verdict judge_stranger(const struct sonde_address_space *space,
-                                                const struct sonde_site *callee, uint64_t address)
+static enum sonde_caller_verdict judge_unknown_address(const struct sonde_address_space *space,
+                                                       const struct sonde_site *callee,
+                                                       uint64_t address)
 {
     struct sonde_place place;
     if (space->locate(space->context, address - 1, &place))
         return SONDE_CALLER_IS_TRUE; /* a listing has it */
-    switch (space->survey ? space->survey(space->context, address) : SONDE_MAY_BE_CODE) {
+    switch (space->classify ? space->classify(space->context, address) : SONDE_MAY_BE_CODE) {
     case SONDE_IS_CODE:
         return SONDE_CALLER_IS_TRUE;
     case SONDE_IS_SIGNAL_RETURN:
@@ -53,7 +55,7 @@ enum sonde_caller_verdict sonde_judge_caller(const struct sonde_address_space *s
     if (!address)
         return SONDE_CALLER_IS_NONE;
     if (!site)
-        return judge_stranger(space, callee, address);
+        return judge_unknown_address(space, callee, address);
     if (site->is_signal_frame)
         return SONDE_CALLER_IS_SIGNAL_RETURN;
     if (site->arrival == SONDE_ARRIVAL_IMPOSSIBLE ||

@@ -79,46 +79,46 @@ static bool is_leaving_x86_function(const struct sonde_code *code)
                                     (opcode == X86_JUMP || opcode == X86_SHORT_JUMP));
 }
 
-/* The sum of a run of instructions. */
-struct passage {
+/* What a run of instructions does to the stack and the frame. */
+struct summary {
     unsigned effects, effects_since_save;
     int64_t stack_change, deepest;
     int64_t saved_frame, saved_link, new_frame; /* from the stack pointer at its start */
     bool is_new_frame_exact;                    /* all instructions before it have run */
 };
 
-static bool runs_straight(struct passage passage)
+static bool runs_straight(struct summary summary)
 {
-    return !(passage.effects & (SONDE_CALLS | SONDE_RETURNS | SONDE_JUMPS | SONDE_MOVES_SP));
+    return !(summary.effects & (SONDE_CALLS | SONDE_RETURNS | SONDE_JUMPS | SONDE_MOVES_SP));
 }
 
-static void add_to_passage(struct passage *passage, struct sonde_decoded decoded)
+static void add_instruction(struct summary *summary, struct sonde_decoded decoded)
 {
-    unsigned firsts = decoded.effects & ~passage->effects;
-    passage->stack_change += decoded.stack_change;
-    passage->deepest = SONDE_MIN(passage->deepest, passage->stack_change);
+    unsigned firsts = decoded.effects & ~summary->effects;
+    summary->stack_change += decoded.stack_change;
+    summary->deepest = SONDE_MIN(summary->deepest, summary->stack_change);
     if (firsts & SONDE_SAVES_FP)
-        passage->saved_frame = passage->stack_change + decoded.frame_offset;
+        summary->saved_frame = summary->stack_change + decoded.frame_offset;
     if (firsts & SONDE_SAVES_LINK)
-        passage->saved_link = passage->stack_change + decoded.link_offset;
+        summary->saved_link = summary->stack_change + decoded.link_offset;
     if (firsts & SONDE_SETS_FP) {
-        passage->new_frame = passage->stack_change + decoded.frame_offset;
-        passage->is_new_frame_exact = runs_straight(*passage);
+        summary->new_frame = summary->stack_change + decoded.frame_offset;
+        summary->is_new_frame_exact = runs_straight(*summary);
     }
-    passage->effects |= decoded.effects;
-    passage->effects_since_save =
-        firsts & SONDE_SAVES_FP ? 0 : passage->effects_since_save | decoded.effects;
+    summary->effects |= decoded.effects;
+    summary->effects_since_save =
+        firsts & SONDE_SAVES_FP ? 0 : summary->effects_since_save | decoded.effects;
 }
 
 /* All that lies between the function's start and the address, whichever of it has run. */
-static struct passage look_behind(const struct sonde_code *code)
+static struct summary look_behind(const struct sonde_code *code)
 {
     uint64_t distance = code->address - code->start;
     struct sonde_bytes bytes = code_at(code, code->start, SONDE_MIN(distance, MAX_SCAN_BEHIND));
-    struct passage passage = {.effects = sonde_bytes_left(&bytes) < distance ? SONDE_JUMPS : 0};
+    struct summary summary = {.effects = sonde_bytes_left(&bytes) < distance ? SONDE_JUMPS : 0};
     while (sonde_bytes_left(&bytes))
-        add_to_passage(&passage, sonde_decode(code->cpu, &bytes));
-    return passage;
+        add_instruction(&summary, sonde_decode(code->cpu, &bytes));
+    return summary;
 }
 
 /* gcc gives such a leaf no frame, even when told to keep frame pointers. */
@@ -126,7 +126,7 @@ static bool never_uses_stack(const struct sonde_code *code)
 {
     struct sonde_code end = *code;
     end.address = code->start + code->size;
-    struct passage whole = look_behind(&end);
+    struct summary whole = look_behind(&end);
     return code->size <= MAX_SCAN_BEHIND && whole.deepest == 0 && whole.effects & SONDE_RETURNS &&
            !(whole.effects & (SONDE_CALLS | SONDE_MOVES_SP | SONDE_RESTORES_FP));
 }
@@ -155,27 +155,27 @@ static bool is_tail_call(const struct sonde_code *code, uint64_t target)
 }
 
 /* What is certain to run next. A tail call counts as a return. */
-static struct passage look_ahead(const struct sonde_code *code)
+static struct summary look_ahead(const struct sonde_code *code)
 {
     const unsigned ends =
         SONDE_NEVER_GOES_ON | SONDE_CALLS | SONDE_BRANCHES | SONDE_MOVES_SP | SONDE_SETS_FP;
     struct sonde_bytes bytes =
         code_at(code, code->address, code->start + code->size - code->address);
     const uint8_t *first = bytes.at;
-    struct passage passage = {0};
-    for (int i = 0; i < MAX_SCAN_AHEAD && sonde_bytes_left(&bytes) && !(passage.effects & ends);
+    struct summary summary = {0};
+    for (int i = 0; i < MAX_SCAN_AHEAD && sonde_bytes_left(&bytes) && !(summary.effects & ends);
          i++) {
         uint64_t address = code->address + (uint64_t)(bytes.at - first);
         struct sonde_decoded decoded = sonde_decode(code->cpu, &bytes);
         if (decoded.effects & SONDE_JUMPS && is_tail_call(code, address + decoded.distance))
             decoded.effects = SONDE_RETURNS;
-        add_to_passage(&passage, decoded);
+        add_instruction(&summary, decoded);
     }
-    return passage;
+    return summary;
 }
 
 /* What the rest of an epilogue will not restore has been restored already. */
-static void finish_epilogue(const struct sonde_cpu *cpu, struct passage ahead,
+static void finish_epilogue(const struct sonde_cpu *cpu, struct summary ahead,
                             struct sonde_cfi_row *row)
 {
     bool frame_is_gone = !(ahead.effects & SONDE_RESTORES_FP);
@@ -190,16 +190,16 @@ static void finish_epilogue(const struct sonde_cpu *cpu, struct passage ahead,
 }
 
 /* Without a frame pointer, code may well point that register at a variable on its stack. */
-static bool makes_frame(const struct sonde_cpu *cpu, struct passage passage)
+static bool makes_frame(const struct sonde_cpu *cpu, struct summary summary)
 {
-    int64_t record = passage.saved_frame - passage.new_frame, word = cpu->word_size;
-    return passage.effects & SONDE_SAVES_FP && passage.effects & SONDE_SETS_FP &&
+    int64_t record = summary.saved_frame - summary.new_frame, word = cpu->word_size;
+    return summary.effects & SONDE_SAVES_FP && summary.effects & SONDE_SETS_FP &&
            (record == cpu->frame_record * word || (cpu->has_leaf_records && record == -word));
 }
 
 /* The prologue shows how far the frame record lies below the caller's stack pointer, which a trap's
  * stub needs in order to find the interrupted registers. */
-static void place_frame_record(const struct sonde_cpu *cpu, struct passage behind,
+static void place_frame_record(const struct sonde_cpu *cpu, struct summary behind,
                                struct sonde_cfi_row *row)
 {
     int64_t shift = -behind.new_frame - row->cfa.offset;
@@ -209,7 +209,7 @@ static void place_frame_record(const struct sonde_cpu *cpu, struct passage behin
 }
 
 /* Between its prologue and an epilogue, a function's stack is as deep as it gets. */
-static void use_stack_pointer(const struct sonde_cpu *cpu, struct passage behind,
+static void use_stack_pointer(const struct sonde_cpu *cpu, struct summary behind,
                               struct sonde_cfi_row *row)
 {
     if (!(behind.effects & SONDE_MOVES_SP))
@@ -240,7 +240,7 @@ static struct sonde_inferred infer_with_link(const struct sonde_code *code,
                                              struct sonde_cfi_row *row)
 {
     const struct sonde_cpu *cpu = code->cpu;
-    struct passage behind = look_behind(code);
+    struct summary behind = look_behind(code);
     struct sonde_inferred inferred = {0};
     bool is_leaf = cpu->has_leaf_records && !(behind.effects & SONDE_SAVES_LINK);
     if (makes_frame(cpu, behind))
@@ -253,7 +253,7 @@ static struct sonde_inferred infer_with_link(const struct sonde_code *code,
     }
     find_kept_link(code, row);
     if (!code->is_return) {
-        struct passage ahead = look_ahead(code);
+        struct summary ahead = look_ahead(code);
         finish_epilogue(cpu, ahead, row);
         inferred.is_in_prologue =
             ahead.effects & SONDE_SETS_FP && !(behind.effects & SONDE_SETS_FP) &&
@@ -289,10 +289,10 @@ static bool mend_x86_frame(const struct sonde_code *code, struct sonde_cfi_row *
         return false;
     struct sonde_code prologue = *code;
     prologue.address = SONDE_MIN(code->address, code->start + LONGEST_PROLOGUE);
-    struct passage behind = look_behind(&prologue);
+    struct summary behind = look_behind(&prologue);
     if (!makes_frame(cpu, behind) || behind.saved_frame != -word || behind.new_frame != -word)
         return false;
-    struct passage ahead = code->is_return ? (struct passage){0} : look_ahead(code);
+    struct summary ahead = code->is_return ? (struct summary){0} : look_ahead(code);
     if (ahead.effects & SONDE_RETURNS && !(ahead.effects & SONDE_RESTORES_FP))
         return false;
     set_saved(row, cpu->frame_pointer, -2 * word);
@@ -306,7 +306,7 @@ struct sonde_inferred sonde_correct_row(const struct sonde_code *code, struct so
         return (struct sonde_inferred){.has_unstated_frame = mend_x86_frame(code, row)};
     if (code->is_return || row->cfa.kind != SONDE_RULE_IS_REGISTER)
         return (struct sonde_inferred){0};
-    struct passage behind = look_behind(code);
+    struct summary behind = look_behind(code);
     if (row->cfa.base == cpu->stack_pointer && runs_straight(behind)) {
         if (row->cfa.offset == 0 && behind.stack_change < 0)
             return sonde_infer_row(code, row);
@@ -314,7 +314,7 @@ struct sonde_inferred sonde_correct_row(const struct sonde_code *code, struct so
             row->registers[cpu->return_register].kind == SONDE_RULE_AT_OFFSET)
             row->registers[cpu->return_register].kind = SONDE_RULE_UNCHANGED;
     }
-    struct passage ahead = look_ahead(code);
+    struct summary ahead = look_ahead(code);
     finish_epilogue(cpu, ahead, row);
     return (struct sonde_inferred){.is_in_prologue = ahead.effects & SONDE_SETS_FP,
                                    .will_restore_frame = ahead.effects & SONDE_RESTORES_FP};

@@ -1,4 +1,4 @@
-/* Searches code for a way through it. Conditions are not evaluated: every way through sound code
+/* Searches code for a path through it. Conditions are not evaluated: every path through sound code
  * leaves the stack the same. */
 #include "unwind/paths.h"
 
@@ -123,8 +123,8 @@ const struct sonde_path *sonde_find_exit(struct sonde_place from, bool is_return
                : run_search(&search, from.address, arena);
 }
 
-const struct sonde_path *sonde_find_way(struct sonde_place from, uint64_t goal,
-                                        struct sonde_arena *arena)
+const struct sonde_path *sonde_find_path(struct sonde_place from, uint64_t goal,
+                                         struct sonde_arena *arena)
 {
     struct search search = {.object = from.object,
                             .cpu = sonde_object_cpu_at(from.object, from.address),

@@ -1,4 +1,4 @@
-/* Ways through code, as the moves that their instructions make. */
+/* Paths through code, as the moves that their instructions make. */
 #ifndef SONDE_UNWIND_PATHS_H
 #define SONDE_UNWIND_PATHS_H
 
@@ -16,12 +16,12 @@ struct sonde_path {
     struct sonde_move moves[];
 };
 
-/* A way from an address to the first return that can be found, from a call or a trap; or NULL. */
+/* A path from an address to the first return that can be found, from a call or a trap; or NULL. */
 const struct sonde_path *sonde_find_exit(struct sonde_place from, bool is_return,
                                          struct sonde_arena *arena);
-/* A way from one address up to another, without returns; or NULL. */
-const struct sonde_path *sonde_find_way(struct sonde_place from, uint64_t goal,
-                                        struct sonde_arena *arena);
+/* A path from one address up to another, without returns; or NULL. */
+const struct sonde_path *sonde_find_path(struct sonde_place from, uint64_t goal,
+                                         struct sonde_arena *arena);
 
 /* The effects of all a function's instructions. A jump out of it counts as going astray. */
 unsigned sonde_function_effects(struct sonde_place start, uint64_t size);

@@ -9,9 +9,9 @@
 
 struct sites {
     struct sonde_cfi_table table;
-    struct sonde_map known;   /* address * 2 + is_return -> site */
-    struct sonde_map effects; /* of functions, by their start */
-    struct sonde_map ways_in; /* by a hash of both ends */
+    struct sonde_map known;       /* address * 2 + is_return -> site */
+    struct sonde_map effects;     /* of functions, by their start */
+    struct sonde_map entry_paths; /* by a hash of both ends */
     struct sonde_arena arena;
 };
 
@@ -21,7 +21,7 @@ static void free_sites(void *memory)
     free(sites->table.items);
     sonde_map_free(&sites->known);
     sonde_map_free(&sites->effects);
-    sonde_map_free(&sites->ways_in);
+    sonde_map_free(&sites->entry_paths);
     sonde_arena_free(&sites->arena);
     free(sites);
 }
@@ -180,7 +180,7 @@ static unsigned function_effects(struct sites *sites, const struct sonde_code *c
     return (unsigned)*sonde_map_at(&sites->effects, code->start);
 }
 
-/* Searching costs much more than knowing that the whole function holds nothing of note. */
+/* Searching for an exit path is slow, so it is done only in functions that may end a trap. */
 static void classify_exit(struct sites *sites, const struct sonde_code *code,
                           struct sonde_site *site)
 {
@@ -199,7 +199,7 @@ static void classify_exit(struct sites *sites, const struct sonde_code *code,
     if (path)
         site->never_returns = site->leaves_trap;
     if (site->leaves_trap || effects & SONDE_WRITES_SPECIAL)
-        site->way_out = path;
+        site->exit_path = path;
 }
 
 static const struct sonde_site *keep_site(struct sites *sites, const struct sonde_site *facts,
@@ -311,21 +311,21 @@ static bool may_be_vector(struct sonde_place entry, uint64_t table)
            (!symbol || !sonde_symbol_has_size(symbol) || symbol->address <= table);
 }
 
-const struct sonde_path *sonde_site_way_from(const struct sonde_site *site, uint64_t first,
-                                             unsigned count, unsigned spacing)
+const struct sonde_path *sonde_site_entry_path(const struct sonde_site *site, uint64_t first,
+                                               unsigned count, unsigned spacing)
 {
     struct sites *sites = sites_of(site->object);
     const uint64_t ends[] = {first, count, site->address};
     uint64_t key = sonde_hash_bytes(ends, sizeof ends);
-    const uint64_t *known = sonde_map_find(&sites->ways_in, key);
+    const uint64_t *known = sonde_map_find(&sites->entry_paths, key);
     if (known)
         return (const struct sonde_path *)(uintptr_t)*known;
     const struct sonde_path *path = NULL;
     for (struct sonde_place entry = {site->object, first}; count-- > 0 && !path;
          entry.address += spacing)
         if (may_be_vector(entry, first))
-            path = sonde_find_way(entry, site->address, &sites->arena);
-    *sonde_map_at(&sites->ways_in, key) = (uintptr_t)path;
+            path = sonde_find_path(entry, site->address, &sites->arena);
+    *sonde_map_at(&sites->entry_paths, key) = (uintptr_t)path;
     return path;
 }
 

@@ -40,7 +40,7 @@ struct sonde_site {
     bool never_returns; /* to a caller */
     bool leaves_trap;   /* it ends with the return from one */
     /* To that return; or to an ordinary one, if it sets special registers on the way; or NULL. */
-    const struct sonde_path *way_out;
+    const struct sonde_path *exit_path;
     uint8_t return_register, rule_count;
     struct sonde_rule cfa, rules[];
 };
@@ -54,9 +54,9 @@ static inline bool sonde_site_calls(const struct sonde_site *caller, const struc
     return caller && caller->object == site->object && caller->callee == site->function;
 }
 
-/* A way to the site from one of `count` entries that lie `spacing` bytes apart; or NULL. */
-const struct sonde_path *sonde_site_way_from(const struct sonde_site *site, uint64_t first,
-                                             unsigned count, unsigned spacing);
+/* A path to the site from one of `count` entries that lie `spacing` bytes apart; or NULL. */
+const struct sonde_path *sonde_site_entry_path(const struct sonde_site *site, uint64_t first,
+                                               unsigned count, unsigned spacing);
 
 /* Whether a stack may be whole that ends here, for want of a return address. That is so in start-up
  * code, and in a function that nothing calls, such as a task's first. */

@@ -201,7 +201,7 @@ static enum outcome step_blindly(struct unwinder *unwinder)
                                             : fail(unwinder, SONDE_BREAKS_WITHOUT_FRAME_POINTER);
 }
 
-/* On x86 the frame of a trap can be told by its looks, where no code leads to it. */
+/* Where no code leads to an x86 trap's frame, it is recognized by its selector and flags. */
 static enum sonde_crossing look_for_trap(struct unwinder *unwinder, int below, unsigned words)
 {
     struct sonde_machine_state *state = &unwinder->state;
@@ -299,7 +299,7 @@ static enum outcome enter_interrupted(struct unwinder *unwinder)
     uint64_t back;
     struct sonde_place place;
     bool is_known = site || was_signal || space->locate(space->context, pc, &place) ||
-                    (space->survey && space->survey(space->context, pc) == SONDE_IS_CODE);
+                    (space->classify && space->classify(space->context, pc) == SONDE_IS_CODE);
     bool was_called = !is_known && return_at_once(unwinder, &back) &&
                       sonde_judge_caller(space, NULL, sonde_cpu_code_address(state->cpu, back),
                                          &caller) == SONDE_CALLER_IS_TRUE &&
@@ -377,7 +377,8 @@ static enum outcome enter_innermost(struct unwinder *unwinder,
     site = sonde_site_at(space, state->pc, false);
     unwinder->is_signal_return =
         site ? site->is_signal_frame
-             : space->survey && space->survey(space->context, state->pc) == SONDE_IS_SIGNAL_RETURN;
+             : space->classify &&
+                   space->classify(space->context, state->pc) == SONDE_IS_SIGNAL_RETURN;
     return enter(unwinder, site, false);
 }
 

@@ -1,5 +1,6 @@
-/* Finds a trap's frame by running its stub's moves. The way out restores the interrupted registers,
- * wherever the kernel keeps them. If there is none, the way in shows where they were saved. */
+/* Finds a trap's frame by running its stub's moves. Its exit path restores the interrupted
+ * registers, wherever the kernel keeps them. If there is none, its entry path shows where they were
+ * saved. */
 #include "unwind/traps.h"
 
 enum {
@@ -92,7 +93,7 @@ static void run_out(struct run *run, const struct sonde_site *site,
         run->values[i] =
             is_valid ? (struct value){state->registers[i], .origin = SONDE_ZERO} : unknown;
     }
-    run_path(run, site->way_out);
+    run_path(run, site->exit_path);
 }
 
 /* Runs up to the state, with names for the values that the registers had at the entry. */
@@ -140,8 +141,8 @@ static void forget_trap_pc(struct sonde_machine_state *state, unsigned number)
         sonde_state_set(state, number, 0, false);
 }
 
-static enum sonde_crossing undo_way_in(const struct sonde_path *path, unsigned trap_pc,
-                                       struct sonde_machine_state *state)
+static enum sonde_crossing undo_entry_path(const struct sonde_path *path, unsigned trap_pc,
+                                           struct sonde_machine_state *state)
 {
     struct sonde_machine_state before = *state;
     struct run run;
@@ -172,14 +173,14 @@ static enum sonde_crossing enter_by_vector(const struct sonde_site *site,
             continue;
         unsigned count = vector->table_bit & ~table ? 1 : vector->count;
         const struct sonde_path *path =
-            sonde_site_way_from(site, place.address, count, vector->spacing);
+            sonde_site_entry_path(site, place.address, count, vector->spacing);
         if (path)
-            return undo_way_in(path, vector->trap_pc, state);
+            return undo_entry_path(path, vector->trap_pc, state);
     }
     return SONDE_IS_NO_TRAP;
 }
 
-/* The register from which a way out takes the pc. */
+/* The register from which an exit path takes the pc. */
 static unsigned trap_pc_register(const struct sonde_path *path)
 {
     for (size_t i = path->count; i-- > 0;)
@@ -194,7 +195,7 @@ static void recall_trap_pc(const struct sonde_site *site, unsigned number,
 {
     if (number < SONDE_FIRST_SPECIAL || number >= SONDE_TRAP_PC || state->valid >> number & 1)
         return;
-    const struct sonde_path *path = sonde_site_way_from(site, site->function, 1, 0);
+    const struct sonde_path *path = sonde_site_entry_path(site, site->function, 1, 0);
     struct run run;
     uint64_t pc;
     if (!path)
@@ -231,18 +232,18 @@ static bool keeps_its_frame(const struct sonde_site *site, const struct run *run
            top.number >= state->registers[site->cpu->stack_pointer];
 }
 
-static enum sonde_crossing leave_by_way_out(const struct sonde_site *site,
+static enum sonde_crossing follow_exit_path(const struct sonde_site *site,
                                             struct sonde_machine_state *state)
 {
     enum {
         USER_RING = 3
     };
-    unsigned trap_pc = trap_pc_register(site->way_out);
+    unsigned trap_pc = trap_pc_register(site->exit_path);
     struct run run;
     recall_trap_pc(site, trap_pc, state);
     run_out(&run, site, state);
     struct value pc = run.values[SONDE_TRAP_PC], selector = run.values[SONDE_TRAP_SELECTOR];
-    /* Such code goes somewhere new. On x86 a true trap's pc was pushed by the CPU. */
+    /* Code that sets the pc itself starts a task. In a true trap on x86, the CPU pushed the pc. */
     if (pc.is_constant || (pc.was_stored && !site->cpu->has_link_register) ||
         keeps_its_frame(site, &run, state))
         return SONDE_IS_NO_TRAP;
@@ -262,7 +263,7 @@ enum sonde_crossing sonde_cross_stub(const struct sonde_site *site,
                                      struct sonde_machine_state *state)
 {
     enum sonde_crossing crossing =
-        site->leaves_trap ? leave_by_way_out(site, state) : SONDE_IS_NO_TRAP;
+        site->leaves_trap ? follow_exit_path(site, state) : SONDE_IS_NO_TRAP;
     if (crossing == SONDE_CANNOT_CROSS ? state->wanted.is_wanted
                                        : crossing != SONDE_IS_NO_TRAP || !site->never_returns)
         return crossing;
@@ -274,7 +275,7 @@ void sonde_restore_special_registers(const struct sonde_site *site,
                                      struct sonde_machine_state *state)
 {
     struct run run;
-    if (!site->way_out || site->leaves_trap)
+    if (!site->exit_path || site->leaves_trap)
         return;
     run_out(&run, site, state);
     take_registers(&run, SONDE_FIRST_SPECIAL, state);

@@ -7,7 +7,7 @@
 #include "symbols/object.h"
 
 /* What lies at an address that is in no known object. */
-enum sonde_territory {
+enum sonde_address_kind {
     SONDE_MAY_BE_CODE,
     SONDE_IS_NO_CODE,
     SONDE_IS_CODE,
@@ -29,7 +29,7 @@ struct sonde_address_space {
     bool (*locate)(void *context, uint64_t address, struct sonde_place *place);
     void *context;
     /* Both may be NULL. The CPU lets a stack go on from code that has no binary. */
-    enum sonde_territory (*survey)(void *context, uint64_t address);
+    enum sonde_address_kind (*classify)(void *context, uint64_t address);
     const struct sonde_cpu *cpu;
     /* SONDE_RECENT_SITES of them, or NULL. Spaces that share them differ in their layouts. */
     struct sonde_recent_site *recent;

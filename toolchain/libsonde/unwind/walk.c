@@ -9,7 +9,7 @@ struct repair {
     size_t next_return;
     bool is_called_main; /* the frame before the newest is main */
     bool began_in_leaf;  /* whose frame record the recorder may have misread */
-    bool has_ended, is_at_signal;
+    bool has_ended, is_at_signal, has_crossed_signal;
     struct sonde_caller_hint signal_hint;
 };
 
@@ -200,6 +200,7 @@ static bool cross_signal(struct repair *repair)
                                 walk->return_count - repair->next_return - RECORDS,
                                 walk->end};
     repair->next_return = 0;
+    repair->has_crossed_signal = true;
     repair->is_at_signal = repair->is_called_main = false;
     return true;
 }
@@ -215,6 +216,8 @@ static bool add_walked_callers(struct repair *repair)
         return false;
     if (cross_signal(repair))
         return true;
+    /* A walk only goes upwards, so it cannot leave a signal's stack for one that lies below. */
+    bool is_at_lower_stack = repair->has_crossed_signal && walk->return_count == 0;
     if (is_at_trap(repair))
         end_at_trap(repair);
     else if (lacks_frame(repair))
@@ -222,7 +225,8 @@ static bool add_walked_callers(struct repair *repair)
     else if (repair->next_return == walk->return_count && walk->end == SONDE_WALK_AT_LIMIT)
         repair->result->is_cut = true;
     else if (walk->end == SONDE_WALK_AT_BAD_POINTER && repair->site && !repair->site->never_returns)
-        end_broken(repair, SONDE_BREAKS_AT_BAD_WORD);
+        end_broken(repair,
+                   is_at_lower_stack ? SONDE_BREAKS_AT_OTHER_STACK : SONDE_BREAKS_AT_BAD_WORD);
     else if (walk->end == SONDE_WALK_AT_BAD_POINTER)
         end_at_bad_word(repair);
     return false;

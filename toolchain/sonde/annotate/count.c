@@ -10,6 +10,10 @@ static uint32_t own_line(const struct annotation *annotation, size_t instruction
     const struct sonde_source_line *lines;
     size_t count = sonde_object_lines(annotation->object,
                                       annotation->instructions[instruction].address, &lines);
+    /* One copy of a destructor may inline another, whose lines are then its own too. */
+    while (count > 1 && lines[count - 2].function && lines[count - 1].function &&
+           strcmp(lines[count - 2].function, lines[count - 1].function) == 0)
+        count--;
     return count && annotation->file && lines[count - 1].file == annotation->file
                ? lines[count - 1].line
                : 0;

@@ -54,7 +54,10 @@ static bool explain_absence(const struct report *report, const char *wanted,
             if (!is_meant(wanted, lines[depth].function->name, ""))
                 continue;
             if (lines[depth].function == frame->function)
-                return sonde_fail(error, "there is no binary for '%s': give it with --elf", wanted);
+                return sonde_fail(error, "'%s' has a name but no instructions: %s", wanted,
+                                  sonde_profile_is_imported(profile)
+                                      ? "an imported file has no binaries"
+                                      : "its binary was not found");
             return sonde_fail(error, "'%s' was inlined: annotate its caller, '%s'", wanted,
                               frame->function->name);
         }

@@ -63,7 +63,7 @@ static void draw_profile(struct sheet *sheet, struct sonde_profile *profile, con
                    facts->events[SONDE_TYPE_SAMPLE], facts->lost[SONDE_TYPE_SAMPLE]);
     if (sonde_profile_stack_quality(profile, SONDE_TYPE_SAMPLE)->unresolved_leaf >
         totals.amount / 2)
-        sheet_sentence(sheet, STYLE_WARNING, "Most samples have no name: give --elf.");
+        sheet_sentence(sheet, STYLE_WARNING, "Most samples have no name; `sonde report` says why.");
     sheet_gap(sheet);
     draw_functions(sheet, profile, &totals);
     free(totals.items);
