@@ -54,6 +54,17 @@ test_the_dump_of_a_sum_keeps_what_is_broken_or_unnamed() {
     expect_equal "$(sonde report dump --json | jq -c '.trust | [.cut, .broken, .unresolved]')" '[0,2,2]'
 }
 
+test_the_dump_of_a_sum_of_traces_keeps_their_counts() {
+    local weight
+    sonde trace -o trace.sonde -- echo >/dev/null
+    sonde export trace.sonde trace.sonde --to json >dump
+    for weight in instructions calls; do
+        sonde export trace.sonde --to folded --weight $weight | scaled 2 >expected
+        [ -s expected ]
+        sonde export dump --to folded --weight $weight | diff expected -
+    done
+}
+
 test_samples_of_different_rates_are_added_as_time() {
     { sonde export "$FIXTURES/a.sonde" --to folded | scaled 100000 &&
         sonde export "$FIXTURES/fast.sonde" --to folded | scaled 50000; } | sonde export - --to folded >expected
