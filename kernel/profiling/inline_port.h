@@ -32,7 +32,7 @@ static inline struct sonde_task *sonde_port_task(unsigned cpu)
     return cpus[cpu].thread->profiling.task;
 }
 
-#define sonde_port_kernel_entries() (this_cpu()->stays)
+#define sonde_port_kernel_entries() (this_cpu()->kernel_entries)
 #define sonde_port_current_task() (current_thread()->profiling.task)
 
 /* In the kernel, only the current thread's stack. */

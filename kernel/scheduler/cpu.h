@@ -36,7 +36,7 @@ struct cpu {
     } work;
 
     unsigned number;
-    uintptr_t stays; /* in the kernel: entries and switches, counted for the profiler */
+    uintptr_t kernel_entries; /* and switches, counted for the profiler */
     struct thread *idle;
     struct address_space *space; /* whose page table is loaded */
     uint64_t switch_time;        /* in ticks */

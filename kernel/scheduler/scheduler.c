@@ -64,7 +64,7 @@ static struct thread *first_ready(const struct cpu *cpu)
 static void finish_switch(void)
 {
     sonde_lock_taken(SONDE_SPINLOCK, &kernel_lock_taken, KERNEL_LOCK_NAME);
-    this_cpu()->stays++;
+    this_cpu()->kernel_entries++;
     if (unlikely(exited_thread)) {
         thread_free(exited_thread);
         exited_thread = NULL;

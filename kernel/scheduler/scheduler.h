@@ -31,7 +31,7 @@ void wake_all(struct list *queue);
 /* The way in from user mode, and out again. Between them, interrupts are on and the lock held. */
 static inline void enter_kernel(void)
 {
-    this_cpu()->stays++;
+    this_cpu()->kernel_entries++;
     interrupts_on();
     kernel_lock();
 }

@@ -76,7 +76,7 @@ struct sonde_ledger_times {
  * these times, a word for each of some types, and then a byte for each, which says the type.
  */
 struct sonde_tally {
-    uint32_t head[2]; /* the record up to its bytes, with its varints padded */
+    uint64_t head; /* the record up to its bytes, with its varints padded */
     struct sonde_ledger_times times;
 };
 

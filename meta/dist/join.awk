@@ -57,11 +57,20 @@ function stays(line,    is_own) {
     return !is_own && !dropped_at
 }
 
+# A row of the table of types without its fields, which only a reader needs.
+function short_row(line,    cells) {
+    split(line, cells, /, */)
+    return cells[1] ", " cells[2] ", " cells[3] ", " cells[4] ", " cells[5] ", " cells[6] ") \\\n"
+}
+
 # Of the format, the recorder's header has just what a port names. The rest goes into its source.
 function put_format(lines, count, is_header,    i, block, is_named) {
     for (i = 1; i <= count + 1; i++) {
         if (i <= count && lines[i] != "") {
-            if (!included(lines[i], "") && lines[i] !~ /^enum sonde_record_type /)
+            if (lines[i] ~ /^    ROW\(/)
+                block = block short_row(lines[i])
+            else if (!included(lines[i], "") && lines[i] !~ /^enum sonde_record_type / &&
+                     !(block ~ /\n#define SONDE_TYPES/ && lines[i] ~ /\\$/))
                 block = block lines[i] "\n"
             continue
         }

@@ -69,6 +69,30 @@ TEST(a_hook_nested_too_deep_is_counted_as_lost)
     CHECK_EQUAL(status.dropped, 1);
 }
 
+TEST(a_field_keeps_its_value_on_both_sides_of_each_power_of_two)
+{
+    fake_boot(1);
+    CHECK_EQUAL(fake_start(1, (struct sonde_options){.event_mask = SONDE_MASK_ALL}), 0);
+    for (unsigned i = 0; i < 128; i++)
+        sonde_signpost(SONDE_INSTANT, 0, ((uintptr_t)1 << i / 2) - i % 2);
+    struct sonde_source *source = snapshot_of(fake_recording(1));
+    for (unsigned i = 0; i < 128; i++)
+        CHECK_EQUAL(sonde_field(next_of(source, SONDE_SIGNPOST), 1),
+                    ((uintptr_t)1 << i / 2) - i % 2);
+}
+
+TEST(an_array_that_was_too_small_holds_no_chunk)
+{
+    static uint64_t array[4096];
+    const struct sonde_options options = {.depth = 8, .buffer_size = 2 * sizeof array};
+    struct sonde_recording *recording;
+
+    fake_boot(0);
+    CHECK_EQUAL(sonde_open_in(&recording, &options, array, sizeof array), -SONDE_ENOMEM);
+    for (size_t i = 0; i < sizeof array / sizeof *array; i++)
+        CHECK((uint32_t)array[i] != SONDE_MAGIC_LOW);
+}
+
 TEST(one_array_is_enough_for_a_recording)
 {
     static uint64_t array[4096];

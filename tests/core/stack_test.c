@@ -87,6 +87,21 @@ TEST(hints_are_the_words_below_the_frame_that_could_be_code)
     CHECK_EQUAL(user_part(&top)->hint_mask, 0);
 }
 
+TEST(hints_may_lie_on_two_pages)
+{
+    const uintptr_t fp = FAKE_USER_STACK + FAKE_PAGE + 2 * WORD;
+    const uintptr_t words[] = {U(55), 7, 7, U(66), 0, U(77)};
+    const struct sonde_registers top = {U(1), fp - 4 * WORD, fp, 0, NULL, true};
+
+    begin((struct sonde_options){0});
+    memcpy(fake_word(top.sp), words, sizeof words);
+    const struct sonde_raw_part *part = user_part(&top);
+    CHECK_EQUAL(part->hint_mask, 1 << 0 | 1 << 3);
+    CHECK_EQUAL(part->hints[1], U(66));
+    CHECK_EQUAL(part->caller_count, 1);
+    CHECK_EQUAL(part->callers[0], U(77));
+}
+
 static struct sonde_registers interrupt_in_kernel(void)
 {
     const uintptr_t frame = FAKE_KERNEL_STACK + 800;

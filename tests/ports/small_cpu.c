@@ -123,6 +123,11 @@ void kernel_main(void)
         sonde_start(recording);
         for (uintptr_t i = 0; i < EVENTS; i++) {
             ticks += sonde_jitter(PERIOD, &seed);
+            /* Before the last event, more ticks pass than a word can count. */
+            for (int step = 0; i == EVENTS - 1 && step < 1100; step++) {
+                ticks += 4000000;
+                sonde_now();
+            }
             sonde_kmalloc(heap + i, i);
         }
         sonde_stop(recording);

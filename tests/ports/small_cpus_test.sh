@@ -15,7 +15,8 @@ expect_true_recording() {
     expect_equal "$(($(jq length kept.json) + $(jq .sonde.lost_by_type.kmalloc host.json)))" 3000
     expect_equal "$(jq 'length > 100 and map(.size) == [range(3000 - length; 3000)]' kept.json)" true
     # 3,000 intervals of 1.25 ms on average, on a clock that wraps every 1,049 ms.
-    expect_between "$(jq '.[-1].timestamp' kept.json)" 3700 3800
+    expect_between "$(jq '.[-2].timestamp' kept.json)" 3700 3800
+    expect_between "$(jq '.[-1].timestamp - .[-2].timestamp' kept.json)" 275000 275002
     expect_equal "$(sonde export log --to folded --event kmalloc --elf "$kernel" 2>/dev/null |
         sed 's/.*;//; s/ .*//')" 'kernel_main_[k]'
 }

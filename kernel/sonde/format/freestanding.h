@@ -16,8 +16,10 @@ static inline size_t sonde_text_size(const char *text)
 /* `size` is in whole words. */
 static inline void sonde_clear(void *block, size_t size)
 {
-    for (; size >= sizeof(uintptr_t); size -= sizeof(uintptr_t))
-        ((volatile struct sonde_loose_word *)((uint8_t *)block + size))[-1].value = 0;
+    for (; size >= sizeof(uintptr_t); size -= sizeof(uintptr_t)) {
+        ((struct sonde_loose_word *)((uint8_t *)block + size))[-1].value = 0;
+        __asm__("" ::: "memory");
+    }
 }
 
 /* Returns the byte after the copy. */
@@ -25,12 +27,17 @@ static inline uint8_t *sonde_copy(void *to, const void *from, size_t size)
 {
     uint8_t *out = (uint8_t *)to;
     const uint8_t *in = (const uint8_t *)from;
-#ifndef __OPTIMIZE_SIZE__
+#if !defined(__OPTIMIZE_SIZE__) || defined(__ARM_FEATURE_UNALIGNED)
     const size_t word = sizeof(uintptr_t);
-    for (; size >= word; size -= word, in += word, out += word) {
-        ((struct sonde_loose_word *)out)->value = ((const struct sonde_loose_word *)in)->value;
-        __asm__("" ::: "memory");
+    size_t words = size / word;
+    if (words) {
+        do {
+            ((struct sonde_loose_word *)out)->value = ((const struct sonde_loose_word *)in)->value;
+            in += word, out += word;
+            SONDE_KEEP_IN_REGISTER(words);
+        } while (--words);
     }
+    size %= word;
 #endif
     while (size--)
         *(volatile uint8_t *)out++ = *in++;

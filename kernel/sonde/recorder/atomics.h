@@ -30,6 +30,13 @@
     } while (0)
 #endif
 
+/* For a hook to read what only control changes. On one CPU, control never runs meanwhile. */
+#if SONDE_MAX_CPUS > 1
+#define SONDE_LOAD_SETTING(place, order) SONDE_LOAD(place, order)
+#else
+#define SONDE_LOAD_SETTING(place, order) (place)
+#endif
+
 /* Whether anything can come between two steps of code that has masked interrupts. */
 #define SONDE_HAS_RIVALS (SONDE_MAX_CPUS > 1 || SONDE_LEVELS > 1)
 
@@ -104,7 +111,7 @@ static inline __attribute__((always_inline)) uint64_t sonde_load_time(const uint
 
 static inline __attribute__((always_inline)) void sonde_store_time(uint64_t *place, uint64_t time)
 {
-#if UINTPTR_MAX > UINT32_MAX
+#if UINTPTR_MAX > UINT32_MAX && SONDE_MAX_CPUS > 1
     __atomic_store_n(place, time, __ATOMIC_RELAXED);
 #else
     *(volatile uint64_t *)place = time;

@@ -25,7 +25,7 @@ bool sonde_flush_writer(struct sonde_writer *writer)
         sonde_wait_until_zero(&writer->hook->is_busy, SONDE_FOREVER);
 
     uintptr_t interrupts = sonde_begin_buffer_step();
-    sonde_close_chunk(writer, open);
+    sonde_close_chunk(writer, writer->pool, open);
     sonde_end_buffer_step(interrupts);
     return true;
 }

@@ -39,18 +39,20 @@ SONDE_INLINE void sonde_enqueue(struct sonde_queue *queue, struct sonde_slot *sl
     SONDE_STORE(*link, (uintptr_t)slot, RELEASE);
 }
 
-/* NULL if it is empty, or if a writer is just adding the slot after its only one. */
-SONDE_INLINE struct sonde_slot *sonde_dequeue(struct sonde_queue *queue)
+/* Takes the queue's oldest slot. NULL if a writer is just adding the one after it. */
+SONDE_INLINE struct sonde_slot *sonde_dequeue(struct sonde_queue *queue, struct sonde_slot *slot)
 {
-    struct sonde_slot *slot = (struct sonde_slot *)SONDE_LOAD(queue->oldest, ACQUIRE);
-    if (!slot)
-        return NULL;
     uintptr_t next = SONDE_LOAD(slot->link, ACQUIRE);
     SONDE_STORE(queue->oldest, next, RELAXED);
-    if (next || sonde_swap_if(&queue->last_link, (uintptr_t)&slot->link, (uintptr_t)&queue->oldest))
+    if (!SONDE_RARELY(!next))
         return slot;
-    SONDE_STORE(queue->oldest, (uintptr_t)slot, RELAXED);
-    return NULL;
+    if (!SONDE_HAS_RIVALS)
+        queue->last_link = (uintptr_t)&queue->oldest;
+    else if (!sonde_swap_if(&queue->last_link, (uintptr_t)&slot->link, (uintptr_t)&queue->oldest)) {
+        SONDE_STORE(queue->oldest, (uintptr_t)slot, RELAXED);
+        return NULL;
+    }
+    return slot;
 }
 
 /* Takes from the first of two queues that is not empty, as the recording's only taker. */
@@ -61,7 +63,11 @@ SONDE_STEP struct sonde_slot *sonde_take_oldest(struct sonde_recording *recordin
     for (unsigned tries = 1; SONDE_HAS_RIVALS && !sonde_swap_if(&recording->is_taking, 0, 1);)
         if (SONDE_MAX_CPUS == 1 || tries++ == SONDE_TAKING_TRIES)
             return NULL;
-    struct sonde_slot *slot = sonde_dequeue(SONDE_LOAD(first->oldest, RELAXED) ? first : second);
+    struct sonde_queue *queue = first;
+    uintptr_t oldest = SONDE_LOAD(queue->oldest, ACQUIRE);
+    if (!oldest)
+        oldest = SONDE_LOAD(second->oldest, ACQUIRE), queue = second;
+    struct sonde_slot *slot = oldest ? sonde_dequeue(queue, (struct sonde_slot *)oldest) : NULL;
     if (SONDE_HAS_RIVALS)
         SONDE_STORE(recording->is_taking, 0, RELEASE);
     return slot;
@@ -83,7 +89,7 @@ SONDE_STEP struct sonde_slot *sonde_take_slot(struct sonde_recording *recording,
                                               struct sonde_pool *pool)
 {
     struct sonde_slot *slot = sonde_take_free(pool);
-    if (slot || !SONDE_LOAD(recording->overwrites, SEQ_CST))
+    if (slot || !SONDE_LOAD_SETTING(recording->overwrites, SEQ_CST))
         return slot;
 #if SONDE_SAMPLES_ONLY
     return sonde_take_oldest(recording, &pool->full, &pool->full);
@@ -93,11 +99,12 @@ SONDE_STEP struct sonde_slot *sonde_take_slot(struct sonde_recording *recording,
 }
 
 /* Queues the writer's slot as full, if that is still `open`. */
-SONDE_STEP void sonde_close_chunk(struct sonde_writer *writer, uintptr_t open)
+SONDE_STEP void sonde_close_chunk(struct sonde_writer *writer, struct sonde_pool *pool,
+                                  uintptr_t open)
 {
     if (!open || !sonde_swap_if(&writer->open, open, 0))
         return;
-    sonde_enqueue(&writer->pool->full, (struct sonde_slot *)open);
+    sonde_enqueue(&pool->full, (struct sonde_slot *)open);
 #if SONDE_NOTICES
     sonde_port_chunk_sealed();
 #endif

@@ -2,7 +2,7 @@
 #ifndef SONDE_COMPARE_H
 #define SONDE_COMPARE_H
 
-#include "window.h"
+#include "hints.h"
 
 #if SONDE_WALK
 
@@ -25,15 +25,10 @@ SONDE_INLINE uint8_t *sonde_put_pc(uint8_t *out, struct sonde_last_part *part, u
     return sonde_put_difference(out, pc, last);
 }
 
-/* All of a part but its callers. The stack begins at `first`. */
-SONDE_INLINE uint8_t *sonde_put_top(uint8_t *out, struct sonde_writer *writer, uint8_t *first,
-                                    const struct sonde_registers *registers, bool is_user)
+SONDE_INLINE bool sonde_needs_hints(const struct sonde_last_part *part,
+                                    const struct sonde_registers *registers)
 {
-    struct sonde_last_part *part = &writer->parts[is_user];
-    bool has_hints = sonde_may_have_hints(registers) || part->hint_mask;
-
-    out = sonde_put_pc(out, part, first, registers->pc, is_user ? SONDE_USER_PART_SHIFT : 0);
-    return has_hints ? sonde_put_hints(out, writer, registers, first, is_user) : out;
+    return sonde_may_have_hints(registers) || part->hint_mask;
 }
 
 SONDE_INLINE uintptr_t sonde_first_fp(const struct sonde_registers *registers, bool is_user)
@@ -43,10 +38,15 @@ SONDE_INLINE uintptr_t sonde_first_fp(const struct sonde_registers *registers, b
 }
 
 #if SONDE_PROCESSES
-/* walk.c. Adds a user part of at most `room` callers. */
+/* walk.c. Adds a user part's hints, and at most `room` callers. */
 SONDE_INTERNAL uint8_t *sonde_walk_user(uint8_t *out, struct sonde_writer *writer,
                                         const struct sonde_registers *registers, uint8_t *first,
                                         size_t room);
+
+/* walk.c. Adds the hints of a user part whose callers repeat. */
+SONDE_INTERNAL uint8_t *sonde_put_user_hints(uint8_t *out, struct sonde_writer *writer,
+                                             const struct sonde_registers *registers,
+                                             uint8_t *first);
 
 /* A frame pointer is followed only once it has proved equal to one that a walk has checked. */
 SONDE_INLINE bool sonde_frame_repeats(const struct sonde_call_frame *frame, uintptr_t *fp,
@@ -87,13 +87,15 @@ SONDE_STEP uint8_t *sonde_put_user_part(uint8_t *out, struct sonde_writer *write
                                         const struct sonde_registers *registers, uint8_t *first,
                                         bool follows_kernel)
 {
-    const struct sonde_last_part *part = &writer->parts[1];
+    struct sonde_last_part *part = &writer->parts[1];
     size_t taken = follows_kernel ? 1 + writer->parts[0].count : 0;
 
-    if ((!follows_kernel || taken + part->count <= writer->most_callers) &&
-        sonde_user_callers_repeat(part, sonde_first_fp(registers, true)))
-        return sonde_put_top(out, writer, first, registers, true);
-    return sonde_walk_user(out, writer, registers, first, writer->most_callers - taken);
+    out = sonde_put_pc(out, part, first, registers->pc, SONDE_USER_PART_SHIFT);
+    if ((follows_kernel && taken + part->count > writer->most_callers) ||
+        !sonde_user_callers_repeat(part, sonde_first_fp(registers, true)))
+        return sonde_walk_user(out, writer, registers, first, writer->most_callers - taken);
+    return sonde_needs_hints(part, registers) ? sonde_put_user_hints(out, writer, registers, first)
+                                              : out;
 }
 #endif
 

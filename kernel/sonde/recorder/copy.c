@@ -48,17 +48,16 @@ uint8_t *sonde_put_copy(uint8_t *out, const struct sonde_writer *writer,
     out = sonde_put_registers(sonde_put_word(out, registers->pc), registers) + 3;
     while ((bytes = sonde_port_peek(registers->sp + copied, registers->is_user, &size)) && size &&
            copied < most) {
-        if (size > most - copied)
-            size = most - copied;
-        sonde_copy(out + copied, bytes, size);
-        copied += size;
+        size_t taken = size < most - copied ? size : most - copied;
+        sonde_copy(out + copied, bytes, taken);
+        copied += taken;
     }
 
     /* The size is known only now, so its varint is padded to three bytes. */
-    size = copied << 1 | (bytes && copied == most);
-    out[-3] = (uint8_t)(size | 0x80);
-    out[-2] = (uint8_t)(size >> 7 | 0x80);
-    out[-1] = (uint8_t)(size >> 14);
+    size_t value = copied << 1 | (bytes && copied == most);
+    out[-3] = (uint8_t)(value | 0x80);
+    out[-2] = (uint8_t)(value >> 7 | 0x80);
+    out[-1] = (uint8_t)(value >> 14);
     return out + copied;
 }
 

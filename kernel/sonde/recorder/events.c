@@ -3,32 +3,31 @@
 
 #if !SONDE_SAMPLES_ONLY
 
-SONDE_SHARED void sonde_emit_heap_event(const void *pointer, size_t size, unsigned type,
-                                        uintptr_t pc, uintptr_t fp)
+SONDE_INLINE void sonde_emit_heap_event(const void *pointer, size_t size, unsigned type)
 {
     struct sonde_hook *hook = sonde_enter(type, SONDE_MASK(type));
     if (!hook)
         return;
     SONDE_EACH_WRITER(writer, hook, SONDE_MASK(type))
-        SONDE_RECORD(out, writer, hook, type, 2, 0, sonde_set_caller(&hook->caller, pc, fp)) {
+        SONDE_RECORD(out, writer, hook, type, 2, 0, SONDE_CALLER(hook)) {
             out = sonde_put_address(out, writer, SONDE_LAST_KERNEL_HEAP, (uintptr_t)pointer);
             out = sonde_put_word(out, size);
         }
     sonde_leave(hook);
 }
 
-SONDE_NOT_INLINED void sonde_record_kmalloc(const void *pointer, size_t size)
+SONDE_FLAT void sonde_record_kmalloc(const void *pointer, size_t size)
 {
-    sonde_emit_heap_event(pointer, size, SONDE_KMALLOC, SONDE_CALLER_PC(), SONDE_CALLER_FP());
+    sonde_emit_heap_event(pointer, size, SONDE_KMALLOC);
 }
 
-SONDE_NOT_INLINED void sonde_record_kfree(const void *pointer, size_t size)
+SONDE_FLAT void sonde_record_kfree(const void *pointer, size_t size)
 {
-    sonde_emit_heap_event(pointer, size, SONDE_KFREE, SONDE_CALLER_PC(), SONDE_CALLER_FP());
+    sonde_emit_heap_event(pointer, size, SONDE_KFREE);
 }
 
-void sonde_record_page_fault(const struct sonde_registers *faulting, uintptr_t address,
-                             enum sonde_access access)
+SONDE_FLAT void sonde_record_page_fault(const struct sonde_registers *faulting, uintptr_t address,
+                                        enum sonde_access access)
 {
     struct sonde_hook *hook = SONDE_ENTER(SONDE_PAGE_FAULT);
     if (!hook)
@@ -39,8 +38,9 @@ void sonde_record_page_fault(const struct sonde_registers *faulting, uintptr_t a
     sonde_leave(hook);
 }
 
-void sonde_emit_signpost(enum sonde_signpost_kind kind, uint32_t string, uintptr_t argument,
-                         const struct sonde_registers *registers, uintptr_t pc, uintptr_t fp)
+/* With no `registers`, the stack starts at the hook's caller. */
+SONDE_INLINE void sonde_emit_signpost(enum sonde_signpost_kind kind, uint32_t string,
+                                      uintptr_t argument, const struct sonde_registers *registers)
 {
     struct sonde_hook *hook = SONDE_ENTER(SONDE_SIGNPOST);
     unsigned count = SONDE_TASKS && kind != SONDE_INSTANT ? 5 : 3;
@@ -49,8 +49,7 @@ void sonde_emit_signpost(enum sonde_signpost_kind kind, uint32_t string, uintptr
         return;
     SONDE_EACH_WRITER(writer, hook, SONDE_MASK(SONDE_SIGNPOST))
         SONDE_RECORD(out, writer, hook, SONDE_SIGNPOST, count, SONDE_TASKS * 2 * SONDE_WIDE_ROOM,
-                     SONDE_SYSCALLS && registers ? registers
-                                                 : sonde_set_caller(&hook->caller, pc, fp)) {
+                     registers ? registers : SONDE_CALLER(hook)) {
             out = sonde_put_word(sonde_put_word(out, string), argument);
             *out++ = kind & 3;
 #if SONDE_TASKS
@@ -61,16 +60,22 @@ void sonde_emit_signpost(enum sonde_signpost_kind kind, uint32_t string, uintptr
     sonde_leave(hook);
 }
 
-SONDE_NOT_INLINED void sonde_record_signpost(enum sonde_signpost_kind kind, uint32_t string,
-                                             uintptr_t argument)
+SONDE_FLAT void sonde_record_signpost(enum sonde_signpost_kind kind, uint32_t string,
+                                      uintptr_t argument)
 {
-    sonde_emit_signpost(kind, string, argument, NULL, SONDE_CALLER_PC(), SONDE_CALLER_FP());
+    sonde_emit_signpost(kind, string, argument, NULL);
 }
 
-static SONDE_NOT_INLINED uint8_t *sonde_put_file_call(uint8_t *out,
-                                                      const struct sonde_file_call *call,
-                                                      const struct sonde_hook *hook,
-                                                      size_t path_size)
+#if SONDE_SYSCALLS
+void sonde_emit_user_signpost(enum sonde_signpost_kind kind, uint32_t string, uintptr_t argument,
+                              const struct sonde_registers *user)
+{
+    sonde_emit_signpost(kind, string, argument, user);
+}
+#endif
+
+static SONDE_FLAT uint8_t *sonde_put_file_call(uint8_t *out, const struct sonde_file_call *call,
+                                               const struct sonde_hook *hook, size_t path_size)
 {
     out = sonde_put_word(out, call->operation);
     out = sonde_put_varint(out, hook->now - call->start);
@@ -83,7 +88,7 @@ static SONDE_NOT_INLINED uint8_t *sonde_put_file_call(uint8_t *out,
     return sonde_copy(sonde_put_word(out, path_size), call->path, path_size);
 }
 
-SONDE_NOT_INLINED void sonde_record_filesystem(const struct sonde_file_call *call)
+SONDE_FLAT void sonde_record_filesystem(const struct sonde_file_call *call)
 {
     struct sonde_hook *hook = SONDE_ENTER(SONDE_FILESYSTEM);
     if (!hook)

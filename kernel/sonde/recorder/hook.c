@@ -25,15 +25,21 @@ void sonde_write_entry(struct sonde_writer *writer, const struct sonde_entry *en
 {
     const struct sonde_bytes_pair *bytes = entry->bytes;
     size_t size = bytes ? bytes->size[0] + bytes->size[1] : 0;
-    unsigned tag = entry->type | (bytes ? SONDE_TAG_BYTES : 0);
+    unsigned head = entry->type | (bytes ? SONDE_TAG_BYTES : 0) | entry->field_count << 8;
+    size_t room =
+        SONDE_RECORD_ROOM(0) + SONDE_THREAD_ROOM + entry->field_count * SONDE_MAX_VARINT + 3 + size;
+    const struct sonde_registers *registers =
+        sonde_wants_stack(writer, entry->type) ? entry->registers : NULL;
+    uint8_t *out;
 
-    SONDE_RECORD(out, writer, writer->hook, tag, entry->field_count,
-                 entry->field_count * SONDE_WIDE_ROOM + 3 + size, entry->registers) {
+    do {
+        if (!(out = sonde_make_room(writer, head, room)))
+            return;
         for (unsigned i = 0; i < entry->field_count; i++)
             out = sonde_put_varint(out, entry->fields[i]);
         if (bytes)
             out = sonde_copy(sonde_copy(sonde_put_word(out, size), bytes->data[0], bytes->size[0]),
                              bytes->data[1], bytes->size[1]);
-    }
+    } while (!sonde_end_record(writer, entry->type, out, registers));
 }
 #endif

@@ -75,8 +75,7 @@ SONDE_STEP struct sonde_hook *sonde_enter(unsigned type, uint32_t mask)
 
     if (has_level) {
         hook = sonde_core.cpus[cpu].levels;
-        if (SONDE_MAX_CPUS > 1)
-            SONDE_KEEP_IN_REGISTER(hook);
+        SONDE_KEEP_IN_REGISTER(hook);
         has_level = !SONDE_RARELY(hook->is_busy) || (hook = sonde_nested_level(hook));
     }
     if (SONDE_RARELY(!has_level)) {
@@ -106,7 +105,10 @@ SONDE_STEP void sonde_leave(struct sonde_hook *hook)
     sonde_port_restore_interrupts(interrupts);
 }
 
-/* For a record's stack: the registers of the code that called the function in which this stands. */
+/*
+ * For a record's stack: the registers of the code that called the function in which this stands,
+ * or into which it is always inlined.
+ */
 #define SONDE_CALLER(hook) sonde_set_caller(&(hook)->caller, SONDE_CALLER_PC(), SONDE_CALLER_FP())
 
 #define SONDE_NO_REGISTERS ((const struct sonde_registers *)NULL)
@@ -115,7 +117,7 @@ SONDE_STEP void sonde_leave(struct sonde_hook *hook)
 
 SONDE_INLINE bool sonde_writer_wants(const struct sonde_writer *writer, uint32_t mask)
 {
-    return SONDE_LOAD(writer->mask, RELAXED) & mask;
+    return SONDE_LOAD_SETTING(writer->mask, RELAXED) & mask;
 }
 
 #if SONDE_SYSCALLS
@@ -128,9 +130,9 @@ SONDE_INLINE bool sonde_writer_has(const struct sonde_writer *writer, const stru
 #endif
 
 /* The hook's writer in each recording that is on and has a bit of `mask`. */
-#define SONDE_EACH_WANTING(writer, hook, mask)                                            \
-    for (struct sonde_writer *writer /* NOLINT */ = SONDE_LOAD((hook)->writers, SEQ_CST); \
-         (writer); (writer) = SONDE_LOAD((writer)->next, SEQ_CST))                        \
+#define SONDE_EACH_WANTING(writer, hook, mask)                                                    \
+    for (struct sonde_writer *writer /* NOLINT */ = SONDE_LOAD_SETTING((hook)->writers, SEQ_CST); \
+         (writer); (writer) = SONDE_LOAD_SETTING((writer)->next, SEQ_CST))                        \
         if (sonde_writer_wants(writer, mask))
 
 /* Of those, the ones whose recording has the current task. */
@@ -143,28 +145,35 @@ SONDE_INLINE bool sonde_writer_has(const struct sonde_writer *writer, const stru
 /* The most that a record takes with fields of a word each, but for bytes, callers and copies. */
 #define SONDE_RECORD_ROOM(field_count) \
     (2 + SONDE_MAX_VARINT + (field_count)*SONDE_MAX_WORD_VARINT + SONDE_STACK_ROOM)
-#define SONDE_THREAD_ROOM 13
+#define SONDE_THREAD_ROOM (SONDE_PROCESSES ? 13 : SONDE_TASKS ? 9 : 0)
 /* What a 64-bit field may take beyond a word's room. */
 #define SONDE_WIDE_ROOM (SONDE_MAX_VARINT - SONDE_MAX_WORD_VARINT)
 
 /*
- * writer.c. Opens a new chunk, or says whose the next records are, as need be. Returns the cursor;
- * or NULL, and the record has been counted as lost.
+ * writer.c. The rare way to begin a record: in a new chunk, for another thread, or after a long
+ * time. Returns where its fields go; or NULL, and the record has been counted as lost.
  */
-SONDE_INTERNAL uint8_t *sonde_make_room(struct sonde_writer *writer, unsigned type, size_t room);
+SONDE_INTERNAL uint8_t *sonde_make_room(struct sonde_writer *writer, unsigned head, size_t room);
 /* Gives up the chunk in which a stack did not fit. True if another would be no use. */
 SONDE_INTERNAL bool sonde_abandon_record(struct sonde_writer *writer, unsigned type);
 SONDE_INTERNAL void sonde_add_type(struct sonde_writer *writer, unsigned type);
+/* Works out beforehand what a chunk needs if its tally has that many types. */
+SONDE_INTERNAL void sonde_size_tally(struct sonde_writer *writer, unsigned types);
 
-#define SONDE_TALLY_HEAD(types) \
-    SONDE_TALLY_SIZE(sizeof(struct sonde_ledger_times) + (types) * (SONDE_WORD + 1))
+#if SONDE_TASKS
+#define sonde_has_thread(writer, hook) ((writer)->thread == (hook)->thread)
+#else
+#define sonde_has_thread(writer, hook) true
+#endif
 
-/* Works out beforehand what a tally of that many types needs. */
-SONDE_INLINE void sonde_size_tally(struct sonde_writer *writer, unsigned types)
+/* The tag and the count of fields. These CPUs' compilers would keep each byte in a register. */
+SONDE_INLINE uint8_t *sonde_put_head(uint8_t *out, unsigned head)
 {
-    writer->type_count = (uint8_t)types;
-    writer->tally_size = (uint32_t)SONDE_TALLY_ROOM(types);
-    writer->tally_head = SONDE_TALLY_HEAD(types);
+#ifdef __arm__
+    SONDE_KEEP_IN_REGISTER(head);
+#endif
+    ((struct sonde_loose16 *)out)->value = (uint16_t)head;
+    return out + 2;
 }
 
 /* Writes a record's head, and returns where its fields go, or NULL if it was lost. */
@@ -172,20 +181,27 @@ SONDE_STEP uint8_t *sonde_begin_record(struct sonde_writer *writer, const struct
                                        unsigned head, size_t room)
 {
     uint8_t *out = writer->cursor;
-    bool is_ready = (uintptr_t)out + room <= SONDE_LOAD(writer->limit, SEQ_CST);
-
-#if SONDE_TASKS
-    is_ready = is_ready && writer->thread == hook->thread;
-#endif
-    if (SONDE_RARELY(!is_ready) && !(out = sonde_make_room(writer, head & SONDE_TAG_TYPE, room)))
-        return NULL;
     uint64_t now = hook->now, ticks = now - writer->ledger.times.last_event;
+
+    if (SONDE_RARELY(ticks != (uintptr_t)ticks ||
+                     (uintptr_t)out + room > SONDE_LOAD_SETTING(writer->limit, SEQ_CST) ||
+                     !sonde_has_thread(writer, hook)))
+        return sonde_make_room(writer, head, room + SONDE_THREAD_ROOM);
     sonde_store_time(&writer->ledger.times.last_event, now);
-    ((struct sonde_loose16 *)out)->value = (uint16_t)head;
-    out = sonde_put_wide(out + 2, ticks);
+    out = sonde_put_word(sonde_put_head(out, head), (uintptr_t)ticks);
     if (!out)
         __builtin_unreachable();
     return out;
+}
+
+/* Two fields. */
+SONDE_INLINE uint8_t *sonde_put_thread_id(uint8_t *out, uint64_t id)
+{
+    if (SONDE_PROCESSES)
+        out = sonde_put_word(out, (uintptr_t)(id >> 32));
+    else
+        *out++ = 0;
+    return sonde_put_word(out, (uint32_t)id);
 }
 
 /* Returns the count before. After a 0, the type must be added to the writer's tallies. */
@@ -203,6 +219,11 @@ SONDE_INLINE void sonde_publish(struct sonde_writer *writer, uint8_t *end)
     writer->cursor = end;
     SONDE_STORE(((struct sonde_chunk_header *)(void *)payload)[-1].length,
                 (uint32_t)(end - payload), RELEASE);
+}
+
+SONDE_INLINE bool sonde_wants_stack(const struct sonde_writer *writer, unsigned type)
+{
+    return writer->stack_mask >> (type & 31) & 1;
 }
 
 /*
@@ -239,7 +260,7 @@ SONDE_STEP bool sonde_end_record(struct sonde_writer *writer, unsigned type, uin
          !is_done_ && ((out) = sonde_begin_record(writer, hook, (tag) | (field_count) << 8,       \
                                                   SONDE_RECORD_ROOM(field_count) + (more_room))); \
          is_done_ = sonde_end_record(writer, (tag)&SONDE_TAG_TYPE, out,                           \
-                                     (writer)->stack_mask >> ((tag)&31) & 1 ? (registers) : NULL))
+                                     sonde_wants_stack(writer, tag) ? (registers) : NULL))
 
 /* An address, as the difference from the last one of its kind, which is a SONDE_LAST_*. */
 SONDE_STEP uint8_t *sonde_put_address(uint8_t *out, struct sonde_writer *writer, unsigned kind,

@@ -15,21 +15,26 @@
 
 /*
  * The steps of an event are compiled into each hook. For size, they are compiled only into the
- * SONDE_FLAT functions, and the hooks that have the same SONDE_SHARED body call one copy of it.
+ * SONDE_FLAT functions.
  */
 #define SONDE_INLINE static inline __attribute__((always_inline))
 #ifdef __OPTIMIZE_SIZE__
 #define SONDE_STEP static inline
-#define SONDE_SHARED static SONDE_FLAT
 #else
 #define SONDE_STEP SONDE_INLINE
-#define SONDE_SHARED SONDE_INLINE
 #endif
-#define SONDE_FLAT __attribute__((flatten, noinline))
-#define SONDE_RARELY(condition) __builtin_expect(!!(condition), 0)
-/* Stops a compiler from rearranging a loop around this value, where that would cost instructions.
+
+/*
+ * A hook's loops mostly run once, so what GCC moves out of them only takes saved registers, and so
+ * stack. Before GCC 12, this attribute would have dropped the command line's other options.
  */
-#define SONDE_KEEP_IN_REGISTER(value) __asm__("" : "+r"(value))
+#if defined(__OPTIMIZE_SIZE__) && __GNUC__ >= 12 && !defined(__clang__)
+#define SONDE_FLAT \
+    __attribute__((flatten, noinline, optimize("no-move-loop-invariants", "no-tree-loop-im")))
+#else
+#define SONDE_FLAT __attribute__((flatten, noinline))
+#endif
+#define SONDE_RARELY(condition) __builtin_expect(!!(condition), 0)
 
 SONDE_INLINE unsigned sonde_this_cpu(void)
 {
@@ -131,10 +136,13 @@ SONDE_INTERNAL void sonde_restate(struct sonde_recording *recording, bool is_sta
 SONDE_INTERNAL uint32_t sonde_link_string(struct sonde_string *string);
 #define SONDE_ANY_USER UINT32_MAX
 
-/* events.c. With no registers, the stack starts at the caller whose pc and fp are given. */
-SONDE_INTERNAL void sonde_emit_signpost(enum sonde_signpost_kind kind, uint32_t string,
-                                        uintptr_t argument, const struct sonde_registers *registers,
-                                        uintptr_t pc, uintptr_t fp);
+#endif
+
+#if SONDE_SYSCALLS
+/* events.c */
+SONDE_INTERNAL void sonde_emit_user_signpost(enum sonde_signpost_kind kind, uint32_t string,
+                                             uintptr_t argument,
+                                             const struct sonde_registers *user);
 #endif
 
 #endif

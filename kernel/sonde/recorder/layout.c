@@ -78,10 +78,11 @@ static size_t sonde_choose_slot_size(const struct sonde_recording *recording)
     return size;
 }
 
-/* A walk needs a frame for each of the depth's callers, one to end them, and room for hints. */
+/* A walk needs a frame for each caller and one to end them. Three more take its last stride, or
+ * hints. */
 static size_t sonde_frames_per_walk(const struct sonde_recording *recording)
 {
-    return recording->options.depth + (SONDE_MAX_HINTS + 1) / 2;
+    return recording->options.depth + 3;
 }
 
 static size_t sonde_walk_memory(const struct sonde_recording *recording)
@@ -117,7 +118,9 @@ static void sonde_begin_ledger(struct sonde_ledger_chunk *ledger,
 {
     sonde_begin_chunk(&ledger->header, recording, SONDE_CHUNK_LEDGER, cpu, lane);
     ledger->header.length = sizeof ledger->times + sizeof ledger->counts;
-    sonde_show_chunk(&ledger->header);
+    /* In the other tiers it waits for the start, so that a failure leaves no chunk in RAM. */
+    if (SONDE_SAMPLES_ONLY)
+        sonde_show_chunk(&ledger->header);
 }
 
 static bool sonde_make_writer(struct sonde_recording *recording, unsigned cpu, unsigned level)
@@ -134,8 +137,7 @@ static bool sonde_make_writer(struct sonde_recording *recording, unsigned cpu, u
     if (SONDE_WALK || SONDE_PROCESSES)
         writer->most_callers = recording->options.depth - 1;
     writer->slot_size = (uint32_t)recording->slot_size;
-    if (!SONDE_SAMPLES_ONLY)
-        sonde_size_tally(writer, 0);
+    sonde_size_tally(writer, SONDE_SAMPLES_ONLY);
 #if SONDE_SAMPLES_ONLY
     writer->hook = &sonde_core.cpus[cpu].levels[level];
 #else
@@ -172,9 +174,12 @@ static bool sonde_make_per_cpu(struct sonde_recording *recording)
                                                        : UINTPTR_MAX / 2;
         made->timer.seed = recording->id * 0x9e3779b9u + cpu * 0x85ebca6bu;
 #endif
-        for (unsigned level = 0; level < SONDE_WRITERS; level++)
+        for (unsigned level = 0; level < SONDE_WRITERS; level++) {
+            if (SONDE_WRITERS > 1)
+                SONDE_KEEP_IN_REGISTER(level);
             if (!sonde_make_writer(recording, cpu, level))
                 return false;
+        }
     }
     return true;
 }
@@ -234,9 +239,11 @@ bool sonde_options_are_valid(const struct sonde_options *options)
            (!SONDE_AUX_AREA || options->aux_size <= SONDE_MAX_AUX_SIZE);
 }
 
-/* With `all_there_is` not 0, that is the most that the buffer can be. */
+/* With `all_there_is` not 0, that is the most that the buffer can be. An array needs no `release`.
+ */
 static int sonde_make(struct sonde_recording **made, const struct sonde_options *options,
-                      const struct sonde_memory *memory, size_t all_there_is)
+                      const struct sonde_memory *memory, size_t all_there_is,
+                      void (*release)(struct sonde_recording *))
 {
     if (!sonde_core.machine || !sonde_options_are_valid(options))
         return -SONDE_EINVAL;
@@ -257,8 +264,8 @@ static int sonde_make(struct sonde_recording **made, const struct sonde_options 
     sonde_fit_stacks(recording);
     if (!sonde_make_per_cpu(recording) || !sonde_make_aux(recording) ||
         !sonde_make_slots(recording, all_there_is != 0)) {
-        if (!SONDE_SAMPLES_ONLY)
-            sonde_release(recording);
+        if (release)
+            release(recording);
         return -SONDE_ENOMEM;
     }
 
@@ -276,7 +283,7 @@ static int sonde_make(struct sonde_recording **made, const struct sonde_options 
 int sonde_open(struct sonde_recording **recording, const struct sonde_options *options,
                const struct sonde_memory *memory)
 {
-    return sonde_make(recording, options, memory, 0);
+    return sonde_make(recording, options, memory, 0, sonde_release);
 }
 #endif
 
@@ -287,7 +294,7 @@ int sonde_open_in(struct sonde_recording **recording, const struct sonde_options
     const struct sonde_memory memory = {SONDE_SAMPLES_ONLY ? NULL : sonde_take_from_array, NULL,
                                         &rest, size};
     size_t most = size < SONDE_MAX_BUFFER_SIZE ? size : SONDE_MAX_BUFFER_SIZE;
-    return sonde_make(recording, options, &memory, options->buffer_size ? 0 : most);
+    return sonde_make(recording, options, &memory, options->buffer_size ? 0 : most, NULL);
 }
 
 void sonde_release_block(const struct sonde_recording *recording, void *block, size_t size)

@@ -116,6 +116,7 @@ static void sonde_seal_ledgers(struct sonde_recording *recording, bool is_sealed
             sonde_seal_chunk(&ledger->header, &ledger->times);
         else
             SONDE_STORE(ledger->header.seal, SONDE_OPEN, SEQ_CST);
+        sonde_show_chunk(&ledger->header);
     }
 }
 

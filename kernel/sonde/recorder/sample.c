@@ -1,7 +1,7 @@
 /* The hooks for samples, from a periodic timer or from a one-shot one. */
 #include "sample.h"
 
-uintptr_t sonde_jitter(uintptr_t period, uint32_t *seed)
+SONDE_NOT_INLINED uintptr_t sonde_jitter(uintptr_t period, uint32_t *seed)
 {
     return sonde_next_interval(period, seed);
 }
@@ -22,7 +22,7 @@ static void sonde_note_for_self_check(const struct sonde_registers *interrupted)
 #endif
 }
 
-void sonde_sample(const struct sonde_registers *interrupted)
+SONDE_FLAT void sonde_sample(const struct sonde_registers *interrupted)
 {
     sonde_note_for_self_check(interrupted);
     struct sonde_hook *hook = SONDE_ENTER(SONDE_SAMPLE);
@@ -40,7 +40,7 @@ uint64_t sonde_retry_time(void)
     return period ? sonde_now() + period : SONDE_NEVER;
 }
 
-uint64_t sonde_sample_due(const struct sonde_registers *interrupted)
+SONDE_FLAT uint64_t sonde_sample_due(const struct sonde_registers *interrupted)
 {
     sonde_note_for_self_check(interrupted);
     struct sonde_hook *hook = SONDE_ENTER(SONDE_SAMPLE);

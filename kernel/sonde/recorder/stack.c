@@ -20,8 +20,9 @@ static uint8_t *sonde_put_lone_pc(uint8_t *out, struct sonde_writer *writer,
 }
 
 #if SONDE_COPY
-static uint8_t *sonde_put_copied_stack(uint8_t *first, struct sonde_writer *writer,
-                                       const struct sonde_registers *registers)
+static SONDE_NOT_INLINED uint8_t *sonde_put_copied_stack(uint8_t *first,
+                                                         struct sonde_writer *writer,
+                                                         const struct sonde_registers *registers)
 {
     uint8_t *out = first + 1;
 

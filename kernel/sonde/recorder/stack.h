@@ -35,10 +35,10 @@ SONDE_INLINE const uint8_t *sonde_register_slots(void)
 }
 
 /* The most that a copied part takes besides the bytes of the stack. */
-SONDE_INLINE size_t sonde_copy_overhead(void)
+SONDE_STEP size_t sonde_copy_overhead(void)
 {
-    size_t registers = sonde_register_slots() ? SONDE_DWARF_REGISTERS : 3;
-    return 8 + (1 + registers) * SONDE_MAX_WORD_VARINT;
+    const size_t each = SONDE_MAX_WORD_VARINT, rest = 8 + each;
+    return sonde_register_slots() ? rest + SONDE_DWARF_REGISTERS * each : rest + 3 * each;
 }
 
 /* Each of these returns the byte after what it wrote, or NULL if there was no room. */

@@ -50,8 +50,15 @@ static void sonde_write_string(struct sonde_recording *recording, const struct s
     sonde_core.restating = outer;
 }
 
+static void sonde_restate_strings(struct sonde_recording *recording)
+{
+    for (const struct sonde_string *string = sonde_core.strings; string; string = string->next)
+        sonde_write_string(recording, string);
+}
+
 uint32_t sonde_link_string(struct sonde_string *string)
 {
+    sonde_core.restate_strings = sonde_restate_strings;
     string->next = sonde_core.strings;
     string->index = string->next ? string->next->index + 1 : 1;
     sonde_core.strings = string;
@@ -69,7 +76,7 @@ uint32_t sonde_add_string(struct sonde_string *string, const char *text)
     return sonde_link_string(string);
 }
 
-static void sonde_mark_restatement(uint64_t is_end)
+static SONDE_NOT_INLINED void sonde_mark_restatement(uint64_t is_end)
 {
     const struct sonde_entry entry = {SONDE_RECORD_RESTATE, 1, &is_end, NULL, NULL};
     sonde_emit_state(&entry, 0, 0);
@@ -81,8 +88,8 @@ void sonde_restate(struct sonde_recording *recording, bool is_start)
     recording->has_lost_state = recording->has_drained = false;
     sonde_mark_restatement(0);
     sonde_restate_members(recording, is_start);
-    for (const struct sonde_string *string = sonde_core.strings; string; string = string->next)
-        sonde_write_string(recording, string);
+    if (sonde_core.restate_strings)
+        sonde_core.restate_strings(recording);
 #if SONDE_LATENCY
     if (sonde_core.list_names)
         sonde_core.list_names();

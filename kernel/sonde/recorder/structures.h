@@ -21,6 +21,12 @@
 #define SONDE_STATE_WRITER SONDE_LEVELS
 #define SONDE_WRITERS (SONDE_LEVELS + !SONDE_SAMPLES_ONLY)
 #define SONDE_STACK_PARTS (1 + !!SONDE_PROCESSES)
+/* A walk looks at its limit once in this many frames. */
+#ifdef __OPTIMIZE_SIZE__
+#define SONDE_WALK_STRIDE 1
+#else
+#define SONDE_WALK_STRIDE 4
+#endif
 #define SONDE_MAX_HINTS (SONDE_HAS_LINK_REGISTER ? 1 : SONDE_HINT_SLOTS)
 
 /* Recordings of the whole system share this member bit, and every process has it. */
@@ -100,14 +106,14 @@ struct sonde_writer {
     uint32_t stack_mask;    /* the types that have a stack */
     uint32_t unwalked_mask; /* those of them whose stack is a pc alone, or a copy */
     sonde_thread_id thread;
-    uint8_t *cursor, *payload;
+    uint8_t *first_record, *cursor;
     uintptr_t limit; /* the end of its chunk; 0 sends the next record to a new one */
     uintptr_t open;  /* its slot, or 0. Whoever clears this queues the slot as full */
-    uint8_t *first_record;
-    uint32_t sequence;
+    uint8_t *payload;
+    uint32_t sequence, tally_length; /* with which its next chunk opens */
+    uint64_t tally_head;
     uint32_t slot_size;
-    uint32_t tally_size; /* with all that comes before it in a slot */
-    uint32_t tally_head; /* the word that gives that size in the record */
+    int32_t most_room; /* for the first record of a chunk */
     uint32_t most_callers;
     struct sonde_hook *hook;
     struct sonde_pool *pool;
@@ -148,15 +154,17 @@ struct sonde_per_cpu {
 /* What the hook at one CPU and nesting level works with. Keeping it here spares the stack. */
 struct sonde_hook {
     uintptr_t is_busy;
-    struct sonde_writer *writers;
-    uint64_t now;
     uintptr_t interrupts; /* to restore */
+    struct sonde_writer *writers;
+#if SONDE_TASKS
+    uintptr_t unseen_ticks; /* what a hook costs outside its two readings of the clock */
+#endif
+    uint64_t now;
 #if SONDE_TASKS
     struct sonde_task *task;
-    struct sonde_per_cpu_hooks *cpu;
     sonde_thread_id thread; /* whose its records are */
-    uintptr_t unseen_ticks; /* what a hook costs outside its two readings of the clock */
     uint64_t own_ticks;     /* level 0's includes those of the hooks that interrupt it */
+    struct sonde_per_cpu_hooks *cpu;
 #endif
     struct sonde_registers caller; /* see sonde_set_caller() */
 #if SONDE_PROCESSES
@@ -295,6 +303,7 @@ struct sonde_core {
 #endif
 #if !SONDE_SAMPLES_ONLY
     struct sonde_string *strings;
+    void (*restate_strings)(struct sonde_recording *); /* so that a kernel with none links less */
     struct sonde_recording *restating; /* if not NULL, state is written to this one alone */
     uintptr_t shortest_period;         /* between samples; 0 while none are taken */
     struct sonde_hook control;         /* for the state writers */

@@ -14,23 +14,20 @@ struct sonde_walk {
     uintptr_t ending;
 };
 
-/* Zero ends a chain. Among the kernel's callers, the highest words would read as markers. */
-SONDE_INLINE bool sonde_is_caller(uintptr_t word, bool is_user)
-{
-    return is_user ? word != 0 : word + SONDE_INTERRUPT_MARKERS > SONDE_INTERRUPT_MARKERS;
-}
-
-/* Adds frames from `fp` on until the chain ends, or until they would reach `limit`. */
+/*
+ * Adds frames from `fp` on until the chain ends, or until they pass `limit`. The window is that of
+ * the first frame record, or has a size of 0.
+ */
 SONDE_INLINE struct sonde_walk sonde_follow_chain(struct sonde_call_frame *frame,
-                                                  const struct sonde_call_frame *limit,
-                                                  uintptr_t fp, bool is_user)
+                                                  struct sonde_call_frame *limit, uintptr_t fp,
+                                                  struct sonde_window window, bool is_user)
 {
-    struct sonde_walk walk = {frame, SONDE_WALK_BAD_POINTER};
-    uintptr_t callee_fp = 0;
+    uintptr_t callee_fp = 0, stray;
 
     /* A caller's frame lies above its callee's, which rules out cycles. */
-    while (fp > callee_fp && fp % SONDE_WORD == 0) {
-        struct sonde_window window = sonde_window_at(fp - SONDE_FRAME_OFFSET, is_user);
+    while ((stray = fp) > callee_fp && fp % SONDE_WORD == 0 && frame <= limit) {
+        if (!window.size)
+            window = sonde_window_at(fp - SONDE_FRAME_OFFSET, is_user);
         uintptr_t alias = window.alias - SONDE_FRAME_OFFSET;
         uintptr_t last_fp = fp + window.size - SONDE_FRAME_SIZE;
 
@@ -44,27 +41,55 @@ SONDE_INLINE struct sonde_walk sonde_follow_chain(struct sonde_call_frame *frame
             alias = (uintptr_t)frame - fp;
             last_fp = fp;
         }
+        window.size = 0;
+
+        /* Zero ends a chain. Among the kernel's callers, the highest words would read as markers.
+         */
+        uintptr_t markers = is_user ? 0 : SONDE_INTERRUPT_MARKERS;
         do {
-            uintptr_t caller = sonde_word_at(alias + SONDE_WORD, fp);
-            if (SONDE_RARELY(!sonde_is_caller(caller, is_user) || frame == limit)) {
-                walk.ending = sonde_is_caller(caller, is_user) ? SONDE_WALK_CUT
-                              : caller                         ? SONDE_WALK_BAD_POINTER
-                                                               : 0;
-                frame->fp = fp;
-                walk.end = frame;
-                return walk;
+#pragma GCC unroll 4
+            for (int step = 0; step < SONDE_WALK_STRIDE; step++) {
+                uintptr_t caller = sonde_word_at(alias + SONDE_WORD, fp);
+                if (SONDE_RARELY(caller + (is_user ? 0 : SONDE_INTERRUPT_MARKERS) <= markers)) {
+                    stray = caller;
+                    goto ended;
+                }
+                callee_fp = fp;
+                fp = sonde_word_at(alias, fp);
+                if (is_user)
+                    frame->fp = callee_fp;
+                frame++->caller = caller;
+                if (SONDE_RARELY(fp <= callee_fp || fp > last_fp || fp % SONDE_WORD))
+                    goto next_window;
             }
-            callee_fp = fp;
-            fp = sonde_word_at(alias, fp);
-            if (is_user)
-                frame->fp = callee_fp;
-            frame++->caller = caller;
-        } while (fp > callee_fp && fp <= last_fp && fp % SONDE_WORD == 0);
+        } while (frame <= limit);
+    next_window:;
     }
-    walk.ending = fp ? SONDE_WALK_BAD_POINTER : 0;
-    frame->fp = fp;
-    walk.end = frame;
+ended:;
+    struct sonde_walk walk = {limit, SONDE_WALK_CUT};
+    if (frame <= limit) {
+        frame->fp = fp;
+        walk.end = frame;
+        walk.ending = stray ? SONDE_WALK_BAD_POINTER : 0;
+    }
     return walk;
+}
+
+/* Writes a part's hints, and their bit in the stack's `first` byte, if they differ from its last.
+ */
+SONDE_INLINE uint8_t *sonde_put_hints(uint8_t *out, struct sonde_last_part *part, uint8_t *first,
+                                      struct sonde_found_hints found, bool is_user)
+{
+    const uintptr_t *hint = part->hints;
+    uintptr_t pc = part->pc;
+
+    if (!found.changes && found.mask == part->hint_mask)
+        return out;
+    *first |= is_user ? SONDE_PART_HINTS << SONDE_USER_PART_SHIFT : SONDE_PART_HINTS;
+    *out++ = (uint8_t)(part->hint_mask = found.mask);
+    for (unsigned mask = found.mask; mask; mask &= mask - 1)
+        out = sonde_put_difference(out, *hint++, pc);
+    return out;
 }
 
 /* Writes how the walk differs from the part's last one, and makes it the last. */
@@ -95,10 +120,12 @@ SONDE_INLINE uint8_t *sonde_put_callers(uint8_t *out, struct sonde_writer *write
     *first |= is_user ? SONDE_PART_CALLERS << SONDE_USER_PART_SHIFT : SONDE_PART_CALLERS;
     out = sonde_put_word(out, (size_t)(walk.end - fresh));
     out = sonde_put_word(out, count << SONDE_WALK_FLAG_BITS | walk.ending);
-    while (fresh != innermost) {
-        uintptr_t caller = (--fresh)->caller;
-        out = sonde_put_word(out, sonde_zigzag(caller - outer));
-        outer = caller;
+    if (fresh != innermost) {
+        do {
+            uintptr_t caller = (--fresh)->caller;
+            out = sonde_put_word(out, sonde_zigzag(caller - outer));
+            outer = caller;
+        } while (fresh != innermost);
     }
     return out;
 }
@@ -120,13 +147,14 @@ static SONDE_NOT_INLINED struct sonde_walk sonde_cross_traps(struct sonde_walk w
 
         /* The hints wait in the spare room beyond the limit. */
         uintptr_t *hints = (uintptr_t *)limit;
-        unsigned mask = sonde_find_hints(interrupted, false, hints);
+        struct sonde_found_hints found = sonde_find_hints(interrupted, false, hints);
+        unsigned mask = found.mask;
         frame++->caller = ~(uintptr_t)mask;
         frame++->caller = interrupted->pc;
         for (; mask; mask &= mask - 1)
             frame++->caller = *hints++;
-        walk =
-            sonde_follow_chain(frame, limit, sonde_skip_leaf_frame(interrupted->fp, false), false);
+        walk = sonde_follow_chain(frame, limit, sonde_skip_leaf_frame(interrupted->fp, false),
+                                  found.window, false);
     }
     return walk;
 }
@@ -173,10 +201,13 @@ SONDE_INLINE uint8_t *sonde_put_kernel_part(uint8_t *first, struct sonde_writer 
         sonde_kernel_callers_repeat(part, registers->fp))
         return first + 1;
 
-    uint8_t *out = sonde_put_top(first + 1, writer, first, registers, false);
+    uint8_t *out = sonde_put_pc(first + 1, part, first, registers->pc, 0);
+    struct sonde_found_hints found = sonde_find_hints(registers, false, part->hints);
+    out = sonde_put_hints(out, part, first, found, false);
     uintptr_t fp = sonde_first_fp(registers, false);
     struct sonde_call_frame *limit = writer->spare_frames + room;
-    struct sonde_walk walk = sonde_follow_chain(writer->spare_frames, limit, fp, false);
+    struct sonde_walk walk =
+        sonde_follow_chain(writer->spare_frames, limit, fp, found.window, false);
 #if SONDE_TRAP_FRAMES
     if (walk.ending == SONDE_WALK_BAD_POINTER &&
         !SONDE_RARELY(!sonde_is_end_of_kernel(walk.end->fp)))
@@ -184,6 +215,7 @@ SONDE_INLINE uint8_t *sonde_put_kernel_part(uint8_t *first, struct sonde_writer 
     else
         walk = sonde_cross_traps(walk, limit, &writer->hook->interrupted);
 #endif
+    SONDE_KEEP_IN_REGISTER(first);
     out = sonde_put_callers(out, writer, first, walk, false);
     /* Comparing pays only where stacks repeat, as they do between context switches. */
     part->span = out == first + 1 && !(part->ending | part->hint_mask) ? 0 : SIZE_MAX;
@@ -225,18 +257,27 @@ SONDE_FLAT uint8_t *sonde_walk_kernel(uint8_t *first, struct sonde_writer *write
 }
 
 #if SONDE_PROCESSES
+SONDE_FLAT uint8_t *sonde_put_user_hints(uint8_t *out, struct sonde_writer *writer,
+                                         const struct sonde_registers *registers, uint8_t *first)
+{
+    struct sonde_last_part *part = &writer->parts[1];
+    return sonde_put_hints(out, part, first, sonde_find_hints(registers, true, part->hints), true);
+}
+
 SONDE_FLAT uint8_t *sonde_walk_user(uint8_t *out, struct sonde_writer *writer,
                                     const struct sonde_registers *registers, uint8_t *first,
                                     size_t room)
 {
-    out = sonde_put_top(out, writer, first, registers, true);
+    struct sonde_last_part *part = &writer->parts[1];
+    struct sonde_found_hints found = sonde_find_hints(registers, true, part->hints);
+    out = sonde_put_hints(out, part, first, found, true);
 
     uintptr_t fp = sonde_first_fp(registers, true);
     struct sonde_call_frame *frames = writer->spare_frames;
-    struct sonde_walk walk = sonde_follow_chain(frames, frames + room, fp, true);
-    writer->parts[1].span = walk.end == frames || walk.ending == SONDE_WALK_CUT
-                                ? SIZE_MAX
-                                : walk.end[-1].fp + SONDE_FRAME_SIZE - frames->fp;
+    struct sonde_walk walk = sonde_follow_chain(frames, frames + room, fp, found.window, true);
+    part->span = walk.end == frames || walk.ending == SONDE_WALK_CUT
+                     ? SIZE_MAX
+                     : walk.end[-1].fp + SONDE_FRAME_SIZE - frames->fp;
     return sonde_put_callers(out, writer, first, walk, true);
 }
 #endif

@@ -2,8 +2,18 @@
 #include "buffer.h"
 #include "hook.h"
 
-/* A count that wraps adds its type again, which does no harm. The ledger has any that do not fit.
- */
+void sonde_size_tally(struct sonde_writer *writer, unsigned types)
+{
+    uint32_t bytes = (uint32_t)(sizeof(struct sonde_ledger_times) + types * (SONDE_WORD + 1));
+
+    writer->type_count = (uint8_t)types;
+    writer->tally_head = SONDE_TALLY_HEAD(bytes);
+    writer->tally_length = (uint32_t)sizeof writer->tally_head + bytes;
+    writer->most_room =
+        (int32_t)(writer->slot_size - sizeof(struct sonde_slot) - writer->tally_length);
+}
+
+/* A count that wraps adds its type again, harmlessly. The ledger has any that do not fit. */
 SONDE_NOT_INLINED void sonde_add_type(struct sonde_writer *writer, unsigned type)
 {
     unsigned count = writer->type_count;
@@ -35,7 +45,6 @@ static SONDE_NOT_INLINED void sonde_drop(struct sonde_writer *writer, unsigned t
 SONDE_INLINE void sonde_forget_last_values(struct sonde_writer *writer)
 {
 #if !SONDE_SAMPLES_ONLY
-    writer->thread = 0;
     writer->addresses[SONDE_LAST_HEAP] = writer->addresses[SONDE_LAST_KERNEL_HEAP] = 0;
     writer->addresses[SONDE_LAST_FAULT] = 0;
 #endif
@@ -50,13 +59,8 @@ SONDE_INLINE void sonde_forget_last_values(struct sonde_writer *writer)
     }
 }
 
-SONDE_INLINE uint32_t sonde_tally_size(const struct sonde_writer *writer)
-{
-    return SONDE_SAMPLES_ONLY ? (uint32_t)SONDE_TALLY_ROOM(1) : writer->tally_size;
-}
-
 /* The counts go in as whole words, since encoding them would take longer than all the rest. */
-SONDE_INLINE void sonde_put_tally(struct sonde_tally *tally, const struct sonde_writer *writer)
+SONDE_INLINE uint8_t *sonde_put_tally(struct sonde_tally *tally, const struct sonde_writer *writer)
 {
     size_t left = SONDE_SAMPLES_ONLY ? 1 : writer->type_count;
     uintptr_t *counts = (uintptr_t *)(tally + 1);
@@ -64,106 +68,116 @@ SONDE_INLINE void sonde_put_tally(struct sonde_tally *tally, const struct sonde_
     const uint8_t *type = writer->types;
     const uintptr_t *ledger = writer->ledger.counts;
 
-    tally->head[0] = SONDE_TALLY_START;
-    tally->head[1] = SONDE_SAMPLES_ONLY ? SONDE_TALLY_HEAD(1) : writer->tally_head;
+    tally->head = writer->tally_head;
     tally->times.last_event = writer->ledger.times.last_event;
     tally->times.first_drop = writer->ledger.times.first_drop;
     if (SONDE_SAMPLES_ONLY) {
-        *counts = ledger[*types = SONDE_SAMPLE];
-        return;
+        *counts = ledger[*types++ = SONDE_SAMPLE];
+    } else if (!SONDE_RARELY(!left)) {
+        SONDE_KEEP_IN_REGISTER(ledger);
+        do {
+            *counts++ = ledger[*types++ = *type++];
+            SONDE_KEEP_IN_REGISTER(left);
+            SONDE_KEEP_IN_REGISTER(types);
+        } while (--left);
     }
-    SONDE_KEEP_IN_REGISTER(ledger);
-    if (!left)
-        return;
-    do {
-        *counts++ = ledger[*types++ = *type++];
-        SONDE_KEEP_IN_REGISTER(left);
-    } while (--left);
+    return types;
 }
 
 /* The rest of the header is the same for every chunk, and was filled in when the slot was made. */
-SONDE_INLINE uint8_t *sonde_open_chunk(struct sonde_writer *writer, struct sonde_slot *slot)
+SONDE_INLINE uint8_t *sonde_open_chunk(struct sonde_writer *writer, struct sonde_slot *slot,
+                                       uint64_t now)
 {
     struct sonde_chunk_header *header = &slot->header;
     struct sonde_ledger_chunk *ledger = &writer->ledger;
 
     sonde_hide_chunk(header);
-    sonde_put_tally((struct sonde_tally *)(void *)(slot + 1), writer);
-    uint64_t now = writer->hook->now;
-    uint32_t sequence = writer->sequence;
-    header->seal = SONDE_OPEN;
-    if (SONDE_MAX_CPUS > 1)
-        header->cpu = ledger->header.cpu;
-    header->lane = ledger->header.lane;
+    uint8_t *out = sonde_put_tally((struct sonde_tally *)(void *)(slot + 1), writer);
+    writer->payload = (uint8_t *)(slot + 1);
+    uint32_t sequence = writer->sequence, length = writer->tally_length;
+    /* The seal, the CPU and the lane are those of the ledger, which is open too. */
+    ((struct sonde_loose32 *)&header->seal)->value =
+        ((const struct sonde_loose32 *)&ledger->header.seal)->value;
     header->sequence = sequence;
-    header->length = sonde_tally_size(writer) - (uint32_t)sizeof *slot;
+    header->length = length;
     header->base_time = now;
     sonde_show_chunk(header);
 
-    SONDE_STORE(writer->sequence, sequence + 1, RELAXED);
+    writer->sequence = sequence + 1;
     sonde_store_time(&ledger->times.last_event, now);
     sonde_store_time(&ledger->times.first_drop, 0);
     sonde_forget_last_values(writer);
-    writer->payload = (uint8_t *)(slot + 1);
     /* The limit first: once control has seen `open`, it may take the limit away. */
     SONDE_STORE(writer->limit, (uintptr_t)slot + writer->slot_size, RELAXED);
     SONDE_STORE(writer->open, (uintptr_t)slot, RELEASE);
-    return (uint8_t *)slot + sonde_tally_size(writer);
+    return out;
 }
 
 SONDE_INLINE struct sonde_slot *sonde_trade_slot(struct sonde_writer *writer)
 {
     struct sonde_recording *recording = writer->recording;
+    struct sonde_pool *pool = writer->pool;
     struct sonde_slot *slot;
 
     if (!sonde_claim_buffer())
         return NULL;
-    sonde_close_chunk(writer, SONDE_HAS_RIVALS ? SONDE_LOAD(writer->open, ACQUIRE) : writer->open);
+    sonde_close_chunk(writer, pool,
+                      SONDE_HAS_RIVALS ? SONDE_LOAD(writer->open, ACQUIRE) : writer->open);
 #if !SONDE_SAMPLES_ONLY
-    if (writer->pool != recording->pools)
+    if (pool != recording->pools)
         slot = sonde_take_state_slot(recording);
     else
 #endif
-        slot = sonde_take_slot(recording, recording->pools);
+        slot = sonde_take_slot(recording, pool);
     sonde_unclaim_buffer();
     return slot;
 }
 
 /* It becomes part of the chunk along with the record that follows it. */
-SONDE_INLINE uint8_t *sonde_put_thread(uint8_t *out, struct sonde_writer *writer)
+SONDE_INLINE uint8_t *sonde_put_thread(uint8_t *out, struct sonde_writer *writer,
+                                       const struct sonde_hook *hook)
 {
 #if SONDE_TASKS
-    uint64_t thread = writer->hook->thread;
-    if (writer->thread == thread)
-        return out;
-    writer->thread = (sonde_thread_id)thread;
+    uint64_t thread = writer->thread = hook->thread;
     uint32_t head = SONDE_RECORD_THREAD | 2 << 8; /* with a time and a pid of 0 */
     SONDE_KEEP_IN_REGISTER(head);
     ((struct sonde_loose32 *)out)->value = head;
     out = SONDE_PROCESSES ? sonde_put_word(out + 3, (uintptr_t)(thread >> 32)) : out + 4;
-    return sonde_put_word(out, (uint32_t)thread);
+    out = sonde_put_word(out, (uint32_t)thread);
 #else
-    (void)writer;
-    return out;
+    (void)hook;
 #endif
+    return writer->cursor = out;
 }
 
-SONDE_FLAT uint8_t *sonde_make_room(struct sonde_writer *writer, unsigned type, size_t room)
+static SONDE_FLAT uint8_t *sonde_begin_in_same_chunk(struct sonde_writer *writer, unsigned head)
 {
+    const struct sonde_hook *hook = writer->hook;
     uint8_t *out = writer->cursor;
+    uint64_t now = hook->now, ticks = now - writer->ledger.times.last_event;
 
-    room += SONDE_TASKS ? SONDE_THREAD_ROOM : 0;
-    if (SONDE_TASKS && (uintptr_t)out + room <= SONDE_LOAD(writer->limit, SEQ_CST))
-        return writer->cursor = sonde_put_thread(out, writer);
+    sonde_store_time(&writer->ledger.times.last_event, now);
+    if (!sonde_has_thread(writer, hook))
+        out = sonde_put_thread(out, writer, hook);
+    return sonde_put_wide(sonde_put_head(out, head), ticks);
+}
 
-    struct sonde_slot *slot =
-        room + sonde_tally_size(writer) <= writer->slot_size ? sonde_trade_slot(writer) : NULL;
+SONDE_FLAT uint8_t *sonde_make_room(struct sonde_writer *writer, unsigned head, size_t room)
+{
+    if (!SONDE_SAMPLES_ONLY &&
+        (uintptr_t)writer->cursor + room <= SONDE_LOAD_SETTING(writer->limit, SEQ_CST))
+        return sonde_begin_in_same_chunk(writer, head);
+
+    struct sonde_slot *slot = (intptr_t)room <= writer->most_room ? sonde_trade_slot(writer) : NULL;
     if (SONDE_RARELY(!slot)) {
-        sonde_drop(writer, type);
+        sonde_drop(writer, head & SONDE_TAG_TYPE);
         return NULL;
     }
-    out = sonde_put_thread(sonde_open_chunk(writer, slot), writer);
-    return writer->first_record = writer->cursor = out;
+    const struct sonde_hook *hook = writer->hook;
+    uint8_t *out = sonde_open_chunk(writer, slot, hook->now);
+    out = sonde_put_head(writer->first_record = sonde_put_thread(out, writer, hook), head);
+    *out = 0;
+    return out + 1;
 }
 
 /* The record has changed the last values without being published, so the chunk cannot go on. */

@@ -1,5 +1,5 @@
 /* Trying a new port, and saying in plain words what is wrong with it. */
-#include "../recorder/window.h"
+#include "../recorder/hints.h"
 #include "../tasks/internal.h"
 
 #if SONDE_SELF_CHECK

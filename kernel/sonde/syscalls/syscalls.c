@@ -131,10 +131,10 @@ static int sonde_call_event(const struct sonde_process *caller, uint32_t type, u
         sonde_emit_user_lock((unsigned)first, second, &user);
 #endif
     else if (type == SONDE_MASK(SONDE_SIGNPOST))
-        sonde_emit_signpost(SONDE_INSTANT, (uint32_t)first, second, &user, 0, 0);
+        sonde_emit_user_signpost(SONDE_INSTANT, (uint32_t)first, second, &user);
     else if (type == SONDE_PERF_SPAN_BEGIN || type == SONDE_PERF_SPAN_END)
-        sonde_emit_signpost(type == SONDE_PERF_SPAN_END ? SONDE_SPAN_END : SONDE_SPAN_BEGIN,
-                            (uint32_t)first, second, &user, 0, 0);
+        sonde_emit_user_signpost(type == SONDE_PERF_SPAN_END ? SONDE_SPAN_END : SONDE_SPAN_BEGIN,
+                                 (uint32_t)first, second, &user);
     else
         return -SONDE_EINVAL;
     return 0;

@@ -44,7 +44,7 @@ void sonde_end_own_work(struct sonde_own_work work, uint32_t unseen_ticks)
                          work.own_ticks + unseen_ticks + (sonde_quick_now() - work.start));
 }
 
-uint8_t *sonde_put_running_time(uint8_t *out, const struct sonde_hook *hook)
+SONDE_FLAT uint8_t *sonde_put_running_time(uint8_t *out, const struct sonde_hook *hook)
 {
     const struct sonde_per_cpu_hooks *cpu = sonde_cpu_of(hook);
     const struct sonde_task *task = hook->task;
@@ -55,29 +55,32 @@ uint8_t *sonde_put_running_time(uint8_t *out, const struct sonde_hook *hook)
 }
 
 /* The task may be on any number of CPUs, and may leave one meanwhile. */
-static void sonde_read_run_time(const struct sonde_task *task, uint64_t *ticks, uint64_t *own_ticks)
+static void sonde_read_run_time(const struct sonde_task *task, uint64_t *fields)
 {
     uintptr_t interrupts = sonde_port_mask_interrupts();
+    uint64_t ticks, own_ticks, settled;
+    unsigned tries = 0;
 
-    for (unsigned tries = 0; tries < SONDE_READING_TRIES; tries++) {
-        uint64_t settled = *ticks = sonde_load_time(&task->run_ticks);
+    do {
+        settled = ticks = sonde_load_time(&task->run_ticks);
         sonde_wait_for_hooks(1 << 16);
-        *own_ticks = sonde_load_time(&task->own_ticks);
+        own_ticks = sonde_load_time(&task->own_ticks);
         for (unsigned number = 0; number < sonde_cpu_count(); number++) {
             const struct sonde_per_cpu_hooks *cpu = &sonde_core.cpus[number];
             if (sonde_port_task(number) != task)
                 continue;
-            *ticks -= sonde_load_time(&cpu->switched_at);
-            *own_ticks -= sonde_load_time(&cpu->own_at_switch);
+            ticks -= sonde_load_time(&cpu->switched_at);
+            own_ticks -= sonde_load_time(&cpu->own_at_switch);
             struct sonde_own_work reading = sonde_read_clocks(cpu);
-            *ticks += reading.start;
-            *own_ticks += reading.own_ticks;
+            ticks += reading.start;
+            own_ticks += reading.own_ticks;
         }
         sonde_wait_for_hooks(1 << 16);
-        if (SONDE_MAX_CPUS == 1 || settled == sonde_load_time(&task->run_ticks))
-            break;
-    }
+    } while (SONDE_MAX_CPUS > 1 && settled != sonde_load_time(&task->run_ticks) &&
+             ++tries < SONDE_READING_TRIES);
     sonde_port_restore_interrupts(interrupts);
+    fields[SONDE_RUN_TIME_TICKS] = ticks;
+    fields[SONDE_RUN_TIME_OWN_TICKS] = own_ticks;
 }
 
 #if SONDE_SYSCALLS
@@ -99,7 +102,7 @@ void sonde_write_run_time(const struct sonde_task *task, bool is_baseline)
     struct sonde_entry entry = {SONDE_RECORD_RUN_TIME, SONDE_RUN_TIME_SWITCHES, fields, NULL, NULL};
 
     fields[SONDE_RUN_TIME_IS_BASELINE] = is_baseline;
-    sonde_read_run_time(task, &fields[SONDE_RUN_TIME_TICKS], &fields[SONDE_RUN_TIME_OWN_TICKS]);
+    sonde_read_run_time(task, fields);
 #if SONDE_COUNTERS
     entry.field_count += sonde_port_counters(task, &fields[SONDE_RUN_TIME_SWITCHES]);
 #endif

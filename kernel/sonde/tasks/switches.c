@@ -3,10 +3,9 @@
 
 #if SONDE_TASKS
 
-/* With no `leaving` registers, the stack starts at the caller whose pc and fp are given. */
-SONDE_SHARED void sonde_emit_switch(const struct sonde_task *next, unsigned reason,
-                                    const struct sonde_registers *leaving, uintptr_t pc,
-                                    uintptr_t fp)
+/* With no `leaving` registers, the stack starts at the hook's caller. */
+SONDE_INLINE void sonde_emit_switch(const struct sonde_task *next, unsigned reason,
+                                    const struct sonde_registers *leaving)
 {
     struct sonde_hook *hook = SONDE_ENTER(SONDE_CONTEXT_SWITCH);
     if (!hook)
@@ -23,9 +22,8 @@ SONDE_SHARED void sonde_emit_switch(const struct sonde_task *next, unsigned reas
         bool follows = sonde_writer_has(writer, next);
         if (sonde_writer_has(writer, hook->task)) {
             SONDE_RECORD(out, writer, hook, SONDE_CONTEXT_SWITCH, 3, 0,
-                         leaving ? leaving : sonde_set_caller(&hook->caller, pc, fp)) {
-                out = sonde_put_word(out, (uintptr_t)((uint64_t)id >> 32));
-                out = sonde_put_word(out, (uint32_t)id);
+                         leaving ? leaving : SONDE_CALLER(hook)) {
+                out = sonde_put_thread_id(out, id);
                 *out++ = (uint8_t)((reason & SONDE_SWITCH_REASON) |
                                    (follows ? SONDE_SWITCH_FOLLOWED : 0));
                 /* After a followed switch, the next records are that thread's. */
@@ -42,15 +40,15 @@ SONDE_SHARED void sonde_emit_switch(const struct sonde_task *next, unsigned reas
     sonde_leave(hook);
 }
 
-SONDE_NOT_INLINED void sonde_record_switch(struct sonde_task *next, enum sonde_switch_reason reason)
+SONDE_FLAT void sonde_record_switch(struct sonde_task *next, enum sonde_switch_reason reason)
 {
-    sonde_emit_switch(next, reason, NULL, SONDE_CALLER_PC(), SONDE_CALLER_FP());
+    sonde_emit_switch(next, reason, NULL);
 }
 
-void sonde_record_switch_from(struct sonde_task *next, enum sonde_switch_reason reason,
-                              const struct sonde_registers *leaving)
+SONDE_FLAT void sonde_record_switch_from(struct sonde_task *next, enum sonde_switch_reason reason,
+                                         const struct sonde_registers *leaving)
 {
-    sonde_emit_switch(next, reason, leaving, 0, 0);
+    sonde_emit_switch(next, reason, leaving);
 }
 
 #endif

@@ -20,8 +20,7 @@ SONDE_FLAT void sonde_record_wakeup(const struct sonde_task *woken)
         hook->thread = has_waker ? (sonde_thread_id)hook->task->id : 0;
         SONDE_RECORD(out, writer, hook, SONDE_WAKEUP | SONDE_TAG_BYTES, (handler ? 3 : 2),
                      SONDE_NAME_ROOM, has_waker && !handler ? SONDE_CALLER(hook) : NULL) {
-            out = sonde_put_word(out, (uintptr_t)(woken->id >> 32));
-            out = sonde_put_word(out, (uint32_t)woken->id);
+            out = sonde_put_thread_id(out, woken->id);
             if (handler)
                 out = sonde_put_word(out, handler->number);
             out = sonde_put_name(out, handler ? handler->name : NULL);

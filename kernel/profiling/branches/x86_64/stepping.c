@@ -36,7 +36,7 @@ struct tracer {
 
     /* Left by the debug trap, which holds no lock and sets `has_trapped` last. */
     bool has_trapped;
-    uintptr_t trap_pc, trap_stay;
+    uintptr_t trap_pc, trap_entry;
     struct sonde_own_work trap_work;
     uint64_t last_trap_time, last_gap; /* the first leaves out the profiler's own time */
 
@@ -212,8 +212,8 @@ static void follow(struct tracer *tracer, struct trap_frame *frame,
                    const struct sonde_options *options)
 {
     bool has_trapped = tracer->has_trapped;
-    bool is_same_stay = has_trapped && this_cpu()->stays == tracer->trap_stay + 1;
-    struct sonde_own_work work = is_same_stay ? tracer->trap_work : sonde_begin_own_work();
+    bool is_same_entry = has_trapped && this_cpu()->kernel_entries == tracer->trap_entry + 1;
+    struct sonde_own_work work = is_same_entry ? tracer->trap_work : sonde_begin_own_work();
 
     if (has_trapped && tracer->range.size)
         record_step(tracer);
@@ -257,7 +257,7 @@ bool profiling_single_step(struct trap_frame *frame)
     work_request(this_cpu(), WORK_TRACE);
     if (state->tracer) {
         state->tracer->trap_pc = frame->rip;
-        state->tracer->trap_stay = this_cpu()->stays;
+        state->tracer->trap_entry = this_cpu()->kernel_entries;
         state->tracer->trap_work = work;
         __atomic_store_n(&state->tracer->has_trapped, true, __ATOMIC_RELEASE);
     }
