@@ -21,6 +21,7 @@ struct open_calls {
     struct open_call *calls;
     unsigned count, capacity;
     unsigned starting; /* how many the last breakpoint added */
+    uint64_t left;     /* when the last trap ended, which is when those calls start */
 };
 
 /* The last call of a C library's allocator. */

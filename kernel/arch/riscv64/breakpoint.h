@@ -8,10 +8,6 @@
 typedef uint16_t breakpoint_word;
 #define BREAKPOINT_WORD 0x9002 /* c.ebreak */
 
-/* Instructions of a breakpoint's trap outside its own measurement. tests/probes/ checks them. */
-#define USER_TRAP_INSTRUCTIONS 219
-#define KERNEL_TRAP_INSTRUCTIONS (__GNUC__ >= 14 ? 250 : 237) /* newer ones save more registers */
-
 #define CALL_ARGUMENTS SYSCALL_ARGUMENTS
 #define CALL_RESULT(frame) ((frame)->a0)
 #define CALL_PUSHES 0

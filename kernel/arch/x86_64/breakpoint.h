@@ -12,10 +12,6 @@
 typedef uint8_t breakpoint_word;
 #define BREAKPOINT_WORD 0x06
 
-/* Instructions of a breakpoint's trap outside its own measurement. tests/probes/ checks them. */
-#define USER_TRAP_INSTRUCTIONS 106
-#define KERNEL_TRAP_INSTRUCTIONS 125
-
 #define CALL_ARGUMENTS(frame) \
     (frame)->rdi, (frame)->rsi, (frame)->rdx, (frame)->rcx, (frame)->r8, (frame)->r9
 #define CALL_RESULT(frame) ((frame)->rax)

@@ -7,6 +7,7 @@
 
 static unsigned is_locked;
 static bool is_inside[MAX_CPUS];
+static struct trap_cost trap_cost;
 
 static inline void lock(void)
 {
@@ -42,7 +43,7 @@ void probes_unlock(unsigned long interrupts)
 
 static inline void record(struct open_calls *open, const struct trap_frame *frame, uint64_t now)
 {
-    open_calls_settle(open, frame, now);
+    open_calls_settle(open, frame, now, &trap_cost);
     FOR_EACH_PROBE_AT(probe, NULL, frame_pc(frame)) {
         if (!probe_watches(probe, current_process()))
             continue;
@@ -56,7 +57,7 @@ void profiling_kernel_breakpoint(struct trap_frame *frame)
     uintptr_t pc = frame_pc(frame), original = unprobed_pc(pc);
     const struct kernel_site *site = kernel_site_for(pc);
     bool ends_slot = original != pc && pc % sizeof(struct slot);
-    bool is_outermost = !is_inside[this_cpu()->number];
+    bool is_outermost = !is_inside[this_cpu()->number], is_rehearsal = false;
     struct open_calls *open = &current_thread()->profiling.kernel_calls;
     struct sonde_own_work work = {0};
 
@@ -66,18 +67,18 @@ void profiling_kernel_breakpoint(struct trap_frame *frame)
         set_inside(true);
         work = sonde_begin_own_work();
         lock();
-        if (!ends_slot)
+        is_rehearsal = trap_rehearses(&trap_cost, work, open->left);
+        if (!ends_slot && !is_rehearsal)
             record(open, frame, work.start);
     }
     const struct slot *slot = &kernel_slots[site - kernel_sites];
-    if (ends_slot)
+    if (ends_slot && !is_rehearsal)
         FRAME_NEXT_PC(frame) = original;
-    else
+    else if (!is_rehearsal)
         frame_run_slot(frame, slot, (uintptr_t)slot);
     if (is_outermost) {
-        open_calls_start(open);
         unlock();
-        sonde_end_own_work(work, clock_counts_instructions ? KERNEL_TRAP_INSTRUCTIONS : 0);
+        trap_end(&trap_cost, work, &open->left);
         set_inside(false);
     }
 }

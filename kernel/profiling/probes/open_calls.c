@@ -5,8 +5,6 @@
 #include "profiling/probes/probes.h"
 
 #define MOST_OPEN_CALLS 32768
-/* From open_calls_start() to the end of the trap's own measurement. */
-#define CLOSING_INSTRUCTIONS 20
 
 struct open_call {
     struct sonde_probe probe;
@@ -29,19 +27,14 @@ static inline bool is_outside(const struct open_call *call, uintptr_t sp)
     return is_in_handler == is_on_signal_stack(call->sp) ? call->sp > sp : is_in_handler;
 }
 
-/* The way out of one trap and the way into the next are no part of the function. */
-static inline uint64_t duration_of(const struct open_call *call, const struct trap_frame *frame,
-                                   uint64_t now)
-{
-    uint64_t trap = frame_is_user(frame) ? USER_TRAP_INSTRUCTIONS : KERNEL_TRAP_INSTRUCTIONS;
-    uint64_t start = call->start + (clock_counts_instructions ? CLOSING_INSTRUCTIONS + trap : 0);
-    return now > start ? now - start : 0;
-}
-
-void open_calls_settle(struct open_calls *open, const struct trap_frame *frame, uint64_t now)
+void open_calls_settle(struct open_calls *open, const struct trap_frame *frame, uint64_t now,
+                       const struct trap_cost *trap)
 {
     uintptr_t sp = frame_sp(frame);
 
+    /* The way out of one trap and the way into the next are no part of the function. */
+    for (unsigned i = open->count - MIN(open->starting, open->count); i < open->count; i++)
+        open->calls[i].start = open->left + trap->gap;
     open->starting = 0;
     for (; open->count; open->count--) {
         const struct open_call *call = &open->calls[open->count - 1];
@@ -53,7 +46,7 @@ void open_calls_settle(struct open_calls *open, const struct trap_frame *frame, 
             call->return_address == frame_pc(frame) && frame_may_have_returned(frame);
         if (has_returned && call->records_return)
             sonde_record_return(&call->probe, call->recorded, (intptr_t)CALL_RESULT(frame),
-                                duration_of(call, frame, now));
+                                now - MIN(call->start, now));
         else if (!has_returned && call->return_address == frame_link(frame))
             break; /* where a call pushes nothing, the function is at its start or in a tail call */
     }
@@ -107,12 +100,6 @@ void open_calls_enter(struct open_calls *open, const struct probe *probe,
     }
 }
 
-void open_calls_start(struct open_calls *open)
-{
-    for (unsigned i = open->count - MIN(open->starting, open->count); i < open->count; i++)
-        open->calls[i].start = clock_ticks();
-}
-
 bool open_calls_reserve(struct open_calls *open)
 {
     if (open->count < open->capacity)
@@ -123,7 +110,7 @@ bool open_calls_reserve(struct open_calls *open)
         capacity > open->count ? sonde_port_allocate(capacity * sizeof *calls) : NULL;
     if (!calls)
         return false;
-    const struct open_calls larger = {calls, open->count, capacity, open->starting};
+    const struct open_calls larger = {calls, open->count, capacity, open->starting, open->left};
     memcpy(calls, open->calls, open->count * sizeof *calls);
     open_calls_free(open);
     *open = larger;

@@ -7,6 +7,7 @@
 
 #include "breakpoint.h"
 #include "files/file.h"
+#include "profiling/probes/trap_cost.h"
 
 struct probe {
     struct sonde_probe core;
@@ -57,12 +58,11 @@ void allocators_enter(enum sonde_allocator allocator, struct trap_frame *frame);
 
 /* open_calls.c. `now` is when the breakpoint was hit. */
 /* Records the returns of the calls that end at this frame's pc, and forgets those left behind. */
-void open_calls_settle(struct open_calls *open, const struct trap_frame *frame, uint64_t now);
+void open_calls_settle(struct open_calls *open, const struct trap_frame *frame, uint64_t now,
+                       const struct trap_cost *trap);
 /* Records a call. It awaits its return if there is room, and a `return_address` is given. */
 void open_calls_enter(struct open_calls *open, const struct probe *probe,
                       const struct trap_frame *frame, uintptr_t return_address);
-/* Starts the clocks of the calls just entered: late in their trap, and again after their slot's. */
-void open_calls_start(struct open_calls *open);
 /* Makes room for one more, if it can. Both need the kernel lock. */
 bool open_calls_reserve(struct open_calls *open);
 void open_calls_free(struct open_calls *open);

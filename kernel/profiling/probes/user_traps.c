@@ -2,6 +2,8 @@
 #include "profiling/probes/hooks.h"
 #include "profiling/probes/probes.h"
 
+static struct trap_cost trap_cost;
+
 /* Returns where the function will return to, if that can be caught, and else 0. */
 static uintptr_t await_return(const struct probe *probe, const struct trap_frame *frame)
 {
@@ -21,7 +23,7 @@ static void record(struct trap_frame *frame, uint64_t now)
     unsigned allocator = 0;
 
     allocators_settle(frame);
-    open_calls_settle(open, frame, now);
+    open_calls_settle(open, frame, now, &trap_cost);
     FOR_EACH_PROBE_AT(probe, mapping->file->inode, offset) {
         if (!probe_watches(probe, current_process()))
             continue;
@@ -82,12 +84,12 @@ static bool handle(struct trap_frame *frame, uint64_t now)
 bool profiling_breakpoint(struct trap_frame *frame)
 {
     struct sonde_own_work work = sonde_begin_own_work();
+    uint64_t *left = &current_thread()->profiling.user_calls.left;
 
     enter_kernel();
-    bool is_handled = handle(frame, work.start);
+    bool is_handled = trap_rehearses(&trap_cost, work, *left) || handle(frame, work.start);
     interrupts_off();
     kernel_unlock();
-    open_calls_start(&current_thread()->profiling.user_calls);
-    sonde_end_own_work(work, clock_counts_instructions ? USER_TRAP_INSTRUCTIONS : 0);
+    trap_end(&trap_cost, work, left);
     return is_handled;
 }
