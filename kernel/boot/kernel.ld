@@ -43,6 +43,9 @@ SECTIONS {
         syscalls_start = .;
         KEEP(*(.syscalls))
         syscalls_end = .;
+        edge_marks_start = .;
+        KEEP(*(.edge_marks))
+        edge_marks_end = .;
         *(.rodata .rodata.* .srodata .srodata.*)
     } :text
     .eh_frame : { *(.eh_frame) } :text
@@ -50,7 +53,11 @@ SECTIONS {
     /* QEMU is slow to write to a page that holds code. */
     . = ALIGN(4096);
     .data : { *(.data .data.* .sdata .sdata.*) } :data
-    .bss : { *(.sbss .sbss.* .bss .bss.* COMMON) } :data
+    .bss : {
+        edge_bits = .;
+        . += SIZEOF(.text) / 8 + 1;
+        *(.sbss .sbss.* .bss .bss.* COMMON)
+    } :data
     kernel_image_end = .;
 
     /DISCARD/ : { *(.note.gnu.property .comment .eh_frame_hdr) }

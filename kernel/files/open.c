@@ -138,16 +138,16 @@ SYSCALL(openat, int base, uintptr_t user_path, int flags, unsigned mode)
         result = descriptor_add(file, 0, flags & O_CLOEXEC);
     SONDE_EMIT(opened, (uintptr_t)path, flags, result);
     if (unlikely(start)) {
-        profiling_file_end(&(struct sonde_file_call){
-            .operation = SONDE_FILE_OPEN,
-            .start = start,
-            .result = result,
-            .fd = (int)result,
-            .directory_fd = base,
-            .options = flags,
-            .mode = flags & O_CREAT ? mode : 0,
-            .path = result >= 0 && file ? file->path : path,
-        });
+        profiling_file_end(open_or_close, &(struct sonde_file_call){
+                                              .operation = SONDE_FILE_OPEN,
+                                              .start = start,
+                                              .result = result,
+                                              .fd = (int)result,
+                                              .directory_fd = base,
+                                              .options = flags,
+                                              .mode = flags & O_CREAT ? mode : 0,
+                                              .path = result >= 0 && file ? file->path : path,
+                                          });
     }
     return result;
 }
@@ -160,11 +160,11 @@ SYSCALL(close, int fd)
     const char *path = file ? file->path : "";
     SONDE_EMIT(closed, fd, (uintptr_t)path);
     if (unlikely(start)) {
-        profiling_file_end(&(struct sonde_file_call){.operation = SONDE_FILE_CLOSE,
-                                                     .start = start,
-                                                     .result = result,
-                                                     .fd = fd,
-                                                     .path = path});
+        profiling_file_end(open_or_close, &(struct sonde_file_call){.operation = SONDE_FILE_CLOSE,
+                                                                    .start = start,
+                                                                    .result = result,
+                                                                    .fd = fd,
+                                                                    .path = path});
     }
     if (file)
         file_release(file);

@@ -119,16 +119,16 @@ static inline __attribute__((always_inline)) long transfer(int flags, int fd, ui
     }
     SONDE_EMIT(*(flags & WRITES ? &written : &was_read), fd, size, result);
     if (unlikely(start)) {
-        profiling_file_end(&(struct sonde_file_call){
-            .operation = operation_for(flags),
-            .start = start,
-            .result = result,
-            .fd = fd,
-            .offset = position,
-            .size = size,
-            .buffer = buffer,
-            .path = file ? file->path : "",
-        });
+        profiling_file_end(transfer, &(struct sonde_file_call){
+                                         .operation = operation_for(flags),
+                                         .start = start,
+                                         .result = result,
+                                         .fd = fd,
+                                         .offset = position,
+                                         .size = size,
+                                         .buffer = buffer,
+                                         .path = file ? file->path : "",
+                                     });
     }
     if (file)
         file_release(file);

@@ -47,16 +47,27 @@ static bool wants_zombies(const struct process *parent)
     return action->handler != HANDLER_IGNORE && !(action->flags & SA_NOCLDWAIT);
 }
 
+static void empty(struct process *process)
+{
+    profiling_process_emptying(process);
+    timer_cancel(&process->alarm);
+    descriptors_close_all(process);
+    process_set_space(&kernel_space);
+}
+
 static void become_zombie(struct process *process, int wait_status)
 {
     if (process->pid == INIT_PID)
         panic("init ended with wait status 0x%x", wait_status);
     process->is_exiting = true;
     process->wait_status = wait_status;
+    /* Emptying is part of a process's cost, but the events of a failure need its stack. */
+    if (wait_status == 0)
+        empty(process);
+    profiling_thread_exit(current_thread());
     profiling_process_exit(process, wait_status);
-    timer_cancel(&process->alarm);
-    descriptors_close_all(process);
-    process_set_space(&kernel_space);
+    if (wait_status != 0)
+        empty(process);
     profiling_process_emptied();
     FOR_EACH_PROCESS(child) {
         if (child->parent == process)
@@ -75,12 +86,14 @@ void thread_exit(int wait_status)
     struct thread *thread = current_thread();
     struct process *process = thread->process;
     SONDE_EMIT(exited, ticks_to_ns(thread_run_ticks(thread)));
-    profiling_thread_exit(thread);
     if (is_only_thread(thread)) {
         become_zombie(process, process->is_exiting ? process->wait_status : wait_status);
-    } else if (thread->clear_tid_address) {
-        copy_to_user(thread->clear_tid_address, &(int){0}, sizeof(int));
-        futex_wake_one(thread->clear_tid_address);
+    } else {
+        profiling_thread_exit(thread);
+        if (thread->clear_tid_address) {
+            copy_to_user(thread->clear_tid_address, &(int){0}, sizeof(int));
+            futex_wake_one(thread->clear_tid_address);
+        }
     }
     process->ended_threads_ticks += thread_run_ticks(thread);
     list_remove(&thread->link);

@@ -105,7 +105,9 @@ void profiling_process_create(struct process *parent, struct process *child);
 void profiling_process_exec(struct process *process, bool is_set_id, uintptr_t bulletin);
 /* In the last thread, after its profiling_thread_exit(). */
 void profiling_process_exit(struct process *process, int wait_status);
-/* Follows it once the process has given up its memory, which a dump may need. */
+/* In the last thread, before the process gives up its memory. */
+void profiling_process_emptying(struct process *process);
+/* After both, since a dump may need that memory. */
 void profiling_process_emptied(void);
 void profiling_thread_create(struct thread *parent, struct thread *thread);
 void profiling_thread_exit(struct thread *thread);
@@ -135,11 +137,11 @@ SONDE_HOOK uint64_t profiling_file_begin(void)
 }
 
 /* A macro, so that the profiler's clock starts before the call is described. */
-#define profiling_file_end(...)                              \
+#define profiling_file_end(kind, ...)                        \
     do {                                                     \
         struct sonde_own_work work = sonde_begin_own_work(); \
         sonde_record_filesystem(__VA_ARGS__);                \
-        sonde_end_own_work(work, remainders.file);           \
+        sonde_end_own_work(work, remainders.kind);           \
     } while (0)
 
 #endif

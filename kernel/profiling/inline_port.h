@@ -3,10 +3,12 @@
 #define PROFILING_INLINE_PORT_H
 
 #include "process/process.h"
+#include "profiling/edges.h"
 #include "profiling/probes/kernel_slots.h"
 
 static inline uint64_t sonde_port_clock(void)
 {
+    MARK_EDGE(CLOCK_IS_READ);
     return clock_ticks();
 }
 
@@ -14,12 +16,14 @@ static inline uint64_t sonde_port_clock(void)
  * handler nests as an NMI's does. */
 static inline uintptr_t sonde_port_mask_interrupts(void)
 {
+    MARK_EDGE(HOOK_BEGINS);
     return 0;
 }
 
 static inline void sonde_port_restore_interrupts(uintptr_t state)
 {
     (void)state;
+    MARK_EDGE(HOOK_ENDS);
 }
 
 static inline unsigned sonde_port_cpu(void)

@@ -54,14 +54,20 @@ void profiling_process_exit(struct process *process, int wait_status)
     bool was_on = sonde_wants(SONDE_MASK_STATE);
 
     sonde_process_exit(&process->profiling.core, status, directory);
-    forget_user_registers();
-    process->profiling.has_breakpoints = false;
     if (was_on) {
         /* What others record changes only with a recording's root or holder. */
         if (directory || process->profiling.has_controlled)
             bulletins_update();
         wake_stream_readers();
     }
+}
+
+void profiling_process_emptying(struct process *process)
+{
+    branches_leave_program();
+    counters_close();
+    forget_user_registers();
+    process->profiling.has_breakpoints = false;
 }
 
 void profiling_process_emptied(void)

@@ -6,10 +6,16 @@
 
 #include "memory/memory.h"
 #include "profiling/hooks.h"
+#include "profiling/sampler.h"
 #include "syscall/syscall.h"
 
 /* An interrupt may spoil one. */
 #define TRIES 3
+/* A loop that is long enough for a few samples, at the highest rate. */
+#define SPIN_TURNS 16000
+#define SPIN_BUFFER_ORDER 3
+/* Far more than a sample's remainder, so that the multiples of it count the samples. */
+#define SAMPLE_TOKEN (1 << 20)
 
 struct remainders remainders;
 
@@ -56,6 +62,11 @@ static __attribute__((noinline)) void go_on(void)
     __asm__ volatile("");
 }
 
+int64_t work_of(void (*exercise)(void))
+{
+    return least_work(exercise, 0) - least_work(go_on, 0);
+}
+
 static void switch_to_self(void)
 {
     go_on();
@@ -70,22 +81,37 @@ static void fault(void)
     go_on();
 }
 
-/* Every argument is -1, so a syscall does nothing. */
+/* Every argument is 1: a bad address, and a file that can do nothing. */
 static __attribute__((noinline)) void trap_in_vain(void (*volatile handler)(struct trap_frame *),
                                                    unsigned long number)
 {
+    static const struct file_operations none;
+    static struct file file = {.flags = O_RDWR, .operations = &none, .path = ""};
+    file.references = 2;
+    struct descriptor descriptors[2] = {[1].file = &file};
     struct trap_frame frame;
-    memset(&frame, 0xff, sizeof frame);
+    for (size_t i = 0; i < sizeof frame / sizeof(uintptr_t); i++)
+        ((uintptr_t *)&frame)[i] = 1;
+    idle_process.descriptors = descriptors;
+    idle_process.descriptor_count = COUNT_OF(descriptors);
     SYSCALL_NUMBER(&frame) = number;
     interrupts_off();
     kernel_unlock();
     handler(&frame);
     enter_kernel();
+    idle_process.descriptors = NULL;
+    idle_process.descriptor_count = 0;
 }
 
-static void read_and_close(void)
+static void read_and_write(void)
 {
     trap_in_vain(trap_syscall, __NR_read);
+    trap_in_vain(trap_syscall, __NR_write);
+}
+
+static void open_and_close(void)
+{
+    trap_in_vain(trap_syscall, __NR_openat);
     trap_in_vain(trap_syscall, __NR_close);
 }
 
@@ -124,14 +150,67 @@ static void sleep_not_at_all(void)
     own_sleep_end(own_sleep_begin());
 }
 
+static void emit_event(void)
+{
+    trap_in_vain(trap_syscall, SONDE_CALL_EVENT);
+}
+
+static uint64_t (*volatile take_sample)(const struct sonde_registers *interrupted);
+
+static void sample_nothing(void)
+{
+    take_sample(&(const struct sonde_registers){0});
+}
+
+static __attribute__((noinline)) int64_t spin(void)
+{
+    uint64_t start = sonde_work_ticks();
+    for (int turn = 0; turn < SPIN_TURNS; turn++)
+        __asm__ volatile("");
+    return (int64_t)(sonde_work_ticks() - start);
+}
+
+/* Runs one loop before the timer is on, and again under real samples. */
+static uint32_t remainder_of_sample(struct sonde_machine *machine)
+{
+    const struct sonde_options options = {.size = sizeof options,
+                                          .flags = SONDE_NO_STACKS,
+                                          .event_mask = SONDE_MASK(SONDE_SAMPLE),
+                                          .rate_hz = SONDE_MAX_RATE_HZ};
+    const size_t size = PAGE_SIZE << SPIN_BUFFER_ORDER;
+    void *buffer = page_alloc(SPIN_BUFFER_ORDER);
+    struct sonde_recording *recording;
+    if (!buffer || sonde_open_in(&recording, &options, buffer, size))
+        panic("no memory to measure a sample");
+    machine->sample_ticks = SAMPLE_TOKEN;
+    sonde_init(machine);
+    sonde_start(recording);
+    int64_t plain = spin();
+    sampler_start_cpu();
+    sampler_kick(0);
+    int64_t saved = plain - spin(), samples = saved / SAMPLE_TOKEN + 1;
+    sonde_close(recording);
+    memset(buffer, 0, size); /* or a search of RAM would find that recording */
+    page_free(buffer, SPIN_BUFFER_ORDER);
+    machine->sample_ticks = 0;
+    sonde_init(machine);
+    return saved > 0 ? SAMPLE_TOKEN - (uint32_t)(saved / samples) : 0;
+}
+
 void measure_remainders(struct sonde_machine *machine)
 {
     machine->hook_ticks = (uint32_t)remainder_of(fault, SONDE_MASK(SONDE_PAGE_FAULT));
+    uint32_t entry_ticks = machine->call_ticks;
+    machine->call_ticks = 0;
     sonde_init(machine);
-    remainders.syscall = remainder_of(read_and_close, SONDE_MASK(SONDE_SYSCALL)) / 2;
-    remainders.file = (uint32_t)remainder_of(read_and_close, SONDE_MASK(SONDE_FILESYSTEM)) / 2;
+    int64_t call = least_work(emit_event, SONDE_MASK_STATE) - least_work(relock, SONDE_MASK_STATE);
+    machine->call_ticks = entry_ticks + (uint32_t)call;
+    remainders.syscall = remainder_of(read_and_write, SONDE_MASK(SONDE_SYSCALL)) / 2;
+    remainders.transfer = (uint32_t)remainder_of(read_and_write, SONDE_MASK(SONDE_FILESYSTEM)) / 2;
+    remainders.open_or_close =
+        (uint32_t)remainder_of(open_and_close, SONDE_MASK(SONDE_FILESYSTEM)) / 2;
     /* A syscall's own pair, without the one around it here. */
-    remainders.lock = remainder_of(read_and_close, SONDE_MASK(SONDE_LOCK)) / 2 -
+    remainders.lock = remainder_of(read_and_write, SONDE_MASK(SONDE_LOCK)) / 2 -
                       remainder_of(relock, SONDE_MASK(SONDE_LOCK));
     remainders.wakeup = remainder_of(wake_self, SONDE_MASK(SONDE_WAKEUP));
     remainders.kmalloc = remainder_of(use_heap, SONDE_MASK(SONDE_KMALLOC));
@@ -141,4 +220,13 @@ void measure_remainders(struct sonde_machine *machine)
     int64_t plain = least_work(return_to_program, SONDE_MASK_STATE);
     has_sealed = true;
     remainders.tending = least_work(return_to_program, SONDE_MASK_STATE) - plain;
+    if (machine->sampling == SONDE_SAMPLING_NONE)
+        return;
+    sampler_calibrate(machine, remainder_of_sample(machine));
+    sonde_init(machine);
+    find_edges();
+    take_sample = sonde_sample_due;
+    plain = work_of(sample_nothing);
+    take_sample = sample_at_edge;
+    remainders.edge = work_of(sample_nothing) - plain;
 }

@@ -10,7 +10,8 @@ struct remainders {
     int64_t lock;    /* for taking the kernel lock, and releasing it */
     int64_t kmalloc, kfree, context_switch, wakeup;
     int64_t tending; /* the way to profiling_before_user(), and back */
-    uint32_t file;
+    int64_t edge;    /* of sample_at_edge() */
+    uint32_t transfer, open_or_close;
     uint32_t sleep; /* of own_sleep_begin() and own_sleep_end() */
 };
 
@@ -18,6 +19,9 @@ extern struct remainders remainders;
 
 /* Before anything is recorded, and once syscalls can be dispatched. Starts the core anew. */
 void measure_remainders(struct sonde_machine *machine);
+
+/* What a function costs beyond its call and return, less what the profiler knows to be its own. */
+int64_t work_of(void (*exercise)(void));
 
 SONDE_HOOK void add_remainder(int64_t ticks)
 {

@@ -4,8 +4,10 @@
 
 #include "profiling/inline_port.h"
 
-/* Fills in `sampling`, `register_slots`, and the three counts of ticks. */
+/* Fills in `sampling`, `register_slots`, and what of `call_ticks` is in assembly. */
 void sampler_init(struct sonde_machine *machine);
+/* Completes the machine's ticks for a sample, given those of one that interrupts the kernel. */
+void sampler_calibrate(struct sonde_machine *machine, uint32_t sample_ticks);
 void sampler_start_cpu(void);
 /* Makes that CPU's handler run soon. It calls sonde_sample_due(), and is armed by the answer. */
 void sampler_kick(unsigned cpu);

@@ -63,7 +63,7 @@ void profiling_init(void)
     if (!strcmp(kernel_argument("profile_timer") ?: "", "off"))
         machine.sampling = SONDE_SAMPLING_NONE;
     if (!clock_counts_instructions)
-        machine.sample_ticks = machine.call_ticks = 0;
+        machine.call_ticks = 0;
     sonde_init(&machine);
     sonde_task_create(&idle_task, NULL, 0, "idle");
     this_cpu()->idle->profiling.task = &idle_task;

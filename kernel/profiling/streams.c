@@ -10,12 +10,31 @@
 
 static struct list readers = LIST_INIT(readers), writers = LIST_INIT(writers);
 static uint64_t last_read_ns;
+static int last_reader;
 static bool readers_are_stuck;
+
+/* A thread that is held back lends its turn to the reader, and then has it again. So the others
+ * run in the order in which they would without a profiler, and do the same work. */
+static void lend_turn(void)
+{
+    struct thread *reader = thread_find(last_reader);
+    if (reader)
+        thread_hurry(reader);
+}
+
+static void return_turns(void)
+{
+    while (!list_is_empty(&writers)) {
+        struct thread *writer = LIST_ITEM(writers.previous, struct thread, queue_link);
+        thread_wake(writer);
+        thread_hurry(writer);
+    }
+}
 
 void wake_stream_readers(void)
 {
     wake_all(&readers);
-    wake_all(&writers);
+    return_turns();
 }
 
 long read_stream(const uintptr_t arguments[6])
@@ -25,12 +44,13 @@ long read_stream(const uintptr_t arguments[6])
 
     if (call[3] & SONDE_READ_IS_DUE)
         return -EINVAL;
+    last_reader = current_thread()->tid;
     for (;;) {
         long result = sonde_call(SONDE_CALL_READ, call);
         if (result > 0) {
             last_read_ns = clock_ns();
             readers_are_stuck = false;
-            wake_all(&writers);
+            return_turns();
         }
         if (result != -EAGAIN || (call[3] & SONDE_READ_NOW))
             return result;
@@ -81,6 +101,7 @@ static void hold_back(void)
     do {
         /* Whichever thread runs here next must look too. */
         work_request(this_cpu(), WORK_PROFILING);
+        lend_turn();
         if (wait_on(&writers, MAX(start, last_read_ns) + PATIENCE_NS) == -EINTR)
             return;
         if (clock_ns() >= MAX(start, last_read_ns) + PATIENCE_NS)

@@ -38,7 +38,7 @@ static __attribute__((noinline)) long control(unsigned long number, const uintpt
     return result;
 }
 
-/* The way of a program's own events is part of each CPU's CALL_INSTRUCTIONS. */
+/* The way of a program's own events is part of the machine's `call_ticks`. */
 long profiling_syscall(unsigned long number, const uintptr_t arguments[6])
 {
     if (syscall_is_event(number))

@@ -52,6 +52,18 @@ void thread_wake(struct thread *thread)
         work_request(this_cpu(), WORK_SCHEDULE);
 }
 
+void thread_hurry(struct thread *thread)
+{
+    if (thread->state != THREAD_READY)
+        return;
+    list_remove(&thread->queue_link);
+    struct list *later = run_queue.next;
+    while (later != &run_queue &&
+           LIST_ITEM(later, struct thread, queue_link)->priority > thread->priority)
+        later = later->next;
+    list_insert_before(later, &thread->queue_link);
+}
+
 static struct thread *first_ready(const struct cpu *cpu)
 {
     LIST_FOR_EACH(struct thread, thread, &run_queue, queue_link) {

@@ -17,6 +17,8 @@ enum switch_reason {
 void schedule(enum switch_reason reason);
 /* Lets a new or waiting thread run. Does nothing to any other. */
 void thread_wake(struct thread *thread);
+/* Puts a ready thread before all others of its priority. Does nothing to any other. */
+void thread_hurry(struct thread *thread);
 _Noreturn void idle_loop(void);
 
 /*

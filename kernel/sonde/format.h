@@ -215,7 +215,8 @@ enum {
     SONDE_IS_UNPRIVILEGED = 2,  /* kernel addresses are hidden */
     SONDE_IS_LINUX_ABI = 4,     /* syscall numbers are Linux's for this CPU */
     SONDE_HAS_EXACT_STACKS = 8, /* they were not walked by frame pointers, so need no repair */
-    SONDE_STARTS_LATE = 0x400   /* what lies before the start time is left out */
+    SONDE_OMITS_CHILDREN = 16,
+    SONDE_STARTS_LATE = 0x400 /* what lies before the start time is left out */
 };
 
 enum sonde_mode {

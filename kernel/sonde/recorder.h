@@ -38,10 +38,18 @@ struct sonde_machine {
 #if SONDE_COUNTERS
     uint32_t sample_sources; /* bit N: the port calls sonde_sample_on_count() for source N */
 #endif
+#if SONDE_PROCESSES
+    uint32_t user_sample_ticks; /* for sonde_sample_user_due(); 0 means `sample_ticks` */
+#endif
 };
 
 /* Once, before all else. `machine` must stay. */
 void sonde_init(const struct sonde_machine *machine);
+#if SONDE_SYSCALLS
+/* The ticks so far of the hooks that interrupted another on this CPU. They count as the profiler's
+ * only if they came between that one's readings of the clock. */
+uint64_t sonde_nested_ticks(void);
+#endif
 
 /* The port's clock, extended to 64 bits. */
 uint64_t sonde_now(void);

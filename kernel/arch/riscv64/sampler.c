@@ -4,13 +4,15 @@
  */
 #include "profiling/sampler.h"
 
+#include "profiling/remainders.h"
 #include "riscv.h"
 
 #define SCALE_SHIFT 28
 #define INSTRUCTIONS_PER_COUNT 100
 
-/* Instructions outside the core's own measurement. */
-#define SAMPLE_INSTRUCTIONS 320
+/* The instructions of entry.S around a syscall, and those of them that are only for user mode. */
+#define SYSCALL_ENTRY_INSTRUCTIONS 135
+#define USER_ENTRY_INSTRUCTIONS 25
 
 /* Register N is word N of a trap frame. */
 static const uint8_t register_slots[32] = {
@@ -20,13 +22,23 @@ static const uint8_t register_slots[32] = {
 
 static uint64_t counts_per_tick; /* times 2^SCALE_SHIFT */
 static volatile bool is_stopped;
+static uint64_t dither_span = 1; /* until a sample has been measured */
+static int64_t user_entry_ticks;
 
 void sampler_init(struct sonde_machine *machine)
 {
     counts_per_tick = (timer_frequency << SCALE_SHIFT) / clock_ticks_per_second + 1;
     machine->sampling = SONDE_SAMPLING_NMI;
     machine->register_slots = register_slots;
-    machine->sample_ticks = SAMPLE_INSTRUCTIONS;
+    machine->call_ticks = SYSCALL_ENTRY_INSTRUCTIONS;
+}
+
+/* That sample ran through all of dither()'s no-ops, and later ones run through half. */
+void sampler_calibrate(struct sonde_machine *machine, uint32_t sample_ticks)
+{
+    machine->sample_ticks = sample_ticks - INSTRUCTIONS_PER_COUNT / 2;
+    user_entry_ticks = USER_ENTRY_INSTRUCTIONS;
+    dither_span = INSTRUCTIONS_PER_COUNT;
 }
 
 void sampler_start_cpu(void)
@@ -66,7 +78,7 @@ void sampler_stop(void)
 static inline void dither(uint64_t random)
 {
     __asm__ volatile("lla t0, 1f; add t0, t0, %0; jr t0\n"
-                     "1: .rept %1; c.nop; .endr" ::"r"(random % INSTRUCTIONS_PER_COUNT * 2),
+                     "1: .rept %1; c.nop; .endr" ::"r"(random % dither_span * 2),
                      "i"(INSTRUCTIONS_PER_COUNT - 1)
                      : "t0");
 }
@@ -78,10 +90,12 @@ void sampler_interrupt(const struct trap_frame *frame)
     if (CSR_READ("time") >= cpu->sample_time) {
         struct sonde_registers interrupted;
         registers_from_frame(&interrupted, frame, frame_is_user(frame));
-        if (!interrupted.is_user)
+        if (interrupted.is_user)
+            add_remainder(user_entry_ticks);
+        else
             interrupted.pc = unprobed_pc(interrupted.pc);
         if (!is_stopped)
-            deadline = sonde_sample_due(&interrupted);
+            deadline = sample_due(&interrupted);
         int64_t ticks = (int64_t)(deadline - clock_ticks());
         uint64_t counts = (MAX(ticks, 0) * counts_per_tick >> SCALE_SHIFT) + 2;
         cpu->sample_time = deadline == SONDE_NEVER ? NEVER : CSR_READ("time") + counts;

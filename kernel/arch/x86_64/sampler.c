@@ -2,6 +2,7 @@
 #include "profiling/sampler.h"
 
 #include "boot/boot.h"
+#include "profiling/remainders.h"
 #include "x86.h"
 
 /* Indexes of 32-bit registers. */
@@ -21,9 +22,9 @@
 #define FS_PER_SECOND 1000000000000000UL
 #define SCALE_SHIFT 28
 
-/* Instructions outside the core's own measurement. tests/core/cost_test.sh checks them. */
-#define SAMPLE_INSTRUCTIONS 104
-#define CALL_INSTRUCTIONS 172
+/* The instructions of entry.S around a syscall, and of nmi.S around its short way's two calls. */
+#define SYSCALL_ENTRY_INSTRUCTIONS 46
+#define NMI_ENTRY_INSTRUCTIONS 25
 
 #define SLOT(name) (1 + offsetof(struct trap_frame, name) / 8)
 static const uint8_t register_slots[32] = {
@@ -32,6 +33,7 @@ static const uint8_t register_slots[32] = {
 };
 
 static uint64_t counts_per_tick; /* times 2^SCALE_SHIFT */
+static uint64_t far_ahead;
 
 /* For nmi.S. */
 void sampler_nmi(struct trap_frame *frame);
@@ -49,8 +51,22 @@ void sampler_init(struct sonde_machine *machine)
     machine->sampling =
         has_messages && timers >= cpu_count ? SONDE_SAMPLING_NMI : SONDE_SAMPLING_NONE;
     machine->register_slots = register_slots;
-    machine->sample_ticks = SAMPLE_INSTRUCTIONS;
-    machine->call_ticks = CALL_INSTRUCTIONS;
+    machine->call_ticks = SYSCALL_ENTRY_INSTRUCTIONS;
+}
+
+/* As nmi.S does for user mode, but with the timer set far ahead. */
+static void take_short_way(void)
+{
+    uint64_t next;
+    sonde_sample_user_due(0, 0, 0, 0, &next);
+    sampler_arm(next + far_ahead);
+}
+
+void sampler_calibrate(struct sonde_machine *machine, uint32_t sample_ticks)
+{
+    far_ahead = clock_ticks() + clock_ticks_per_second / 10;
+    machine->user_sample_ticks = NMI_ENTRY_INSTRUCTIONS + (uint32_t)work_of(take_short_way);
+    machine->sample_ticks = sample_ticks;
 }
 
 void sampler_start_cpu(void)
@@ -74,7 +90,7 @@ void sampler_stop(void)
         hpet[HPET_TIMER(cpu) + TIMER_CONFIGURATION] = 0;
 }
 
-void sampler_arm(uint64_t deadline)
+__attribute__((noinline)) void sampler_arm(uint64_t deadline)
 {
     volatile uint32_t *comparator =
         &hpet[HPET_TIMER((size_t)this_cpu()->number) + TIMER_COMPARATOR];
@@ -133,7 +149,7 @@ void sampler_nmi(struct trap_frame *frame)
         interrupted.fp = complete_frame(frame);
         interrupted.sp = 0;
     }
-    uint64_t deadline = sonde_sample_due(&interrupted);
+    uint64_t deadline = sample_due(&interrupted);
     if (deadline != SONDE_NEVER)
         sampler_arm(deadline);
 }

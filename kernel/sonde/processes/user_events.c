@@ -54,7 +54,7 @@ void sonde_sample_user_due(uintptr_t pc, uintptr_t sp, uintptr_t fp, uintptr_t l
         user->link = link;
         user->saved = NULL;
         user->is_user = true;
-        deadline = sonde_take_due_samples(hook, user);
+        deadline = sonde_take_due_samples(hook, user, true);
     } else {
         deadline = sonde_retry_time();
     }

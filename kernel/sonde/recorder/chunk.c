@@ -44,26 +44,26 @@ void sonde_describe(struct sonde_recording *recording)
     *out++ = 0;
 
     /* In the order of enum sonde_description_field. */
-    const uintptr_t words[] = {
-        (uintptr_t)((!SONDE_SYSCALLS || recording->member_bit == SONDE_EVERYONE
-                         ? SONDE_IS_SYSTEM_WIDE
-                         : 0) |
-                    (is_hidden ? SONDE_IS_UNPRIVILEGED : 0) |
-                    (machine->has_linux_syscalls ? SONDE_IS_LINUX_ABI : 0)),
-        recording->every_mask,
-        options->mode,
-        (uintptr_t)machine->sampling,
-        options->rate_hz,
-        options->depth,
-        options->stack_copy_size,
-        sonde_cpu_count(),
+    const uintptr_t words[] =
+    {(uintptr_t)((!SONDE_SYSCALLS || recording->member_bit == SONDE_EVERYONE ? SONDE_IS_SYSTEM_WIDE
+                                                                             : 0) |
+                 (is_hidden ? SONDE_IS_UNPRIVILEGED : 0) |
+                 (SONDE_SYSCALLS && options->flags & SONDE_NO_CHILDREN ? SONDE_OMITS_CHILDREN : 0) |
+                 (machine->has_linux_syscalls ? SONDE_IS_LINUX_ABI : 0)),
+     recording->every_mask,
+     options->mode,
+     (uintptr_t)machine->sampling,
+     options->rate_hz,
+     options->depth,
+     options->stack_copy_size,
+     sonde_cpu_count(),
 #if SONDE_SYSCALLS
-        recording->root_pid,
+     recording->root_pid,
 #else
-        0,
+      0,
 #endif
-        is_hidden ? 0 : machine->kernel_text,
-        is_hidden ? 0 : machine->kernel_text_size,
+     is_hidden ? 0 : machine->kernel_text,
+     is_hidden ? 0 : machine->kernel_text_size,
     };
     for (size_t i = 0; i < SONDE_COUNT_OF(words); i++)
         out = sonde_put_word(out, words[i]);

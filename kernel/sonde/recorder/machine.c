@@ -22,11 +22,16 @@ void sonde_init(const struct sonde_machine *machine)
 #endif
 #if SONDE_TASKS
     for (unsigned cpu = 0; cpu < sonde_cpu_count(); cpu++) {
-        sonde_core.cpus[cpu].levels[0].unseen_ticks = machine->hook_ticks;
+        for (unsigned level = 0; level < (SONDE_SYSCALLS ? SONDE_LEVELS : 1); level++)
+            sonde_core.cpus[cpu].levels[level].unseen_ticks = machine->hook_ticks;
         for (unsigned level = 0; SONDE_MAX_CPUS > 1 && level < SONDE_LEVELS; level++)
             sonde_core.cpus[cpu].levels[level].cpu = &sonde_core.cpus[cpu];
     }
-    sonde_core.more_sample_ticks = (uint64_t)machine->sample_ticks - machine->hook_ticks;
+    sonde_core.more_sample_ticks[0] = (uint64_t)machine->sample_ticks - machine->hook_ticks;
+#if SONDE_PROCESSES
+    uint64_t ticks = machine->user_sample_ticks;
+    sonde_core.more_sample_ticks[1] = (ticks ? ticks : machine->sample_ticks) - machine->hook_ticks;
+#endif
     sonde_core.kernel.recordings = SONDE_EVERYONE;
     sonde_core.kernel.executable = "kernel";
 #endif
@@ -56,3 +61,13 @@ SONDE_NOT_INLINED uint64_t sonde_now(void)
     return sonde_port_clock();
 #endif
 }
+
+#if SONDE_SYSCALLS
+uint64_t sonde_nested_ticks(void)
+{
+    unsigned cpu = sonde_this_cpu();
+    return SONDE_LEVELS > 1 && cpu < SONDE_MAX_CPUS
+               ? sonde_core.cpus[cpu].levels[SONDE_LEVELS > 1].own_ticks
+               : 0;
+}
+#endif

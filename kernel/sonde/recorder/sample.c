@@ -44,6 +44,6 @@ SONDE_FLAT uint64_t sonde_sample_due(const struct sonde_registers *interrupted)
 {
     sonde_note_for_self_check(interrupted);
     struct sonde_hook *hook = SONDE_ENTER(SONDE_SAMPLE);
-    return hook ? sonde_take_due_samples(hook, interrupted) : sonde_retry_time();
+    return hook ? sonde_take_due_samples(hook, interrupted, false) : sonde_retry_time();
 }
 #endif

@@ -24,7 +24,8 @@ SONDE_INTERNAL uint64_t sonde_retry_time(void);
 
 /* Takes the samples that are due, leaves the hook, and returns the time of the next one. */
 SONDE_INLINE uint64_t sonde_take_due_samples(struct sonde_hook *hook,
-                                             const struct sonde_registers *interrupted)
+                                             const struct sonde_registers *interrupted,
+                                             bool is_short_way)
 {
     uint64_t next = SONDE_NEVER;
 
@@ -47,8 +48,10 @@ SONDE_INLINE uint64_t sonde_take_due_samples(struct sonde_hook *hook,
             next = timer->deadline;
     }
 #if SONDE_TASKS
-    sonde_store_time(&hook->own_ticks, hook->own_ticks + sonde_core.more_sample_ticks);
+    sonde_store_time(&hook->own_ticks,
+                     hook->own_ticks + sonde_core.more_sample_ticks[is_short_way]);
 #endif
+    (void)is_short_way;
     sonde_leave(hook);
     return next;
 }

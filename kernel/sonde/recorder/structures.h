@@ -309,7 +309,8 @@ struct sonde_core {
     struct sonde_hook control;         /* for the state writers */
 #endif
 #if SONDE_TASKS
-    uint64_t more_sample_ticks;  /* what a timer's handler costs unseen, beyond a hook */
+    /* What a timer's handler costs unseen, beyond a hook; and by its short way from user mode. */
+    uint64_t more_sample_ticks[1 + SONDE_PROCESSES];
     struct sonde_process kernel; /* pid 0, and the head of the list of processes */
 #endif
 #if SONDE_PROCESSES
