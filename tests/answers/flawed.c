@@ -1,9 +1,10 @@
-/* flawed FLAW EXTRA >FILE: a recording of 100 rounds of work, and of EXTRA more that the flaw
- * hides. Each round adds to every quantity that a verdict can be about. Its functions are at 0x1000
- * (main), 0x2000 (work), 0x3000 (leaf) and 0x4000 (other). */
+/* flawed FLAW EXTRA [trace] >FILE: a recording of 100 rounds of work, and of EXTRA more that the
+ * flaw hides. Each of those adds to every quantity that a verdict can be about. Its functions are
+ * at 0x1000 (main), 0x2000 (work), 0x3000 (leaf) and 0x4000 (other). Without arguments, it lists
+ * those quantities, and then the weights. */
 #include "reader/forge.h"
 
-#include "libsonde.h"
+#include "analysis/budgets.h"
 
 #include <stdio.h>
 
@@ -11,6 +12,7 @@ enum {
     ROUNDS = 100,
     ROUND_NS = 2000000,
     SPAN = 1,
+    LOCK = 0x100,
     GETPID = 39,
     SEGFAULT = 139
 };
@@ -20,6 +22,7 @@ static struct forge forge;
 static struct forge_writer events = {&forge, .pid = 1, .tid = 1},
                            state = {&forge, .lane = SONDE_LANE_STATE, .pid = 1, .tid = 1};
 static uint64_t now, blocks;
+static bool is_trace;
 
 static bool is(const char *name)
 {
@@ -38,6 +41,68 @@ static void add(bool is_hidden, unsigned type, const uint64_t *fields, size_t co
         forge_add(&events, &(struct forge_record){now, type, fields, count, .kernel = stack});
 }
 
+static void switch_to(bool is_hidden, uint64_t tid, unsigned reason, const struct forge_part *stack)
+{
+    add(is_hidden, SONDE_CONTEXT_SWITCH, NUMBERS(1, tid, reason | SONDE_SWITCH_FOLLOWED), stack);
+}
+
+static void create_thread(uint64_t tid, const char *name)
+{
+    state.tid = tid;
+    RECORD(&state, now, SONDE_THREAD_CREATE, NUMBERS(0, 1), .text = name);
+    RECORD(&state, now, SONDE_RECORD_RUN_TIME, NUMBERS(1, 0, 0));
+    state.tid = 1;
+}
+
+static void use_lock(bool is_hidden, unsigned step, uint64_t lock)
+{
+    add(is_hidden, SONDE_LOCK, NUMBERS(step, SONDE_MUTEX, lock), NULL);
+}
+
+/* Thread 1 waits for a lock that thread 2 holds. In a hidden round a thread of middling priority
+ * comes between them, is slow to wake, and waits for a lock of its own. */
+static void add_latencies(bool is_hidden, const struct forge_part *stack)
+{
+    uint64_t stranger = blocks;
+    add(is_hidden, SONDE_INTERRUPT, NUMBERS(is_hidden), NULL);
+    now += is_hidden ? 1000 : 0;
+    add(is_hidden, SONDE_RECORD_INTERRUPT_EXIT, NUMBERS(is_hidden), NULL);
+    add(is_hidden, SONDE_INTERRUPTS_OFF, NUMBERS(100 + is_hidden), stack);
+    add(is_hidden, SONDE_PRIORITY, NUMBERS(SIGNED(3)), NULL);
+    switch_to(is_hidden, 2, SONDE_BLOCKED, stack);
+    add(is_hidden, SONDE_PRIORITY, NUMBERS(SIGNED(1)), NULL);
+    use_lock(is_hidden, SONDE_LOCK_TAKEN, LOCK);
+    add(is_hidden, SONDE_WAKEUP, NUMBERS(1, 1), stack);
+    switch_to(is_hidden, 1, SONDE_PREEMPTED, stack);
+    if (is_hidden) {
+        create_thread(stranger, "stranger");
+        add(true, SONDE_WAKEUP, NUMBERS(1, stranger), stack);
+    }
+    use_lock(is_hidden, SONDE_LOCK_WAIT, LOCK);
+    if (is_hidden) {
+        switch_to(true, stranger, SONDE_BLOCKED, stack);
+        add(true, SONDE_PRIORITY, NUMBERS(SIGNED(2)), NULL);
+        use_lock(true, SONDE_LOCK_TAKEN, LOCK + stranger);
+        use_lock(true, SONDE_LOCK_WAIT, LOCK + stranger);
+    }
+    switch_to(is_hidden, 2, SONDE_BLOCKED, stack);
+    use_lock(is_hidden, SONDE_LOCK_RELEASED, LOCK);
+    add(is_hidden, SONDE_WAKEUP, NUMBERS(1, 1), stack);
+    switch_to(is_hidden, 1, SONDE_BLOCKED, stack);
+    use_lock(is_hidden, SONDE_LOCK_TAKEN, LOCK);
+    use_lock(is_hidden, SONDE_LOCK_RELEASED, LOCK);
+}
+
+static void add_counts(bool is_hidden, const struct forge_part *stack)
+{
+    const uint64_t cost = ROUND_NS + is_hidden;
+    now += ROUND_NS;
+    add(is_hidden, SONDE_COUNTED_STACK, NUMBERS(cost, 1, 0), stack);
+    add(is_hidden, SONDE_COUNTED_INSTRUCTION, NUMBERS(cost), stack);
+    if (stack)
+        add(is_hidden, SONDE_CALL_COSTS, NUMBERS(0, 1, cost, cost, cost, cost, 0, 0, 0, 0), stack);
+}
+
 static void add_round(bool is_hidden)
 {
     struct forge_part whole = *PART(0x3010, 0x1010, 0x2010), inner = *LEAF(0x3010);
@@ -49,6 +114,10 @@ static void add_round(bool is_hidden)
                 : is("unnamed-stacks")                  ? &unnamed
                 : is("no-stacks")                       ? NULL
                                                         : &whole;
+    if (is_trace) {
+        add_counts(is_hidden, stack);
+        return;
+    }
     uint64_t start = now;
     add(is_hidden, SONDE_SIGNPOST, NUMBERS(SPAN, 0, SONDE_SPAN_BEGIN, now, 0), stack);
     add(is_hidden, SONDE_SAMPLE, NULL, 0, stack);
@@ -56,10 +125,7 @@ static void add_round(bool is_hidden)
     add(is_hidden, SONDE_KMALLOC, NUMBERS(++blocks << 12, 100), stack);
     add(is_hidden, SONDE_PAGE_FAULT, NUMBERS(blocks << 12, 0), stack);
     add(is_hidden, SONDE_SYSCALL, NUMBERS(GETPID), stack);
-    add(is_hidden, SONDE_CONTEXT_SWITCH, NUMBERS(1, 2, SONDE_BLOCKED | SONDE_SWITCH_FOLLOWED),
-        stack);
-    add(is_hidden, SONDE_CONTEXT_SWITCH, NUMBERS(1, 1, SONDE_BLOCKED | SONDE_SWITCH_FOLLOWED),
-        stack);
+    add_latencies(is_hidden, stack);
     add(is_hidden, SONDE_RECORD_SYSCALL_EXIT, NUMBERS(0), NULL);
     now += is_hidden ? ROUND_NS / 2 : 0;
     add(is_hidden, SONDE_SIGNPOST, NUMBERS(SPAN, 0, SONDE_SPAN_END, now, 0), stack);
@@ -118,8 +184,14 @@ static void finish(void)
 
 int main(int argc, char **argv)
 {
-    if (argc != 3)
-        return 2;
+    if (argc < 3) {
+        for (const struct sonde_quantity *quantity = sonde_quantities; quantity->word; quantity++)
+            printf("quantity %s\n", quantity->word);
+        for (size_t i = 0; i < SONDE_WEIGHT_COUNT; i++)
+            printf("weight %s\n", sonde_weights[i].name);
+        return 0;
+    }
+    is_trace = argc > 3;
     flaw = argv[1];
     forge = forge_new(8, 1000000000);
     describe(0);
@@ -129,6 +201,9 @@ int main(int argc, char **argv)
     for (int i = 0; i < ROUNDS; i++)
         add_round(false);
     RECORD(&state, now, SONDE_RECORD_RUN_TIME, NUMBERS(0, now, 0));
+    state.tid = 2;
+    RECORD(&state, now, SONDE_RECORD_RUN_TIME, NUMBERS(1, 0, 0));
+    state.tid = 1;
     forge_seal(&state);
     forge_seal(&events);
 

@@ -5,12 +5,18 @@ source "$(dirname "$0")/answers.sh"
 
 FLAWS=(none lost overwritten damaged cut-short unrecorded unseen broken-stacks cut-stacks unnamed-stacks
     no-stacks lost-run-time never-stopped crashed failed timed-out panicked)
-WEIGHTS=(samples waiting allocated live faults syscall-time)
+# A tracer has no buffer to fill, and no hook to lack.
+TRACE_FLAWS=(none damaged cut-short broken-stacks cut-stacks unnamed-stacks crashed failed timed-out panicked)
+TRACE_WEIGHTS=({instructions,calls}{,' --function work'} executions)
 OLD=$FIXTURES/old.sonde BUDGETS=$FIXTURES/budgets
 NAMES=(--elf "$FIXTURES/kernel.nm")
 
 flawed() {
     "$ROOT/build/tests/answers/flawed" "$@"
+}
+
+known() {
+    flawed | sed -n "s/^$1 //p"
 }
 
 setup() {
@@ -19,38 +25,108 @@ setup() {
     flawed none 0 >old.sonde
     for flaw in "${FLAWS[@]}"; do flawed "$flaw" 4 >"$flaw.sonde"; done
     printf '%s <= 0\n' instructions span{,-mean,-max}' round' syscalls{,' getpid'} \
-        {faults,switches,{,kernel-}{allocations,leaked}}{,' work'} {,kernel-}peak-heap >budgets
+        {faults,switches,{,kernel-}{allocations,leaked}}{,' work'} {,kernel-}peak-heap \
+        interrupt{s,-time,-median,-max,s-off-max} wakeup-{median,max} lock-{wait,wait-max,hold-max} \
+        inversions deadlocks >budgets
     sonde check budgets old.sonde --update "${NAMES[@]}"
     printf '%s <= 50%%\n' 'share work' 'self-share leaf' >>budgets
+
+    flawed none 0 trace >old.trace
+    for flaw in "${TRACE_FLAWS[@]}"; do flawed "$flaw" 4 trace >"$flaw.trace"; done
+    printf '%s <= 0\n' instructions{,' work'} {calls,call-max}' leaf' >trace.budgets
+    sonde check trace.budgets old.trace --update "${NAMES[@]}"
+}
+
+# passing BUDGETS FILE: the quantities that pass.
+passing() {
+    ask '[.budgets[] | select(.verdict == "ok").name]' check "$1" "$FIXTURES/$2" "${NAMES[@]}"
+}
+
+expect_no_pass() {
+    expect_status 1 sonde diff "$@" --fail-above 1% "${NAMES[@]}"
+    cat stdout stderr >said
+    expect_match said '^(Failed|Not measured): |cannot be compared: '
+}
+
+test_the_table_has_every_quantity() {
+    expect_equal "$({ cut -d ' ' -f 1 "$BUDGETS" "$FIXTURES/trace.budgets"; printf '%s\n' lost status; } | sort -u)" \
+        "$(known quantity | sort)"
 }
 
 test_the_unchanged_run_passes_everything() {
     local weight
     sonde check "$BUDGETS" "$OLD" "${NAMES[@]}"
-    for weight in "${WEIGHTS[@]}"; do
+    for weight in $(known weight); do
         sonde diff "$OLD" "$OLD" --weight "$weight" --fail-above 0% "${NAMES[@]}"
+    done
+    sonde check "$FIXTURES/trace.budgets" "$FIXTURES/old.trace" "${NAMES[@]}"
+    for weight in "${TRACE_WEIGHTS[@]}"; do
+        # shellcheck disable=SC2086 # a list of words
+        sonde diff "$FIXTURES"/old.trace{,} --weight $weight --fail-above 0% "${NAMES[@]}"
     done
 }
 
 test_no_quantity_passes_with_any_flaw() {
     local flaw
     for flaw in "${FLAWS[@]}"; do
-        expect_status 1 sonde check "$BUDGETS" "$FIXTURES/$flaw.sonde" --json "${NAMES[@]}"
-        expect_equal "$flaw $(jq -c '[.budgets[] | select(.verdict == "ok").name]' stdout)" "$flaw []"
+        expect_equal "$flaw $(passing "$BUDGETS" "$flaw.sonde")" "$flaw []"
+    done
+    for flaw in "${TRACE_FLAWS[@]}"; do
+        expect_equal "$flaw $(passing "$FIXTURES/trace.budgets" "$flaw.trace")" "$flaw []"
     done
     expect_equal "$(ask '[.budgets[].verdict] | unique' check "$BUDGETS" "$FIXTURES/none.sonde" \
         "${NAMES[@]}")" '["over"]'
+    expect_equal "$(ask '[.budgets[].verdict] | unique' check "$FIXTURES"/{trace.budgets,none.trace} \
+        "${NAMES[@]}")" '["over"]'
+}
+
+test_loss_and_status_pass_only_where_they_are_known_to_be_0() {
+    local flaw
+    printf '%s <= 0\n' lost status >budgets
+    for flaw in {lost,overwritten,damaged}:status cut-short: {crashed,failed,timed-out,panicked}:lost; do
+        expect_equal "${flaw%:*}:$(passing budgets "${flaw%:*}.sonde" | jq -r '.[]')" "$flaw"
+    done
 }
 
 test_no_weight_passes_with_any_flaw() {
     local flaw weight
     for flaw in "${FLAWS[@]}"; do
-        for weight in "${WEIGHTS[@]}"; do
-            expect_status 1 sonde diff "$OLD" "$FIXTURES/$flaw.sonde" --weight "$weight" --fail-above 1%
-            cat stdout stderr >said
-            expect_match said '^(Failed|Not measured): |cannot be compared: '
+        for weight in $(known weight); do
+            expect_no_pass "$OLD" "$FIXTURES/$flaw.sonde" --weight "$weight"
         done
     done
+    for flaw in "${TRACE_FLAWS[@]}"; do
+        for weight in "${TRACE_WEIGHTS[@]}"; do
+            # shellcheck disable=SC2086 # a list of words
+            expect_no_pass "$FIXTURES"/{old,"$flaw"}.trace --weight $weight
+        done
+    done
+}
+
+# with_profiler FILE RATE NS: the old recording, as if sampled at that rate for that much overhead.
+with_profiler() {
+    sonde export "$OLD" --to json | jq --argjson rate "$2" --argjson ns "$3" '.sonde.rate_hz = $rate |
+        (.. | objects | select(.type == "run_time" and .total_ns > 0)) |=
+            (.total_ns += $ns | .total_overhead_ns = $ns)' >"$1"
+}
+
+# The cost is 200,000,000 in each.
+test_what_the_profiler_cannot_keep_out_bounds_the_verdict() {
+    with_profiler same.json 1000 0
+    with_profiler faster.json 2000 100000000
+    with_profiler dearer.json 1000 2000000000
+    expect_status 1 sonde diff faster.json same.json --fail-above 0.5%
+    expect_match stdout 'cannot keep out, the change is from -0.01% to \+0.51%'
+    expect_match stderr 'not measured: .* the profiler did more in one run'
+    expect_status 0 sonde diff faster.json same.json --fail-above 0.6%
+    expect_status 0 sonde diff same.json faster.json --fail-above 0.02%
+    expect_status 1 sonde diff same.json dearer.json --fail-above 0.1%
+    expect_status 1 sonde diff faster.json same.json --weight syscall-time --fail-above 50%
+    expect_match stderr 'record both with the same options'
+    echo 'instructions <= 200,100,000' >budgets
+    expect_status 0 sonde check budgets same.json
+    expect_status 1 sonde check budgets dearer.json
+    expect_match stderr 'lies between 199,600,000 and 200,400,000'
 }
 
 test_a_quantity_under_a_function_is_an_interval() {

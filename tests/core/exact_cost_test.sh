@@ -4,8 +4,8 @@
 source "$(dirname "$0")/../lib.sh"
 
 WORK=$ROOT/build/tests/workloads/x86_64/kernel_work
-SETTINGS=('-F 100000' '-t all --buffer 32K' '-t all --unwind dwarf')
-((${FULL:-0} == 0)) || SETTINGS+=('-t '{all,syscall,filesystem,context_switch,page_fault,kmalloc\,kfree,lock,wakeup,interrupt})
+SETTINGS=('-t all -F 100000' '-t all --unwind dwarf --buffer 128K')
+((${FULL:-0} == 0)) || SETTINGS+=('-F 100000' '-t all --buffer 32K' '-t all --unwind dwarf' '-t '{all,syscall,filesystem,context_switch,page_fault,kmalloc\,kfree,lock,wakeup,interrupt})
 
 # cost_of KIND OPTION...
 cost_of() {
@@ -35,7 +35,7 @@ test_what_is_recorded_does_not_move_the_cost() {
     done
 }
 
-# A trace also has the exec and the end of the process, which a run with no work shows.
+# A trace also has the exec, which a run with no work shows.
 test_the_cost_is_what_a_trace_counts() {
     local kind more
     more=$(($(traced 0) - $(cost_of 0)))
@@ -43,6 +43,19 @@ test_the_cost_is_what_a_trace_counts() {
         echo "$kind"
         expect_close $(($(cost_of "$kind") + more)) "$(traced "$kind")"
     done
+}
+
+test_a_process_pays_for_its_own_end() {
+    local traced_crowd
+    traced_crowd=$(($(traced 100) - $(traced 0)))
+    expect_between $(($(cost_of 100) - $(cost_of 0))) $((traced_crowd * 95 / 100)) $((traced_crowd * 105 / 100))
+}
+
+test_leaving_out_children_passes_no_gate() {
+    sonde record -o old.sonde -- "$WORK" switches
+    sonde record -o new.sonde --no-children -- "$WORK" switches
+    expect_status 1 sonde diff old.sonde new.sonde --fail-above 1%
+    expect_match stderr 'only the new one leaves out children'
 }
 
 test_the_profilers_work_grows_only_with_the_processes() {

@@ -121,11 +121,38 @@ bool sonde_ran_alike(struct sonde_profile *const profiles[2], struct sonde_error
                           "%s of the new one's",
                           sonde_count_figure(old.failures).text,
                           sonde_count_figure(new.failures).text);
+    if (sonde_profile_facts(profiles[SONDE_NEW])->omits_processes >
+        sonde_profile_facts(profiles[SONDE_OLD])->omits_processes)
+        return sonde_fail(error, "only the new one leaves out children or a set-id program");
     if (new.is_unfinished)
         return sonde_fail(error, "neither run did all its work: in the new one %s", new.words);
     return sonde_profile_facts(profiles[SONDE_OLD])->is_whole_system ==
                sonde_profile_facts(profiles[SONDE_NEW])->is_whole_system ||
            sonde_fail(error, "only one of the recordings covers the whole system");
+}
+
+static bool were_recorded_alike(struct sonde_profile *const profiles[2])
+{
+    const struct sonde_facts *old = sonde_profile_facts(profiles[SONDE_OLD]);
+    const struct sonde_facts *new = sonde_profile_facts(profiles[SONDE_NEW]);
+    return old->enabled_types == new->enabled_types && old->sample_period == new->sample_period &&
+           old->stack_copy_size == new->stack_copy_size && old->depth == new->depth;
+}
+
+struct sonde_leeway sonde_profilers_leeway(struct sonde_profile *const profiles[2],
+                                           const struct sonde_diff *diff)
+{
+    if (!diff->is_cost || !diff->is_exact)
+        return (struct sonde_leeway){0};
+    struct sonde_cost old = sonde_exact_cost(profiles[SONDE_OLD]);
+    struct sonde_cost new = sonde_exact_cost(profiles[SONDE_NEW]);
+    double turns = (double)sonde_cost_of_turns(SONDE_MAX(old.overhead_ns, new.overhead_ns) -
+                                               SONDE_MIN(old.overhead_ns, new.overhead_ns));
+    if (were_recorded_alike(profiles))
+        return (struct sonde_leeway){turns, turns};
+    return (struct sonde_leeway){
+        turns + (double)sonde_left_in_cost(sonde_profile_facts(profiles[SONDE_NEW]), new),
+        turns + (double)sonde_left_in_cost(sonde_profile_facts(profiles[SONDE_OLD]), old)};
 }
 
 /* A cost with the profiler's work in it falls when less is recorded. */
@@ -139,10 +166,9 @@ static bool have_alike_costs(struct sonde_profile *const profiles[2], struct son
     if (sonde_cost_is_elapsed_time(old) != sonde_cost_is_elapsed_time(new))
         return sonde_fail(error, "only one of the recordings has run times");
     bool has_profiler = sonde_cost_is_elapsed_time(old) || old->unread_ns || new->unread_ns;
-    return !has_profiler ||
-           (old->enabled_types == new->enabled_types && old->sample_period == new->sample_period) ||
+    return !has_profiler || were_recorded_alike(profiles) ||
            sonde_fail(error, "these costs take in the profiler's work, so record both with the "
-                             "same events and rate");
+                             "same options");
 }
 
 static bool proves_total(struct sonde_profile *const profiles[2], int age,
@@ -172,6 +198,9 @@ static bool can_judge(struct sonde_profile *const profiles[2], const struct sond
         !proves_total(profiles, SONDE_NEW, diff, error) ||
         !proves_total(profiles, SONDE_OLD, diff, error) || !sonde_ran_alike(profiles, error))
         return false;
+    if (diff->weight.measure == SONDE_MEASURE_DURATION && !were_recorded_alike(profiles))
+        return sonde_fail(error, "these times take in the profiler's work, so record both with "
+                                 "the same options");
     if (diff->is_cost && diff->is_exact && diff->total.amount[SONDE_NEW] == 0)
         return sonde_fail(error, "no thread of the new recording has a measured run time");
     return diff->is_exact ||
@@ -186,13 +215,16 @@ enum sonde_verdict sonde_judge_growth(struct sonde_profile *const profiles[2],
     if (!can_judge(profiles, diff, error))
         return SONDE_UNMEASURED;
     double old = diff->total.amount[SONDE_OLD], difference = sonde_change_difference(&diff->total);
-    double least = growth(difference - diff->total.noise, old);
-    double most = growth(difference + diff->total.noise, old);
+    struct sonde_leeway leeway = sonde_profilers_leeway(profiles, diff);
+    double least = growth(difference - diff->total.noise - leeway.less, old);
+    double most = growth(difference + diff->total.noise + leeway.more, old);
     if (least > allowed || most <= allowed)
         return least > allowed ? SONDE_OVER : SONDE_WITHIN;
-    sonde_fail(error,
-               "the growth lies between %+.2f%% and %+.2f%%, since a recording was never stopped; "
-               "stop it before the machine ends, or record context_switch events",
-               100 * least, 100 * most);
+    sonde_fail(error, "the growth lies between %+.2f%% and %+.2f%%, since %s", 100 * least,
+               100 * most,
+               diff->total.noise > fmax(leeway.less, leeway.more)
+                   ? "a recording was never stopped; stop it before the machine ends, or record "
+                     "context_switch events"
+                   : "the profiler did more in one run; record fewer events, and the same in both");
     return SONDE_UNMEASURED;
 }

@@ -4,6 +4,11 @@
 #include "analysis/paths.h"
 #include "base/text.h"
 
+/* A tick every 4,000,000 instructions, which with a switch costs less than 800. */
+enum {
+    OVERHEAD_PER_TURN_COST = 5000
+};
+
 /* In a recording of the whole system, `profile` runs only to drain the buffers. */
 static bool is_work(const struct sonde_facts *facts, const struct sonde_profile_thread *thread)
 {
@@ -61,6 +66,19 @@ struct sonde_cost sonde_exact_cost(const struct sonde_profile *profile)
     if (facts->has_exact_unread)
         cost.error_ns = SONDE_MIN(cost.error_ns, others_error_ns);
     return cost;
+}
+
+uint64_t sonde_cost_of_turns(uint64_t overhead_ns)
+{
+    return overhead_ns / OVERHEAD_PER_TURN_COST;
+}
+
+/* The reference kernel measures what lies outside its hooks' readings of the clock, and its tests
+ * hold it to these shares. In a port, that part is only known to be the smaller. */
+uint64_t sonde_left_in_cost(const struct sonde_facts *facts, struct sonde_cost cost)
+{
+    return facts->has_linux_syscalls ? SONDE_MIN(cost.run_ns / 200, cost.overhead_ns / 25)
+                                     : cost.overhead_ns;
 }
 
 bool sonde_is_profiler(const struct sonde_function *function)

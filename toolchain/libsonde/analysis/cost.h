@@ -30,6 +30,15 @@ bool sonde_lost_some_cost(const struct sonde_facts *facts);
 
 struct sonde_cost sonde_exact_cost(const struct sonde_profile *profile);
 
+/* Of a cost: what rounds to 0.00%. */
+#define SONDE_NEGLIGIBLE_SHARE 0.00005
+
+/* What the profiler cannot keep out of a cost. Its own time brings more ticks of the timer, and
+ * these change whose turn it is, which may add work or save some. */
+uint64_t sonde_cost_of_turns(uint64_t overhead_ns);
+/* The most that its hooks may have left in the cost. */
+uint64_t sonde_left_in_cost(const struct sonde_facts *facts, struct sonde_cost cost);
+
 /* Whether a function is one of the profiler's own, in the core or in a kernel's port of it. */
 bool sonde_is_profiler(const struct sonde_function *function);
 

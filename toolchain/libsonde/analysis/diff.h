@@ -18,6 +18,14 @@ static inline double sonde_change_difference(const struct sonde_change *change)
 bool sonde_counterpart(const struct sonde_profile *profile, const struct sonde_weight *weight,
                        struct sonde_weight *own);
 
+/* By how much a cost's true growth may be less or more, for what the profiler cannot keep out. */
+struct sonde_leeway {
+    double less, more;
+};
+
+struct sonde_leeway sonde_profilers_leeway(struct sonde_profile *const profiles[2],
+                                           const struct sonde_diff *diff);
+
 /* The syscalls or the spans of one name. */
 struct sonde_call_change {
     char *name;

@@ -2,6 +2,7 @@
 #include "analysis/evidence.h"
 
 #include "analysis/cost.h"
+#include "analysis/counted.h"
 #include "analysis/figures.h"
 #include "analysis/gaps.h"
 #include "analysis/paths.h"
@@ -69,7 +70,13 @@ bool sonde_is_evidence(struct sonde_profile *profile, uint64_t types, struct son
     uint64_t missing = types & ~facts->enabled_types;
     if (facts->lacks_its_end)
         return sonde_fail(error, "the recording is cut short");
-    /* Sonde's own formats count what a damaged chunk held as lost. Others' cannot. */
+    /* No tally counts a trace's records, or the one that says how the run ended. */
+    bool may_lack_its_ending = facts->is_unfinished && facts->ending == SONDE_ENDING_UNKNOWN;
+    if (facts->damaged_chunks && (sonde_is_trace(facts) || may_lack_its_ending))
+        return sonde_fail(error, "the recording has %s damaged chunk%s",
+                          sonde_count_figure(facts->damaged_chunks).text,
+                          sonde_plural(facts->damaged_chunks));
+    /* Sonde's own formats count what else a damaged chunk held as lost. Others' cannot. */
     if (facts->skipped_lines && !facts->format_version)
         return sonde_fail(error, "%s line%s of the input could not be read",
                           sonde_count_figure(facts->skipped_lines).text,

@@ -53,6 +53,9 @@ struct sonde_gap sonde_gap_of_pattern(const struct sonde_profile *profile, const
         if (sonde_function_matches(pattern, function))
             widen(&gap, function);
     }
+    /* A wildcard may also stand for a function of an object that has no names. */
+    for (int side = 0; side < 2 && strpbrk(pattern, "*?"); side++)
+        gap.objects[side] = gap.objects[side] ? "" : NULL;
     return gap;
 }
 

@@ -79,11 +79,17 @@ static bool measure_whole_cost(struct sonde_gauge *gauge, struct sonde_budget *b
                                struct sonde_error *error)
 {
     struct sonde_cost cost = sonde_exact_cost(gauge->profile);
+    uint64_t turns = sonde_cost_of_turns(cost.overhead_ns);
+    uint64_t error_ns =
+        cost.error_ns + (sonde_share(turns, cost.run_ns) < SONDE_NEGLIGIBLE_SHARE ? 0 : turns);
     budget->measured = cost.run_ns;
-    budget->least = cost.run_ns - SONDE_MIN(cost.error_ns, cost.run_ns);
-    budget->most = cost.run_ns + cost.error_ns;
-    sonde_fail(&gauge->doubt, "the recording was never stopped; stop it before the machine ends, "
-                              "or record context_switch events");
+    budget->least = cost.run_ns - SONDE_MIN(error_ns, cost.run_ns);
+    budget->most = cost.run_ns + error_ns;
+    sonde_fail(&gauge->doubt, "%s",
+               cost.error_ns > turns ? "the recording was never stopped; stop it before the "
+                                       "machine ends, or record context_switch events"
+                                     : "the profiler's work brought more ticks of the timer; "
+                                       "record fewer events");
     if (!counts_instructions(gauge, error))
         return false;
     if (sonde_lost_some_cost(gauge->facts))
@@ -280,15 +286,21 @@ static bool measure_dearest_call(struct sonde_gauge *gauge, struct sonde_budget 
     if (sonde_profile_filter(gauge->profile))
         return sonde_fail(error, "it is that of the whole run, and takes no filter");
     struct sonde_all_call_costs all = sonde_read_call_costs(gauge->profile);
-    uint64_t finished = 0, most = 0;
+    struct sonde_gap wanted = sonde_gap_of_pattern(gauge->profile, budget->name);
+    uint64_t finished = 0, most = 0, unnamed = 0;
     for (const struct sonde_call_costs *costs = all.items; costs < all.items + all.count; costs++) {
-        if (!sonde_function_matches(budget->name, costs->function))
-            continue;
-        finished += costs->finished;
-        most = SONDE_MAX(most, SONDE_MAX(costs->most, costs->longest_unfinished));
+        uint64_t dearest = SONDE_MAX(costs->most, costs->longest_unfinished);
+        if (sonde_function_matches(budget->name, costs->function)) {
+            finished += costs->finished;
+            most = SONDE_MAX(most, dearest);
+        } else if (!costs->function->is_resolved && sonde_gap_may_hide(wanted, costs->function)) {
+            unnamed = SONDE_MAX(unnamed, dearest);
+        }
     }
     free(all.items);
-    budget->measured = budget->least = budget->most = most;
+    budget->measured = budget->least = most;
+    budget->most = SONDE_MAX(most, unnamed);
+    sonde_fail(&gauge->doubt, "a dearer call is unnamed; give the binaries with --elf");
     return finished || most > budget->limit ||
            sonde_fail(error, "no call of it was seen to return");
 }

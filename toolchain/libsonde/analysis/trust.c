@@ -16,6 +16,7 @@ enum {
 static const double NOTABLE_SHARE = 0.01;
 static const double MANY_BROKEN_SHARE = 0.05;
 static const double MOST_FIRMWARE_SHARE = 0.1;
+static const double MUCH_OVERHEAD_SHARE = 0.1;
 static const double DISAGREEMENT = 0.05;
 
 /* The rest are as for printf. */
@@ -213,7 +214,7 @@ static void doubt_overhead(struct sonde_trust *trust)
 {
     const struct sonde_facts *facts = trust->facts;
     uint64_t samples = facts->events[SONDE_TYPE_SAMPLE];
-    if (sonde_share(facts->overhead_ns, facts->run_ns) >= NOTABLE_SHARE && samples > 0 &&
+    if (sonde_share(facts->overhead_ns, facts->run_ns) >= MUCH_OVERHEAD_SHARE && samples > 0 &&
         facts->total_events - samples > samples)
         ADD_SENTENCE(trust->doubts,
                      "Samples also fall in the hooks that record other events (sonde_*).");
@@ -232,9 +233,10 @@ static void doubt_run_time(struct sonde_trust *trust, const struct sonde_profile
         all += thread->run_ns + thread->overhead_ns;
     bool has_wrapped = strcmp(facts->mode, "ring") == 0 && facts->total_lost;
     double filled = sonde_share(all, elapsed * facts->cpu_count);
-    if (!has_wrapped && (filled > 1 + DISAGREEMENT ||
-                         (sonde_share(all, elapsed) < 1 - DISAGREEMENT &&
-                          sonde_watches_one_cpu(facts) && !facts->events[SONDE_TYPE_INTERRUPT])))
+    if (!has_wrapped &&
+        (filled > 1 + DISAGREEMENT ||
+         (sonde_share(all, elapsed) < 1 - DISAGREEMENT && sonde_watches_one_cpu(facts) &&
+          (facts->has_linux_syscalls || !facts->events[SONDE_TYPE_INTERRUPT]))))
         ADD_SENTENCE(trust->doubts,
                      "The threads' run times add up to %s, but by the clock %s passed. Does the "
                      "port report every thread and every switch?",
@@ -271,7 +273,7 @@ static void doubt_frees(struct sonde_trust *trust, uint64_t types, enum sonde_ty
                      sonde_count_figure(facts->lost[release]).text);
 }
 
-static void doubt_completeness(struct sonde_trust *trust)
+static void doubt_completeness(struct sonde_trust *trust, const struct sonde_profile *profile)
 {
     const struct sonde_facts *facts = trust->facts;
     if (trust->lost)
@@ -293,11 +295,11 @@ static void doubt_completeness(struct sonde_trust *trust)
                      facts->skipped_lines);
     if (sonde_lost_some_cost(facts))
         ADD_SENTENCE(trust->doubts, "Part of the run time was lost, so there is no exact cost.");
-    if (facts->unread_ns)
+    struct sonde_cost cost = sonde_exact_cost(profile);
+    if (sonde_share(cost.error_ns, cost.run_ns) >= NOTABLE_SHARE)
         ADD_SENTENCE(trust->doubts,
-                     "The recording was never stopped, so it ends at its last event. The clock "
-                     "gave %s of the run time.",
-                     sonde_time_figure(facts->unread_ns).text);
+                     "The recording was never stopped, so its run time may be off by %s.",
+                     sonde_time_figure(cost.error_ns).text);
     if (facts->lacks_its_end)
         ADD_SENTENCE(trust->doubts, "The recording is cut short.");
     if (facts->unknown_events)
@@ -363,13 +365,13 @@ struct sonde_trust sonde_assess_trust(struct sonde_profile *profile, uint64_t ty
     struct sonde_weight weight = sonde_weight_of_types(profile, types);
     if (sonde_is_trace(trust.facts) && types & SONDE_SET_OF_COUNTS) {
         describe_trace(&trust, profile);
-        doubt_completeness(&trust);
+        doubt_completeness(&trust, profile);
         return trust;
     }
     describe_events(&trust, &weight);
     describe_clock(&trust, profile);
     describe_quality(&trust, profile);
-    doubt_completeness(&trust);
+    doubt_completeness(&trust, profile);
     doubt_run_time(&trust, profile);
     doubt_stacks(&trust, profile);
     doubt_names(&trust, profile);

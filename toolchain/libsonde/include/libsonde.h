@@ -415,7 +415,8 @@ struct sonde_facts {
     bool has_exact_unread;          /* its sum is exact, and only its split among threads is not */
     uint64_t types_with_lost_parts; /* SONDE_TYPE_BITs: some of their ends or names were lost */
     uint64_t
-        mended_stacks; /* in a trace, times that a return showed a stack to have been mistaken */
+        mended_stacks;    /* in a trace, times that a return showed a stack to have been mistaken */
+    bool omits_processes; /* it did not follow children, or had to leave a set-id program */
 };
 
 /* How good the stacks were among the selected events of one type, since the last rewind. A trace's

@@ -118,6 +118,7 @@ static void join_counts(struct sonde_facts *sum, const struct sonde_facts *part)
     sum->overhead_ns += part->overhead_ns;
     sum->lost_run_times += part->lost_run_times;
     sum->last_busy_cpu = SONDE_MAX(sum->last_busy_cpu, part->last_busy_cpu);
+    sum->omits_processes |= part->omits_processes;
     sum->unread_ns += part->unread_ns;
     sum->types_with_lost_parts |= part->types_with_lost_parts;
     if (part->ending > sum->ending || (part->ending == sum->ending && part->exit_status)) {

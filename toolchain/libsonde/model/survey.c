@@ -55,10 +55,13 @@ static void describe(struct sonde_profile *profile, const struct sonde_record *s
     sonde_finder_set_kernel_text(profile->finder, sonde_field(summary, SONDE_DESCRIBE_KERNEL_TEXT),
                                  sonde_field(summary, SONDE_DESCRIBE_KERNEL_TEXT_SIZE));
     facts->mode = summary_word(summary, SONDE_DESCRIBE_MODE);
-    facts->cpu_count =
-        SONDE_MAX((uint16_t)sonde_field(summary, SONDE_DESCRIBE_CPUS), facts->cpu_count);
+    /* A port gives the CPUs that it has room for, and its records show which of them ran. */
+    if (flags & (SONDE_IS_LINUX_ABI | SONDE_HAS_EXACT_STACKS))
+        facts->cpu_count =
+            SONDE_MAX((uint16_t)sonde_field(summary, SONDE_DESCRIBE_CPUS), facts->cpu_count);
     facts->is_whole_system = flags & SONDE_IS_SYSTEM_WIDE;
     facts->is_unprivileged = flags & SONDE_IS_UNPRIVILEGED;
+    facts->omits_processes |= (flags & SONDE_OMITS_CHILDREN) != 0;
     facts->has_linux_syscalls = flags & SONDE_IS_LINUX_ABI;
     facts->depth = (unsigned)sonde_field(summary, SONDE_DESCRIBE_DEPTH);
     facts->stack_copy_size = (unsigned)sonde_field(summary, SONDE_DESCRIBE_STACK_COPY_SIZE);
@@ -96,6 +99,8 @@ void sonde_survey_record(void *context, const struct sonde_record *record)
         facts->end_ns = SONDE_MAX(facts->end_ns, SONDE_MAX(end_ns, record->time_ns));
         return;
     }
+    if (record->type == SONDE_PROCESS_EXEC && sonde_field(record, 0) & SONDE_UNFOLLOWED)
+        facts->omits_processes = true;
     if (record->type == SONDE_RECORD_TRACE)
         facts->mended_stacks = sonde_field(record, 0);
     if (record->type == SONDE_RECORD_ENDING && sonde_field(record, 0) <= SONDE_ENDING_LOCKUP) {

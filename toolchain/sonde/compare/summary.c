@@ -92,6 +92,18 @@ static void add_totals(struct comparison *comparison)
     table_end(sheet);
 }
 
+static void add_leeway(struct comparison *comparison)
+{
+    const struct sonde_diff *diff = &comparison->subjects.items[0].diff;
+    struct sonde_leeway leeway = sonde_profilers_leeway(comparison->profiles, diff);
+    double old = diff->total.amount[SONDE_OLD], difference = sonde_change_difference(&diff->total);
+    if (old > 0 && leeway.less + leeway.more >= SONDE_NEGLIGIBLE_SHARE * old)
+        sheet_sentence(&comparison->sheet, STYLE_QUIET,
+                       "With what the profiler cannot keep out, the change is from %s to %s.",
+                       growth_figure((difference - leeway.less) / old).text,
+                       growth_figure((difference + leeway.more) / old).text);
+}
+
 static void add_details(struct comparison *comparison)
 {
     struct sheet *sheet = &comparison->sheet;
@@ -173,6 +185,7 @@ int show_comparison(struct comparison *comparison)
     add_trust(comparison);
     add_mismatches(comparison);
     add_totals(comparison);
+    add_leeway(comparison);
     sheet->row_limit = chosen_row_limit(sheet->format == SHEET_JSON ? 0 : ROWS_FOR_PEOPLE);
     add_details(comparison);
     bool has_passed = add_verdict(comparison);
