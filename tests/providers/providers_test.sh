@@ -93,7 +93,8 @@ EOF
     expect_true parent.json '[of("provider")[].fields.size] == [1, 3]'
     expect_true emit_*.profile '[of("provider")[].fields.size] == [2, 4]'
     expect_equal "$(events outer.json), $(events inner.json)" 'Other, Always Stored'
-    expect_match <(events named.json) "$EVERY Other"
+    # A tick of the scheduler may come anywhere.
+    expect_match <(events named.json | sed 's/ Continue//g') "$EVERY Other"
     expect_equal "$(events all.json)" ""
 }
 
