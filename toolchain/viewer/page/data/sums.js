@@ -19,7 +19,7 @@ const { count, parent, end } = stacks;
 /**
  * The stacks that the weight's events have ("tips"), in order; there are far fewer of them than of
  * stacks. `before` says how many tips come before each stack. `rows` has the events in the order of
- * their tips, and `starts` where each tip's begin, so that summing reads memory from end to end.
+ * their tips, and `tipAt` each one's tip, so that summing reads memory from end to end.
  */
 const tipIndex = memo(
     () => [currentWeight()],
@@ -33,7 +33,11 @@ const tipIndex = memo(
             if (before[stack + 1] > before[stack]) tips[before[stack]] = stack;
         const tipOfRow = new Uint32Array(stackOfRow.length);
         for (let row = 0; row < tipOfRow.length; row++) tipOfRow[row] = before[stackOfRow[row]];
-        return { before, tips, ...sortByKey(tipOfRow) };
+        const { rows, starts } = sortByKey(tipOfRow);
+        const tipAt = new Uint32Array(rows.length);
+        for (let tip = 0, at = 0; tip < tips.length; tip++)
+            while (at < starts[tip + 1]) tipAt[at++] = tip;
+        return { before, tips, rows, tipAt };
     },
 );
 
@@ -156,14 +160,12 @@ export const sums = memo(
         const [{ from, to }, time] = [selection(), amountsOf(currentWeight()).numbers("time")];
         const first = firstWhere(time.length, (row) => time[row] >= from);
         const last = firstWhere(time.length, (row) => time[row] >= to) - 1;
-        const [{ tips, rows, starts }, amount] = [tipIndex(), pickedAmounts()];
+        const [{ tips, rows, tipAt }, amount] = [tipIndex(), pickedAmounts()];
         const amounts = new Float64Array(tips.length);
-        for (let tip = 0, at = 0; tip < amounts.length; tip++) {
-            let sum = 0;
-            for (const next = starts[tip + 1]; at < next; at++)
-                if (rows[at] >= first && rows[at] <= last) sum += amount[at];
-            amounts[tip] = sum;
-        }
+        // The rows come in no order, so a branch here would often be mispredicted.
+        for (let at = 0; at < rows.length; at++)
+            amounts[tipAt[at]] +=
+                amount[at] * (1 - (((rows[at] - first) | (last - rows[at])) >>> 31));
         const isOnSide = sideTest();
         if (isOnSide)
             for (let tip = 0; tip < tips.length; tip++) if (!isOnSide(tips[tip])) amounts[tip] = 0;
