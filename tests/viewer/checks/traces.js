@@ -82,6 +82,12 @@ export async function theSourceOfATraceCountsEachInstruction(driver) {
     );
 }
 
+export async function theLastCallsClaimNoLine(driver) {
+    await driver.open(pageOf(fragile("trace", "fault")));
+    const calls = await driver.text('section[aria-label^="The last calls"]');
+    assert.match(calls, /call to planted_fault, from obey\n/);
+}
+
 export async function aCrashedRunOpensOnItsCause(driver) {
     const file = fragile("attach", "nested");
     const crash = report(file, "--crash");

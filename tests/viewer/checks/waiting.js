@@ -48,6 +48,17 @@ export async function eachCpuHasItsInterrupts(driver) {
     );
 }
 
+export async function manyBriefInterruptsDoNotLookLikeOneLongOne(driver) {
+    const inkOf = async (file, story) => {
+        await driver.open(page(latencyStory(file, story)), "zoom=0-1000000000");
+        return driver.pixelsOf(TRACKS, "interrupt");
+    };
+    const ticks = Array.from({ length: 1000 }, (_, i) => `${i * 1000} 0 1 interrupt timer 5`);
+    const brief = await inkOf("ticks.json", ticks.join("\n"));
+    const long = await inkOf("storm.json", "0 0 1 interrupt timer 999000\n999000 0 1 sample");
+    assert.ok(brief > 0 && brief < long / 3, `${brief} pixels against ${long}`);
+}
+
 export async function aWaitShowsWhoEndedIt(driver) {
     await driver.page.setViewportSize({ width: 1366, height: 1000 });
     await driver.open(page(inversion()), "view=chart&zoom=590000-610000");

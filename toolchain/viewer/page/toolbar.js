@@ -18,6 +18,9 @@ import { locksView } from "./views/locks.js";
 import { sourceView } from "./views/source.js";
 import { threadsView } from "./views/threads.js";
 
+/** A kernel without programs, such as an RTOS, is not offered an empty list. */
+const mayHaveFiles = tables.files.rows > 0 || recording.processes.some(({ pid }) => pid !== 0);
+
 export const TABS = [
     { id: "crash", title: "Crash", create: crashView, isLeftOut: !recording.hasCrashed },
     {
@@ -34,7 +37,7 @@ export const TABS = [
     { id: "events", title: "Events", create: eventsView },
     { id: "latency", title: "Latency", create: latencyView, isLeftOut: isTrace },
     { id: "calls", title: "Calls", create: callsView, isLeftOut: !isTrace },
-    { id: "files", title: "Files", create: filesView, isLeftOut: isTrace },
+    { id: "files", title: "Files", create: filesView, isLeftOut: isTrace || !mayHaveFiles },
     { id: "threads", title: "Threads", create: threadsView },
     { id: "locks", title: "Locks", create: locksView, isLeftOut: !tables.locks },
     { id: "ending", title: "Ending", create: crashView, isLeftOut: recording.hasCrashed !== false },

@@ -14,6 +14,7 @@ import { color, paintBox, setFontSize } from "../parts/paint.js";
 const GRAPH_HEIGHT = 20;
 const STRIP_HEIGHT = 6;
 const BAR_HEIGHT = 14;
+const LEAST_BAR_HEIGHT = 4;
 const MOST_LEVELS = 3;
 const FAINTEST = 0.6;
 const LEAST_COVERAGE = 0.05;
@@ -41,7 +42,7 @@ const REACH = 3;
 /**
  * For each pixel and color, how much of the pixel's time the marks cover. A mark that takes no time
  * adds a little, so that it shows.
- * @param {Marks[]} allMarks
+ * @param {Omit<Marks, "describe">[]} allMarks
  * @param {number} colors
  * @param {Axis} axis
  */
@@ -200,13 +201,27 @@ export function barLane(table, rows, fill, sort, type) {
         rows.reduce((most, row) => Math.max(most, depth[row]), 0) + 1,
         MOST_LEVELS,
     );
+    const marks = {
+        table,
+        rows,
+        lengths: () => table.numbers("duration"),
+        shadeOf: (/** @type {number} */ row) => Math.min(depth[row], levels),
+    };
     return {
         height: levels * BAR_HEIGHT,
         paint(pen, axis) {
             setFontSize(pen, 10.5);
+            const coverage = measureCoverage([marks], levels + 1, axis);
             for (const bar of barsOfIntervals(table, rows, axis)) {
+                if (bar.depth >= levels) continue;
                 const place = { ...axis.place(bar), y: bar.depth * BAR_HEIGHT, height: BAR_HEIGHT };
-                if (bar.depth < levels) paintBox(pen, place, fill, strings[name[bar.source]]);
+                // Many brief ones would look like one that never ends, so each is as tall as its pixel is full.
+                if (bar.to - bar.from < axis.grain) {
+                    const share = coverage[Math.floor(place.x) * (levels + 1) + bar.depth] ?? 0;
+                    place.height = Math.max(Math.min(share, 1) * BAR_HEIGHT, LEAST_BAR_HEIGHT);
+                    place.y += BAR_HEIGHT - place.height;
+                }
+                paintBox(pen, place, fill, strings[name[bar.source]]);
             }
         },
         describe(axis, x, y) {

@@ -1,7 +1,7 @@
 // The line under the timeline: what is selected, the ways to undo it, and the key to the colors.
 import { memo } from "../data/memo.js";
 import { parseRange, WHOLE } from "../data/range.js";
-import { recording } from "../data/recording.js";
+import { isTrace, recording } from "../data/recording.js";
 import { pickedTracks } from "../data/selection.js";
 import { state, update } from "../data/state.js";
 import { button, fill, key, make, onKeys } from "../parts/dom.js";
@@ -75,15 +75,16 @@ export function selectionBar(tracks) {
         () => {
             const chips = [rangeChip(), tracksChip(tracks)].filter(Boolean);
             const zoomsIn = state.range && state.zoom !== state.range;
-            const hint =
-                "Drag to select a range. Click a name to pick its track, and a mark twice for its event.";
+            const hint = isTrace
+                ? "Each instruction counts as 1 ns. Drag to select a range, or click a name to pick its track."
+                : "Drag to select a range. Click a name to pick its track, and a mark twice for its event.";
             fill(
                 words,
                 ...chips,
                 recording.hasTime && parseRange(state.range) !== WHOLE && copyButton(),
                 zoomsIn && button("link", zoomTimeline, "Zoom to range"),
                 state.zoom && button("link", () => update({ zoom: "" }), "Zoom out"),
-                chips.length === 0 && make("span", "hint", hint),
+                chips.length === 0 && make("span", { class: "hint", title: hint }, hint),
             );
         },
     );

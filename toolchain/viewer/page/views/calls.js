@@ -43,7 +43,13 @@ const columns = () => [
         ...textColumn("Object", "110px", (/** @type {Cost} */ { func }) => functionOrigin(func)),
         spare: 4,
     },
-    { ...textColumn("Entered by", "92px", (/** @type {Cost} */ cost) => cost.of), spare: 1 },
+    {
+        ...textColumn("Counted as", "96px", (/** @type {Cost} */ { of }) =>
+            of === "call" ? "function" : of,
+        ),
+        help: "A trap's handler also has a row for the whole trap, up to the return from it",
+        spare: 1,
+    },
     amountColumn(
         "Calls",
         "calls",

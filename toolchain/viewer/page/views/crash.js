@@ -50,13 +50,9 @@ function step({ role, note, stack }) {
     if (stack === 0) return make("p", {}, what);
     if (role === ROLE.fault) return make("p", {}, `${what}, in `, frameLink(stack));
     const from = stacks.parent[stack];
-    return make(
-        "p",
-        {},
-        `${what} to ${functions[leafOf(stack)].name}`,
-        from !== 0 && ", from ",
-        from !== 0 && frameLink(from),
-    );
+    // A trace keeps which function called, and not from which line.
+    const caller = from === 0 ? "" : `, from ${functions[leafOf(from)].name}`;
+    return make("p", {}, `${what} to ${functions[leafOf(stack)].name}${caller}`);
 }
 
 /** @param {number} row */

@@ -73,7 +73,10 @@ const COLUMNS = [
         value: cpuOf,
         spare: 3,
     },
-    { ...textColumn("Thread", "120px", (index) => threadLabel(threadOf(index))), spare: 2 },
+    {
+        ...textColumn("Thread", "minmax(110px, 1.4fr)", (index) => threadLabel(threadOf(index))),
+        spare: 1,
+    },
     textColumn(
         "Type",
         `${Math.min(Math.max(longestLabel * 7 + 20, 80), 180)}px`,
@@ -89,10 +92,10 @@ const COLUMNS = [
     },
     {
         title: "In",
-        width: "minmax(140px, 1fr)",
+        width: "minmax(120px, 1fr)",
         cell: (index) => stackOf(index) !== 0 && functionLabel(functions[leafOf(stackOf(index))]),
         value: (index) => (stackOf(index) === 0 ? "" : functions[leafOf(stackOf(index))].name),
-        spare: 1,
+        spare: 2,
     },
     {
         title: "Details",

@@ -1,6 +1,6 @@
 // The flame graph: each call as wide as its share of the weight.
 import { foldsProfiler } from "../data/folding.js";
-import { ALL, functions, PROFILER } from "../data/recording.js";
+import { ALL, functions, PROFILER, recording } from "../data/recording.js";
 import { foundInside } from "../data/search.js";
 import { currentWeight } from "../data/selection.js";
 import { state } from "../data/state.js";
@@ -20,6 +20,10 @@ import { Frame, invertButton } from "../parts/frame.js";
 import { functionPanel } from "../parts/function_panel.js";
 import { colorOfFunction } from "../parts/paint.js";
 
+const programCount = new Set(
+    recording.processes.filter(({ pid }) => pid > 0).map(({ name }) => name),
+).size;
+
 /** @param {import("../data/trees.js").TreeNode} node */
 function callsText(node) {
     const calls = callsOf(node);
@@ -33,10 +37,21 @@ function callsText(node) {
     );
 }
 
+/**
+ * Every program begins in a function of the same name, so the top row says which program it is.
+ * @param {import("../data/trees.js").TreeNode} node
+ */
+function nameOf(node) {
+    const { name, object, isKernel } = functions[node.key];
+    const isOneOfMany =
+        node.depth === 1 && !state.inverted && !isKernel && object && programCount > 1;
+    return isOneOfMany ? `${object} · ${name}` : name;
+}
+
 /** @returns {import("../parts/frame.js").View} */
 export function flameGraphView() {
     const flame = new Flame("Flame graph", {
-        name: (node) => functions[node.key].name,
+        name: nameOf,
         color: (node) => colorOfFunction(node.key),
         choose: (node) => ({ func: node.key >= ALL ? "" : String(node.key) }),
         describe: (node) => ({

@@ -140,7 +140,8 @@ function describe(lock) {
         ...(hasWaits
             ? [
                   stackSection(numberOf("stack", lock), "Where it waited"),
-                  hasHolds && stackSection(numberOf("holderStack", lock), "Where the holder took it"),
+                  hasHolds &&
+                      stackSection(numberOf("holderStack", lock), "Where the holder took it"),
               ]
             : [hasHolds && stackSection(numberOf("holdStack", lock), "Where it was taken")]),
     ];

@@ -1,5 +1,5 @@
 // The threads, with their share of the weight and their exact run times and counters.
-import { amountsOf, recording, threadName } from "../data/recording.js";
+import { amountsOf, isTrace, recording, threadName } from "../data/recording.js";
 import { isFound } from "../data/search.js";
 import { currentWeight, picked } from "../data/selection.js";
 import { adjust, state, update } from "../data/state.js";
@@ -31,7 +31,8 @@ function exactColumns() {
         amountColumn("Profiling", "ns", (/** @type {number} */ i) => threads[i].overhead),
     ];
     return [
-        ...(threads.some((thread) => thread.runTime !== undefined) ? times : []),
+        // A trace costs its guest nothing, and its times are its instructions.
+        ...(!isTrace && threads.some((thread) => thread.runTime !== undefined) ? times : []),
         ...[...counters].map((name) =>
             amountColumn(
                 capitalized(name),
@@ -92,7 +93,9 @@ export function threadsView() {
                 textColumn("Thread", "minmax(190px, 280px)", (i) => threadName(i) || "(no name)"),
                 idColumn("Pid", (i) => processes[threads[i].process].pid),
                 idColumn("Tid", (i) => threads[i].tid),
-                idColumn("Status", (i) => processes[threads[i].process].status),
+                ...(processes.some(({ status }) => status !== undefined)
+                    ? [idColumn("Status", (i) => processes[threads[i].process].status)]
+                    : []),
                 amountColumn(capitalized(weight.title), weight, (i) => amounts[i], "130px"),
                 {
                     title: "Share",
