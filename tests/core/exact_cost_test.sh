@@ -51,6 +51,17 @@ test_a_process_pays_for_its_own_end() {
     expect_between $(($(cost_of 100) - $(cost_of 0))) $((traced_crowd * 95 / 100)) $((traced_crowd * 105 / 100))
 }
 
+test_what_probes_leave_in_a_cost_is_within_the_stated_interval() {
+    echo 'void *malloc(unsigned long), *volatile kept; int main(void) { for (int i = 0; i < 2000; i++) kept = malloc(1000); }' >leak.c
+    x86_64-linux-gnu-gcc -O2 leak.c -o leak
+    sonde record -o plain.sonde -- ./leak
+    sonde record -o probed.sonde -t sample,malloc,free -- ./leak
+    expect_status 1 sonde diff plain.sonde probed.sonde --fail-above 0%
+    expect_match stderr 'not measured: the growth lies between -'
+    expect_status 1 sonde diff probed.sonde plain.sonde --fail-above 0%
+    expect_match stderr 'not measured: the growth lies between -'
+}
+
 test_leaving_out_children_passes_no_gate() {
     sonde record -o old.sonde -- "$WORK" switches
     sonde record -o new.sonde --no-children -- "$WORK" switches

@@ -8,6 +8,9 @@
 typedef uint16_t breakpoint_word;
 #define BREAKPOINT_WORD 0x9002 /* c.ebreak */
 
+/* A slot adds only another trap to the displaced instruction. */
+#define SLOT_INSTRUCTIONS 0
+
 #define CALL_ARGUMENTS SYSCALL_ARGUMENTS
 #define CALL_RESULT(frame) ((frame)->a0)
 #define CALL_PUSHES 0

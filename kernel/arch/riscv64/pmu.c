@@ -5,6 +5,7 @@
  */
 #include "profiling/counters.h"
 #include "profiling/inline_port.h"
+#include "profiling/remainders.h"
 #include "riscv.h"
 
 #define SBI_PMU 0x504d55
@@ -24,9 +25,8 @@ enum pmu_function {
 #define USER_READS_TIME 2
 #define USER_READS_ALL 7
 
-/* Instructions of an overflow's trap that lie outside pmu_interrupt()'s readings of the clock. */
-#define UNSEEN_INSTRUCTIONS 175
-#define UNSEEN_BY_TIMER 230
+/* The instructions of entry.S around trap_timer(). */
+#define TIMER_ENTRY_INSTRUCTIONS 122
 /* A counter runs from its start on, but the rest of the handler is no part of the period. */
 #define HANDLER_SLACK 1500
 #define TIMER_SLACK 400
@@ -47,6 +47,8 @@ struct overflow {
 const bool has_pmu = true;
 static struct overflow overflows[MAX_CPUS][SONDE_ON_CYCLES + 1];
 static int64_t time_offset_ns;
+/* What a trap costs outside pmu_interrupt()'s readings of the clock. */
+static unsigned unseen_by_overflow, unseen_by_timer;
 
 static long find_counter(uintptr_t event)
 {
@@ -120,8 +122,7 @@ void pmu_interrupt(const struct trap_frame *frame)
     struct sonde_registers registers, *interrupted = NULL;
 
     CSR_CLEAR("sip", OVERFLOW_INTERRUPT);
-    unsigned unseen =
-        this_cpu()->arch.counter_time == NEVER ? UNSEEN_INSTRUCTIONS : UNSEEN_BY_TIMER;
+    unsigned unseen = this_cpu()->arch.counter_time == NEVER ? unseen_by_overflow : unseen_by_timer;
     this_cpu()->arch.counter_time = NEVER;
     if (frame && current_thread() != this_cpu()->idle) {
         interrupted = &registers;
@@ -132,9 +133,26 @@ void pmu_interrupt(const struct trap_frame *frame)
     serve(SONDE_ON_CYCLES, cycles - own[SONDE_ON_CYCLES].left_out, interrupted);
     serve(SONDE_ON_INSTRUCTIONS, instructions - own[SONDE_ON_INSTRUCTIONS].left_out, interrupted);
 
-    if (!frame || !clock_counts_instructions)
+    if (!frame)
         unseen = 0;
     own[SONDE_ON_INSTRUCTIONS].left_out += CSR_READ("instret") - instructions + unseen;
     own[SONDE_ON_CYCLES].left_out += CSR_READ("cycle") - cycles + unseen;
     sonde_end_own_work(work, unseen);
+}
+
+static void overflow_in_vain(void)
+{
+    trap_timer(user_frame(current_thread()), CAUSE_OVERFLOW);
+}
+
+static void time_out_in_vain(void)
+{
+    this_cpu()->arch.counter_time = 0;
+    trap_timer(user_frame(current_thread()), CAUSE_TIMER);
+}
+
+void pmu_calibrate(void)
+{
+    unseen_by_overflow = TIMER_ENTRY_INSTRUCTIONS + (unsigned)work_of(overflow_in_vain);
+    unseen_by_timer = TIMER_ENTRY_INSTRUCTIONS + (unsigned)work_of(time_out_in_vain);
 }

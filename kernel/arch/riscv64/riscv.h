@@ -48,6 +48,8 @@ void sampler_interrupt(const struct trap_frame *frame);
 void sampler_wake(void);
 /* Takes the samples that counters owe, unless `frame` is NULL, and sets them for the next. */
 void pmu_interrupt(const struct trap_frame *frame);
+/* Measures what its trap costs. */
+void pmu_calibrate(void);
 
 struct fpu_state {
     uint64_t registers[32];

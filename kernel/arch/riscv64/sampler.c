@@ -39,6 +39,7 @@ void sampler_calibrate(struct sonde_machine *machine, uint32_t sample_ticks)
     machine->sample_ticks = sample_ticks - INSTRUCTIONS_PER_COUNT / 2;
     user_entry_ticks = USER_ENTRY_INSTRUCTIONS;
     dither_span = INSTRUCTIONS_PER_COUNT;
+    pmu_calibrate();
 }
 
 void sampler_start_cpu(void)

@@ -12,6 +12,9 @@
 typedef uint8_t breakpoint_word;
 #define BREAKPOINT_WORD 0x06
 
+/* What a slot adds to the displaced instruction: a jump back. */
+#define SLOT_INSTRUCTIONS 1
+
 #define CALL_ARGUMENTS(frame) \
     (frame)->rdi, (frame)->rsi, (frame)->rdx, (frame)->rcx, (frame)->r8, (frame)->r9
 #define CALL_RESULT(frame) ((frame)->rax)

@@ -5,7 +5,7 @@
 #ifndef PROBES_TRAP_COST_H
 #define PROBES_TRAP_COST_H
 
-#include "profiling/inline_port.h"
+#include "breakpoint.h"
 #include "time/time.h"
 
 /* An interrupt may spoil one. */
@@ -35,7 +35,8 @@ static inline bool trap_rehearses(struct trap_cost *cost, struct sonde_own_work 
 static inline void trap_end(const struct trap_cost *cost, struct sonde_own_work work,
                             uint64_t *left)
 {
-    uint32_t unseen = cost->traps > TRAP_REHEARSALS ? (uint32_t)cost->unseen : 0;
+    uint32_t unseen =
+        cost->traps > TRAP_REHEARSALS ? (uint32_t)cost->unseen + SLOT_INSTRUCTIONS : 0;
     *left = clock_ticks();
     sonde_end_own_work(work, unseen);
 }

@@ -77,8 +77,12 @@ uint64_t sonde_cost_of_turns(uint64_t overhead_ns)
  * hold it to these shares. In a port, that part is only known to be the smaller. */
 uint64_t sonde_left_in_cost(const struct sonde_facts *facts, struct sonde_cost cost)
 {
-    return facts->has_linux_syscalls ? SONDE_MIN(cost.run_ns / 200, cost.overhead_ns / 25)
-                                     : cost.overhead_ns;
+    if (!facts->has_linux_syscalls)
+        return cost.overhead_ns;
+    /* These come from code in the program, or from a probe's, whose mapping slows every fault. */
+    bool changes_programs = facts->events[SONDE_TYPE_MALLOC] || facts->events[SONDE_TYPE_FREE] ||
+                            facts->events[SONDE_TYPE_PROBE] || facts->events[SONDE_TYPE_PROVIDER];
+    return SONDE_MIN(cost.overhead_ns / 25, changes_programs ? cost.run_ns : cost.run_ns / 200);
 }
 
 bool sonde_is_profiler(const struct sonde_function *function)
