@@ -18,6 +18,14 @@ test_a_sample_is_within_its_budget() {
     within_budget 960 32 sample "spin 8000 vary" -F 10000
 }
 
+# The program is sonde itself. The figure is the profiler's own count, and follows that program's code.
+test_a_sample_of_a_real_program_is_within_its_budget() {
+    sonde record -t all -o demo.sonde -- demo 1 >/dev/null 2>&1
+    sonde record -F 10000 --add demo.sonde -o real.sonde -- \
+        "$ROOT/build/bin/sonde" export --to json demo.sonde >/dev/null 2>&1
+    expect_between "$(sonde info --json real.sonde | jq '.overhead_ns / .events.sample | round')" 300 900
+}
+
 test_a_syscall_is_within_its_budget() {
     within_budget 440 16 syscall "syscall 20000"
 }

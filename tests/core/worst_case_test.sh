@@ -15,43 +15,68 @@ expect_budgets() {
             (expect_between "${figures[3 + i]}" 50 "${budgets[i]}") || fail "in: ${figures[*]}"
         done
     done
+}
 
-    # Draining a ring of 16 MiB costs no more for each byte than draining one of 1 MiB.
+# Draining a ring of 16 MiB costs no more for each byte than draining one of 1 MiB.
+expect_linear_draining() {
     expect_between "$(awk '$1 == "drain" && $2 == 16384 { print $3 }' measured)" 1000 \
         "$(awk '$1 == "drain" && $2 == 1024 { print $3 + 10 }' measured)"
 }
 
+# The budgets leave a little room above gcc 12 and gcc 14. No hook may take more than 192 bytes of stack.
 test_cortex_m3() {
     expect_budgets cortex-m3 <<'END'
-none kmalloc 160 315 96
-none kfree 160 315 96
-none switch 170 320 96
-none sample 165 295 112
-none fault 185 315 104
-none signpost 210 345 144
-none span 315 450 144
-none filesystem 330 460 112
-caller kmalloc 215 370 96
-caller sample 215 355 112
-whole kmalloc 745 1040 104
-whole switch 745 995 104
-whole sample 730 1000 112
-whole signpost 775 1065 144
+none kmalloc 135 250 104
+none kfree 135 250 104
+none switch 147 253 112
+none sample 107 210 96
+none fault 126 222 104
+none signpost 146 245 120
+none span 248 345 120
+none filesystem 218 312 104
+caller kmalloc 186 305 104
+caller sample 152 255 96
+whole kmalloc 440 690 104
+whole switch 445 665 112
+whole sample 405 605 96
+whole signpost 440 670 120
+whole span 550 880 120
+whole filesystem 545 850 104
 END
+    expect_linear_draining
 }
 
 test_riscv64() {
     expect_budgets riscv64 <<'END'
-none kmalloc 228 420 192
-none kfree 228 420 192
-none switch 235 410 224
-none sample 270 410 224
-none signpost 328 480 272
-caller kmalloc 315 520 208
-whole kmalloc 575 870 256
-whole switch 590 865 288
-whole sample 630 800 272
-whole signpost 690 990 320
+none kmalloc 179 365 144
+none kfree 179 365 144
+none switch 195 365 160
+none sample 141 290 128
+none fault 171 335 144
+none signpost 185 330 160
+none span 256 412 160
+none filesystem 287 435 144
+caller kmalloc 236 435 144
+whole kmalloc 512 830 192
+whole switch 530 830 192
+whole sample 470 780 176
+whole fault 508 830 192
+whole signpost 530 830 192
+whole span 600 910 192
+whole filesystem 605 910 192
+END
+    expect_linear_draining
+}
+
+test_interrupts_wakeups_and_locks_on_cortex_m3() {
+    expect_budgets latency-cortex-m3 <<'END'
+none interrupt_enter 192 357 112
+none interrupt_exit 135 258 104
+none interrupts_off_and_on 168 285 112
+none wakeup 194 377 112
+none priority 154 247 104
+none lock_taken 216 374 128
+none lock_released 174 290 128
 END
 }
 

@@ -63,7 +63,7 @@ test_sizes_and_ports_are_within_their_budgets() {
     figure() { grep -F "$1" sizes | awk '{ print $1 }'; }
     expect_between "$(figure 'smallest, Cortex-M3: code')" 1000 3072
     expect_between "$(figure 'smallest, Cortex-M3: stack')" 32 128
-    expect_between "$(figure 'kept in RAM')" 3000 6100
+    expect_between "$(figure 'kept in RAM')" 3000 5950
     for example in i386 aarch64 cortex-m3; do
         expect_between "$(figure "port, $example")" 20 90
     done

@@ -7,8 +7,8 @@
 #define SONDE_LEAST_SLOT_SIZE (SONDE_WORD == 4 ? 256 : 512)
 /* What a slot needs for one record of a few fields, less its callers or its copy of the stack. */
 #define SONDE_PLAIN_ROOM                                                       \
-    (SONDE_TALLY_ROOM(6) + SONDE_RECORD_ROOM(SONDE_SAMPLES_ONLY ? 0 : 3) + 4 + \
-     (SONDE_TASKS ? SONDE_THREAD_ROOM : 0))
+    (SONDE_TALLY_ROOM(6) + SONDE_RECORD_ROOM(SONDE_SAMPLES_ONLY ? 0 : 3) + 4 - \
+     SONDE_CALLERS_ROOM + (SONDE_TASKS ? SONDE_THREAD_ROOM : 0))
 
 struct sonde_array {
     uint8_t *next, *end;
@@ -239,8 +239,7 @@ bool sonde_options_are_valid(const struct sonde_options *options)
            (!SONDE_AUX_AREA || options->aux_size <= SONDE_MAX_AUX_SIZE);
 }
 
-/* With `all_there_is` not 0, that is the most that the buffer can be. An array needs no `release`.
- */
+/* An array needs no `release`, and if `all_there_is` is not 0, the buffer takes up to that. */
 static int sonde_make(struct sonde_recording **made, const struct sonde_options *options,
                       const struct sonde_memory *memory, size_t all_there_is,
                       void (*release)(struct sonde_recording *))

@@ -7,7 +7,9 @@
 /* For all of a stack but its callers and copies, which make sure of their own room. */
 #define SONDE_PART_ROOM \
     (SONDE_WALK ? 1 + (1 + SONDE_MAX_HINTS) * SONDE_MAX_WORD_VARINT : SONDE_MAX_WORD_VARINT)
-#define SONDE_STACK_ROOM (1 + SONDE_STACK_PARTS * SONDE_PART_ROOM)
+/* With this much more, a few new callers always fit, so that only a deep stack is walked twice. */
+#define SONDE_CALLERS_ROOM (SONDE_WALK ? 16 : 0)
+#define SONDE_STACK_ROOM (1 + SONDE_STACK_PARTS * SONDE_PART_ROOM + SONDE_CALLERS_ROOM)
 
 /* What a slot holds before its first record, if its writer has seen that many types. */
 #define SONDE_TALLY_ROOM(types)                               \

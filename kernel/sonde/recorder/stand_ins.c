@@ -32,8 +32,7 @@ __attribute__((used)) static void *sonde_memset(void *to, int value, size_t size
 /* Cortex-M0 cannot divide, nor multiply in 64 bits. No hook needs to, once it is optimised. */
 #if SONDE_IS_THUMB1 && (SONDE_SYSCALLS || SONDE_READER || SONDE_PROVIDERS || !defined(__OPTIMIZE__))
 
-/* GCC makes a helper global once it has called it, so there these must yield to the kernel's own.
- */
+/* GCC makes a helper global once it has called it, so these must yield to the kernel's own. */
 #ifdef __clang__
 #define SONDE_HELPER __attribute__((used)) static
 #else

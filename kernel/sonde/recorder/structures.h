@@ -88,8 +88,7 @@ struct sonde_last_part {
     uintptr_t hints[SONDE_MAX_HINTS];
     /* Innermost first. In a user part, frames[count].fp is the frame pointer that followed. */
     struct sonde_call_frame *frames;
-    /* SIZE_MAX if comparing with them is no use. Else, the bytes that a user part's frames cover.
-     */
+    /* The bytes that a user part's frames cover; SIZE_MAX if comparing with them is no use. */
     size_t span;
     uintptr_t entry; /* see sonde_port_kernel_entries(); 0 if not known */
 #endif
@@ -186,8 +185,7 @@ struct sonde_handler {
     const char *name;
 };
 
-/* The handlers that a CPU is running, outermost first, and how long its interrupts have been off.
- */
+/* A CPU's running handlers, outermost first, and how long its interrupts have been off. */
 struct sonde_interrupt_state {
     uint8_t depth;
     uint32_t off_depth;

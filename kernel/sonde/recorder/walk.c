@@ -75,8 +75,7 @@ ended:;
     return walk;
 }
 
-/* Writes a part's hints, and their bit in the stack's `first` byte, if they differ from its last.
- */
+/* Writes a part's hints and sets their bit in the stack's `first` byte, unless they repeat. */
 SONDE_INLINE uint8_t *sonde_put_hints(uint8_t *out, struct sonde_last_part *part, uint8_t *first,
                                       struct sonde_found_hints found, bool is_user)
 {
@@ -90,6 +89,17 @@ SONDE_INLINE uint8_t *sonde_put_hints(uint8_t *out, struct sonde_last_part *part
     for (unsigned mask = found.mask; mask; mask &= mask - 1)
         out = sonde_put_difference(out, *hint++, pc);
     return out;
+}
+
+/* The bytes that the new callers take, from `fresh` inwards. */
+SONDE_INLINE size_t sonde_size_of_callers(const struct sonde_call_frame *fresh, size_t count,
+                                          uintptr_t outer)
+{
+    size_t size = count;
+    for (; count; count--, outer = fresh->caller)
+        for (uintptr_t rest = sonde_zigzag((--fresh)->caller - outer); rest >>= 7;)
+            size++;
+    return size;
 }
 
 /* Writes how the walk differs from the part's last one, and makes it the last. */
@@ -115,7 +125,9 @@ SONDE_INLINE uint8_t *sonde_put_callers(uint8_t *out, struct sonde_writer *write
 
     count = (size_t)(fresh - innermost);
     uintptr_t outer = fresh != walk.end ? fresh->caller : part->pc;
-    if (!sonde_stack_fits(writer, out, 4 + count * SONDE_MAX_WORD_VARINT))
+    /* Near a chunk's end it pays to measure, since a stack that does not fit is walked again. */
+    if (SONDE_RARELY(!sonde_stack_fits(writer, out, 4 + count * SONDE_MAX_WORD_VARINT)) &&
+        !sonde_stack_fits(writer, out, 5 + sonde_size_of_callers(fresh, count, outer)))
         return NULL;
     *first |= is_user ? SONDE_PART_CALLERS << SONDE_USER_PART_SHIFT : SONDE_PART_CALLERS;
     out = sonde_put_word(out, (size_t)(walk.end - fresh));

@@ -5,9 +5,8 @@
 
 /* How often a reading of a task's run time starts afresh because another CPU has added to it. */
 #define SONDE_READING_TRIES 64
-/* How long it waits for a hook. Interrupts are masked, and a slightly wrong reading does no harm.
- */
-#define SONDE_READING_PATIENCE 4096
+/* How long it waits for a hook, with interrupts masked. A slightly wrong reading does no harm. */
+#define SONDE_READING_PATIENCE (1 << 16)
 
 SONDE_INLINE uint64_t sonde_quick_now(void)
 {
@@ -63,7 +62,7 @@ static void sonde_read_run_time(const struct sonde_task *task, uint64_t *fields)
 
     do {
         settled = ticks = sonde_load_time(&task->run_ticks);
-        sonde_wait_for_hooks(1 << 16);
+        sonde_wait_for_hooks(SONDE_READING_PATIENCE);
         own_ticks = sonde_load_time(&task->own_ticks);
         for (unsigned number = 0; number < sonde_cpu_count(); number++) {
             const struct sonde_per_cpu_hooks *cpu = &sonde_core.cpus[number];
@@ -75,7 +74,7 @@ static void sonde_read_run_time(const struct sonde_task *task, uint64_t *fields)
             ticks += reading.start;
             own_ticks += reading.own_ticks;
         }
-        sonde_wait_for_hooks(1 << 16);
+        sonde_wait_for_hooks(SONDE_READING_PATIENCE);
     } while (SONDE_MAX_CPUS > 1 && settled != sonde_load_time(&task->run_ticks) &&
              ++tries < SONDE_READING_TRIES);
     sonde_port_restore_interrupts(interrupts);

@@ -1,11 +1,9 @@
-/* The hooks for wake-ups and priorities. Each goes to the recordings of the task that it is about.
- */
+/* The hooks for wake-ups and priorities. Each goes to the recordings of its task. */
 #include "latency.h"
 
 #if SONDE_LATENCY
 
-/* A waker that is not in the recording stands as the kernel, with no stack. Nor has a handler one.
- */
+/* A waker outside the recording stands as the kernel. Neither it nor a handler has a stack. */
 SONDE_FLAT void sonde_record_wakeup(const struct sonde_task *woken)
 {
     struct sonde_hook *hook = SONDE_ENTER(SONDE_WAKEUP);
