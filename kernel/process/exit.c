@@ -53,6 +53,10 @@ static void empty(struct process *process)
     timer_cancel(&process->alarm);
     descriptors_close_all(process);
     process_set_space(&kernel_space);
+    FOR_EACH_PROCESS(child) {
+        if (child->parent == process)
+            give_to_init(child);
+    }
 }
 
 static void become_zombie(struct process *process, int wait_status)
@@ -69,10 +73,6 @@ static void become_zombie(struct process *process, int wait_status)
     if (wait_status != 0)
         empty(process);
     profiling_process_emptied();
-    FOR_EACH_PROCESS(child) {
-        if (child->parent == process)
-            give_to_init(child);
-    }
     process->is_zombie = true;
     announce_end(process);
     if (!wants_zombies(process->parent))

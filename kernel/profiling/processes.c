@@ -7,6 +7,8 @@
 
 #define SIGNAL_STATUS_BASE 128
 
+static uint64_t last_reading_ticks; /* of the last thread to exit */
+
 void profiling_process_create(struct process *parent, struct process *child)
 {
     sonde_process_create(&child->profiling.core,
@@ -44,6 +46,18 @@ void profiling_process_exec(struct process *process, bool is_set_id, uintptr_t b
     }
 }
 
+/* The events of an exit follow the last reading of its thread's run time, so the parent carries
+ * them, as the profiler's. With one CPU, the parent is not running meanwhile. */
+static void charge_exit_to(const struct process *parent)
+{
+    if (cpu_count > 1 || list_is_empty(&parent->threads))
+        return;
+    struct sonde_task *task = LIST_ITEM(parent->threads.next, struct thread, link)->profiling.task;
+    uint64_t ticks = clock_ticks() - last_reading_ticks;
+    task->run_ticks += ticks;
+    sonde_add_own_ticks(task, (int64_t)ticks);
+}
+
 void profiling_process_exit(struct process *process, int wait_status)
 {
     int signal = wait_status & 0x7f;
@@ -59,6 +73,7 @@ void profiling_process_exit(struct process *process, int wait_status)
         if (directory || process->profiling.has_controlled)
             bulletins_update();
         wake_stream_readers();
+        charge_exit_to(process->parent);
     }
 }
 
@@ -93,6 +108,7 @@ void profiling_thread_exit(struct thread *thread)
     branches_leave_program();
     probes_thread_exit(thread);
     counters_close();
+    last_reading_ticks = clock_ticks();
     sonde_task_exit(thread->profiling.task);
 }
 

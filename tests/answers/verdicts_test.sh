@@ -110,15 +110,15 @@ with_profiler() {
             (.total_ns += $ns | .total_overhead_ns = $ns)' >"$1"
 }
 
-# The cost is 200,000,000 in each.
+# The cost is 200,000,000 in each, and they have malloc events.
 test_what_the_profiler_cannot_keep_out_bounds_the_verdict() {
     with_profiler same.json 1000 0
     with_profiler faster.json 2000 100000000
     with_profiler dearer.json 1000 2000000000
-    expect_status 1 sonde diff faster.json same.json --fail-above 0.5%
-    expect_match stdout 'cannot keep out, the change is from -0.01% to \+0.51%'
+    expect_status 1 sonde diff faster.json same.json --fail-above 2%
+    expect_match stdout 'cannot keep out, the change is from -0.01% to \+2.01%'
     expect_match stderr 'not measured: .* the profiler did more in one run'
-    expect_status 0 sonde diff faster.json same.json --fail-above 0.6%
+    expect_status 0 sonde diff faster.json same.json --fail-above 2.1%
     expect_status 0 sonde diff same.json faster.json --fail-above 0.02%
     expect_status 1 sonde diff same.json dearer.json --fail-above 0.1%
     expect_status 1 sonde diff faster.json same.json --weight syscall-time --fail-above 50%

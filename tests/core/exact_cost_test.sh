@@ -35,20 +35,19 @@ test_what_is_recorded_does_not_move_the_cost() {
     done
 }
 
-# A trace also has the exec, which a run with no work shows.
 test_the_cost_is_what_a_trace_counts() {
-    local kind more
-    more=$(($(traced 0) - $(cost_of 0)))
+    local kind
     for kind in syscalls switches files faults; do
         echo "$kind"
-        expect_close $(($(cost_of "$kind") + more)) "$(traced "$kind")"
+        expect_close "$(cost_of "$kind")" "$(traced "$kind")"
     done
 }
 
+# Only a thread's last switch comes after its last reading.
 test_a_process_pays_for_its_own_end() {
-    local traced_crowd
-    traced_crowd=$(($(traced 100) - $(traced 0)))
-    expect_between $(($(cost_of 100) - $(cost_of 0))) $((traced_crowd * 95 / 100)) $((traced_crowd * 105 / 100))
+    local crowd
+    crowd=$(traced 300)
+    expect_between "$(cost_of 300)" $((crowd * 98 / 100)) $((crowd * 102 / 100))
 }
 
 test_what_probes_leave_in_a_cost_is_within_the_stated_interval() {
@@ -67,6 +66,11 @@ test_leaving_out_children_passes_no_gate() {
     sonde record -o new.sonde --no-children -- "$WORK" switches
     expect_status 1 sonde diff old.sonde new.sonde --fail-above 1%
     expect_match stderr 'only the new one leaves out children'
+}
+
+test_all_of_a_crowds_time_is_its_cost_or_the_profilers() {
+    sonde record -o run.sonde -- "$WORK" 400 2>/dev/null
+    expect_between "$(sonde info run.sonde --json | jq '1000 * (.run_ns + .overhead_ns) / .duration_ns | floor')" 970 1000
 }
 
 test_the_profilers_work_grows_only_with_the_processes() {

@@ -131,12 +131,27 @@ bool sonde_ran_alike(struct sonde_profile *const profiles[2], struct sonde_error
            sonde_fail(error, "only one of the recordings covers the whole system");
 }
 
+/* Whether the other recording has every hook of this one's, and at least as often. */
+static bool records_no_more(struct sonde_profile *const profiles[2], int age)
+{
+    const struct sonde_facts *own = sonde_profile_facts(profiles[age]);
+    const struct sonde_facts *other = sonde_profile_facts(profiles[!age]);
+    return !(own->enabled_types & ~other->enabled_types) &&
+           own->sample_period >= other->sample_period &&
+           own->stack_copy_size <= other->stack_copy_size && own->depth <= other->depth;
+}
+
 static bool were_recorded_alike(struct sonde_profile *const profiles[2])
 {
-    const struct sonde_facts *old = sonde_profile_facts(profiles[SONDE_OLD]);
-    const struct sonde_facts *new = sonde_profile_facts(profiles[SONDE_NEW]);
-    return old->enabled_types == new->enabled_types && old->sample_period == new->sample_period &&
-           old->stack_copy_size == new->stack_copy_size && old->depth == new->depth;
+    return records_no_more(profiles, SONDE_OLD) && records_no_more(profiles, SONDE_NEW);
+}
+
+static double left_beyond_other(struct sonde_profile *const profiles[2], int age,
+                                struct sonde_cost cost)
+{
+    return records_no_more(profiles, age)
+               ? 0
+               : (double)sonde_left_in_cost(sonde_profile_facts(profiles[age]), cost);
 }
 
 struct sonde_leeway sonde_profilers_leeway(struct sonde_profile *const profiles[2],
@@ -148,11 +163,8 @@ struct sonde_leeway sonde_profilers_leeway(struct sonde_profile *const profiles[
     struct sonde_cost new = sonde_exact_cost(profiles[SONDE_NEW]);
     double turns = (double)sonde_cost_of_turns(SONDE_MAX(old.overhead_ns, new.overhead_ns) -
                                                SONDE_MIN(old.overhead_ns, new.overhead_ns));
-    if (were_recorded_alike(profiles))
-        return (struct sonde_leeway){turns, turns};
-    return (struct sonde_leeway){
-        turns + (double)sonde_left_in_cost(sonde_profile_facts(profiles[SONDE_NEW]), new),
-        turns + (double)sonde_left_in_cost(sonde_profile_facts(profiles[SONDE_OLD]), old)};
+    return (struct sonde_leeway){turns + left_beyond_other(profiles, SONDE_NEW, new),
+                                 turns + left_beyond_other(profiles, SONDE_OLD, old)};
 }
 
 /* A cost with the profiler's work in it falls when less is recorded. */
