@@ -75,7 +75,7 @@ const COLUMNS = [
     },
     {
         ...textColumn("Thread", "minmax(110px, 1.4fr)", (index) => threadLabel(threadOf(index))),
-        spare: 1,
+        spare: 2,
     },
     textColumn(
         "Type",
@@ -95,7 +95,7 @@ const COLUMNS = [
         width: "minmax(120px, 1fr)",
         cell: (index) => stackOf(index) !== 0 && functionLabel(functions[leafOf(stackOf(index))]),
         value: (index) => (stackOf(index) === 0 ? "" : functions[leafOf(stackOf(index))].name),
-        spare: 2,
+        spare: 1,
     },
     {
         title: "Details",
