@@ -53,6 +53,7 @@ test_a_leak_a_lock_wait_and_a_slow_handler_are_found() {
     expect_match answer '^planted +mutex +1 '
     report --interrupts
     expect_match answer '^disk +1 +2 .* 3\.0[0-9] ms'
+    expect_no_match answer '^!'
     report --syscalls
     expect_match answer '^contend +2 '
     report --waits

@@ -68,7 +68,12 @@ static bool is_booting(unsigned cpu) { return cpu == 0 && !profile_has_booted; }
 
 struct sonde_task *sonde_port_task(unsigned cpu) {
     struct profiled *running = profile_running[cpu];
-    return running ? &running->task : is_booting(cpu) ? &profile_boot_task : &profile_idle_task;
+    /* QEMU may have fewer than NCPU, and those that it lacks do not idle. */
+    static struct sonde_task absent;
+    return running                 ? &running->task
+           : is_booting(cpu)       ? &profile_boot_task
+           : timers[cpu].next_tick ? &profile_idle_task
+                                   : &absent;
 }
 
 static bool is_in_ram(uint64 address) { return address >= KERNBASE && address < PHYSTOP; }
