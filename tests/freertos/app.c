@@ -1,6 +1,7 @@
 /*
  * A FreeRTOS application with planted faults: work that splits 70 to 30, a leak of ten blocks, a
- * mutex that is held too long, and a slow handler. It ends in a HardFault.
+ * mutex that is held too long, and a slow handler. A timer measures how late interrupts come. It
+ * ends in a HardFault.
  */
 #include "FreeRTOS.h"
 
@@ -8,8 +9,16 @@
 #include "task.h"
 
 #define REGISTER(address) (*(volatile uint32_t *)(address))
+#define TIMER_CONTROL REGISTER(0x40000000)
+#define TIMER_VALUE REGISTER(0x40000004)
+#define TIMER_RELOAD REGISTER(0x40000008)
+#define TIMER_CLEAR REGISTER(0x4000000c)
 
 enum {
+    TIMER_IRQ = 8,
+    TIMER_RUNS_AND_INTERRUPTS = 9,
+    TIMER_PERIOD = 4999,
+    INSTRUCTIONS_PER_TIMER_TICK = 10, /* with -icount shift=2 */
     ROUNDS = 10,
     STACK_WORDS = 200,
     SYS_WRITEC = 3
@@ -20,6 +29,7 @@ void _start(void), HardFault_Handler(void), SVC_Handler(void), PendSV_Handler(vo
     SysTick_Handler(void);
 
 static SemaphoreHandle_t bus;
+static volatile uint32_t worst_delay;
 
 static void call_host(uintptr_t operation, uintptr_t argument)
 {
@@ -69,8 +79,27 @@ static void slow_handler(void)
     traceISR_EXIT();
 }
 
+static void timer_handler(void)
+{
+    uint32_t value = TIMER_VALUE, delay = value ? TIMER_PERIOD - value : 0;
+    TIMER_CLEAR = 1;
+    if (delay > worst_delay)
+        worst_delay = delay;
+}
+
+static void print_worst_delay(void)
+{
+    for (const char *text = "worst delay: "; *text; text++)
+        put_char(*text);
+    for (uint32_t place = 10000; place > 0; place /= 10)
+        put_char((char)('0' + worst_delay * INSTRUCTIONS_PER_TIMER_TICK / place % 10));
+    put_char('\n');
+}
+
 static void work(void *unused __attribute__((unused)))
 {
+    TIMER_VALUE = TIMER_RELOAD = TIMER_PERIOD;
+    TIMER_CONTROL = TIMER_RUNS_AND_INTERRUPTS;
     for (int round = 0; round < ROUNDS; round++) {
         xSemaphoreTake(bus, portMAX_DELAY);
         filter();
@@ -80,6 +109,7 @@ static void work(void *unused __attribute__((unused)))
         REGISTER(0xe000e200) = 1; /* interrupt 0 is now pending */
     }
     vTaskDelay(5);
+    print_worst_delay();
     crash();
     for (;;)
         continue;
@@ -107,7 +137,8 @@ void _start(void)
     REGISTER(0xe000ed88) |= 0xf << 20;
 #endif
     REGISTER(0xe000e400) = 0x80;
-    REGISTER(0xe000e100) = 1;
+    REGISTER(0xe000e400 + TIMER_IRQ) = configMAX_SYSCALL_INTERRUPT_PRIORITY;
+    REGISTER(0xe000e100) = 1 | 1 << TIMER_IRQ;
     bus = xSemaphoreCreateMutex();
     vQueueAddToRegistry(bus, "bus");
     xTaskCreate(work, "worker", STACK_WORDS, NULL, 1, NULL);
@@ -123,4 +154,5 @@ __attribute__((used, section(".text.start"))) static void (*const vectors[])(voi
     [11] = SVC_Handler,
     [14] = PendSV_Handler,
     SysTick_Handler,
-    slow_handler};
+    slow_handler,
+    [16 + TIMER_IRQ] = timer_handler};

@@ -10,7 +10,7 @@ record() {
     mkfifo "$1.uart"
     timeout 100 qemu-system-arm -M "$2" -nic none -display none -icount shift=2 -kernel "$KERNELS/$1.elf" \
         -chardev "file,id=uart,path=$1.uart" -semihosting-config enable=on,chardev=uart &
-    sonde record --serial "$1.uart" --elf "$KERNELS/$1.elf" -o "$1.sonde" --timeout 90 </dev/null
+    sonde record --serial "$1.uart" --elf "$KERNELS/$1.elf" -o "$1.sonde" --timeout 90 </dev/null >"$1.console"
     kill $!
 }
 
@@ -24,6 +24,8 @@ expect_findings() {
     expect_equal "$(sonde info "$recording" --json | jq .lost)" 0
     sonde report "$recording" >samples
     expect_match samples 'Stacks: 0 cut, 0 broken, 0 with unresolved'
+    # In instructions, with room for other compilers. A send that masks interrupts gives 9,000.
+    expect_between "$(sed -n 's/.*worst delay: 0*//p' "$FIXTURES/$1.console")" 100 2500
     sonde export "$recording" --to folded --name worker | sed 's/_\[k\]//g' >stacks
     expect_between "$(awk '{ all += $NF } /work;filter / { part += $NF } END { print 100 * part / all }' stacks)" 68 72
     expect_between "$(awk '{ all += $NF } /work;checksum / { part += $NF } END { print 100 * part / all }' stacks)" 28 32

@@ -86,14 +86,14 @@ struct traced_task {
     char name[configMAX_TASK_NAME_LEN];
     const uint32_t *stack, *stack_top, *deepest, *looked_at;
     const void *awaited;
-    bool is_ready;
+    bool is_ready, owes_exit;
 };
 
 static struct sonde_recording *recording;
 static struct traced_task tasks[SONDE_FREERTOS_TASKS];
 /* It stands for main(), and then for the tasks that the table has no room for. */
 static struct traced_task others, *current = &others;
-static const struct traced_task *sender; /* while it is in sonde_freertos_send */
+static const struct traced_task *volatile sender; /* while it is in sonde_freertos_send */
 static struct sonde_registers leaving, sending;
 static uint32_t handlers[MOST_NESTED_HANDLERS], handler_count, last_id, stack_string;
 static void (*uart)(char);
@@ -185,7 +185,7 @@ void sonde_freertos_begin(void)
 static struct traced_task *find_task(const void *handle)
 {
     for (struct traced_task *task = tasks; task < tasks + SONDE_FREERTOS_TASKS; task++)
-        if (task->handle == handle && (handle || task != current))
+        if (task->handle == handle && (handle || (task != current && !task->owes_exit)))
             return task;
     return &others;
 }
@@ -209,12 +209,23 @@ void sonde_freertos_create(void *handle, const char *name, unsigned priority, co
     sonde_task_priority(&task->core, (int32_t)priority);
 }
 
+/* None may leave the core's list while a send is going through it. */
+static void tell_of_exits(void)
+{
+    for (struct traced_task *task = tasks; task < tasks + SONDE_FREERTOS_TASKS; task++) {
+        if (task->owes_exit && !sonde_core.restating) {
+            task->owes_exit = false;
+            sonde_task_exit(&task->core);
+        }
+    }
+}
+
 void sonde_freertos_delete(void *handle)
 {
     struct traced_task *task = find_task(handle);
-    if (task != &others)
-        sonde_task_exit(&task->core);
     task->handle = NULL;
+    task->owes_exit = true;
+    tell_of_exits();
 }
 
 void sonde_freertos_priority(void *handle, unsigned priority)
@@ -371,25 +382,24 @@ void sonde_freertos_exit(void)
     sonde_port_restore_interrupts(state);
 }
 
-/* Sending. The mask keeps other control away, and is lifted whenever a byte is on its way. */
-
-static void put_unmasked(char character)
-{
-    sonde_port_restore_interrupts(0);
-    uart(character);
-    sonde_port_mask_interrupts();
-}
-
+/*
+ * Sending. Its checksums take thousands of instructions, so nothing is masked. Of the kernel's
+ * calls that may break into it, only an exit changes what it reads, and tell_of_exits() holds that
+ * back.
+ */
 void sonde_freertos_send(void (*put_char)(char))
 {
-    uintptr_t state = sonde_port_mask_interrupts();
     __asm__ volatile("mov %0, pc; mov %1, sp; mov %2, r7"
-                     : "=&l"(sending.pc), "=&l"(sending.sp), "=l"(sending.fp));
+                     : "=&l"(sending.pc), "=&l"(sending.sp), "=l"(sending.fp)
+                     :
+                     : "memory");
     uart = put_char;
     sender = current;
     if (recording)
-        sonde_drain_to_serial(recording, put_unmasked);
+        sonde_drain_to_serial(recording, put_char);
+    uintptr_t state = sonde_port_mask_interrupts();
     sender = NULL;
+    tell_of_exits();
     sonde_port_restore_interrupts(state);
 }
 

@@ -16,7 +16,7 @@ extern "C" {
 
 /* Sends what has been recorded, in binary frames. Call it from one task, such as the idle hook. */
 void sonde_freertos_send(void (*put_char)(char));
-/* Ends the recording. The next send is the last. */
+/* Ends the recording, and masks interrupts while it does. Call it from the task that sends. */
 void sonde_freertos_stop(void);
 
 /* The rest is for the kernel, which expands these macros where its private fields are in scope. */
