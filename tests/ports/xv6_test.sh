@@ -40,6 +40,16 @@ test_a_running_process_is_recorded_alone() {
     expect_no_match stacks '^(init|profile);'
 }
 
+test_only_a_choice_among_recordings_is_warned_of() {
+    sonde info "$FIXTURES/finished.sonde" 2>warnings >/dev/null
+    expect_match warnings 'holds 4 recordings'
+    cp -rp "$FIXTURES"/* .
+    sonde record "${NAMES[@]}" -o one.sonde --timeout 200 --expect 'profile: done' -- make -s qemu >console 2>notes
+    expect_match notes 'last of its 2 recordings'
+    sonde report one.sonde "${NAMES[@]}" 2>warnings >/dev/null
+    expect_equal "$(cat warnings)" ''
+}
+
 test_the_boot_is_recorded() {
     fold 1 --name boot
     expect_match stacks '^kernel;main_.k.;memory_init'

@@ -17,6 +17,7 @@ struct recordings {
     struct sonde_map by_id; /* an index into `readers`, plus one */
     SONDE_ARRAY(struct sonde_reader *) readers;
     size_t last_chunk_end, chunk_bytes;
+    SONDE_ARRAY(bool) was_on; /* by reader: it was found in memory with a chunk still open */
     bool has_records, has_ledger_first, is_from_ram;
     uint64_t holes; /* stretches that are no chunk */
     struct sonde_reboots reboots;
@@ -60,8 +61,10 @@ static void add_chunk(struct recordings *found)
                      sonde_reader_new(&sonde_host_memory, fetch_chunk, found->input));
         *number = found->readers.count;
     }
-    if (*number > 0)
+    if (*number > 0) {
         sonde_reader_add(found->readers.items[*number - 1], header, found->search.chunk, offset);
+        *SONDE_AT(found->was_on, *number - 1) |= header->seal != SONDE_SEALED;
+    }
 }
 
 static void search_input(struct recordings *found)
@@ -82,6 +85,7 @@ static void free_recordings(struct recordings *found)
     for (size_t i = 0; i < found->readers.count; i++)
         sonde_reader_free(found->readers.items[i]);
     free(found->readers.items);
+    free(found->was_on.items);
     sonde_map_free(&found->by_id);
     sonde_reboots_free(&found->reboots);
 }
@@ -101,6 +105,15 @@ static bool can_be_read(const struct recordings *found, unsigned recording,
     return true;
 }
 
+/* Beside rings that are always on, the one recording that was made and stopped is the one meant. */
+static bool is_last_the_obvious_one(const struct recordings *found)
+{
+    for (size_t i = 0; i < found->was_on.count; i++)
+        if (found->was_on.items[i] == (i + 1 == found->was_on.count))
+            return false;
+    return true;
+}
+
 static enum sonde_reading read_recording(struct sonde_profile *profile, struct recordings *found,
                                          unsigned recording, uint64_t damaged,
                                          struct sonde_error *error)
@@ -110,7 +123,7 @@ static enum sonde_reading read_recording(struct sonde_profile *profile, struct r
     struct sonde_facts *facts = &profile->facts;
     facts->recording_count = (unsigned)found->readers.count;
     facts->recording = recording ? recording : facts->recording_count;
-    if (!recording && facts->recording_count > 1)
+    if (!recording && facts->recording_count > 1 && !is_last_the_obvious_one(found))
         sonde_profile_warn(profile,
                            "the input holds %u recordings, and this is the last; "
                            "--recording N picks another",
