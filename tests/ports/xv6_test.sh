@@ -31,7 +31,7 @@ test_a_command_is_split_rightly_and_its_pages_come_back() {
     expect_share stacks 'compress;_start;main;squeeze' 30
     expect_share stacks 'compress;_start;main;grind;usertrap;__wrap_syscall;syscall;sys_grind' 20
     expect_no_match stacks '0x|^init;'
-    expect_equal "$(sonde info "$FIXTURES/finished.sonde" --recording 3 --json | jq .rate_hz)" 5000
+    expect_equal "$(sonde info "$FIXTURES/finished.sonde" --recording 3 --json | jq -c '[.rate_hz, .cpus]')" '[5000,1]'
 }
 
 test_a_running_process_is_recorded_alone() {

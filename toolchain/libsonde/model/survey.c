@@ -56,7 +56,8 @@ static void describe(struct sonde_profile *profile, const struct sonde_record *s
                                  sonde_field(summary, SONDE_DESCRIBE_KERNEL_TEXT_SIZE));
     facts->mode = summary_word(summary, SONDE_DESCRIBE_MODE);
     /* A port gives the CPUs that it has room for, and its records show which of them ran. */
-    if (flags & (SONDE_IS_LINUX_ABI | SONDE_HAS_EXACT_STACKS))
+    if (flags & (SONDE_IS_LINUX_ABI | SONDE_HAS_EXACT_STACKS) ||
+        sonde_field(summary, SONDE_DESCRIBE_SAMPLING) == SONDE_SAMPLING_DEBUGGER)
         facts->cpu_count =
             SONDE_MAX((uint16_t)sonde_field(summary, SONDE_DESCRIBE_CPUS), facts->cpu_count);
     facts->is_whole_system = flags & SONDE_IS_SYSTEM_WIDE;
