@@ -72,8 +72,13 @@ void print_overview(struct sonde_output *output)
         put_wrapped(output, (*command)->summary, (int)strlen((*command)->name) + 2, SUMMARY_COLUMN);
     }
     sonde_put(output, "\nExamples:\n"
-                      "  sonde record -o app.sonde -- ./app\n"
-                      "  sonde report app.sonde\n"
-                      "  sonde view app.sonde\n\n"
+                      "  sonde trace --elf kernel.elf -- make qemu\n"
+                      "      Profiles your own kernel, unchanged, and writes kernel.sonde.\n"
+                      "  sonde record -- ./app\n"
+                      "      Samples a program on Sonde's own kernel, and writes app.sonde.\n"
+                      "  sonde report kernel.sonde\n"
+                      "      Lists the busiest functions.\n"
+                      "  sonde view kernel.sonde\n"
+                      "      Shows the same as a web page.\n\n"
                       "'sonde COMMAND --help' tells more, and 'sonde --version' the version.\n");
 }
