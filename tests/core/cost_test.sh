@@ -14,8 +14,8 @@ within_budget() {
 # Each budget is a little above the dearer of gcc 12 and gcc 14, which lay the stacks out differently.
 test_a_sample_is_within_its_budget() {
     within_budget 400 10.4 sample "spin 6000" -F 100000
-    within_budget 810 15.5 sample "spin 6000 vary" -F 100000
-    within_budget 960 32 sample "spin 8000 vary" -F 10000
+    within_budget 795 15.5 sample "spin 6000 vary" -F 100000
+    within_budget 930 32 sample "spin 8000 vary" -F 10000
 }
 
 # The program is sonde itself. The figure is the profiler's own count, and follows that program's code.
@@ -27,17 +27,17 @@ test_a_sample_of_a_real_program_is_within_its_budget() {
 }
 
 test_a_syscall_is_within_its_budget() {
-    within_budget 440 16 syscall "syscall 20000"
+    within_budget 432 16 syscall "syscall 20000"
 }
 
 test_a_page_fault_is_within_its_budget() {
-    within_budget 345 10 page_fault "fault 20000"
-    within_budget 680 15.5 page_fault "fault 20000 vary"
+    within_budget 335 10 page_fault "fault 20000"
+    within_budget 655 15.5 page_fault "fault 20000 vary"
     within_budget 140 10 page_fault "fault 20000" --depth 0
 }
 
 test_a_context_switch_is_within_its_budget() {
-    within_budget 580 12.8 context_switch "switch 5000"
+    within_budget 550 12.8 context_switch "switch 5000"
 }
 
 test_a_kmalloc_is_within_its_budget() {

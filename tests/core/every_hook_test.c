@@ -6,8 +6,9 @@
 #define ROUNDS 300
 #define DEEP 60
 
-static const unsigned types[] = {SONDE_KMALLOC, SONDE_KFREE,      SONDE_SIGNPOST, SONDE_SYSCALL,
-                                 SONDE_MALLOC,  SONDE_FILESYSTEM, SONDE_WAKEUP,   SONDE_INTERRUPT};
+static const unsigned types[] = {SONDE_KMALLOC, SONDE_KFREE,     SONDE_SIGNPOST,
+                                 SONDE_SYSCALL, SONDE_MALLOC,    SONDE_FILESYSTEM,
+                                 SONDE_WAKEUP,  SONDE_INTERRUPT, SONDE_INTERRUPTS_OFF};
 static unsigned nesting;
 
 /* A new and deep stack each time, so that many a record has to move to the next chunk. */
@@ -35,6 +36,9 @@ static void call_every_hook(void)
     WITH_NEW_STACK(sonde_wakeup(&fake.processes[1].task));
     WITH_NEW_STACK(sonde_interrupt_enter(1, "timer"));
     WITH_NEW_STACK(sonde_interrupt_exit(1));
+    sonde_interrupts_off();
+    WITH_NEW_STACK(sonde_interrupts_on());
+    sonde_task_priority(FAKE_CPU->task, 1);
     WITH_NEW_STACK(sonde_lock_taken(SONDE_MUTEX, &fake, "lock"));
     WITH_NEW_STACK(sonde_lock_released(SONDE_MUTEX, &fake));
     WITH_NEW_STACK(sonde_record_user_fault(1, SONDE_ACCESS_READ));
@@ -48,6 +52,8 @@ static struct sonde_source *check_counts(uint64_t each)
     struct sonde_source *source = snapshot_of(fake_recording(1));
     for (size_t i = 0; i < sizeof types / sizeof *types; i++)
         CHECK_EQUAL(source->events[types[i]] + source->lost[types[i]], each);
+    /* A ring may also have stated the priority again. */
+    CHECK(source->events[SONDE_PRIORITY] + source->lost[SONDE_PRIORITY] >= each);
     CHECK_EQUAL(source->events[SONDE_LOCK] + source->lost[SONDE_LOCK], 2 * each);
     CHECK_EQUAL(source->events[SONDE_CONTEXT_SWITCH] + source->lost[SONDE_CONTEXT_SWITCH],
                 2 * each);

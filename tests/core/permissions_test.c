@@ -128,3 +128,53 @@ TEST(a_lone_pc_in_the_kernel_is_hidden_from_a_user_too)
     CHECK_EQUAL(next_of(source, SONDE_SAMPLE)->parts[SONDE_KERNEL_PART]->pc, SONDE_HIDDEN_ADDRESS);
     CHECK_EQUAL(next_of(source, SONDE_SAMPLE)->parts[SONDE_USER_PART]->pc, FAKE_USER_CODE);
 }
+
+TEST(enabling_again_may_repeat_an_option_but_not_change_it)
+{
+    const struct sonde_options first = {.mode = SONDE_RING,
+                                        .rate_hz = 50,
+                                        .depth = 9,
+                                        .stack_copy_size = 64,
+                                        .sample_source = SONDE_ON_CYCLES,
+                                        .sample_period = 6000};
+    const struct sonde_options changes[] = {
+        {.mode = SONDE_STREAM},
+        {.flags = SONDE_MEANS_MODE},
+        {.rate_hz = 51},
+        {.depth = 10},
+        {.caller_only_mask = 1},
+        {.no_stack_mask = 1},
+        {.flags = SONDE_NO_STACKS},
+        {.stack_copy_size = 128},
+        {.flags = SONDE_MEANS_UNWINDER},
+        {.sample_source = SONDE_ON_INSTRUCTIONS, .sample_period = 6000},
+        {.sample_source = SONDE_ON_CYCLES, .sample_period = 7000},
+    };
+
+    fake_boot(1);
+    fake.machine.sample_sources = UINT32_MAX;
+    CHECK_EQUAL(fake_start(1, first), 0);
+    CHECK_EQUAL(fake_start(1, first), 0);
+    for (size_t i = 0; i < sizeof changes / sizeof *changes; i++)
+        CHECK_EQUAL(fake_start(1, changes[i]), -SONDE_EINVAL);
+}
+
+TEST(the_kernel_can_enable_a_process_that_has_no_recording)
+{
+    static char long_path[SONDE_MAX_DUMP_PATH + 1];
+    struct sonde_options options = {.event_mask = FAULTS, .mode = 9};
+    struct sonde_recording *recording = NULL;
+
+    fake_boot(1);
+    struct sonde_process *process = &fake.processes[1].core;
+    memset(long_path, 'a', SONDE_MAX_DUMP_PATH);
+    CHECK_EQUAL(sonde_enable_process(process, &options, "a", true, &recording), -SONDE_EINVAL);
+    options.mode = SONDE_RING;
+    CHECK_EQUAL(sonde_enable_process(process, &options, long_path, true, &recording),
+                -SONDE_EINVAL);
+    CHECK_EQUAL(sonde_enable_process(process, &options, "a", true, &recording), 0);
+    CHECK(recording == fake_recording(1));
+    CHECK_EQUAL(sonde_enable_process(process, &options, "a", true, &recording), -SONDE_EINVAL);
+    fake_fault(1);
+    CHECK_EQUAL(count_of(1, SONDE_PAGE_FAULT), 1);
+}

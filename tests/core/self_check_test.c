@@ -1,7 +1,7 @@
 /* The self-check's verdict on each way of breaking a port. tests/ports tries it on real CPUs. */
 #include "../check.h"
 #include "fake_kernel.h"
-#include "recorder/cpu.h"
+#include "recorder/structures.h"
 
 #define PASSES "the port passes"
 #define WORD sizeof(uintptr_t)
@@ -22,8 +22,7 @@ static const void *peek_stack(uintptr_t address, bool is_user, size_t *size)
     return !is_user && *size - 1 < 1 << 20 ? (const void *)address : NULL;
 }
 
-/* The check looks for its locals on the real stack, where newer compilers' ASan would not put them.
- */
+/* The check looks for its locals on the real stack, where a newer ASan would not put them. */
 const char *__asan_default_options(void); /* NOLINT */
 const char *__asan_default_options(void)  /* NOLINT */
 {
@@ -103,6 +102,9 @@ TEST(a_wrong_setup_is_named)
     boot();
     fake.machine.kernel_text_size = 1;
     expect_verdict("do not cover the kernel's code");
+    boot();
+    fake.machine.cpu_count = SONDE_MAX_CPUS + 1;
+    expect_verdict("more CPUs than SONDE_MAX_CPUS");
     boot();
     fake_cpu_number = 1;
     expect_verdict("not below the machine's cpu_count");
@@ -189,6 +191,27 @@ TEST(wrong_samples_are_named)
     boot();
     samples_lack_callers = true;
     expect_verdict("their stacks are wrong");
+}
+
+static struct sonde_registers struck;
+
+/* A timer that seems to fire within the loop in which the check waits for it. */
+static void strike_in_trial(void)
+{
+    FAKE_CPU->on_clock = NULL;
+    sonde_core.trial.cpu = sonde_core.trial.wanted_cpu;
+    sonde_sample(&struck);
+    FAKE_CPU->on_clock = strike_in_trial;
+}
+
+TEST(a_wrong_exception_frame_is_named)
+{
+    for (int is_user = 0; is_user < 2; is_user++) {
+        boot();
+        struck = (struct sonde_registers){.pc = 1, .is_user = is_user};
+        FAKE_CPU->on_clock = strike_in_trial;
+        expect_verdict(is_user ? "has is_user set" : "its pc is not where");
+    }
 }
 
 TEST(a_cpu_beyond_the_count_is_named)

@@ -83,6 +83,8 @@ TEST(hints_are_the_words_below_the_frame_that_could_be_code)
     CHECK_EQUAL(user_part(&top)->hints[1], U(67));
     top.sp = top.fp;
     CHECK_EQUAL(user_part(&top)->hint_mask, 0);
+    top.sp = top.fp - 3 * WORD - 1;
+    CHECK_EQUAL(user_part(&top)->hint_mask, 0);
     top.sp = 64;
     CHECK_EQUAL(user_part(&top)->hint_mask, 0);
 }

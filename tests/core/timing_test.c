@@ -96,3 +96,47 @@ TEST(a_switch_is_paired_with_the_threads_return)
     while ((record = next_of(source, SONDE_PAGE_FAULT)))
         CHECK_EQUAL(record->pid, sonde_field(record, SONDE_AT_FAULT_ADDRESS));
 }
+
+TEST(a_copy_of_the_stack_does_not_shorten_the_next_interval)
+{
+    uint64_t next = 1;
+    fake_boot(1);
+    CHECK_EQUAL(fake_start(1, (struct sonde_options){.event_mask = 1, .stack_copy_size = 64}), 0);
+    sonde_sample_user_due(1, 0, 0, 0, &next);
+    CHECK_EQUAL(next, 0); /* it asks for all of the registers */
+    fake.clock_step = SECOND;
+    CHECK(sonde_sample_due(&FAKE_CPU->user) > fake.clock - SECOND);
+}
+
+TEST(a_sample_that_is_refused_is_counted_and_tried_again_a_period_later)
+{
+    uint64_t next = 1;
+    fake_boot(1);
+    fake_cpu_number = 1;
+    CHECK_EQUAL(sonde_sample_due(&FAKE_CPU->user), SONDE_NEVER);
+    sonde_sample_user_due(1, 0, 0, 0, &next);
+    CHECK_EQUAL(next, 0);
+
+    fake_cpu_number = 0;
+    CHECK_EQUAL(fake_start(-1, (struct sonde_options){.event_mask = 1}), 0);
+    fake_cpu_number = 1;
+    next = sonde_sample_due(&FAKE_CPU->user);
+    CHECK_EQUAL(next, fake.clock + SECOND / 1000);
+    sonde_sample_user_due(1, 0, 0, 0, &next);
+    CHECK_EQUAL(next, fake.clock + SECOND / 1000);
+    fake_cpu_number = 0;
+    CHECK_EQUAL(snapshot_of(fake_recording(-1))->lost[SONDE_SAMPLE], 2);
+}
+
+TEST(the_profilers_own_work_is_no_part_of_a_tasks)
+{
+    fake_boot(1);
+    CHECK_EQUAL(fake_start(1, (struct sonde_options){0}), 0);
+    fake.clock_step = 0;
+    uint64_t before = sonde_work_ticks();
+    fake.clock += 100;
+    struct sonde_own_work work = sonde_begin_own_work();
+    fake.clock += 5000;
+    sonde_end_own_work(work, 30);
+    CHECK_EQUAL(sonde_work_ticks() - before, 70);
+}

@@ -3,7 +3,7 @@
 
 #if !SONDE_SAMPLES_ONLY
 
-SONDE_INLINE void sonde_emit_heap_event(const void *pointer, size_t size, unsigned type)
+SONDE_HOOK_BODY void sonde_emit_heap_event(const void *pointer, size_t size, unsigned type)
 {
     struct sonde_hook *hook = sonde_enter(type, SONDE_MASK(type));
     if (!hook)
@@ -39,8 +39,9 @@ SONDE_FLAT void sonde_record_page_fault(const struct sonde_registers *faulting, 
 }
 
 /* With no `registers`, the stack starts at the hook's caller. */
-SONDE_INLINE void sonde_emit_signpost(enum sonde_signpost_kind kind, uint32_t string,
-                                      uintptr_t argument, const struct sonde_registers *registers)
+SONDE_HOOK_BODY void sonde_emit_signpost(enum sonde_signpost_kind kind, uint32_t string,
+                                         uintptr_t argument,
+                                         const struct sonde_registers *registers)
 {
     struct sonde_hook *hook = SONDE_ENTER(SONDE_SIGNPOST);
     unsigned count = SONDE_TASKS && kind != SONDE_INSTANT ? 5 : 3;

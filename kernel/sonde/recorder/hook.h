@@ -107,7 +107,7 @@ SONDE_STEP void sonde_leave(struct sonde_hook *hook)
 
 /*
  * For a record's stack: the registers of the code that called the function in which this stands,
- * or into which it is always inlined.
+ * which may be a SONDE_HOOK_BODY.
  */
 #define SONDE_CALLER(hook) sonde_set_caller(&(hook)->caller, SONDE_CALLER_PC(), SONDE_CALLER_FP())
 

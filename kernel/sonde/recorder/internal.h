@@ -18,6 +18,8 @@
  * SONDE_FLAT functions.
  */
 #define SONDE_INLINE static inline __attribute__((always_inline))
+/* A body that hooks share. It asks for their caller, so it is inlined even to measure coverage. */
+#define SONDE_HOOK_BODY static inline __attribute__((__always_inline__))
 #ifdef __OPTIMIZE_SIZE__
 #define SONDE_STEP static inline
 #else

@@ -4,8 +4,8 @@
 #if SONDE_TASKS
 
 /* With no `leaving` registers, the stack starts at the hook's caller. */
-SONDE_INLINE void sonde_emit_switch(const struct sonde_task *next, unsigned reason,
-                                    const struct sonde_registers *leaving)
+SONDE_HOOK_BODY void sonde_emit_switch(const struct sonde_task *next, unsigned reason,
+                                       const struct sonde_registers *leaving)
 {
     struct sonde_hook *hook = SONDE_ENTER(SONDE_CONTEXT_SWITCH);
     if (!hook)
