@@ -43,27 +43,28 @@ void sonde_describe(struct sonde_recording *recording)
     *out++ = SONDE_COUNTERS ? SONDE_DESCRIPTION_FIELDS : SONDE_DESCRIBE_STOP_TIME + 1;
     *out++ = 0;
 
-    /* In the order of enum sonde_description_field. */
-    const uintptr_t words[] =
-    {(uintptr_t)((!SONDE_SYSCALLS || recording->member_bit == SONDE_EVERYONE ? SONDE_IS_SYSTEM_WIDE
-                                                                             : 0) |
-                 (is_hidden ? SONDE_IS_UNPRIVILEGED : 0) |
-                 (SONDE_SYSCALLS && options->flags & SONDE_NO_CHILDREN ? SONDE_OMITS_CHILDREN : 0) |
-                 (machine->has_linux_syscalls ? SONDE_IS_LINUX_ABI : 0)),
-     recording->every_mask,
-     options->mode,
-     (uintptr_t)machine->sampling,
-     options->rate_hz,
-     options->depth,
-     options->stack_copy_size,
-     sonde_cpu_count(),
+    bool is_system_wide = !SONDE_SYSCALLS || recording->member_bit == SONDE_EVERYONE;
+    bool omits_children = SONDE_SYSCALLS && options->flags & SONDE_NO_CHILDREN;
+    uintptr_t root_pid = 0;
 #if SONDE_SYSCALLS
-     recording->root_pid,
-#else
-      0,
+    root_pid = recording->root_pid;
 #endif
-     is_hidden ? 0 : machine->kernel_text,
-     is_hidden ? 0 : machine->kernel_text_size,
+    /* In the order of enum sonde_description_field. */
+    const uintptr_t words[] = {
+        (uintptr_t)((is_system_wide ? SONDE_IS_SYSTEM_WIDE : 0) |
+                    (is_hidden ? SONDE_IS_UNPRIVILEGED : 0) |
+                    (omits_children ? SONDE_OMITS_CHILDREN : 0) |
+                    (machine->has_linux_syscalls ? SONDE_IS_LINUX_ABI : 0)),
+        recording->every_mask,
+        options->mode,
+        (uintptr_t)machine->sampling,
+        options->rate_hz,
+        options->depth,
+        options->stack_copy_size,
+        sonde_cpu_count(),
+        root_pid,
+        is_hidden ? 0 : machine->kernel_text,
+        is_hidden ? 0 : machine->kernel_text_size,
     };
     for (size_t i = 0; i < SONDE_COUNT_OF(words); i++)
         out = sonde_put_word(out, words[i]);
