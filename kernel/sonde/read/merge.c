@@ -37,6 +37,7 @@ static bool sonde_check_tally_of_words(struct sonde_cursor *cursor)
 
     if (tally->bytes.size < sizeof times)
         return false;
+    times.last_event = times.first_drop = 0; /* for analysers that cannot follow the copy */
     sonde_copy(&times, tally->bytes.bytes, sizeof times);
     for (size_t left = tally->bytes.size - sizeof times; left > word; left -= word + 1)
         count++;
