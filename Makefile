@@ -24,8 +24,8 @@ SANITIZE := -O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-
 HOST_TARGETS :=    # the host tool and library
 GUEST_TARGETS :=   # the kernel and programs, for ARCH
 TEST_TARGETS :=    # what `make test` needs beyond those
-INTEROP_TARGETS := # what `make test-interop` needs beyond those
-BENCH_TARGETS :=   # what `make bench` needs beyond those
+INTEROP_TARGETS := # what `make test-interop` needs beyond what `make test` does
+BENCH_TARGETS :=   # what `make bench` needs beyond the first two
 LINT_TARGETS :=    # checks that `make lint` runs
 
 MAKEFLAGS += --no-print-directory --no-builtin-rules
@@ -60,7 +60,7 @@ all: host guest
 host: $(HOST_TARGETS)
 guest: $(GUEST_TARGETS)
 test-build: all $(TEST_TARGETS)
-interop-build: all $(INTEROP_TARGETS)
+interop-build: test-build $(INTEROP_TARGETS)
 bench-build: all $(BENCH_TARGETS)
 lint-checks: $(LINT_TARGETS)
 

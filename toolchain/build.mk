@@ -20,7 +20,6 @@ SONDE_SANITIZED := build/bin/sonde-sanitized
 SANITIZED_ARCHIVE := build/obj/sanitized/toolchain.a
 HOST_TARGETS += $(SONDE) $(PUBLIC_LIBSONDE)
 TEST_TARGETS += $(SONDE_SANITIZED)
-INTEROP_TARGETS += $(SONDE_SANITIZED)
 
 build/obj/host/%.o: %.c
 	mkdir -p $(@D)

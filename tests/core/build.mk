@@ -61,7 +61,7 @@ $(foreach tier,$(TIERS), \
 
 TIER_TESTS := $(foreach tier,$(TIERS),build/tests/tiers/$(tier)/cases build/tests/tiers/$(tier)/steps)
 TEST_TARGETS += $(TIER_TESTS) build/tests/races/tasks/races
-INTEROP_TARGETS += $(TIER_TESTS) $(TIERS:%=build/tests/races/%/races)
+INTEROP_TARGETS += $(TIERS:%=build/tests/races/%/races)
 $(call tidy,core-tiers,$(wildcard tests/core/tiers/*.c),$(TIER_FLAGS) $(TIER_tasks))
 
 # For coverage and mutants the core is one file, linked against tests that are built once.

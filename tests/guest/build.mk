@@ -11,6 +11,5 @@ build/tests/guest/$(ARCH)/stress: $(GUEST_OBJ)/user/userland/profile/symbols.c.o
 $(GUEST_OBJ)/user/tests/guest/programs/libc.c.o: USER_CFLAGS += -fno-builtin
 
 TEST_TARGETS += riscv64
-INTEROP_TARGETS += riscv64
 
 $(call tidy,guest-tests,$(GUEST_TEST_SOURCES),$(USER_TIDY_FLAGS))

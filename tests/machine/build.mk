@@ -23,7 +23,7 @@ build/tests/machine/fragile-%.elf: tests/machine/kernels/%.S $(FRAGILE_FILES)
 	$(fragile_link)
 
 TEST_TARGETS += $(patsubst %,build/tests/machine/ported-%.elf,riscv64 cortex-m)
-INTEROP_TARGETS += $(foreach name,fragile ported,$(BARE_CPUS:%=build/tests/machine/$(name)-%.elf))
+INTEROP_TARGETS += $(BARE_CPUS:%=build/tests/machine/ported-%.elf)
 build/tests/machine/ported-%.elf: tests/machine/kernels/%.S $(FRAGILE_FILES) build/dist/sonde.c build/dist/sonde.h
 	mkdir -p $(@D)
 	$(fragile_link) -O1 -DPORTED -DSONDE_MAX_CPUS=1 -Ibuild/dist

@@ -28,7 +28,6 @@ $(call tidy,traced,$(wildcard tests/tracer/kernels/*.c),--target=riscv64-none-el
 
 TRACED_PROGRAMS := $(addprefix build/tests/tracer/,workload workload-static linux_init)
 TEST_TARGETS += $(TRACED_PROGRAMS)
-INTEROP_TARGETS += $(TRACED_PROGRAMS)
 BENCH_TARGETS += $(TRACED_PROGRAMS)
 build/tests/tracer/workload build/tests/tracer/workload-static: tests/tracer/workload.c
 build/tests/tracer/linux_init: tests/tracer/linux_init.c
@@ -39,7 +38,7 @@ $(TRACED_PROGRAMS):
 $(call tidy,traced_programs,$(wildcard tests/tracer/*.c),-Wno-unknown-attributes)
 
 SANITIZED_PLUGINS := $(foreach interface,1 2 7,build/tests/tracer/sanitized-$(interface).so)
-INTEROP_TARGETS += $(SANITIZED_PLUGINS) $(TRACED_CPUS:%=build/tests/tracer/preempted-%.elf)
+INTEROP_TARGETS += $(SANITIZED_PLUGINS)
 $(SANITIZED_PLUGINS): build/tests/tracer/sanitized-%.so: $(call sources_in,toolchain/plugin) \
 		$(addprefix toolchain/libsonde/base/,map.c memory.c) toolchain/machine/tracer/trace.h \
 		$(wildcard toolchain/plugin/*.h toolchain/plugin/*/*.h)

@@ -1,8 +1,7 @@
 # The tools from npm that linters and browser tests use. The product is built without them.
 NODE_MODULES := tests/node_modules/.package-lock.json
 NODE_BIN := tests/node_modules/.bin
-INTEROP_TARGETS += $(NODE_MODULES) build/tests/machine/fragile-i386.elf \
-                   $(addprefix build/tests/workloads/x86_64/,counts fibonacci)
+INTEROP_TARGETS += $(NODE_MODULES)
 BENCH_TARGETS += $(NODE_MODULES)
 
 $(NODE_MODULES): tests/package.json tests/package-lock.json
