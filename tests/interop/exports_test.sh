@@ -41,10 +41,11 @@ reader_pprof() {
     pprof -raw export.pb.gz | awk -f "$ROOT/tests/interop/fold_pprof.awk"
 }
 
+# perf names a part or a copy by its own symbol, and Sonde by the function that it came from.
 reader_perf() {
     sonde export --to perf -o perf.data "$@"
     perf script --no-inline -F comm,tid,time,period,event,ip,sym,dso >perf.txt
-    folded perf.txt
+    folded perf.txt | sed -E 's/[.](cold|part|isra|constprop)([.][0-9]+)?//g'
 }
 
 # comparable FORMAT: drops what some readers do not tell. A track in a trace has one name, so it
