@@ -1,4 +1,5 @@
 /* Recordings that were cut, flipped, repeated, printed on a noisy console or left in RAM. */
+#include "read/log_line.h"
 #include "reader/forge_log.h"
 #include "reader/opened.h"
 
@@ -311,6 +312,18 @@ TEST(other_output_anywhere_in_a_line_costs_nothing)
             wrap(80, "\n");
         CHECK(gives_every_chunk());
     }
+}
+
+/* With the first letters of "tick" in place of its own, this line has the same checksum. */
+TEST(a_line_is_joined_where_the_other_output_ended)
+{
+    static const char text[] = "@sonde:b2f9883d:00000168:hQMAAwQKA4UCAAAFCgOShgMAAtick\n"
+                               "gQKA5cBAAAFCgOi7wIAAQQKA7gBAAAFCgPZlQEAAQQKA5oDAAAFCgPMpQEAAwQKA+M"
+                               "BAAAF:85c074cd@\n";
+    struct sonde_log_line line = {0};
+    CHECK_EQUAL(sonde_read_log_line(text, sizeof text - 1, false, true, &line), SONDE_LINE_IS_GOOD);
+    CHECK(!memcmp(line.bytes.items + 17, "\x00\x02\x04\x0a", 4));
+    sonde_buffer_free(&line.bytes);
 }
 
 TEST(two_messages_in_one_line_cost_nothing)

@@ -22,8 +22,7 @@ static void add_piece(struct sonde_log *log, const struct sonde_log_line *line)
         log->unfinished_chunks++;
     }
     struct sonde_log_chunk *chunk = &log->pieces.items[*number - 1];
-    /* A line at another offset is a repeat, or follows a damaged one that a later dump may replace.
-     */
+    /* At another offset it is a repeat, or follows a damaged line that a later dump may replace. */
     if (line->offset != chunk->bytes.count)
         return;
     sonde_buffer_append(&chunk->bytes, line->bytes.items, line->bytes.count);

@@ -1,5 +1,4 @@
-/* Reads a log's line. Where other output has come between, its checksum tells which part is its
- * own. */
+/* Reads a log's line. Its checksum tells its own text from other output that came between. */
 #include "read/log_line.h"
 
 #include "base/text.h"
@@ -31,7 +30,8 @@ struct window {
     } ends[MOST_ENDS];      /* the further at signs */
     size_t end_count;
     size_t breaks[MOST_BREAKS], break_count;
-    size_t shortest; /* of the lines that are looked for */
+    size_t shortest;  /* of the lines that are looked for */
+    bool needs_break; /* before the part that ends the line */
     unsigned tries;
 };
 
@@ -123,6 +123,14 @@ static bool fill_window(struct window *window, const char *text, size_t size)
     return size >= WINDOW_SIZE + ID_AT;
 }
 
+static bool follows_break(const struct window *window, size_t place)
+{
+    for (size_t i = 0; i < window->break_count; i++)
+        if (window->breaks[i] == place)
+            return true;
+    return false;
+}
+
 /* Tries each way to join the start of `head` with what precedes `end`, but not `from`. */
 static bool join(struct window *window, const char *head, size_t head_size, size_t from, size_t end,
                  struct sonde_log_line *line)
@@ -133,6 +141,8 @@ static bool join(struct window *window, const char *head, size_t head_size, size
             continue;
         for (size_t cut = fitting_head(head, head_size, size);
              cut > 0 && cut + tail >= size && window->tries < MOST_TRIES; cut--) {
+            if (window->needs_break && !follows_break(window, end - (size - cut)))
+                continue;
             char joined[LONGEST];
             memcpy(joined, head, cut);
             memcpy(joined + cut, window->text + end - (size - cut), size - cut);
@@ -175,12 +185,21 @@ static bool mend_twice(struct window *window, size_t shortest, struct sonde_log_
     return false;
 }
 
-/* Full lines are tried before short ones, since only a chunk's last line is short. */
-static bool mend(struct window *window, struct sonde_log_line *line)
+static bool mend_once(struct window *window, bool needs_break, struct sonde_log_line *line)
 {
     window->shortest = SHORTEST;
-    return mend_after(window, 0, 0, line) || mend_twice(window, LONGEST, line) ||
-           mend_twice(window, SHORTEST, line);
+    window->needs_break = needs_break;
+    return mend_after(window, 0, 0, line);
+}
+
+/*
+ * The likeliest ways come first, since a join that is wrong in a few characters can pass the check.
+ * Other output usually ends with a line end, and only a chunk's last line is short.
+ */
+static bool mend(struct window *window, struct sonde_log_line *line)
+{
+    return mend_once(window, true, line) || mend_once(window, false, line) ||
+           mend_twice(window, LONGEST, line) || mend_twice(window, SHORTEST, line);
 }
 
 enum sonde_log_verdict sonde_read_log_line(const char *text, size_t size, bool is_growing,
