@@ -1,5 +1,4 @@
 /* Recordings that were cut, flipped, repeated, printed on a noisy console or left in RAM. */
-#include "read/log_line.h"
 #include "reader/forge_log.h"
 #include "reader/opened.h"
 
@@ -314,16 +313,16 @@ TEST(other_output_anywhere_in_a_line_costs_nothing)
     }
 }
 
-/* With the first letters of "tick" in place of its own, this line has the same checksum. */
-TEST(a_line_is_joined_where_the_other_output_ended)
+/* At one of these places a wrong join passes the line's check, and only the chunk's can tell. */
+TEST(other_output_that_could_be_base64_costs_nothing)
 {
-    static const char text[] = "@sonde:b2f9883d:00000168:hQMAAwQKA4UCAAAFCgOShgMAAtick\n"
-                               "gQKA5cBAAAFCgOi7wIAAQQKA7gBAAAFCgPZlQEAAQQKA5oDAAAFCgPMpQEAAwQKA+M"
-                               "BAAAF:85c074cd@\n";
-    struct sonde_log_line line = {0};
-    CHECK_EQUAL(sonde_read_log_line(text, sizeof text - 1, false, true, &line), SONDE_LINE_IS_GOOD);
-    CHECK(!memcmp(line.bytes.items + 17, "\x00\x02\x04\x0a", 4));
-    sonde_buffer_free(&line.bytes);
+    forge_samples(usual());
+    for (size_t at = 0; at < 400; at++) {
+        console.buffer.count = 0;
+        forge_log(&console, &forge, "", "\n");
+        insert(at, "tack\n");
+        CHECK(gives_every_chunk());
+    }
 }
 
 TEST(two_messages_in_one_line_cost_nothing)

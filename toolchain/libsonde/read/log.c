@@ -10,6 +10,8 @@ enum {
 
 struct sonde_log_chunk {
     struct sonde_buffer bytes;
+    struct sonde_buffer rival; /* the other reading of the line at `rival_at` */
+    size_t rival_at;
     bool was_finished;
 };
 
@@ -26,13 +28,21 @@ static void add_piece(struct sonde_log *log, const struct sonde_log_line *line)
     if (line->offset != chunk->bytes.count)
         return;
     sonde_buffer_append(&chunk->bytes, line->bytes.items, line->bytes.count);
+    if (line->rival.count) {
+        chunk->rival.count = 0;
+        chunk->rival_at = line->offset;
+        sonde_buffer_append(&chunk->rival, line->rival.items, line->rival.count);
+    }
 
     struct sonde_chunk_header header;
     enum sonde_chunk_verdict verdict =
         sonde_check_chunk(chunk->bytes.items, chunk->bytes.count, &header);
     if (verdict == SONDE_CHUNK_IS_CUT || chunk->bytes.count < sizeof header)
         return;
+    if (verdict != SONDE_CHUNK_IS_GOOD && chunk->rival.count)
+        memcpy(chunk->bytes.items + chunk->rival_at, chunk->rival.items, chunk->rival.count);
     sonde_buffer_append(&log->chunks, chunk->bytes.items, chunk->bytes.count);
+    sonde_buffer_free(&chunk->rival);
     sonde_buffer_free(&chunk->bytes);
     log->unfinished_chunks -= !chunk->was_finished;
     chunk->was_finished = true;
@@ -56,6 +66,7 @@ size_t sonde_log_read(struct sonde_log *log, const char *text, size_t size, bool
         at += verdict == SONDE_LINE_IS_GOOD ? line.size : 1;
     }
     sonde_buffer_free(&line.bytes);
+    sonde_buffer_free(&line.rival);
     sonde_log_unframe(log, text + log->unframed, size - log->unframed);
     log->unframed = at ? (size_t)(end - at) : 0;
     return size - log->unframed;
@@ -63,8 +74,10 @@ size_t sonde_log_read(struct sonde_log *log, const char *text, size_t size, bool
 
 void sonde_log_free(struct sonde_log *log)
 {
-    for (size_t i = 0; i < log->pieces.count; i++)
+    for (size_t i = 0; i < log->pieces.count; i++) {
         sonde_buffer_free(&log->pieces.items[i].bytes);
+        sonde_buffer_free(&log->pieces.items[i].rival);
+    }
     free(log->pieces.items);
     sonde_map_free(&log->by_id);
     sonde_buffer_free(&log->frame);

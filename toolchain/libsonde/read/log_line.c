@@ -30,8 +30,7 @@ struct window {
     } ends[MOST_ENDS];      /* the further at signs */
     size_t end_count;
     size_t breaks[MOST_BREAKS], break_count;
-    size_t shortest;  /* of the lines that are looked for */
-    bool needs_break; /* before the part that ends the line */
+    size_t shortest; /* of the lines that are looked for */
     unsigned tries;
 };
 
@@ -123,35 +122,40 @@ static bool fill_window(struct window *window, const char *text, size_t size)
     return size >= WINDOW_SIZE + ID_AT;
 }
 
-static bool follows_break(const struct window *window, size_t place)
+/* Notes a second reading of a line that has one. */
+static void try_rival(const char *text, size_t size, struct sonde_log_line *line)
 {
-    for (size_t i = 0; i < window->break_count; i++)
-        if (window->breaks[i] == place)
-            return true;
-    return false;
+    struct sonde_log_line other = {0};
+    if (decode(text, size, &other) && other.bytes.count == line->bytes.count &&
+        memcmp(other.bytes.items, line->bytes.items, other.bytes.count) != 0) {
+        line->rival.count = 0;
+        sonde_buffer_append(&line->rival, other.bytes.items, other.bytes.count);
+    }
+    sonde_buffer_free(&other.bytes);
 }
 
 /* Tries each way to join the start of `head` with what precedes `end`, but not `from`. */
 static bool join(struct window *window, const char *head, size_t head_size, size_t from, size_t end,
                  struct sonde_log_line *line)
 {
-    for (size_t size = LONGEST; size >= window->shortest; size -= 4) {
+    bool is_found = false;
+    for (size_t size = LONGEST; size >= window->shortest && !is_found; size -= 4) {
         size_t tail = fitting_tail(window->text + end, end - from, size);
         if (head_size + tail < size)
             continue;
         for (size_t cut = fitting_head(head, head_size, size);
              cut > 0 && cut + tail >= size && window->tries < MOST_TRIES; cut--) {
-            if (window->needs_break && !follows_break(window, end - (size - cut)))
-                continue;
             char joined[LONGEST];
             memcpy(joined, head, cut);
             memcpy(joined + cut, window->text + end - (size - cut), size - cut);
             window->tries++;
-            if (decode(joined, size, line))
-                return true;
+            if (is_found)
+                try_rival(joined, size, line);
+            else
+                is_found = decode(joined, size, line);
         }
     }
-    return false;
+    return is_found;
 }
 
 /* The head is the window up to `cut`, and again from `resumed`. */
@@ -185,26 +189,18 @@ static bool mend_twice(struct window *window, size_t shortest, struct sonde_log_
     return false;
 }
 
-static bool mend_once(struct window *window, bool needs_break, struct sonde_log_line *line)
-{
-    window->shortest = SHORTEST;
-    window->needs_break = needs_break;
-    return mend_after(window, 0, 0, line);
-}
-
-/*
- * The likeliest ways come first, since a join that is wrong in a few characters can pass the check.
- * Other output usually ends with a line end, and only a chunk's last line is short.
- */
+/* Full lines are tried before short ones, since only a chunk's last line is short. */
 static bool mend(struct window *window, struct sonde_log_line *line)
 {
-    return mend_once(window, true, line) || mend_once(window, false, line) ||
-           mend_twice(window, LONGEST, line) || mend_twice(window, SHORTEST, line);
+    window->shortest = SHORTEST;
+    return mend_after(window, 0, 0, line) || mend_twice(window, LONGEST, line) ||
+           mend_twice(window, SHORTEST, line);
 }
 
 enum sonde_log_verdict sonde_read_log_line(const char *text, size_t size, bool is_growing,
                                            bool may_mend, struct sonde_log_line *line)
 {
+    line->rival.count = 0;
     if (read_whole(text, size, line))
         return SONDE_LINE_IS_GOOD;
     struct window window;

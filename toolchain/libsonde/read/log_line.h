@@ -7,6 +7,8 @@
 struct sonde_log_line {
     uint32_t id, offset;
     struct sonde_buffer bytes;
+    /* A join that is wrong in a few characters can pass the check too. Empty if only one does. */
+    struct sonde_buffer rival;
     size_t size; /* of its text, with whatever came between */
 };
 
