@@ -11,7 +11,7 @@
 
 enum {
     DEFAULT_PICTURES = 16,
-    RECORD_SIZE = 4
+    RECORD_SIZE = 8
 };
 
 static int picture_count;
