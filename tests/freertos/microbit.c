@@ -4,6 +4,11 @@
 void stack_top(void); /* the linker's, and no function */
 void _start(void), HardFault_Handler(void);
 
+const char *pcQueueGetName(SemaphoreHandle_t mutex __attribute__((unused)))
+{
+    return NULL;
+}
+
 void _start(void)
 {
     static char block[24];
