@@ -197,7 +197,8 @@ static void doubt_stacks(struct sonde_trust *trust, struct sonde_profile *profil
                      "%s of the stacks were cut, and lack their outer callers. Record "
                      "with a larger %s.",
                      sonde_share_figure(cut).text,
-                     is_copied ? "copy (--unwind dwarf,SIZE)" : "--depth");
+                     is_copied ? "copy (--unwind dwarf,SIZE, or a port's stack_copy_size)"
+                               : "--depth");
 }
 
 static void doubt_samples(struct sonde_trust *trust)
