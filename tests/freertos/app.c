@@ -17,7 +17,7 @@
 enum {
     TIMER_IRQ = 8,
     TIMER_RUNS_AND_INTERRUPTS = 9,
-    TIMER_PERIOD = 4999,
+    TIMER_PERIOD = 498, /* 499 ticks, a prime, so it strikes every part of the hooks in turn */
     INSTRUCTIONS_PER_TIMER_TICK = 10, /* with -icount shift=2 */
     ROUNDS = 10,
     STACK_WORDS = 200,
