@@ -20,7 +20,7 @@ static struct {
     struct slots slots;
 } now = {&no_block, .cpu = TRACE_MAX_CPUS};
 
-/* Differs from each instruction to the next. */
+/* Differs from each instruction that reaches memory to the next. */
 static uint64_t moment(void)
 {
     return *progress + trace->time;
@@ -80,8 +80,7 @@ static RARE struct exit early_exit(uint32_t missed)
         exit.address = exit.next;
         exit.next += block->sizes[i];
     }
-    /* QEMU reports an x86 instruction that it then leaves out because it crosses a page. */
-    if (missed == 1 && decoder == &x86_decoder && -exit.next % PAGE_SIZE < LONGEST_INSTRUCTION)
+    if (missed == 1 && decoder == &x86_decoder && may_cross_page(exit.next))
         exit.has_faulted = false;
     return exit;
 }
@@ -148,7 +147,7 @@ static RARE void pause_cpu(void)
 static inline void enter(struct block *block)
 {
     now.block = block;
-    now.expected = *progress + block->length - 1;
+    now.expected = *progress + block->progress;
     trace->time += block->length;
     ++*block->runs;
 }

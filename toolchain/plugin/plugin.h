@@ -19,7 +19,6 @@ extern struct trace *trace;
 extern const struct decoder *decoder;
 
 enum {
-    PAGE_SIZE = 4096,
     RECENT_NODES = 4
 };
 
@@ -53,6 +52,7 @@ struct block {
     struct block *successors[2]; /* known to follow it with no change to the stack */
     uint64_t *runs;
     uint32_t length;
+    uint32_t progress; /* that it makes if it runs to its end */
     uint32_t function, file;
     uint64_t address;
     struct site *site;
@@ -118,6 +118,8 @@ bool place_by_listing(const struct window *window, uint64_t address, uint64_t *b
 
 /* The block that begins at instruction `first`. It ends where its function or the code does. */
 struct block *make_block(const struct code *code, size_t first, struct placement placement);
+/* How many of `count` instructions are sure to begin if the first does. */
+uint32_t sure_to_begin(const struct instruction *instructions, size_t count);
 struct placement prepare_code(struct code *code, const struct window *window);
 void forget_blocks(void);
 /* Counts one execution of a run as having stopped after `length` instructions. Returns that run. */
@@ -125,7 +127,8 @@ uint32_t shorten_run(uint32_t run, uint32_t length);
 
 /* execution.c: what QEMU calls while the guest runs */
 
-/* QEMU adds 1 to this before each instruction but a block's first. */
+/* Tells how far a block got. After each instruction that could have faulted, QEMU adds the number
+ * of those that are now sure to begin. */
 extern uint64_t *progress;
 void on_block(unsigned cpu, void *block);
 void on_access(unsigned cpu, uint32_t kind, uint64_t address, void *meaning);

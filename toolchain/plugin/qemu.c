@@ -64,9 +64,9 @@ static execution_callback *block_callback = on_block;
 void qemu_plugin_register_vcpu_insn_exec_inline(struct qemu_instruction *instruction, int operation,
                                                 void *word, uint64_t amount);
 
-static void count_progress(struct qemu_instruction *instruction)
+static void count_progress(struct qemu_instruction *instruction, uintptr_t amount)
 {
-    qemu_plugin_register_vcpu_insn_exec_inline(instruction, ADD, progress, 1);
+    qemu_plugin_register_vcpu_insn_exec_inline(instruction, ADD, progress, amount);
 }
 
 #else
@@ -84,23 +84,24 @@ void qemu_plugin_register_vcpu_insn_exec_inline_per_vcpu(struct qemu_instruction
 
 static struct qemu_counter counter; /* without a scoreboard if there are several CPUs */
 
-static void on_instruction(unsigned cpu, void *data)
+static void on_progress(unsigned cpu, void *amount)
 {
-    (void)cpu, (void)data;
-    own_progress++;
+    (void)cpu;
+    own_progress += (uintptr_t)amount;
 }
 
 /* When several CPUs take turns, QEMU 10.0 and 11.1 miscount in the scoreboard for all but the
  * first. */
-static void count_progress(struct qemu_instruction *instruction)
+static void count_progress(struct qemu_instruction *instruction, uintptr_t amount)
 {
     if (!counter.scoreboard) {
-        qemu_plugin_register_vcpu_insn_exec_cb(instruction, on_instruction, NO_REGISTERS, NULL);
+        qemu_plugin_register_vcpu_insn_exec_cb(instruction, on_progress, NO_REGISTERS,
+                                               (void *)amount);
         return;
     }
     if (progress == &own_progress)
         progress = qemu_plugin_scoreboard_find(counter.scoreboard, 0);
-    qemu_plugin_register_vcpu_insn_exec_inline_per_vcpu(instruction, ADD, counter, 1);
+    qemu_plugin_register_vcpu_insn_exec_inline_per_vcpu(instruction, ADD, counter, amount);
 }
 
 #endif
@@ -173,8 +174,8 @@ static void translate(struct qemu_block *translated)
             else
                 qemu_plugin_register_vcpu_tb_exec_cb(translated, block_callback, NO_REGISTERS,
                                                      block);
-        } else {
-            count_progress(instruction);
+        } else if (!instructions[i - 1].cannot_fault) {
+            count_progress(instruction, sure_to_begin(&instructions[i], next_block - i));
         }
         watch_access(instruction, &instructions[i], is_repeated);
     }

@@ -101,6 +101,14 @@ struct placement prepare_code(struct code *code, const struct window *window)
     return placement;
 }
 
+uint32_t sure_to_begin(const struct instruction *instructions, size_t count)
+{
+    uint32_t sure = 1;
+    while (sure < count && instructions[sure - 1].cannot_fault)
+        sure++;
+    return sure;
+}
+
 struct block *make_block(const struct code *code, size_t first, struct placement placement)
 {
     const struct trace_file *file = &trace->files[placement.file];
@@ -123,6 +131,7 @@ struct block *make_block(const struct code *code, size_t first, struct placement
         block->switches_stack |= instructions[i].switches_stack;
     }
     block->length = length;
+    block->progress = length - sure_to_begin(instructions, length);
     block->function = is_named ? range->function : file->unnamed;
     block->file = placement.file;
     block->address = instructions->address;

@@ -45,6 +45,9 @@ static void decode_one(struct instruction *instruction)
         move_link(instruction, bits(word, 22, 22), base == SP, 0);
     else if ((word & 0xfffffc1f) == 0x9100001f) /* mov sp, xN */
         instruction->switches_stack = base < 19;
+    /* Data processing, but for the group that holds pointer authentication. */
+    instruction->cannot_fault =
+        bits(word, 28, 26) == 4 || (bits(word, 27, 25) == 5 && bits(word, 28, 21) != 0xd6);
 }
 
 static void decode(struct code *code)

@@ -104,6 +104,7 @@ static void decode_thumb_short(struct instruction *instruction, uint32_t half)
 {
     unsigned high_source = bits(half, 6, 3), high_target = bits(half, 7, 7) << 3 | (half & 7);
     bool is_load = bits(half, 11, 11);
+    instruction->cannot_fault = half < 0x4700;  /* shifts, moves and arithmetic */
     if (half >> 8 == 0xdf || half >> 8 == 0xbe) /* svc, bkpt */
         instruction->flow = FLOW_SYSCALL;
     else if (half >> 12 == 0xd && half >> 8 != 0xde)

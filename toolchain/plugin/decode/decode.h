@@ -26,7 +26,8 @@ enum {
 };
 
 enum {
-    LONGEST_INSTRUCTION = 16
+    LONGEST_INSTRUCTION = 16,
+    PAGE_SIZE = 4096
 };
 
 struct instruction {
@@ -38,6 +39,7 @@ struct instruction {
     bool is_direct, is_conditional;
     bool keeps_link; /* a call that leaves the link register alone */
     bool switches_stack;
+    bool cannot_fault; /* once it has begun, so will the next. False if in doubt */
     uint8_t access;
     uint8_t offset; /* of the register that matters, from the first access */
     uint64_t target;
@@ -67,6 +69,12 @@ struct decoder {
 
 extern const struct decoder x86_decoder, riscv32_decoder, riscv64_decoder, aarch64_decoder,
     arm_decoder;
+
+/* QEMU reports an x86 instruction that it then leaves out because it crosses a page. */
+static inline bool may_cross_page(uint64_t address)
+{
+    return -address % PAGE_SIZE < LONGEST_INSTRUCTION;
+}
 
 static inline uint32_t word_at(const uint8_t *bytes)
 {

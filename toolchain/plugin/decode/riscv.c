@@ -51,6 +51,8 @@ static bool is_argument(unsigned number)
 static void decode_full(struct instruction *instruction, uint32_t word, uint32_t before)
 {
     unsigned rd = bits(word, 11, 7), rs1 = bits(word, 19, 15), rs2 = bits(word, 24, 20);
+    /* Arithmetic on integers, lui and auipc. */
+    instruction->cannot_fault = (word & 0x57) == ADD_IMMEDIATE || (word & 0x5f) == AUIPC;
     switch (word & 0x7f) {
     case JAL:
         branch_to(instruction, rd ? FLOW_CALL : FLOW_JUMP, jal_distance(word), false);
@@ -101,6 +103,7 @@ static void decode_compressed(struct instruction *instruction, uint32_t half, bo
     unsigned quadrant = half & 3, function = bits(half, 15, 13);
     unsigned rd = bits(half, 11, 7), rs2 = bits(half, 6, 2), load = is_wide ? 3 : 2;
     bool links = bits(half, 12, 12);
+    instruction->cannot_fault = quadrant == 1 || !function || (quadrant == 2 && function == 4);
     if (quadrant == 1 && (function == 5 || (function == 1 && !is_wide))) {
         branch_to(instruction, function == 1 ? FLOW_CALL : FLOW_JUMP, short_jump_distance(half),
                   false);

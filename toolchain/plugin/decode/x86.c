@@ -110,6 +110,23 @@ static void decode_flow(struct instruction *instruction, struct opcode opcode)
         instruction->access = ACCESS_RESTORES_CONTEXT;
 }
 
+/* Whether it is one of the common instructions that use only registers and constants. */
+static bool only_computes(struct opcode opcode)
+{
+    bool is_escaped = opcode.bytes[0] == ESCAPE;
+    unsigned byte = opcode.bytes[is_escaped], modrm = opcode.bytes[is_escaped + 1];
+    bool is_register = modrm >> 6 == 3;
+    if (is_escaped) /* nop; cmov, set, movzx, movsx, imul */
+        return byte == 0x1f || (is_register && (byte >> 4 == 4 || byte >> 4 == 9 ||
+                                                (byte & 0xf6) == 0xb6 || byte == 0xaf));
+    if (byte < 0x40) /* add to cmp */
+        return (byte & 7) < 4 ? is_register : (byte & 7) < 6;
+    if (byte == 0x8d || byte >> 4 == 0xb) /* lea, mov */
+        return true;
+    /* The same with a constant, test, xchg and mov; shifts; movsxd */
+    return is_register && ((byte >= 0x80 && byte <= 0x8b) || (byte & 0xee) == 0xc0 || byte == 0x63);
+}
+
 static bool pushes_constant(struct opcode opcode)
 {
     return (opcode.bytes[0] & 0xfd) == 0x68;
@@ -158,8 +175,13 @@ static bool looks_like_vector(const struct code *code)
 
 static void decode(struct code *code)
 {
-    for (size_t i = 0; i < code->count; i++)
-        decode_flow(&code->instructions[i], opcode_of(&code->instructions[i]));
+    for (size_t i = 0; i < code->count; i++) {
+        struct instruction *instruction = &code->instructions[i];
+        struct opcode opcode = opcode_of(instruction);
+        decode_flow(instruction, opcode);
+        instruction->cannot_fault =
+            only_computes(opcode) && !may_cross_page(instruction->address + instruction->size);
+    }
     code->looks_like_vector = looks_like_vector(code);
     /* The CPU writes a trap's frame unseen, and the handler's first push lies just below it. */
     bool seeks_push = code->is_in_stub || code->looks_like_vector;
