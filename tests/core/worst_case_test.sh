@@ -23,7 +23,7 @@ expect_linear_draining() {
         "$(awk '$1 == "drain" && $2 == 1024 { print $3 + 10 }' measured)"
 }
 
-# The budgets leave a little room above gcc 12 and gcc 14. No hook may take more than 192 bytes of stack.
+# The budgets leave a little room above gcc 12, 14 and 16. No hook may take more than 192 bytes of stack.
 test_cortex_m3() {
     expect_budgets cortex-m3 <<'END'
 none kmalloc 135 250 104
@@ -38,7 +38,7 @@ caller kmalloc 186 305 104
 caller sample 152 255 96
 whole kmalloc 440 690 104
 whole switch 445 665 112
-whole sample 405 605 96
+whole sample 415 620 96
 whole signpost 440 670 120
 whole span 550 880 120
 whole filesystem 545 850 104

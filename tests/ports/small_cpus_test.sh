@@ -9,7 +9,7 @@ expect_true_recording() {
     timeout 120 "${@:2}" -nic none -display none -monitor none -kernel "$kernel" </dev/null >console 2>&1
     grep '^@sonde:' console >log
     sonde export log --to json -o host.json 2>/dev/null
-    grep -v '^@sonde:' console | cmp - host.json
+    grep -vE '^(@sonde:|qemu-system-[a-z0-9]+: warning)' console | cmp - host.json
 
     jq '[.events[] | select(.type == "kmalloc")]' host.json >kept.json
     expect_equal "$(($(jq length kept.json) + $(jq .sonde.lost_by_type.kmalloc host.json)))" 3000

@@ -76,7 +76,8 @@ test_riscv32() {
 
 test_aarch64() {
     local flags="-mgeneral-regs-only -mstrict-align"
-    check "aarch64-linux-gnu-gcc $flags" "clang --target=aarch64-none-elf $flags" \
+    # Newer clangs may put a leaf's return address aside with no frame, and a walk is then marked broken.
+    check "aarch64-linux-gnu-gcc $flags" "clang --target=aarch64-none-elf $flags -mno-omit-leaf-frame-pointer" \
         0x40200000 qemu-system-aarch64 -M virt -cpu cortex-a53
 }
 

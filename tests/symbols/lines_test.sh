@@ -33,9 +33,10 @@ tool_says() {
         END { print "" }'
 }
 
-# The debug information calls a compiler's copy, like f.isra.0, just f.
+# The debug information calls a compiler's copy, like f.isra.0, just f. In assembly only the lines
+# count: newer assemblers describe a function with its size from before the linker shortened it.
 labelled() {
-    sed -E "s/\.(isra|constprop|part|cold)[.0-9]*//g; $1" | paste addresses -
+    sed -E "s/\.(isra|constprop|part|cold)[.0-9]*//g; s/^[^ ]+ ([^ ;]+\.S:)/\1/; $1" | paste addresses -
 }
 
 # compare BINUTILS_PREFIX FILE. elfutils judges the innermost frame. Where gcc lets two inlined

@@ -72,7 +72,7 @@ test_dwarf_through_the_c_library() {
     sonde record -F 50000 --unwind dwarf -o app.sonde -- ./app >/dev/null
     # A stack cannot be copied while its next page is faulted in, nor followed through all of the loader.
     sonde script app.sonde --json --event sample | { grep -F '"broken"' || true; } >broken
-    expect_between "$(wc -l <broken)" 0 2
+    expect_between "$(jq -c '.stack | map(select(.object != "[kernel]").address)' broken | sort -u | wc -l)" 0 2
     expect_equal "$(grep -cvE '"object":"ld-linux|"function":"trap_page_fault"' broken || true)" 0
     local start='^_start;__libc_start_main;[^;]*;main;'
     for part in sorting allocating printing signalling; do

@@ -133,15 +133,21 @@ CHILD_TEST(one_of_two_racing_execs_wins, W_EXITCODE(7, 0))
     exec_self(NULL);
 }
 
-static void *outlive(void *first)
+static volatile int is_first_alive = 1;
+
+/* Not pthread_join: after a fork, glibc 2.43's waits for the first thread for ever. */
+static void *outlive(void *unused)
 {
-    pthread_join((pthread_t)first, NULL);
+    (void)unused;
+    while (is_first_alive)
+        syscall(SYS_futex, &is_first_alive, FUTEX_WAIT, 1, NULL);
     _exit(6);
 }
 
 CHILD_TEST(a_process_outlives_its_first_thread, W_EXITCODE(6, 0))
 {
-    start(outlive, (void *)pthread_self());
+    syscall(SYS_set_tid_address, &is_first_alive);
+    start(outlive, NULL);
     syscall(SYS_exit, 0);
 }
 
