@@ -134,7 +134,7 @@ const struct sonde_cpu sonde_cpu_aarch64 = {
     .has_link_register = true,
     .describes_frames_by_sp = true,
     .decode = decode_aarch64,
-    .special_registers = {"ELR_EL1", "VBAR"},
+    .special_registers = {"ELR_EL1", "VBAR_EL1"},
     .vectors = {{AARCH64_VBAR, AARCH64_ELR, 16, 128, 0}},
     .signal_layout = &(const struct sonde_signal_layout){312, 32, NULL},
 };

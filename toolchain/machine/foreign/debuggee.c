@@ -61,6 +61,11 @@ static uint64_t register_key(const struct debuggee *debuggee, const char *name, 
 {
     unsigned process =
         debuggee->threads.count ? debuggee->threads.items[debuggee->selected].process : 0;
+    /* QEMU lists an Arm register under its 32-bit or its 64-bit name, by its version. */
+    static const char first_level[] = "_EL1";
+    size_t suffix = sizeof first_level - 1;
+    if (length > suffix && memcmp(name + length - suffix, first_level, suffix) == 0)
+        length -= suffix;
     return sonde_hash_bytes(name, length) + process;
 }
 

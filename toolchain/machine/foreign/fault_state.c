@@ -126,10 +126,7 @@ static char aarch64_level(const struct backtrace *cpu)
 
 static bool is_aarch64_vector(const struct backtrace *cpu, uint64_t pc)
 {
-    /* The first level's is listed under its 32-bit name. */
     uint64_t base = level_register(cpu, "VBAR_EL?", aarch64_level(cpu));
-    if (!base)
-        debuggee_read_register(cpu->debuggee, "VBAR", &base);
     return pc - base < AARCH64_VECTORS_SIZE && pc % AARCH64_VECTOR_SIZE == 0;
 }
 
