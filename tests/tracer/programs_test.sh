@@ -130,6 +130,13 @@ test_a_crash_has_exact_stacks_and_the_last_calls() {
     done
 }
 
+test_a_forked_process_has_no_trap_between_its_own_frames() {
+    expect_status 125 sonde trace -o dead.sonde -- /bin/sh -c '(echo panic >/sys/kernel/crash); true'
+    sonde report dead.sonde --crash | sed -n '/^CPU 0:/,/^$/p' >dying
+    expect_match dying '^  __libc_start_main '
+    expect_equal "$(grep -c 'a trap' dying)" 1
+}
+
 test_a_killed_qemu_leaves_what_was_counted() {
     local kernel=$KERNELS/calm-riscv64.elf
     # shellcheck disable=SC2046 # a list of words

@@ -40,10 +40,11 @@ static void set_frames(struct writing *writing, struct last_stack *last,
         /* A handler that faults at once stands on itself many times. */
         bool is_repeat = frame->kind == TRACE_TRAP && i && frame[-1].kind == TRACE_TRAP &&
                          frame[-1].function == frame->function;
+        /* A stack that a fork copied has no return addresses, so its functions' starts stand in. */
+        uint64_t address = own_address ? own_address : function->address + is_return;
         struct last_frame shown = {recorded_address(writing, is_kernel ? KERNEL_SPACE : last->pid,
-                                                    function->file,
-                                                    own_address ? own_address : function->address),
-                                   own_address && is_return, is_kernel};
+                                                    function->file, address),
+                                   is_return, is_kernel};
         if (!is_repeat)
             SONDE_APPEND(last->frames, shown);
         own_address = frame->own_return;
