@@ -6,9 +6,9 @@
 #define ROUNDS 300
 #define DEEP 60
 
-static const unsigned types[] = {SONDE_KMALLOC, SONDE_KFREE,     SONDE_SIGNPOST,
-                                 SONDE_SYSCALL, SONDE_MALLOC,    SONDE_FILESYSTEM,
-                                 SONDE_WAKEUP,  SONDE_INTERRUPT, SONDE_INTERRUPTS_OFF};
+static const unsigned types[] = {SONDE_KMALLOC,   SONDE_KFREE,         SONDE_SYSCALL,
+                                 SONDE_MALLOC,    SONDE_FILESYSTEM,    SONDE_WAKEUP,
+                                 SONDE_INTERRUPT, SONDE_INTERRUPTS_OFF};
 static unsigned nesting;
 
 /* A new and deep stack each time, so that many a record has to move to the next chunk. */
@@ -29,6 +29,7 @@ static void call_every_hook(void)
     WITH_NEW_STACK(sonde_kmalloc(&fake, 8));
     WITH_NEW_STACK(sonde_kfree(&fake, 8));
     WITH_NEW_STACK(sonde_signpost(SONDE_SPAN_BEGIN, 0, 1));
+    WITH_NEW_STACK(fake_call(SONDE_CALL_EVENT, SONDE_MASK(SONDE_SIGNPOST), 0, 1));
     WITH_NEW_STACK(sonde_syscall_enter(1));
     WITH_NEW_STACK(sonde_syscall_exit(0));
     WITH_NEW_STACK(fake_call(SONDE_CALL_EVENT, SONDE_MASK(SONDE_MALLOC), 8, 16));
@@ -54,6 +55,7 @@ static struct sonde_source *check_counts(uint64_t each)
         CHECK_EQUAL(source->events[types[i]] + source->lost[types[i]], each);
     /* A ring may also have stated the priority again. */
     CHECK(source->events[SONDE_PRIORITY] + source->lost[SONDE_PRIORITY] >= each);
+    CHECK_EQUAL(source->events[SONDE_SIGNPOST] + source->lost[SONDE_SIGNPOST], 2 * each);
     CHECK_EQUAL(source->events[SONDE_LOCK] + source->lost[SONDE_LOCK], 2 * each);
     CHECK_EQUAL(source->events[SONDE_CONTEXT_SWITCH] + source->lost[SONDE_CONTEXT_SWITCH],
                 2 * each);
@@ -102,4 +104,38 @@ TEST(an_event_that_finds_no_free_level_is_counted_as_lost)
     FAKE_CPU->on_peek = nest;
     sonde_sample(&FAKE_CPU->user);
     CHECK_EQUAL(check_counts(1)->lost[SONDE_KMALLOC], 1);
+}
+
+TEST(an_event_on_a_cpu_that_the_core_has_no_room_for_is_counted_as_lost)
+{
+    start((struct sonde_options){0});
+    fake_cpu_number = SONDE_MAX_CPUS;
+    FAKE_CPU->task = &fake.processes[1].task;
+    call_every_hook();
+    fake_cpu_number = 0;
+    CHECK_EQUAL(check_counts(1)->lost[SONDE_KMALLOC], 1);
+}
+
+TEST(an_event_after_a_long_silence_keeps_its_time)
+{
+    const uint64_t silence = (uint64_t)1 << 40;
+    start((struct sonde_options){0});
+    const struct sonde_file_call call = {.start = sonde_now(), .offset = silence, .path = "a"};
+    fake.clock += silence;
+    sonde_record_filesystem(&call);
+    const struct sonde_record *record = next_of(snapshot_of(fake_recording(1)), SONDE_FILESYSTEM);
+    CHECK(record && record->time_ns - call.start - silence < 100);
+}
+
+TEST(a_switch_with_registers_is_only_in_the_recording_of_the_task_that_leaves)
+{
+    start((struct sonde_options){0});
+    for (unsigned turn = 0; turn < 3; turn++) {
+        struct sonde_task *next = &fake.processes[turn % 2 ? 1 : 2].task;
+        WITH_NEW_STACK(sonde_switch_from(next, SONDE_BLOCKED, &FAKE_CPU->user));
+        FAKE_CPU->task = next;
+    }
+    CHECK_EQUAL(count_of(1, SONDE_CONTEXT_SWITCH), 2);
+    CHECK_EQUAL(count_of(2, SONDE_CONTEXT_SWITCH), 1);
+    CHECK_EQUAL(count_of(-1, SONDE_CONTEXT_SWITCH), 0);
 }

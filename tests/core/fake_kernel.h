@@ -35,7 +35,7 @@ struct fake_cpu {
 
 struct fake_kernel {
     struct sonde_machine machine;
-    struct fake_cpu cpus[SONDE_MAX_CPUS];
+    struct fake_cpu cpus[SONDE_MAX_CPUS + 1]; /* one more than the core has room for */
     struct fake_process processes[128];
     struct sonde_task idle;
     uint64_t clock, clock_step;

@@ -82,3 +82,64 @@ TEST(only_the_owner_adds_probes_and_only_root_in_the_kernel)
     fake_run(1);
     CHECK_EQUAL(add_probe(&probe, 2, 0, "work"), -SONDE_EPERM);
 }
+
+static struct sonde_probe busy_probe;
+
+static void call_and_return(void)
+{
+    sonde_record_return(&busy_probe, call(&busy_probe, 1), 0, 1000);
+}
+
+/* Another recording has a probe of its own, and a third has none. */
+static void start_among_others(void)
+{
+    static struct sonde_probe other;
+    fake_boot(1);
+    fake_fork(1, 2);
+    CHECK_EQUAL(fake_start(1, (struct sonde_options){.event_mask = SONDE_MASK(SONDE_SAMPLE),
+                                                     .buffer_size = SONDE_MIN_BUFFER_SIZE}),
+                0);
+    CHECK_EQUAL(fake_enable(2, 0), 0);
+    CHECK_EQUAL(fake_enable(-1, 0), 0);
+    CHECK_EQUAL(add_probe(&busy_probe, 1, 0, "work"), 0);
+    CHECK_EQUAL(add_probe(&other, -1, 0, "rest"), 0);
+}
+
+TEST(a_call_that_finds_the_buffer_full_is_counted_as_lost)
+{
+    uint64_t seed = 1;
+    uintptr_t frames[60];
+
+    start_among_others();
+    for (unsigned round = 0; round < 300; round++) {
+        for (size_t i = 0; i < 60; i++)
+            frames[i] = 1 + (check_random(&seed) >> 8);
+        FAKE_CPU->user = fake_stack(true, frames, 60, 0);
+        call_and_return();
+    }
+    struct sonde_source *source = snapshot_of(fake_recording(1));
+    CHECK(source->lost[SONDE_PROBE] > 0);
+    /* A call and its return are read as one event, but are lost one by one. */
+    CHECK_EQUAL(source->events[SONDE_PROBE] + source->lost[SONDE_PROBE] / 2, 300);
+    CHECK_EQUAL(count_of(2, SONDE_PROBE) + count_of(-1, SONDE_PROBE), 0);
+}
+
+static void nest(void)
+{
+    static unsigned nesting;
+    if (++nesting < SONDE_LEVELS) {
+        sonde_sample(&FAKE_CPU->user);
+    } else if (nesting == SONDE_LEVELS) {
+        FAKE_CPU->on_peek = NULL;
+        call_and_return();
+    }
+}
+
+TEST(a_call_that_finds_no_free_level_is_counted_as_lost)
+{
+    start_among_others();
+    FAKE_CPU->user = fake_stack(true, (const uintptr_t[]){1, 2, 3}, 3, 0);
+    FAKE_CPU->on_peek = nest;
+    sonde_sample(&FAKE_CPU->user);
+    CHECK_EQUAL(snapshot_of(fake_recording(1))->lost[SONDE_PROBE], 2);
+}

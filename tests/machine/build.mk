@@ -5,7 +5,7 @@ BARE_LINK := -nostdlib -static -fuse-ld=lld -Wl,--build-id,-T,tests/machine/kern
 BARE_x86_64 := --target=x86_64-linux-gnu -mgeneral-regs-only -Wl,--defsym=BASE=0x100000
 BARE_i386 := --target=i386-linux-gnu -mgeneral-regs-only -Wl,--defsym=BASE=0x100000
 BARE_riscv64 := --target=riscv64-none-elf -mcmodel=medany -mno-relax -Wl,--defsym=BASE=0x80000000
-BARE_aarch64 := --target=aarch64-none-elf -mgeneral-regs-only -Wl,--defsym=BASE=0x40200000
+BARE_aarch64 := --target=aarch64-none-elf -mgeneral-regs-only -mstrict-align -Wl,--defsym=BASE=0x40200000
 BARE_cortex-m := --target=thumbv7m-none-eabi -mcpu=cortex-m3 -Wl,--defsym=BASE=0
 
 TEST_TARGETS += $(BARE_CPUS:%=build/tests/machine/split-%.elf)

@@ -5,7 +5,7 @@ TRACED_x86_64 = $(BARE_x86_64) -mretpoline -mno-red-zone tests/tracer/kernels/x8
 TRACED_i386 = $(BARE_i386) tests/tracer/kernels/i386.S
 TRACED_riscv64 = $(BARE_riscv64) tests/tracer/kernels/riscv.S
 TRACED_riscv32 = $(subst riscv64,riscv32,$(BARE_riscv64)) tests/tracer/kernels/riscv.S
-TRACED_aarch64 = $(BARE_aarch64) -mstrict-align tests/tracer/kernels/aarch64.S
+TRACED_aarch64 = $(BARE_aarch64) tests/tracer/kernels/aarch64.S
 TRACED_arm = --target=armv7a-none-eabi -mcpu=cortex-a15 -mfpu=none -mno-unaligned-access \
 	-Wl,--defsym=BASE=0x40200000 tests/tracer/kernels/arm.S
 TRACED_thumb = $(TRACED_arm) -mthumb
