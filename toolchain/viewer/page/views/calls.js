@@ -81,7 +81,11 @@ function describe(cost) {
             [
                 "Never returned",
                 unfinished > 0 &&
-                    `${counted(unfinished, "call")}, of up to ${formatCount(longestUnfinished)}`,
+                    counted(unfinished, "call") +
+                        // A handler's is not known.
+                        (longestUnfinished > 0
+                            ? `, of up to ${formatCount(longestUnfinished)}`
+                            : ""),
             ],
             [
                 "Dearest at",
