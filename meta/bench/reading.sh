@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Reading a million samples of 17 frames, beside Linux perf on the same samples, and jq.
 # Successive samples have unrelated stacks, the worst case for the format.
-# Times are CPU seconds, the best of three; perf and jq run once.
+# Times are CPU seconds, the median of three; perf and jq run once.
 set -euo pipefail
 root=$(cd "$(dirname "$0")/../.." && pwd)
 sonde=$root/build/bin/sonde
@@ -19,8 +19,7 @@ measure() {
         { time /usr/bin/time -o memory -f %M "$@" >/dev/null 2>errors; } 2>seconds ||
             { cat errors >&2 && return 1; }
         echo "$(<seconds) $(<memory)"
-    done | awk 'NR == 1 || $1 + $2 < best { best = $1 + $2; kib = $3 }
-        END { printf "%.3f %.0f\n", best, kib / 1024 }'
+    done | awk '{ printf "%.3f %.0f\n", $1 + $2, $3 / 1024 }' | sort -g | sed -n "$((runs / 2 + 1))p"
 }
 
 layout='%-34s %8s %6s   %-14s %8s %6s %8s %7s\n'

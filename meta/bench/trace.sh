@@ -11,27 +11,33 @@ export XDG_CACHE_HOME=$scratch/cache
 # shellcheck source=tests/tracer/linux.sh
 . "$ROOT/tests/tracer/linux.sh"
 
-# Prints the median CPU time of three runs, and that run's most memory in MB.
+# Prints a command's CPU time, and its most memory in MB.
 measure() {
-    for _ in 1 2 3; do
-        /usr/bin/time -o usage -f '%U %S %M' "$@" </dev/null >/dev/null 2>&1
-        awk '{ print $1 + $2, $3 / 1024 }' usage
-    done | sort -g | sed -n 2p
+    /usr/bin/time -o usage -f '%U %S %M' "$@" </dev/null >/dev/null 2>&1
+    awk '{ print $1 + $2, $3 / 1024 }' usage
 }
 
-# row TITLE TARGET ALONE TRACED
+# row TITLE TARGET: runs ${alone[@]} and ${traced[@]} in turns, since the host's speed drifts.
 row() {
-    echo "$3 $4 $(wc -c <run.sonde)" | awk -v title="$1" -v target="$2" '{
-        printf "%-26s %6.2f s %6.2f s %6.2f %6s %+6.0f MB %5.1f MB\n", title, $1, $3, $3 / $1, target, $4 - $2, $5 / 1e6 }'
+    for _ in 1 2 3 4 5; do
+        measure "${alone[@]}" >pair
+        measure "${traced[@]}" >>pair
+        xargs <pair | awk '{ print $3 / $1, $0 }'
+    done | sort -g >pairs
+    awk -v title="$1" -v target="$2" -v size="$(wc -c <run.sonde)" '
+        NR == 3 { ratio = $1; alone = $2; traced = $4; memory = $5 - $3 }
+        END { printf "%-26s %6.2f s %6.2f s %6.2f %6.2f %6s %+6.0f MB %5.1f MB\n",
+              title, alone, traced, ratio, $1, target, memory, size / 1e6 }' pairs
 }
 
 # program TITLE PROGRAM FILE ARGUMENT...: on the reference kernel.
 program() {
-    row "$1" 1.25 "$(measure "$sonde" boot --add "$2" --add "$3" -c "${2##*/} ${*:4}")" \
-        "$(measure "$sonde" trace -o run.sonde --add "$3" -- "$2" "${@:4}")"
+    alone=("$sonde" boot --add "$2" --add "$3" -c "${2##*/} ${*:4}")
+    traced=("$sonde" trace -o run.sonde --add "$3" -- "$2" "${@:4}")
+    row "$1" 1.25
 }
 
-printf '%-26s %8s %8s %6s %6s %9s %8s\n' 'median of 3' alone traced ratio target memory file
+printf '%-26s %8s %8s %6s %6s %6s %9s %8s\n' 'median of 5 pairs' alone traced ratio worst target memory file
 cat >sieve.lua <<'END'
 for _ = 1, 8 do
     local composite = {}
@@ -46,6 +52,6 @@ program 'Lua' "$(command -v lua5.4)" sieve.lua sieve.lua
 program 'nothing but short calls' "$ROOT/build/tests/tracer/workload-static" text 2000
 prepare_linux
 arguments="$LINUX_ARGUMENTS FORKS=200"
-row 'Linux boot, 200 forks' 1.6 \
-    "$(measure timeout 900 "${LINUX[@]}" -icount shift=0,sleep=off -append "$arguments")" \
-    "$(measure "$sonde" trace -o run.sonde --elf kallsyms --elf init --timeout 900 -- "${LINUX[@]}" -append "$arguments")"
+alone=(timeout 900 "${LINUX[@]}" -icount 'shift=0,sleep=off' -append "$arguments")
+traced=("$sonde" trace -o run.sonde --elf kallsyms --elf init --timeout 900 -- "${LINUX[@]}" -append "$arguments")
+row 'Linux boot, 200 forks' 1.6
