@@ -44,7 +44,9 @@ test_only_a_choice_among_recordings_is_warned_of() {
     sonde info "$FIXTURES/finished.sonde" 2>warnings >/dev/null
     expect_match warnings 'holds 4 recordings'
     cp -rp "$FIXTURES"/* .
-    sonde record "${NAMES[@]}" -o one.sonde --timeout 200 --expect 'profile: done' -- make -s qemu >console 2>notes
+    touch user/init.c
+    VERSION=-DPROFILES_ONCE sonde record "${NAMES[@]}" -o one.sonde --timeout 200 --expect 'profile: done' -- \
+        make -s qemu >console 2>notes
     expect_match notes 'last of its 2 recordings'
     sonde report one.sonde "${NAMES[@]}" 2>warnings >/dev/null
     expect_equal "$(cat warnings)" ''

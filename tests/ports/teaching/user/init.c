@@ -22,6 +22,10 @@ int main(int argc, char **argv)
     start(by_pid);
     wait(0);
     wait(0);
+#ifdef PROFILES_ONCE
+    for (;;)
+        continue;
+#endif
     start(command);
     wait(0);
     fprintf(1, pages() == pages_before ? "every page is back\n" : "pages have leaked\n");
