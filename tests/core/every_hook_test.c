@@ -2,25 +2,13 @@
 #include "../check.h"
 #include "capture.h"
 #include "fake_kernel.h"
+#include "losing.h"
 
 #define ROUNDS 300
-#define DEEP 60
 
 static const unsigned types[] = {SONDE_KMALLOC,   SONDE_KFREE,         SONDE_SYSCALL,
                                  SONDE_MALLOC,    SONDE_FILESYSTEM,    SONDE_WAKEUP,
                                  SONDE_INTERRUPT, SONDE_INTERRUPTS_OFF};
-static unsigned nesting;
-
-/* A new and deep stack each time, so that many a record has to move to the next chunk. */
-static void change_stack(void)
-{
-    static uint64_t seed;
-    uintptr_t frames[DEEP];
-
-    for (size_t i = 0; i < DEEP; i++)
-        frames[i] = 1 + (check_random(&seed) >> 8);
-    FAKE_CPU->user = fake_stack(true, frames, DEEP, 0);
-}
 
 #define WITH_NEW_STACK(call) (change_stack(), (void)(call))
 
@@ -87,22 +75,10 @@ TEST(an_event_is_kept_or_counted_as_lost_in_any_mode_and_with_any_stack)
     }
 }
 
-static void nest(void)
-{
-    if (++nesting < SONDE_LEVELS) {
-        sonde_sample(&FAKE_CPU->user);
-    } else if (nesting == SONDE_LEVELS) {
-        FAKE_CPU->on_peek = NULL;
-        call_every_hook();
-    }
-}
-
 TEST(an_event_that_finds_no_free_level_is_counted_as_lost)
 {
     start((struct sonde_options){0});
-    change_stack();
-    FAKE_CPU->on_peek = nest;
-    sonde_sample(&FAKE_CPU->user);
+    with_no_free_level(call_every_hook);
     CHECK_EQUAL(check_counts(1)->lost[SONDE_KMALLOC], 1);
 }
 

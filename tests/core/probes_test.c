@@ -2,6 +2,7 @@
 #include "../check.h"
 #include "capture.h"
 #include "fake_kernel.h"
+#include "losing.h"
 
 static int add_probe(struct sonde_probe *probe, int32_t pid, uint32_t flags, const char *name)
 {
@@ -107,14 +108,9 @@ static void start_among_others(void)
 
 TEST(a_call_that_finds_the_buffer_full_is_counted_as_lost)
 {
-    uint64_t seed = 1;
-    uintptr_t frames[60];
-
     start_among_others();
     for (unsigned round = 0; round < 300; round++) {
-        for (size_t i = 0; i < 60; i++)
-            frames[i] = 1 + (check_random(&seed) >> 8);
-        FAKE_CPU->user = fake_stack(true, frames, 60, 0);
+        change_stack();
         call_and_return();
     }
     struct sonde_source *source = snapshot_of(fake_recording(1));
@@ -124,22 +120,9 @@ TEST(a_call_that_finds_the_buffer_full_is_counted_as_lost)
     CHECK_EQUAL(count_of(2, SONDE_PROBE) + count_of(-1, SONDE_PROBE), 0);
 }
 
-static void nest(void)
-{
-    static unsigned nesting;
-    if (++nesting < SONDE_LEVELS) {
-        sonde_sample(&FAKE_CPU->user);
-    } else if (nesting == SONDE_LEVELS) {
-        FAKE_CPU->on_peek = NULL;
-        call_and_return();
-    }
-}
-
 TEST(a_call_that_finds_no_free_level_is_counted_as_lost)
 {
     start_among_others();
-    FAKE_CPU->user = fake_stack(true, (const uintptr_t[]){1, 2, 3}, 3, 0);
-    FAKE_CPU->on_peek = nest;
-    sonde_sample(&FAKE_CPU->user);
+    with_no_free_level(call_and_return);
     CHECK_EQUAL(snapshot_of(fake_recording(1))->lost[SONDE_PROBE], 2);
 }
