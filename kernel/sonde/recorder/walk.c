@@ -50,7 +50,7 @@ SONDE_INLINE struct sonde_walk sonde_follow_chain(struct sonde_call_frame *frame
 #pragma GCC unroll 4
             for (int step = 0; step < SONDE_WALK_STRIDE; step++) {
                 uintptr_t caller = sonde_word_at(alias + SONDE_WORD, fp);
-                if (SONDE_RARELY(caller + (is_user ? 0 : SONDE_INTERRUPT_MARKERS) <= markers)) {
+                if (SONDE_RARELY(caller + markers <= markers)) {
                     stray = caller;
                     goto ended;
                 }

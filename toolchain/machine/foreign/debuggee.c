@@ -2,6 +2,7 @@
 #include "machine/foreign/debuggee.h"
 
 #include "base/text.h"
+#include "import/words.h"
 
 #include <stdio.h>
 
@@ -62,11 +63,9 @@ static uint64_t register_key(const struct debuggee *debuggee, const char *name, 
     unsigned process =
         debuggee->threads.count ? debuggee->threads.items[debuggee->selected].process : 0;
     /* QEMU lists an Arm register under its 32-bit or its 64-bit name, by its version. */
-    static const char first_level[] = "_EL1";
-    size_t suffix = sizeof first_level - 1;
-    if (length > suffix && memcmp(name + length - suffix, first_level, suffix) == 0)
-        length -= suffix;
-    return sonde_hash_bytes(name, length) + process;
+    struct sonde_text text = {name, length};
+    sonde_text_drop_suffix(&text, "_EL1");
+    return sonde_hash_bytes(text.start, text.size) + process;
 }
 
 /* The value of `attribute`, such as " name=", in the tag that starts at `tag`; or NULL. */
